@@ -1,0 +1,47 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+/** The folders under src/ that each layer may import. Nothing under src/ imports constructs/. */
+const layers = {
+  constructs: ["fission", "archive", "terraform", "job"],
+  "src/fission": [],
+  "src/archive": ["fission"],
+  "src/job": ["fission"],
+  "src/terraform": ["fission", "job"],
+  "src/cluster": ["fission", "job"],
+  "src/provision": ["fission", "cluster"],
+  "src/local": ["fission", "archive", "job", "cluster"],
+  "src/console": ["fission", "job", "cluster"],
+  "src/cli": ["fission", "archive", "job", "cluster", "local", "console"],
+};
+const folders = Object.keys(layers).map((layer) => layer.replace("src/", ""));
+
+const importRules = Object.entries(layers).map(([layer, allowed]) => {
+  const forbidden = folders.filter((folder) => !allowed.includes(folder) && !layer.endsWith(folder));
+  const patterns = [
+    { regex: `^(\\.\\./)+(src/)?(${forbidden.join("|")})/`, message: "Imports go one way: see doc/architecture.md." },
+    { regex: "^cdktf$", message: "Import the framework from src/terraform/framework.ts." },
+  ];
+  return {
+    files: [`${layer}/**/*.ts`],
+    ignores: ["src/terraform/framework.ts"],
+    rules: { "no-restricted-imports": ["error", { patterns }] },
+  };
+});
+
+export default defineConfig(
+  globalIgnores(["dist", "**/cdktf.out", "**/.cdktf-fission"]),
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ["constructs/**/*.ts", "src/**/*.ts"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+  { files: ["test/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+  importRules,
+);

@@ -1,0 +1,29 @@
+/**
+ * A Job's record: the data of a Secret that Terraform creates empty and the driver writes.
+ * Users' clusters store it, so keys are only ever added.
+ */
+export interface JobRecord {
+  /** `running` that outlives the pod means that the driver died. */
+  readonly outcome?: "running" | "succeeded" | "failed" | "skipped";
+  /** The function's response, after a success. */
+  readonly result?: string;
+  /** Why the run failed. */
+  readonly error?: string;
+  /** How many runs have not succeeded, ever. Each one makes the next deploy try again. */
+  readonly failures?: string;
+  /** A digest of the run id, the payload and the code. */
+  readonly runKey?: string;
+  /** The Kubernetes Job that made the last attempt. */
+  readonly attempt?: string;
+  /** ISO 8601. */
+  readonly finishedAt?: string;
+}
+
+export function decodeRecord(data: Readonly<Record<string, string>> = {}): JobRecord {
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, Buffer.from(value, "base64").toString()]));
+}
+
+export function encodeRecord(record: JobRecord): Record<string, string> {
+  const entries = Object.entries(record) as [string, string][];
+  return Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
+}
