@@ -1,0 +1,42 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { messageOf } from "../cluster/errors";
+import { packageFile } from "../package-file";
+import { UserError } from "../user-error";
+import { EXIT, exitCodeOf } from "./exit-codes";
+import { note, printError } from "./output";
+
+const COMMANDS: { register(program: Command): void }[] = [];
+
+function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
+  const program = new Command("cdktf-fission")
+    .description("Develop Fission functions locally, and look at what is deployed on any cluster.")
+    .version(version)
+    .exitOverride();
+  for (const command of COMMANDS) command.register(program);
+  return program;
+}
+
+function report(error: unknown): number {
+  // Commander has printed its own message, or the help.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
+  const hint = error instanceof UserError ? "" : " (set CDKTF_FISSION_DEBUG=1 for the stack trace)";
+  printError(messageOf(error) + hint);
+  if (process.env.CDKTF_FISSION_DEBUG && error instanceof Error) note(error.stack ?? "");
+  return exitCodeOf(error);
+}
+
+// A reader such as `head` may leave early.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : report(error)));
+}
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    const code = report(error);
+    // Requests that ran beside the failed one must not delay the exit, and output must not be cut short.
+    process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+  });

@@ -1,0 +1,31 @@
+import { UserError } from "../user-error";
+
+export type Reason = "unreachable" | "unauthorized" | "forbidden" | "not-found" | "no-fission" | "conflict" | "refused";
+
+/** A failure to read or write a cluster, in one line. */
+export class ClusterError extends UserError {
+  constructor(
+    readonly reason: Reason,
+    message: string,
+  ) {
+    super(message.replace(/\s*\n\s*/g, " ").trim());
+  }
+}
+
+export function hasReason(error: unknown, ...reasons: Reason[]): error is ClusterError {
+  return error instanceof ClusterError && reasons.includes(error.reason);
+}
+
+/** A `catch` handler that turns the given failures into `undefined`. */
+export function ignoring(...reasons: Reason[]): (error: unknown) => undefined {
+  return (error) => {
+    if (hasReason(error, ...reasons)) return undefined;
+    throw error;
+  };
+}
+
+/** Node reports a failure on several addresses with a code and no message. */
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.message || ((error as NodeJS.ErrnoException).code ?? error.name);
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { KubeConfig } from "@kubernetes/client-node";
+import { UserError } from "../user-error";
+import { messageOf } from "./errors";
+
+export interface KubeconfigOptions {
+  /** @default KUBE_CONFIG_PATH, then KUBECONFIG, then ~/.kube/config, then the pod's service account */
+  readonly kubeconfig?: string;
+  /** @default the kubeconfig's current context */
+  readonly context?: string;
+}
+
+export function loadKubeconfig(options: KubeconfigOptions): KubeConfig {
+  const config = new KubeConfig();
+  const files = kubeconfigFiles(options.kubeconfig);
+  if (files.length > 0) {
+    // As with kubectl, the first file to define a name wins; lookups take the first match.
+    const parts = files.map(readKubeconfig);
+    config.loadFromOptions({
+      clusters: parts.flatMap((part) => part.clusters),
+      users: parts.flatMap((part) => part.users),
+      contexts: parts.flatMap((part) => part.contexts),
+      currentContext: parts.find((part) => part.currentContext)?.currentContext,
+    });
+  } else if (process.env.KUBERNETES_SERVICE_HOST) {
+    config.loadFromCluster();
+  } else {
+    throw new UserError(
+      "No kubeconfig found. Pass --kubeconfig, set KUBECONFIG, or start a local cluster with `cdktf-fission local start`.",
+    );
+  }
+  selectContext(config, options.context ?? config.currentContext);
+  return config;
+}
+
+function kubeconfigFiles(chosen: string | undefined): string[] {
+  // Terraform's provider expands a leading tilde in its settings.
+  const named = (chosen || process.env.KUBE_CONFIG_PATH)?.replace(/^~(?=[/\\])/, () => os.homedir());
+  if (named) return [named];
+  const listed = process.env.KUBECONFIG?.split(path.delimiter) ?? [];
+  const candidates = listed.some(Boolean) ? listed : [path.join(os.homedir(), ".kube", "config")];
+  return candidates.filter((file) => existsSync(file));
+}
+
+function readKubeconfig(file: string): KubeConfig {
+  if (!existsSync(file)) throw new UserError(`The kubeconfig ${file} does not exist. Pass another with --kubeconfig.`);
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(file);
+  } catch (error) {
+    // A YAML error goes on to quote the file, credentials included.
+    const [cause] = messageOf(error).split("\n");
+    throw new UserError(`Cannot read the kubeconfig ${file}: ${cause}. Repair it or pass another with --kubeconfig.`);
+  }
+  return config;
+}
+
+function selectContext(config: KubeConfig, name: string | undefined): void {
+  const names = config.contexts.map((context) => context.name);
+  if (!name || !names.includes(name)) {
+    const cause = name ? `has no context "${name}"` : "has no current context";
+    const fix = names.length > 0 ? `Pass --context with one of: ${names.join(", ")}` : "Pass another with --kubeconfig";
+    throw new UserError(`The kubeconfig ${cause}. ${fix}.`);
+  }
+  config.setCurrentContext(name);
+}

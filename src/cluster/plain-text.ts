@@ -1,0 +1,34 @@
+/** Text from a cluster, made safe for a terminal. */
+
+// Control characters, and the marks that reverse the direction of text.
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** One line, with anything that a terminal would act on written as an escape. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, escaped);
+}
+
+/** Like `printable`, keeping line breaks and tabs. */
+export function printableLines(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(UNSAFE, (character) => ("\n\t".includes(character) ? character : escaped(character)));
+}
+
+/** Aligned columns. `decorate` may colour a cell; it does not affect the widths. */
+export function formatTable(
+  rows: readonly (readonly string[])[],
+  decorate: (cell: string, row: number, column: number) => string = (cell) => cell,
+): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of cells) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  const lines = cells.map((row, index) =>
+    row.map((cell, column) => decorate(cell, index, column) + " ".repeat(widths[column]! - cell.length)).join("  "),
+  );
+  return lines.map((line) => line.trimEnd()).join("\n");
+}
