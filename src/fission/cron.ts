@@ -1,0 +1,65 @@
+/** Fission's cron dialect (robfig/cron v3), on top of cron-parser, which accepts more. */
+import { type CronExpression, CronExpressionParser } from "cron-parser";
+
+const DESCRIPTORS: Readonly<Record<string, string>> = {
+  "@yearly": "0 0 1 1 *",
+  "@annually": "0 0 1 1 *",
+  "@monthly": "0 0 1 * *",
+  "@weekly": "0 0 * * 0",
+  "@daily": "0 0 * * *",
+  "@midnight": "0 0 * * *",
+  "@hourly": "0 * * * *",
+};
+const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
+const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
+const VALUE = String.raw`(\d+|[a-z]{3})`;
+const FIELD_ITEM = new RegExp(String.raw`^([*?]|${VALUE}(-${VALUE})?)(/\d+)?$`, "i");
+
+type Schedule = (after: Date) => Date;
+
+function interval(duration: string): Schedule {
+  const parts = [...duration.matchAll(DURATION_PART)];
+  if (parts.length === 0 || parts.map(([part]) => part).join("") !== duration) {
+    throw new Error(`"${duration}" is not a duration such as 90s, 5m or 1h30m (there is no unit for days)`);
+  }
+  const ms = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  if (ms < 1000) throw new Error("the shortest interval is 1s");
+  return (after) => new Date((Math.floor(after.getTime() / 1000) + Math.floor(ms / 1000)) * 1000);
+}
+
+function calendar(expression: string, tz: string): Schedule {
+  const fields = expression.split(/\s+/);
+  if (fields.length < 5 || fields.length > 6) {
+    throw new Error(`it has ${fields.length} fields, and Fission takes 5, or 6 with the seconds first`);
+  }
+  const foreign = fields.flatMap((field) => field.split(",")).find((item) => !FIELD_ITEM.test(item));
+  if (foreign !== undefined) throw new Error(`Fission does not understand "${foreign}" (it has no L, W, H or #)`);
+  if (/(^|[,-])0*7\b/.test(fields.at(-1) ?? "")) throw new Error("weekdays run from 0 to 6, so write Sunday as 0");
+  const parse = (currentDate: Date): CronExpression =>
+    CronExpressionParser.parse(fields.join(" ").replaceAll("?", "*"), { currentDate, tz });
+  return (after) => parse(after).next().toDate();
+}
+
+function schedule(cron: string): Schedule {
+  const [, tz = "UTC", expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) +)?(.*)$/s.exec(cron) ?? [];
+  if (tz !== "UTC") new Intl.DateTimeFormat("en", { timeZone: tz });
+  if (expression.startsWith("@every ")) return interval(expression.slice("@every ".length));
+  if (!expression.startsWith("@")) return calendar(expression.trim(), tz);
+  const fields = DESCRIPTORS[expression];
+  if (!fields) throw new Error(`the descriptors are ${Object.keys(DESCRIPTORS).join(", ")} and @every <duration>`);
+  return calendar(fields, tz);
+}
+
+/** Why Fission would never fire `cron`, if it would not. */
+export function cronProblem(cron: string): string | undefined {
+  try {
+    nextFiring(cron, new Date());
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+export function nextFiring(cron: string, after: Date): Date {
+  return schedule(cron)(after);
+}

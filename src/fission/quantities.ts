@@ -1,0 +1,19 @@
+/** Kubernetes rewrites a quantity in its shortest form, and Terraform reports any other as a change. */
+
+export const CPU_LIMIT_CORES = 999;
+
+export function memoryQuantity(mebibytes: number): string {
+  if (mebibytes % 1024 ** 2 === 0) return `${mebibytes / 1024 ** 2}Ti`;
+  return mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`;
+}
+
+/** Thousandths of a core in `0.25`, `"0.25"` or `"250m"`; undefined unless that is a whole number in range. */
+export function millicores(cpu: number | string): number | undefined {
+  const [, amount, milli] = /^(\d*\.?\d+)(m?)$/.exec(String(cpu)) ?? [];
+  const exact = Number(`${amount}e${milli ? 0 : 3}`);
+  return Number.isInteger(exact) && exact > 0 && exact <= CPU_LIMIT_CORES * 1000 ? exact : undefined;
+}
+
+export function cpuQuantity(thousandths: number): string {
+  return thousandths % 1000 === 0 ? String(thousandths / 1000) : `${thousandths}m`;
+}

@@ -1,0 +1,105 @@
+/** What paths Fission's router accepts, and which requests a route claims. */
+import { atLeast } from "./versions";
+
+export const HTTP_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"] as const;
+
+const ROUTER_PATHS = ["/router-healthz", "/readyz", "/_version", "/auth/login"];
+/** `{name}` or `{name:pattern}`, where the pattern may hold counts such as `{2,3}`. */
+const VARIABLE = /\{([^{}:]*)(?::((?:[^{}]|\{[^{}]*\})*))?\}/g;
+
+export function isTemplate(path: string): boolean {
+  return path.includes("{");
+}
+
+function templateSource(template: string, group: (name: string) => string): string {
+  const quote = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  let source = "";
+  let end = 0;
+  for (const { 0: whole, 1: name = "", 2: pattern = "[^/]+", index } of template.matchAll(VARIABLE)) {
+    source += `${quote(template.slice(end, index))}(${group(name)}${pattern})`;
+    end = index + whole.length;
+  }
+  return source + quote(template.slice(end));
+}
+
+/** Matches a whole decoded path, with a named group for each variable. */
+export function compileTemplate(template: string): RegExp {
+  return new RegExp(`^${templateSource(template, (name) => `?<${name}>`)}$`);
+}
+
+function templateProblem(path: string): string | undefined {
+  if (/[{}]/.test(path.replace(VARIABLE, ""))) return "has an unmatched brace. Write a variable as {name}";
+  const variables = [...path.matchAll(VARIABLE)];
+  const badName = variables.find(([, name = ""]) => !/^[A-Za-z_]\w*$/.test(name));
+  if (badName) return `has the variable ${badName[0]}. Name it with letters, digits and _ only`;
+  if (variables.some(([, , pattern = ""]) => /\((?!\?:)|\\[1-9]/.test(pattern.replace(/\\[^1-9]|\[[^\]]*\]/g, "")))) {
+    return "has a pattern with a capture, a look-around or a back-reference. Write each group as (?:...)";
+  }
+  try {
+    compileTemplate(path);
+    return undefined;
+  } catch (error) {
+    return `is not a valid template (${(error as Error).message}). Give each variable its own name and a valid pattern`;
+  }
+}
+
+/** Why the router would not serve `path`, with the fix. */
+export function pathProblem(path: string, fissionVersion: string): string | undefined {
+  const outline = path.replace(VARIABLE, "x");
+  if (!path.startsWith("/")) return `must start with a slash, as in "/${path}"`;
+  if (path === "/" && atLeast(fissionVersion, "1.25"))
+    return 'is refused by Fission 1.25 and later. Use a path such as "/app"';
+  if (/[?#]/.test(outline)) return "cannot hold a query or a fragment. Read the query in the function";
+  if (/\/\.\.?(\/|$)|\/\//.test(outline)) return 'has an empty, "." or ".." segment. Remove it';
+  if (ROUTER_PATHS.includes(path) || path.startsWith("/fission-function/")) {
+    return "belongs to Fission's router. Choose another path";
+  }
+  return templateProblem(path);
+}
+
+export interface Route {
+  readonly host: string;
+  readonly path: string;
+  readonly isPrefix: boolean;
+  readonly methods: readonly string[];
+}
+
+function segmentsOf(template: string): string[] {
+  const variables = template.match(VARIABLE) ?? [];
+  const outline = template.replace(VARIABLE, "{}");
+  return outline.split("/").map((segment) => segment.replace(/\{\}/g, () => variables.shift() ?? ""));
+}
+
+function segmentsMeet(a: string, b: string): boolean {
+  if (!isTemplate(a)) return compileTemplate(b).test(a);
+  if (!isTemplate(b)) return compileTemplate(a).test(b);
+  // Whether two different patterns share a match is not worked out: they pass.
+  const isOpen = (segment: string): boolean => /^\{\w+\}$/.test(segment);
+  return isOpen(a) || isOpen(b) || templateSource(a, () => "") === templateSource(b, () => "");
+}
+
+function pathsMeet(a: string, b: string): boolean {
+  if (!isTemplate(a) && !isTemplate(b)) return a === b;
+  const fixedStart = (path: string): string => (isTemplate(path) ? path.slice(0, path.indexOf("{")) : path);
+  if (!a.startsWith(fixedStart(b)) && !b.startsWith(fixedStart(a))) return false;
+  if (!isTemplate(a) || !isTemplate(b)) return segmentsMeet(a, b);
+  const [left, right] = [segmentsOf(a), segmentsOf(b)];
+  return left.length === right.length && left.every((segment, index) => segmentsMeet(segment, right[index] ?? ""));
+}
+
+function covers(prefix: Route, other: Route): boolean {
+  return prefix.isPrefix && other.path.startsWith(prefix.path.endsWith("/") ? prefix.path : `${prefix.path}/`);
+}
+
+/**
+ * Whether some request matches both routes with no rule to say which one wins.
+ * From 1.26 a host beats none, a path beats a prefix and a longer prefix a shorter one. Before that nothing does.
+ */
+export function routesConflict(a: Route, b: Route, fissionVersion: string): boolean {
+  const sameRank = a.host === b.host && a.isPrefix === b.isPrefix;
+  const samePath = pathsMeet(a.path, b.path);
+  if (!samePath && !covers(a, b) && !covers(b, a)) return false;
+  if (!a.methods.some((method) => b.methods.includes(method))) return false;
+  if (atLeast(fissionVersion, "1.26")) return sameRank && samePath;
+  return a.host === b.host || a.host === "" || b.host === "";
+}
