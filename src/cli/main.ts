@@ -4,10 +4,27 @@ import { Command, CommanderError } from "commander";
 import { messageOf } from "../cluster/errors";
 import { packageFile } from "../package-file";
 import { UserError } from "../user-error";
+import * as webConsole from "./console";
+import * as doctor from "./doctor";
 import { EXIT, exitCodeOf } from "./exit-codes";
+import * as invoke from "./invoke";
+import * as list from "./list";
+import * as logs from "./logs";
 import { note, printError } from "./output";
+import * as pause from "./pause";
+import * as resume from "./resume";
+import * as source from "./source";
 
-const COMMANDS: { register(program: Command): void }[] = [];
+const COMMANDS: { register(program: Command): void }[] = [
+  list,
+  source,
+  logs,
+  invoke,
+  pause,
+  resume,
+  doctor,
+  webConsole,
+];
 
 function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };

@@ -39,8 +39,8 @@ export function printError(text: string): void {
   process.stderr.write(`${paint("red", "error:", process.stderr)} ${printableLines(text)}\n`);
 }
 
-/** Shows `label` while `work` runs: a spinner on a terminal, and one line elsewhere. */
-export async function withProgress<T>(label: string, work: () => Promise<T>): Promise<T> {
+/** Shows `label` until `work` ends or calls `stop`: a spinner on a terminal, and one line elsewhere. */
+export async function withProgress<T>(label: string, work: (stop: () => void) => Promise<T>): Promise<T> {
   const { stderr } = process;
   let frame = 0;
   let spinner: NodeJS.Timeout | undefined;
@@ -52,11 +52,15 @@ export async function withProgress<T>(label: string, work: () => Promise<T>): Pr
     stderr.isTTY && process.env.TERM !== "dumb"
       ? setTimeout(() => (spinner = setInterval(draw, 80)), QUIET_MS.terminal)
       : setTimeout(() => note(`${label}…`), QUIET_MS.log);
-  try {
-    return await work();
-  } finally {
+  const stop = (): void => {
     clearTimeout(delay);
     clearInterval(spinner);
     if (frame > 0) stderr.write(CLEAR_LINE);
+    frame = 0;
+  };
+  try {
+    return await work(stop);
+  } finally {
+    stop();
   }
 }

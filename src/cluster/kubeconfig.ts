@@ -44,7 +44,7 @@ function kubeconfigFiles(chosen: string | undefined): string[] {
   return candidates.filter((file) => existsSync(file));
 }
 
-function readKubeconfig(file: string): KubeConfig {
+export function readKubeconfig(file: string): KubeConfig {
   if (!existsSync(file)) throw new UserError(`The kubeconfig ${file} does not exist. Pass another with --kubeconfig.`);
   const config = new KubeConfig();
   try {

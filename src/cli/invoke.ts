@@ -1,0 +1,85 @@
+import { isUtf8 } from "node:buffer";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { Option, type Command } from "commander";
+import { messageOf } from "../cluster/errors";
+import { findFunction } from "../cluster/functions";
+import { UserError } from "../user-error";
+import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
+import { printableLines, printJson, withProgress } from "./output";
+
+interface Flags extends ClusterFlags {
+  readonly method?: string;
+  readonly path: string;
+  readonly header?: string[];
+  readonly data?: string;
+  readonly dataFile?: string;
+  readonly json?: boolean;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("invoke")
+    .description("call a function, with or without a route, and print its response")
+    .argument("<function>", "a function or a Job")
+    .option("-X, --method <method>", "HTTP method (default: GET, or POST with a body)")
+    .option("--path <path>", "path and query that the function sees", "/")
+    .option("-H, --header <header>", '"Name: value"; may be repeated', (line, lines: string[] = []) => [...lines, line])
+    .option("-d, --data <text>", "request body")
+    .addOption(new Option("--data-file <file>", "read the body from a file, or from stdin with -").conflicts("data"))
+    .option("--json", "print the status, headers and body as JSON");
+  withClusterOptions(command).action(call);
+}
+
+async function call(name: string, flags: Flags): Promise<void> {
+  const { invoke } = await import("../cluster/invoke.js");
+  const body = await readBody(flags);
+  const session = await openSession(flags);
+  const fn = await findFunction(session, name);
+  const request = {
+    method: flags.method ?? (body ? "POST" : "GET"),
+    path: flags.path,
+    headers: flags.header ?? [],
+    body,
+  };
+
+  const { statusCode, statusMessage } = await withProgress(`Calling ${name}`, (stopProgress) =>
+    invoke(session, fn, request, async (response) => {
+      stopProgress();
+      await (flags.json ? printAsJson(response) : printBody(response));
+      return response;
+    }),
+  );
+  if (statusCode! >= 400) {
+    throw new UserError(
+      `"${name}" answered ${statusCode} ${statusMessage}. \`cdktf-fission logs ${name}\` may say why.`,
+    );
+  }
+}
+
+async function readBody({ data, dataFile }: Flags): Promise<Buffer | undefined> {
+  if (dataFile === undefined) return data === undefined ? undefined : Buffer.from(data);
+  if (dataFile === "-") return buffer(process.stdin);
+  return readFile(dataFile).catch((error) => {
+    throw new UserError(`Cannot read --data-file: ${messageOf(error)}. Check the path.`);
+  });
+}
+
+/** Prints as it arrives, since a function may stream. A pipe gets the exact bytes. */
+async function printBody(response: IncomingMessage): Promise<void> {
+  const { stdout } = process;
+  if (stdout.isTTY) response.setEncoding("utf8");
+  let last: string | Buffer = "\n";
+  for await (last of response as AsyncIterable<string | Buffer>) {
+    if (!stdout.write(typeof last === "string" ? printableLines(last) : last)) await once(stdout, "drain");
+  }
+  if (typeof last === "string" && !last.endsWith("\n")) stdout.write("\n");
+}
+
+async function printAsJson(response: IncomingMessage): Promise<void> {
+  const bytes = await buffer(response);
+  const encoding = isUtf8(bytes) ? "utf8" : "base64";
+  printJson({ status: response.statusCode, headers: response.headers, encoding, body: bytes.toString(encoding) });
+}

@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { formatInventory } from "../cluster/inventory-text";
+import { openSession, routerUrlOption, withClusterOptions, type ClusterFlags } from "./cluster-options";
+import { paint, print, printJson, warn, withProgress } from "./output";
+
+export function register(program: Command): void {
+  const command = program
+    .command("list")
+    .description("list functions with their runtime, build state, triggers and last Job result")
+    .option("--json", "print JSON")
+    .addOption(routerUrlOption());
+  withClusterOptions(command).action(list);
+}
+
+async function list(flags: ClusterFlags & { json?: boolean }): Promise<void> {
+  const { readInventory } = await import("../cluster/inventory.js");
+  const session = await openSession(flags);
+  const inventory = await withProgress("Reading functions", () => readInventory(session, { jobResults: true }));
+  if (flags.json) printJson(inventory);
+  else print(formatInventory(inventory, colour));
+  inventory.warnings.forEach(warn);
+  for (const { kind, name, problem } of inventory.triggers) if (problem) warn(`${kind} "${name}": ${problem}`);
+}
+
+function colour(cell: string, row: number, column: number): string {
+  if (row === 0) return paint("bold", cell);
+  if (/\((missing|not served)\)$/.test(cell)) return paint("red", cell);
+  if (column > 0 && /^(failed|no package)\b/.test(cell)) return paint("red", cell);
+  return cell.endsWith("(paused)") ? paint("yellow", cell) : cell;
+}

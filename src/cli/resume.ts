@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { triggerKindOf } from "../cluster/triggers";
+import { openSession, withClusterOptions } from "./cluster-options";
+import { print } from "./output";
+import { withTriggerArgument, type TriggerFlags } from "./trigger-options";
+
+export function register(program: Command): void {
+  const command = withTriggerArgument(program.command("resume"))
+    .description("switch a paused trigger back on")
+    .option("--discard", "delete the paused trigger for good instead");
+  withClusterOptions(command).action(resume);
+}
+
+async function resume(name: string, flags: TriggerFlags & { discard?: boolean }): Promise<void> {
+  const { discardPausedTrigger, resumeTrigger } = await import("../cluster/pause.js");
+  const act = flags.discard ? discardPausedTrigger : resumeTrigger;
+  const { kind, changed } = await act(await openSession(flags), { name, kind: triggerKindOf(flags.kind) });
+  const done = flags.discard ? "Discarded the paused copy of" : "Resumed";
+  print(changed ? `${done} ${kind} "${name}".` : `${kind} "${name}" is already active.`);
+}

@@ -1,0 +1,122 @@
+/** The checks behind `doctor`. */
+import { API_VERSION, PLURALS } from "../fission/kinds";
+import { ROUTER_LABELS } from "../fission/services";
+import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { hasReason, ignoring } from "./errors";
+import { readInstallation, type Installation } from "./installation";
+import { isReady } from "./objects";
+import { describePermissions, missingPermissions, needs, type Need } from "./permissions";
+import type { Session } from "./session";
+
+export interface Check {
+  readonly name: string;
+  /** `unknown` when the check itself lacks a permission, or the answer is in doubt. */
+  readonly status: "ok" | "failed" | "unknown";
+  readonly detail: string;
+  readonly fix?: string;
+}
+
+type Finding = Omit<Check, "name">;
+
+const INSTALL = "Install Fission (https://fission.io/docs/installation/)";
+
+/** Throws if the cluster cannot be reached or rejects the credential, since nothing else can be checked then. */
+export async function diagnose(session: Session): Promise<Check[]> {
+  const cluster = await checkCluster(session);
+  const installation = readInstallation(session);
+  const pending: [string, Promise<Finding>][] = [
+    ["CRDs", checkDefinitions(session)],
+    ["Fission", installation.then((found) => checkVersion(session, found))],
+    ["router", checkRouter(session)],
+    ["namespace", installation.then((found) => checkNamespace(session, found))],
+    ...needs(session).map((need): [string, Promise<Finding>] => [`may: ${need.purpose}`, checkNeed(session, need)]),
+  ];
+  const checks = pending.map(async ([name, finding]) => ({ name, ...(await finding.catch(unknownIfForbidden)) }));
+  return [{ name: "cluster", ...cluster }, ...(await Promise.all(checks))];
+}
+
+function unknownIfForbidden(error: unknown): Finding {
+  if (!hasReason(error, "forbidden")) throw error;
+  const [detail] = error.message.split(". Ask");
+  return { status: "unknown", detail: detail!, fix: "Grant that permission to run this check." };
+}
+
+async function checkCluster({ cluster }: Session): Promise<Finding> {
+  const { gitVersion } = await cluster.api.json<{ gitVersion: string }>({ path: "/version", action: "get /version" });
+  return { status: "ok", detail: `Kubernetes ${gitVersion} at ${cluster.api.url} (context ${cluster.context})` };
+}
+
+async function checkDefinitions({ cluster }: Session): Promise<Finding> {
+  const discovery = await cluster.api
+    .json<{ resources: { name: string }[] }>({ path: `/apis/${API_VERSION}`, action: `discover ${API_VERSION}` })
+    .catch(ignoring("not-found"));
+  const served = discovery?.resources.map((resource) => resource.name) ?? [];
+  const required = Object.values(PLURALS).filter((plural) => plural !== PLURALS.FissionTenant);
+  const absent = required.filter((plural) => !served.includes(plural));
+  if (absent.length === 0) return { status: "ok", detail: `${API_VERSION} is served` };
+  return {
+    status: "failed",
+    detail: absent.length === required.length ? `${API_VERSION} is not served` : `missing: ${absent.join(", ")}`,
+    fix: `${INSTALL}. Its CRDs are a step of their own, before the Helm chart.`,
+  };
+}
+
+function checkVersion({ fissionNamespace }: Session, installation: Installation | undefined): Finding {
+  if (!installation) {
+    const detail = `no Deployment "executor" in namespace "${fissionNamespace}"`;
+    return { status: "failed", detail, fix: `${INSTALL}, or pass --fission-namespace.` };
+  }
+  const { version } = installation;
+  const supported = `${OLDEST_VERSION} to ${NEWEST_VERSION}`;
+  if (!version) {
+    return {
+      status: "unknown",
+      detail: "the executor's image names no release",
+      fix: `Check that it is ${supported}.`,
+    };
+  }
+  if (!atLeast(version, OLDEST_VERSION)) {
+    return { status: "failed", detail: `${version} is too old`, fix: `Upgrade Fission: ${supported} are supported.` };
+  }
+  if (minorOf(version) > minorOf(NEWEST_VERSION)) {
+    return { status: "unknown", detail: `${version} is newer than ${NEWEST_VERSION}`, fix: "Upgrade cdktf-fission." };
+  }
+  const advice = `; pass fissionVersion: "1.${minorOf(version)}" to configure()`;
+  return { status: "ok", detail: version + (atLeast(version, NEWEST_VERSION) ? "" : advice) };
+}
+
+async function checkRouter({ cluster, fissionNamespace: namespace }: Session): Promise<Finding> {
+  const pods = await cluster.list("Pod", { namespace, labelSelector: `application=${ROUTER_LABELS.application}` });
+  const ready = pods.filter(isReady).length;
+  const detail = `${ready} of ${pods.length} pods ready in namespace "${namespace}"`;
+  if (ready > 0) return { status: "ok", detail };
+  return { status: "failed", detail, fix: `See why with \`kubectl -n ${namespace} describe pods -l svc=router\`.` };
+}
+
+async function checkNamespace(session: Session, installation: Installation | undefined): Promise<Finding> {
+  const { cluster, namespace } = session;
+  const exists = await cluster.get("Namespace", { name: namespace }).then(Boolean, ignoring("forbidden"));
+  if (exists === false) {
+    const fix = `Create it with \`kubectl create namespace ${namespace}\`, or pass --namespace.`;
+    return { status: "failed", detail: `"${namespace}" does not exist`, fix };
+  }
+  if (!installation) return { status: "unknown", detail: "Fission was not found", fix: "Fix the Fission check first." };
+
+  const { tenancy, namespaces } = installation;
+  const served =
+    namespaces.includes(namespace) ||
+    tenancy === "cluster" ||
+    (tenancy === "dynamic" && (await cluster.list("FissionTenant")).some(({ spec }) => spec.namespace === namespace));
+  if (served) return { status: "ok", detail: `Fission serves "${namespace}"` };
+  const fix =
+    tenancy === "dynamic"
+      ? "Deploy a Tenant for it."
+      : `Add it to additionalFissionNamespaces in Fission's Helm values, or use one of: ${namespaces.join(", ")}.`;
+  return { status: "failed", detail: `Fission does not serve "${namespace}"`, fix };
+}
+
+async function checkNeed(session: Session, need: Need): Promise<Finding> {
+  const missing = await missingPermissions(session, need.permissions);
+  if (missing.length === 0) return { status: "ok", detail: "permitted" };
+  return { status: "failed", detail: "not permitted", fix: `Bind a Role that grants ${describePermissions(missing)}.` };
+}

@@ -1,0 +1,28 @@
+import type { Session } from "./session";
+
+/** How Fission is installed, as its executor's Deployment tells. */
+export interface Installation {
+  /** Such as `1.27.0`; absent when neither the image nor the chart names a release. */
+  readonly version?: string;
+  /** `static`, or from 1.27 `dynamic` or `cluster`. */
+  readonly tenancy: string;
+  /** The namespaces that the chart lists. */
+  readonly namespaces: string[];
+  /** Where the pods of functions in `default` run, if not there. */
+  readonly functionNamespace?: string;
+}
+
+export async function readInstallation({ cluster, fissionNamespace }: Session): Promise<Installation | undefined> {
+  const deployment = await cluster.get("Deployment", { namespace: fissionNamespace, name: "executor" });
+  if (!deployment) return undefined;
+  const container = deployment.spec?.template.spec?.containers[0];
+  const setting = (name: string): string | undefined =>
+    container?.env?.find((variable) => variable.name === name)?.value || undefined;
+  const release = (text = ""): string | undefined => /[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(text)?.[1];
+  return {
+    version: release(container?.image) ?? release(deployment.metadata.labels?.chart),
+    tenancy: setting("FISSION_TENANCY_MODE") ?? "static",
+    namespaces: (setting("FISSION_RESOURCE_NAMESPACES") ?? "default").split(",").map((name) => name.trim()),
+    functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),
+  };
+}

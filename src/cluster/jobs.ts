@@ -1,0 +1,40 @@
+import { LABELS } from "../fission/labels";
+import { decodeRecord, type JobRecord } from "../job/record";
+import { hasReason } from "./errors";
+import { newestFirst } from "./functions";
+import type { ObjectOf } from "./objects";
+import type { Session } from "./session";
+
+export interface JobSummary extends Pick<JobRecord, "finishedAt" | "result" | "error"> {
+  readonly name: string;
+  /** `unknown` when the record is unreadable. */
+  readonly outcome: NonNullable<JobRecord["outcome"]> | "not run" | "unknown";
+}
+
+/**
+ * The last run of each Job of a namespace. Records are beside the function, or in Fission's namespace
+ * when the driver runs there; `denied` says that one of the two could not be read.
+ */
+export async function readJobs(
+  { cluster, namespace, fissionNamespace }: Session,
+  withResults: boolean,
+): Promise<{ jobs: Map<string, JobSummary>; denied: boolean }> {
+  const labelSelector = `${LABELS.job},${LABELS.jobNamespace}=${namespace}`;
+  const records: ObjectOf<"Secret">[] = [];
+  let denied = false;
+  for (const place of new Set([namespace, fissionNamespace])) {
+    try {
+      records.push(...(await cluster.list("Secret", { namespace: place, labelSelector })));
+    } catch (error) {
+      if (!hasReason(error, "forbidden")) throw error;
+      denied = true;
+    }
+  }
+  const jobs = new Map<string, JobSummary>();
+  for (const record of records.sort(newestFirst).reverse()) {
+    const name = record.metadata.labels![LABELS.job]!;
+    const { outcome = "not run", finishedAt, result, error } = decodeRecord(record.data);
+    jobs.set(name, { name, outcome, finishedAt, ...(withResults && { result, error }) });
+  }
+  return { jobs, denied };
+}

@@ -1,0 +1,54 @@
+import type { FunctionSummary } from "../../cluster/inventory";
+import { html, type Html } from "../html";
+import { functionHref, layout, type Place } from "./layout";
+import { buildBadge, lastRun, notice } from "./parts";
+import { triggerList } from "./triggers";
+
+const TABS = {
+  source: { title: "Source", path: "" },
+  build: { title: "Build log", path: "/build" },
+  test: { title: "Test", path: "/test" },
+  invocations: { title: "Invocations", path: "/invocations" },
+} as const;
+
+export type Tab = keyof typeof TABS;
+
+export function functionPage(place: Place, fn: FunctionSummary, warnings: string[], current: Tab, panel: Html): Html {
+  const title = fn.job?.name ?? fn.name;
+  const facts = Object.entries({
+    Runtime: fn.runtime,
+    Entrypoint: fn.entrypoint,
+    Executor: fn.executor,
+    Package: fn.package,
+    Image: fn.image,
+  }).filter(([, value]) => value);
+  const tabs = Object.entries(TABS).map(
+    ([tab, { title, path }]) =>
+      html`<a href="${functionHref(place, fn.name)}${path}" aria-current="${tab === current ? "page" : "false"}"
+        >${title}</a
+      >`,
+  );
+  return layout(place, `${title} · ${TABS[current].title}`, [
+    html`<a class="back" href="${place.root}/">← Functions</a>
+      <div class="title">
+        <h1>${title}</h1>
+        ${buildBadge(fn.build)}
+      </div>
+      <dl class="details">
+        ${facts.map(
+          ([term, value]) =>
+            html`<div>
+              <dt>${term}</dt>
+              <dd>${value}</dd>
+            </div>`,
+        )}
+      </dl>`,
+    warnings.map((warning) => notice("busy", warning)),
+    (fn.job ?? fn.triggers.length > 0) &&
+      html`<section class="card padded" aria-label="Triggers">
+        ${fn.job && lastRun(fn.job)}${triggerList(place, fn.triggers, fn.name)}
+      </section>`,
+    html`<nav class="tabs" aria-label="Function">${tabs}</nav>`,
+    panel,
+  ]);
+}

@@ -1,0 +1,37 @@
+import type { Invocation } from "../../cluster/invocations";
+import { html, type Html } from "../html";
+import { functionHref, type Place } from "./layout";
+import { empty, formatDuration, statusBadge, timeAgo } from "./parts";
+
+export function invocationsPanel(place: Place, invocations: Invocation[] | undefined): Html {
+  if (!invocations) return empty("Only the local cluster records invocations.");
+  if (invocations.length === 0) return empty("No invocations yet.");
+  const rows = invocations.map(
+    (call) =>
+      html`<tr>
+        <td>${statusBadge(call.status)}</td>
+        <td><a href="${functionHref(place, call.function)}/invocations">${call.function}</a></td>
+        <td class="request">
+          <code><b>${call.method}</b> ${call.path}</code>
+        </td>
+        <td class="number">${formatDuration(call.durationMs)}</td>
+        <td class="number">${timeAgo(call.at)}</td>
+      </tr>`,
+  );
+  return html`<div class="card">
+    <table aria-label="Invocations">
+      <thead>
+        <tr>
+          <th>Status</th>
+          <th>Function</th>
+          <th class="request">Request</th>
+          <th class="number">Duration</th>
+          <th class="number">When</th>
+        </tr>
+      </thead>
+      <tbody>
+        ${rows}
+      </tbody>
+    </table>
+  </div>`;
+}

@@ -1,0 +1,74 @@
+import path from "node:path";
+import hljs from "highlight.js/lib/common";
+import type { FunctionSummary } from "../../cluster/inventory";
+import type { Source, SourceFile } from "../../cluster/source";
+import { html, Html, type Content } from "../html";
+import { functionHref, type Place } from "./layout";
+import { empty, formatSize, notice, textBlock } from "./parts";
+
+/** Highlighting blocks the server, and a browser is slow to lay out more text than this. */
+const HIGHLIGHT_LIMIT_BYTES = 128 * 1024;
+const DISPLAY_LIMIT_BYTES = 1024 * 1024;
+
+export function sourcePanel(place: Place, fn: FunctionSummary, source: Source, chosenPath: string): Html {
+  const { files } = source;
+  if (files.length === 0) return empty(source.notice ?? "The package has no files.");
+  const shown = chosenPath ? files.find((file) => file.path === chosenPath) : mainFile(files, fn.entrypoint);
+  const links = files.map(
+    (file) =>
+      html`<li>
+        <a
+          href="${functionHref(place, fn.name)}?file=${encodeURIComponent(file.path)}"
+          aria-current="${file === shown ? "page" : "false"}"
+          ><span>${file.path}</span>${file.binary && html`<small>binary</small>`}</a
+        >
+      </li>`,
+  );
+  return html`${source.notice && notice("busy", source.notice)}
+    <div class="card source">
+      <nav aria-label="Files">
+        <ul>
+          ${links}
+        </ul>
+      </nav>
+      <div class="file">${shown ? fileView(shown, fn.runtime) : empty(`The package has no file "${chosenPath}".`)}</div>
+    </div>`;
+}
+
+/** The file that the entrypoint names, as `main.py` for `main.handler`, or the first text file. */
+function mainFile(files: SourceFile[], entrypoint = "main"): SourceFile | undefined {
+  const module = entrypoint.replace(/\.[^.]*$/, "").replaceAll(".", "/");
+  const texts = files.filter((file) => !file.binary);
+  return texts.find((file) => file.path.replace(/\.[^./]*$/, "") === module) ?? texts[0] ?? files[0];
+}
+
+function fileView(file: SourceFile, runtime: string): Html {
+  const header = html`<header>
+    <h2>${file.path}</h2>
+    <span>${formatSize(file.bytes.length)}</span>
+  </header>`;
+  if (file.binary) return html`${header}${empty("Binary file, not shown.")}`;
+  if (file.bytes.length > DISPLAY_LIMIT_BYTES) {
+    return html`${header}${empty(`Over ${formatSize(DISPLAY_LIMIT_BYTES)}. Read it with "cdktf-fission source".`)}`;
+  }
+  const text = file.bytes.toString().replace(/\r?\n$/, "");
+  const numbers = text.split("\n").map((_, index) => index + 1);
+  return html`${header}
+    <div class="listing">
+      <pre class="numbers" aria-hidden="true">${numbers.join("\n")}</pre>
+      ${textBlock("File contents", highlight(text, languageOf(file, runtime)))}
+    </div>`;
+}
+
+function languageOf(file: SourceFile, runtime: string): string {
+  const extension = path.posix.extname(file.path).slice(1);
+  if (extension) return extension;
+  if (/^#!.*sh\b/.test(file.bytes.toString("utf8", 0, 80))) return "sh";
+  return runtime === "node" ? "js" : runtime.split("-")[0]!;
+}
+
+function highlight(text: string, language: string): Content {
+  if (text.length > HIGHLIGHT_LIMIT_BYTES || !hljs.getLanguage(language)) return text;
+  // highlight.js escapes the text that it wraps.
+  return new Html(hljs.highlight(text, { language, ignoreIllegals: true }).value);
+}
