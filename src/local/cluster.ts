@@ -1,0 +1,119 @@
+import { setMaxListeners } from "node:events";
+import http from "node:http";
+import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { UserError } from "../user-error";
+import type { Context } from "./context";
+import type { Api } from "./control-plane/api";
+import { ControlPlane } from "./control-plane/control-plane";
+import { generateCrds, kindsOf, readCrds } from "./control-plane/crds";
+import { openClusterFolder } from "./folder";
+import { silent, type Log } from "./log";
+import { listen } from "./servers";
+import { installChart } from "./stand-ins/chart";
+import type { CodeOverrides } from "./stand-ins/code-overrides";
+import type { FunctionLogLine } from "./stand-ins/function-pods";
+import { startStandIns, type StandInOptions } from "./stand-ins/stand-ins";
+import { startWebhook } from "./stand-ins/webhook";
+import { terraformEnv } from "./tools";
+
+export type { FunctionLogLine };
+
+export interface LocalClusterOptions extends StandInOptions {
+  /** Holds what is deployed, from one start to the next. */
+  readonly directory: string;
+  /** @default the newest release */
+  readonly fissionVersion?: string;
+  /**
+   * Fission's own CRD files, or a folder with a subfolder of them for each release.
+   * @default FISSION_CRDS_DIR, or else CRDs generated from the library's schemas
+   */
+  readonly crdsDirectory?: string;
+  readonly log?: Log;
+}
+
+export interface LocalCluster {
+  /** Has a cluster-admin token, so only its owner can read it. */
+  readonly kubeconfigPath: string;
+  readonly routerUrl: string;
+  /** For a child process that runs `cdktf` or Terraform against this cluster. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly api: Api;
+  readonly codeOverrides: CodeOverrides;
+  /** Runs the storage service's pruner once. Returns the ids of the archives that it deleted. */
+  pruneArchives(): Promise<string[]>;
+  /** Reports each line that a function prints, and why one cannot start. Returns a function that unsubscribes. */
+  onFunctionLog(listener: (line: FunctionLogLine) => void): () => void;
+  stop(): Promise<void>;
+}
+
+/**
+ * Starts a real Kubernetes control plane, with stand-ins for Fission and for a node. The stand-ins run on this
+ * process's event loop, so run Terraform asynchronously.
+ */
+export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
+  const {
+    fissionVersion: version = NEWEST_VERSION,
+    crdsDirectory = process.env.FISSION_CRDS_DIR,
+    log = silent,
+  } = options;
+  if (!(minorOf(version) >= minorOf(OLDEST_VERSION) && minorOf(version) <= minorOf(NEWEST_VERSION))) {
+    throw new UserError(`The local cluster imitates Fission ${OLDEST_VERSION} to ${NEWEST_VERSION}, not "${version}".`);
+  }
+  // Report a taken port now, not after the control plane has started.
+  if (options.routerPort) await (await listen(http.createServer(), options.routerPort)).close();
+
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const steps: (() => unknown)[] = [];
+  const onStop = (step: () => unknown): void => void steps.push(step);
+  let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> =>
+    (stopped ??= (async () => {
+      stopping.abort();
+      while (steps.length > 0) await steps.pop()!();
+    })());
+
+  try {
+    const folder = await openClusterFolder(options.directory, version);
+    onStop(() => folder.close());
+    const plane = await ControlPlane.prepare(folder, log);
+    onStop(() => plane.stop());
+    const { api, certificates, kubeconfigPath } = plane;
+    await plane.startApiServer();
+
+    // These take about as long as the API server does to start, so they load meanwhile.
+    const { Store } = await import("./control-plane/store.js");
+    const crds = crdsDirectory ? await readCrds(crdsDirectory, version) : generateCrds(version);
+    const toolEnv = await terraformEnv({ log });
+    await plane.until("the API server", () => api.request("GET", "/readyz"));
+
+    const store = new Store(api, kubeconfigPath, log, stopping.signal);
+    const context: Context = { api, store, folder, certificates, version, log, stopping: stopping.signal, onStop };
+    const [checkWebhook] = await Promise.all([
+      startWebhook(context),
+      installChart(context),
+      ...crds.map((crd) => api.apply("CustomResourceDefinition", crd)),
+    ]);
+    await Promise.all(kindsOf(version).map((kind) => plane.until(`the ${kind} CRD`, () => api.list(kind))));
+    await plane.startControllerManager();
+    const builtIn = ["Namespace", "Deployment", "Secret", "ConfigMap"] as const;
+    await Promise.all([...builtIn, ...kindsOf(version)].map((kind) => store.watch(kind)));
+    await plane.until("the admission webhook", checkWebhook);
+    const { routerUrl, storage, pods, overrides } = await startStandIns(context, options);
+    plane.markRunning();
+
+    return {
+      kubeconfigPath,
+      routerUrl,
+      env: { ...toolEnv, KUBE_CONFIG_PATH: kubeconfigPath, FISSION_ROUTER_URL: routerUrl },
+      api,
+      codeOverrides: overrides,
+      pruneArchives: () => storage.prune(),
+      onFunctionLog: (listener) => pods.onLog(listener),
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

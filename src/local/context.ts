@@ -1,0 +1,23 @@
+import type { Api } from "./control-plane/api";
+import type { Certificates } from "./control-plane/certificates";
+import type { Store } from "./control-plane/store";
+import type { ClusterFolder } from "./folder";
+import type { Log } from "./log";
+
+/** The namespace of Fission's own components. */
+export const FISSION_NAMESPACE = "fission";
+
+/** What every stand-in works with. */
+export interface Context {
+  readonly api: Api;
+  readonly store: Store;
+  readonly folder: ClusterFolder;
+  readonly certificates: Certificates;
+  /** The Fission release to imitate. */
+  readonly version: string;
+  readonly log: Log;
+  /** Aborted when the cluster begins to stop. */
+  readonly stopping: AbortSignal;
+  /** Adds a step to the cluster's stop. Later steps run first. */
+  readonly onStop: (step: () => unknown) => void;
+}

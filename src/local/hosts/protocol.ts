@@ -1,0 +1,14 @@
+/**
+ * A host starts generic, in its pod's folder, and reads one Specialization as JSON from standard input. It loads
+ * the function, listens on SOCKET and writes a byte to READY_DESCRIPTOR. If it cannot, it prints why and exits.
+ */
+export interface Specialization {
+  /** The unpacked archive, or the archive itself if it is not a zip. */
+  readonly filepath: string;
+  readonly functionName: string;
+  readonly envVersion: number;
+  readonly variables: Readonly<Record<string, string>>;
+}
+
+export const SOCKET = "http.sock";
+export const READY_DESCRIPTOR = 4;

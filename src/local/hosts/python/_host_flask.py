@@ -1,0 +1,26 @@
+"""The Flask runtime: a handler with no arguments, called for one request at a time."""
+
+import logging
+import socket
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask
+from werkzeug.serving import make_server
+
+logging.basicConfig(stream=sys.stdout, level=logging.DEBUG, format="%(levelname)s - %(message)s")
+logging.getLogger("werkzeug").setLevel(logging.WARNING)
+app = Flask("__main__", static_folder=None)
+
+
+def serve(handler: Callable[[], Any], methods: list[str], listener: socket.socket) -> None:
+    def call(path: str = "") -> Any:
+        return handler()
+
+    for rule in ("/specialize", "/v2/specialize"):
+        app.add_url_rule(rule, rule, lambda: ("Not a generic container", 400), methods=["POST"])
+    app.add_url_rule("/healthz", "healthz", lambda: "")
+    for rule in ("/", "/<path:path>"):
+        app.add_url_rule(rule, "call", call, methods=methods)
+    make_server(f"unix://{listener.getsockname()}", 0, app, fd=listener.fileno()).serve_forever()

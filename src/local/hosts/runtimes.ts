@@ -1,0 +1,85 @@
+/** The language runtimes that the local cluster can stand in for. */
+import { readFile } from "node:fs/promises";
+import path from "node:path";
+import { sha256Hex } from "../../fission/signing";
+import { packageFile } from "../../package-file";
+import { cachedFolder } from "../conda";
+import type { Log } from "../log";
+import { runProcess } from "../processes";
+import { ensureTool } from "../tools";
+
+export interface Runtime {
+  readonly language: "python" | "node" | "go";
+  /** Whether one process serves one request at a time. */
+  readonly serial: boolean;
+  /** The files that decide what a build installs. Absent if every edit needs a build. */
+  readonly dependencyFiles?: readonly string[];
+  /** The command that starts a generic host. */
+  hostCommand(log: Log): Promise<[string, ...string[]]>;
+}
+
+const HOSTS = "src/local/hosts";
+
+function python(framework: "flask" | "fastapi"): Runtime {
+  const server = `${HOSTS}/python/server.py`;
+  return {
+    language: "python",
+    serial: framework === "flask",
+    dependencyFiles: ["requirements.txt"],
+    hostCommand: async (log) => [await ensureTool("python3", log), "-suB", packageFile(server), framework],
+  };
+}
+
+const NODE: Runtime = {
+  language: "node",
+  serial: false,
+  dependencyFiles: ["package.json", "package-lock.json", ".npmrc"],
+  hostCommand: () => Promise.resolve([process.execPath, packageFile(`dist/${HOSTS}/node-host.js`)]),
+};
+
+const GO: Runtime = { language: "go", serial: false, hostCommand: async (log) => [await buildGoHost(log)] };
+
+const BY_IMAGE_NAME: Readonly<Record<string, Runtime>> = {
+  python: python("flask"),
+  "python-fastapi": python("fastapi"),
+  node: NODE,
+  go: GO,
+};
+
+/** The runtime that a runtime or builder image stands for, whatever its registry and tag. */
+export function findRuntime(image: string): Runtime | undefined {
+  const name = /^([a-z-]+?)-(env|builder)\b/.exec(image.split("/").at(-1)!)?.[1] ?? "";
+  return Object.hasOwn(BY_IMAGE_NAME, name) ? BY_IMAGE_NAME[name] : undefined;
+}
+
+export function runtimeOf(image: string): Runtime {
+  const runtime = findRuntime(image);
+  if (runtime) return runtime;
+  throw new Error(
+    `The local cluster cannot run the image ${image}. It stands in for Fission's ${Object.keys(BY_IMAGE_NAME).join(", ")} images only.`,
+  );
+}
+
+/** The user's environment, for its registry and proxy settings, with the language's tools and `build` on PATH. */
+export async function builderEnvironment({ language }: Runtime, log: Log): Promise<NodeJS.ProcessEnv> {
+  const tool = language === "node" ? process.execPath : await ensureTool(language === "go" ? "go" : "python3", log);
+  const folders = [packageFile(`${HOSTS}/builders/${language}`), path.dirname(tool), process.env.PATH];
+  // `npm run` exports the settings of the project that it runs in.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_)/.test(name) || /_CERTS$/.test(name));
+  // A plugin loads only into a host from the same toolchain, built with the same flags.
+  const go = { GOTOOLCHAIN: "local", GOFLAGS: "-buildvcs=false", GOWORK: "off", CGO_ENABLED: "1" };
+  return { ...Object.fromEntries(inherited), ...go, PATH: folders.join(path.delimiter) };
+}
+
+async function buildGoHost(log: Log): Promise<string> {
+  const env = await builderEnvironment(GO, log);
+  const source = packageFile(`${HOSTS}/go/host.go`);
+  const { output: toolchain } = await runProcess("go", ["env", "GOVERSION", "GOROOT"], { env });
+  const identity = sha256Hex(toolchain + (await readFile(source, "utf8"))).slice(0, 8);
+  const folder = await cachedFolder(`go-host-${identity}`, async (target) => {
+    log("Compiling the Go host (first use only)");
+    const { code, output } = await runProcess("go", ["build", "-o", path.join(target, "host"), source], { env });
+    if (code !== 0) throw new Error(`The Go host did not compile. Go plugins need a C compiler on PATH.\n${output}`);
+  });
+  return path.join(folder, "host");
+}

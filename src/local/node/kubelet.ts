@@ -1,0 +1,89 @@
+/** The two kubelet endpoints that the API server calls for a pod's `log` and `portforward` subresources. */
+import type { IncomingMessage, ServerResponse } from "node:http";
+import https from "node:https";
+import net from "node:net";
+import { WebSocketServer, type WebSocket } from "ws";
+import type { Certificates } from "../control-plane/certificates";
+import type { Address } from "../control-plane/objects";
+import { listen, LOOPBACK, sendText, urlOf, type Listener } from "../servers";
+import type { LogEntry, PodLog } from "./pod-log";
+
+const PORT_FORWARD_PROTOCOL = "v4.channel.k8s.io";
+const DATA_CHANNEL = 0;
+const ERROR_CHANNEL = 1;
+
+/** What stands behind a Pod object. */
+export interface Sandbox {
+  readonly log: PodLog;
+  /** The loopback port behind each container port. */
+  readonly ports?: Readonly<Record<number, number>>;
+}
+
+export function startKubelet(
+  certificates: Certificates,
+  find: (pod: Address) => Sandbox | undefined,
+): Promise<Listener> {
+  const locate = (request: IncomingMessage, endpoint: string): Sandbox | undefined => {
+    const [, first, namespace, name = ""] = urlOf(request).pathname.split("/");
+    return first === endpoint ? find({ namespace, name }) : undefined;
+  };
+  const server = https.createServer({ ...certificates, requestCert: true }, (request, response) => {
+    const sandbox = locate(request, "containerLogs");
+    if (sandbox) sendLog(sandbox.log, urlOf(request).searchParams, response);
+    else sendText(response, 404, "pod does not exist");
+  });
+  const sockets = new WebSocketServer({
+    server,
+    handleProtocols: () => PORT_FORWARD_PROTOCOL,
+    verifyClient: ({ req }: { req: IncomingMessage }) => locate(req, "portForward") !== undefined,
+  });
+  sockets.on("connection", (socket, request) => {
+    const port = Number(urlOf(request).searchParams.get("port"));
+    forward(socket, port, locate(request, "portForward")?.ports?.[port]);
+  });
+  return listen(server);
+}
+
+function sendLog(log: PodLog, query: URLSearchParams, response: ServerResponse): void {
+  const send = ({ at, text }: LogEntry): void =>
+    void response.write(query.get("timestamps") === "true" ? `${at.toISOString()} ${text}\n` : `${text}\n`);
+  const since = query.has("sinceSeconds")
+    ? Date.now() - 1000 * Number(query.get("sinceSeconds"))
+    : new Date(query.get("sinceTime") ?? 0).getTime();
+  const entries = log.entries.filter(({ at }) => at.getTime() >= since);
+
+  response.writeHead(200, { "content-type": "text/plain" }).flushHeaders();
+  entries.slice(Math.max(0, entries.length - Number(query.get("tailLines") ?? Infinity))).forEach(send);
+  const end = (): void => void response.end();
+  if (query.get("follow") !== "true" || log.ended) return end();
+  log.on("entry", send).once("end", end);
+  response.once("close", () => log.off("entry", send).off("end", end));
+}
+
+/** Every message starts with its channel's number, and each channel opens with the port's. */
+function forward(socket: WebSocket, port: number, target: number | undefined): void {
+  const frame = (channel: number, data: Buffer): Buffer => Buffer.concat([Buffer.of(channel), data]);
+  for (const channel of [DATA_CHANNEL, ERROR_CHANNEL]) socket.send(frame(channel, Buffer.of(port & 255, port >> 8)));
+  socket.on("error", () => socket.terminate());
+  const fail = (reason: string): void => {
+    socket.send(frame(ERROR_CHANNEL, Buffer.from(`error forwarding port ${port}: ${reason}`)));
+    socket.close();
+  };
+  if (target === undefined) return fail("connection refused");
+
+  const connection = net.connect(target, LOOPBACK);
+  connection.on("data", (data) => {
+    connection.pause();
+    socket.send(frame(DATA_CHANNEL, data), () => connection.resume());
+  });
+  connection.on("drain", () => socket.resume());
+  connection.on("error", (error) => fail(error.message));
+  connection.on("close", () => {
+    socket.resume();
+    socket.close();
+  });
+  socket.on("message", (message: Buffer) => {
+    if (message[0] === DATA_CHANNEL && connection.writable && !connection.write(message.subarray(1))) socket.pause();
+  });
+  socket.on("close", () => connection.destroy());
+}

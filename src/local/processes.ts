@@ -1,0 +1,77 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { createInterface } from "node:readline";
+
+/**
+ * Runs the command in a process group of its own, beside a shell that waits on a pipe from this process. However
+ * this process dies, the kernel closes the pipe and the shell kills the group.
+ */
+const TETHER = '(read _ <&3; kill -KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-';
+
+export interface ProcessOptions {
+  readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Takes each line of standard output and standard error. */
+  readonly onLine?: (line: string) => void;
+  /** Kills the process when aborted. */
+  readonly signal?: AbortSignal;
+}
+
+export interface TetheredProcess {
+  /** `stdio[4]` is a spare pipe. */
+  readonly child: ChildProcess;
+  /** Resolves with the exit code (137 after a signal) once the whole process group is gone. */
+  readonly exited: Promise<number>;
+  /** Sends SIGTERM, then SIGKILL after `graceMs`. */
+  stop(graceMs?: number): Promise<void>;
+}
+
+/** Starts a process that cannot outlive this one, and whose own children cannot outlive it. */
+export function startProcess(command: string, args: readonly string[], options: ProcessOptions = {}): TetheredProcess {
+  const { cwd, env, onLine = () => {}, signal } = options;
+  const child = spawn("/bin/sh", ["-c", TETHER, "sh", command, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe", "pipe"],
+  });
+  const [input, output, errors, tether, spare] = child.stdio;
+  // A process that dies with input unread breaks these pipes; `exited` reports its death.
+  for (const pipe of [input, tether, spare]) pipe?.on("error", () => {});
+  for (const stream of [output, errors]) createInterface({ input: stream }).on("line", onLine);
+
+  const kill = (): boolean => child.kill("SIGKILL");
+  if (signal?.aborted) kill();
+  signal?.addEventListener("abort", kill);
+  const exited = new Promise<number>((resolve) => {
+    child.on("error", (error) => onLine(error.message));
+    child.once("exit", () => (tether as NodeJS.WritableStream).end());
+    child.once("close", (code) => {
+      signal?.removeEventListener("abort", kill);
+      resolve(code ?? 137);
+    });
+  });
+
+  async function stop(graceMs = 0): Promise<void> {
+    if (graceMs > 0) child.kill("SIGTERM");
+    const timer = setTimeout(kill, graceMs);
+    await exited;
+    clearTimeout(timer);
+  }
+  return { child, exited, stop };
+}
+
+/** Runs a command to its end, with nothing on its standard input. */
+export async function runProcess(
+  command: string,
+  args: readonly string[],
+  options: ProcessOptions = {},
+): Promise<{ code: number; output: string }> {
+  const lines: string[] = [];
+  const onLine = (line: string): void => {
+    lines.push(line);
+    options.onLine?.(line);
+  };
+  const { child, exited } = startProcess(command, args, { ...options, onLine });
+  child.stdin?.end();
+  return { code: await exited, output: lines.join("\n") };
+}

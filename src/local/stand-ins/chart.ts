@@ -1,0 +1,111 @@
+/** What Fission's Helm chart leaves in a cluster, for tools that look there. The Deployments run nothing. */
+import { randomBytes } from "node:crypto";
+import type { V1Container } from "@kubernetes/client-node";
+import { INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../../fission/services";
+import { AUTH_SECRET } from "../../fission/signing";
+import { minorOf, supports } from "../../fission/versions";
+import { FISSION_NAMESPACE, type Context } from "../context";
+import { ignoring } from "../control-plane/api";
+import type { ServicePorts } from "../hosts/cluster-dns";
+import type { LocalNode } from "../node/local-node";
+import { PodLog } from "../node/pod-log";
+
+export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
+
+const COMPONENT_LABELS = {
+  router: ROUTER_LABELS,
+  storagesvc: { application: "fission-storage", svc: "storagesvc" },
+  executor: { svc: "executor" },
+  buildermgr: { svc: "buildermgr" },
+  timer: { svc: "timer" },
+  kubewatcher: { svc: "kubewatcher" },
+} as const;
+
+export type Component = keyof typeof COMPONENT_LABELS;
+export const COMPONENTS = Object.keys(COMPONENT_LABELS) as Component[];
+
+/** The loopback ports of the stand-ins. */
+export interface Ports {
+  readonly router: number;
+  /** Absent before Fission 1.23. */
+  readonly internalRouter?: number;
+  readonly storage: number;
+  readonly invocations: number;
+}
+
+export function releaseOf(version: string): string {
+  return `1.${minorOf(version)}.0`;
+}
+
+function containerOf(name: string, version: string): V1Container {
+  const tenancy = supports(version, "tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
+  return {
+    name,
+    image: `ghcr.io/fission/fission-bundle:v${releaseOf(version)}`,
+    env: [
+      { name: "FISSION_DEFAULT_NAMESPACE", value: "default" },
+      { name: NAMESPACES_VARIABLE, value: "default" },
+      ...tenancy,
+    ],
+  };
+}
+
+/** Creates the namespace, the master Secret and the Deployments, and keeps those that a past run left. */
+export async function installChart({ api, version }: Context): Promise<void> {
+  const namespace = FISSION_NAMESPACE;
+  await api.apply("Namespace", { metadata: { name: namespace } });
+  if (supports(version, "internalRouter")) {
+    const stringData = { [AUTH_SECRET.key]: randomBytes(16).toString("hex") };
+    await api.create("Secret", { metadata: { name: AUTH_SECRET.name, namespace }, stringData }).catch(ignoring(409));
+  }
+  const install = async (name: Component): Promise<void> => {
+    const labels = COMPONENT_LABELS[name];
+    const { metadata } = await api.create("Deployment", {
+      metadata: { name, namespace, labels: { ...labels, chart: `fission-all-${releaseOf(version)}` } },
+      spec: {
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: { containers: [containerOf(name, version)] } },
+      },
+    });
+    const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+    await api.patch("Deployment", metadata, { status }, "/status");
+  };
+  await Promise.all(COMPONENTS.map((name) => install(name).catch(ignoring(409))));
+}
+
+/** Publishes the Pods and Services that lead to the stand-ins. Returns where each Service's name leads. */
+export async function publishEndpoints(
+  { api, version }: Context,
+  node: LocalNode,
+  ports: Ports,
+): Promise<ServicePorts> {
+  const namespace = FISSION_NAMESPACE;
+  const pod = (name: string, labels: Record<string, string>, forwarded: Record<number, number>): Promise<void> => {
+    const container = {
+      ...containerOf(name, version),
+      ports: Object.keys(forwarded).map((port) => ({ containerPort: Number(port) })),
+    };
+    return node.publish({ name, namespace, labels, container }, { log: new PodLog(), ports: forwarded });
+  };
+  const service = (name: string, component: Component, port: number, targetPort: number): Promise<unknown> => {
+    const labels = COMPONENT_LABELS[component];
+    const spec = { selector: labels, ports: [{ port, targetPort }] };
+    return api.apply("Service", { metadata: { name, namespace, labels }, spec });
+  };
+  const internal: Record<number, number> = ports.internalRouter ? { [INTERNAL_ROUTER_PORT]: ports.internalRouter } : {};
+  await Promise.all([
+    pod("router", COMPONENT_LABELS.router, { 8888: ports.router, ...internal }),
+    pod("storagesvc", COMPONENT_LABELS.storagesvc, { 8000: ports.storage }),
+    pod("executor", COMPONENT_LABELS.executor, {}),
+    pod("local", { application: "fission-local" }, { 9000: ports.invocations }),
+    service("router", "router", 80, 8888),
+    service("storagesvc", "storagesvc", 80, 8000),
+    service("executor", "executor", 80, 8888),
+    ports.internalRouter && service("router-internal", "router", INTERNAL_ROUTER_PORT, INTERNAL_ROUTER_PORT),
+  ]);
+  return {
+    [`router.${namespace}`]: { 80: ports.router },
+    [`storagesvc.${namespace}`]: { 80: ports.storage },
+    ...(ports.internalRouter && { [`router-internal.${namespace}`]: internal }),
+  };
+}

@@ -1,0 +1,122 @@
+import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { contentOf, type ArchiveFile } from "../../archive/files";
+import type { Context } from "../context";
+import type { Stored } from "../control-plane/objects";
+import { findRuntime } from "../hosts/runtimes";
+import { runBuildCommand } from "./builder";
+import type { Executor } from "./executor";
+import { SharedCode, type Fetcher } from "./fetcher";
+
+type Package = Stored<"Package">;
+
+/** A build's output, and what the build added at its top level. */
+interface Installed {
+  readonly code: SharedCode;
+  readonly added: readonly string[];
+}
+
+async function writeFiles(files: readonly ArchiveFile[], directory: string): Promise<void> {
+  for (const file of files) {
+    const target = path.join(directory, file.path);
+    await mkdir(path.dirname(target), { recursive: true });
+    await writeFile(target, contentOf(file), { mode: file.executable ? 0o755 : 0o644 });
+  }
+}
+
+/**
+ * Serves edited files in place of a Package's own, for `dev`. The API server never learns of it, so Terraform's
+ * state stays true, and a deploy goes through the same strict path as ever.
+ */
+export class CodeOverrides {
+  /** By Package uid. */
+  private readonly installed = new Map<string, Installed>();
+  private readonly overridden = new Map<string, Package>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly fetcher: Fetcher,
+    private readonly executor: Executor,
+  ) {}
+
+  /** Throws the build's log if the files need a build and it fails. The old code then goes on serving. */
+  async set(pkg: Package, files: readonly ArchiveFile[]): Promise<void> {
+    const prepared = await this.fetcher.prepare((target) => this.assemble(pkg, files, target));
+    const previous = this.fetcher.overrides.get(pkg.metadata.uid);
+    this.fetcher.overrides.set(pkg.metadata.uid, new SharedCode(Promise.resolve(prepared)).hold());
+    this.overridden.set(pkg.metadata.uid, pkg);
+    this.executor.recycleUsersOf(pkg.metadata);
+    await previous?.release();
+  }
+
+  /** Goes back to the code that the Packages hold. */
+  async clear(): Promise<void> {
+    const held = [...this.fetcher.overrides.values(), ...[...this.installed.values()].map(({ code }) => code)];
+    this.fetcher.overrides.clear();
+    this.installed.clear();
+    for (const { metadata } of this.overridden.values()) this.executor.recycleUsersOf(metadata);
+    this.overridden.clear();
+    await Promise.all(held.map((code) => code.release()));
+  }
+
+  private async assemble(pkg: Package, files: readonly ArchiveFile[], target: string): Promise<void> {
+    const { source, environment, buildcmd } = pkg.spec;
+    if (!source?.literal && !source?.url) return writeFiles(files, target);
+
+    const { builder } = this.context.store.get("Environment", environment)?.spec ?? {};
+    const dependencyFiles = findRuntime(builder?.image ?? "")?.dependencyFiles;
+    // Only the stock command is known to do nothing but install dependencies.
+    if (!dependencyFiles || (buildcmd || builder?.command) !== "build") return this.build(pkg, files, target);
+
+    const { code, added } = await this.dependenciesFor(pkg, files, dependencyFiles);
+    await writeFiles(files, target);
+    const own = await readdir(target);
+    for (const name of added.filter((each) => !own.includes(each))) {
+      await symlink(path.join(await code.path, name), path.join(target, name));
+    }
+  }
+
+  private async build(pkg: Package, files: readonly ArchiveFile[], output: string): Promise<void> {
+    const source = `${output}.source`;
+    await writeFiles(files, source);
+    await runBuildCommand(this.context, pkg, { source, output, signal: this.context.stopping });
+  }
+
+  /** The last build's output if the dependency files are as they were then, or else a new build's. */
+  private async dependenciesFor(
+    pkg: Package,
+    files: readonly ArchiveFile[],
+    names: readonly string[],
+  ): Promise<Installed> {
+    const { uid } = pkg.metadata;
+    const last = this.installed.get(uid) ?? (await this.clusterBuild(pkg));
+    this.installed.set(uid, last);
+    const lastSource = `${await last.code.path}.source`;
+    const isSame = async (name: string): Promise<boolean> => {
+      const file = files.find((each) => each.path === name);
+      const before = await readFile(path.join(lastSource, name), "utf8").catch(() => undefined);
+      return before === (file && contentOf(file).toString());
+    };
+    if ((await Promise.all(names.map(isSame))).every(Boolean)) return last;
+
+    const rebuilt = await this.install((target) => this.build(pkg, files, target));
+    this.installed.set(uid, rebuilt);
+    await last.code.release();
+    return rebuilt;
+  }
+
+  private clusterBuild({ spec }: Package): Promise<Installed> {
+    return this.install(async (target) => {
+      await this.fetcher.fetch(spec.source!, `${target}.source`);
+      await this.fetcher.fetch(spec.deployment ?? {}, target);
+    });
+  }
+
+  /** `fill` leaves the output at its target and the source beside it. */
+  private async install(fill: (target: string) => Promise<void>): Promise<Installed> {
+    const output = await this.fetcher.prepare(fill);
+    const sources = await readdir(`${output}.source`);
+    const added = (await readdir(output)).filter((name) => !sources.includes(name));
+    return { code: new SharedCode(Promise.resolve(output)).hold(), added };
+  }
+}

@@ -1,0 +1,29 @@
+import type { Kind } from "../../fission/kinds";
+import { atLeast } from "../../fission/versions";
+import type { Context } from "../context";
+import { CONDITIONS_SINCE } from "../control-plane/crds";
+import { timestamp, type Condition, type FissionStatus, type Metadata } from "../control-plane/objects";
+
+/** By condition type. A condition with a `problem` is false. */
+export type Verdicts = Record<string, { readonly reason: string; readonly problem?: string }>;
+
+export function conditionsOf(verdicts: Verdicts, observedGeneration?: number): Condition[] {
+  return Object.entries(verdicts).map(([type, { reason, problem }]) => {
+    const status = problem === undefined ? "True" : "False";
+    return { type, status, reason, message: problem ?? "", observedGeneration, lastTransitionTime: timestamp() };
+  });
+}
+
+/** Writes the conditions if this release has them and they have changed. */
+export async function reportConditions(
+  { api, version }: Context,
+  kind: Kind,
+  { metadata, status }: { metadata: Metadata; status?: FissionStatus },
+  verdicts: Verdicts,
+): Promise<void> {
+  const conditions = conditionsOf(verdicts, metadata.generation);
+  const gist = (list: Condition[] = []): string =>
+    list.map(({ type, reason, observedGeneration }) => [type, reason, observedGeneration].join()).join();
+  if (!atLeast(version, CONDITIONS_SINCE) || gist(conditions) === gist(status?.conditions)) return;
+  await api.patch(kind, metadata, { status: { conditions, observedGeneration: metadata.generation } }, "/status");
+}

@@ -1,0 +1,90 @@
+import { once } from "node:events";
+import { mkdtemp } from "node:fs/promises";
+import path from "node:path";
+import type { Readable } from "node:stream";
+import type { Context } from "../context";
+import { remove } from "../folder";
+import { READY_DESCRIPTOR, SOCKET, type Specialization } from "../hosts/protocol";
+import type { Runtime } from "../hosts/runtimes";
+import { PodLog } from "../node/pod-log";
+import { baseVariables, type Variables } from "../node/variables";
+import { startProcess, type TetheredProcess } from "../processes";
+
+/** Variables that a runtime reads before any of its code runs, so a host that has already started would miss them. */
+const READ_AT_START = /^(NODE_|PYTHON|GO[A-Z]|LD_|LC_|SSL_|OPENSSL_|UV_|FLASK_|TZ$|LANG$|LOCAL_)/;
+
+/** Starting the next spare competes for the processor with the cold start that took the last one. */
+const REFILL_DELAY_MS = 50;
+
+/** One process of a language runtime, in a folder of its own. */
+export class Host {
+  readonly log = new PodLog();
+  readonly socketPath: string;
+  /** Resolves when the process and its folder are gone. */
+  readonly gone: Promise<void>;
+  private readonly process: TetheredProcess;
+
+  constructor(
+    [command, ...args]: readonly [string, ...string[]],
+    readonly root: string,
+    variables: Variables,
+  ) {
+    this.socketPath = path.join(root, SOCKET);
+    const env = { ...baseVariables(root), ...variables };
+    this.process = startProcess(command, args, { cwd: root, env, onLine: (line) => this.log.write(line) });
+    this.gone = this.process.exited.then(() => this.log.end()).then(() => remove(root));
+  }
+
+  async specialize(specialization: Specialization, timeoutMs: number): Promise<void> {
+    const { child, exited } = this.process;
+    const ready = once(child.stdio[READY_DESCRIPTOR] as Readable, "data", { signal: AbortSignal.timeout(timeoutMs) });
+    child.stdin?.end(JSON.stringify(specialization));
+    if (typeof (await Promise.race([ready, exited])) === "number")
+      throw new Error("the runtime could not load the code");
+  }
+
+  async stop(): Promise<void> {
+    await this.process.stop();
+    await this.gone;
+  }
+}
+
+/** Keeps one generic host started for each runtime in use, however many Environments and Functions there are. */
+export class HostPool {
+  private readonly spares = new Map<Runtime, Promise<Host | undefined>>();
+  private readonly hosts = new Set<Host>();
+
+  constructor(private readonly context: Context) {
+    context.onStop(() => Promise.all([...this.hosts].map((host) => host.stop())));
+  }
+
+  warm(runtime: Runtime): void {
+    if (this.spares.has(runtime)) return;
+    // A host that cannot start is reported to the first call that needs one.
+    this.spares.set(
+      runtime,
+      this.start(runtime, {}).catch(() => undefined),
+    );
+  }
+
+  async take(runtime: Runtime, variables: Variables): Promise<Host> {
+    if (Object.keys(variables).some((name) => READ_AT_START.test(name))) return this.start(runtime, variables);
+    const promised = this.spares.get(runtime);
+    this.spares.delete(runtime);
+    setTimeout(() => this.warm(runtime), REFILL_DELAY_MS).unref();
+    const spare = await promised;
+    return spare && !spare.log.ended ? spare : this.start(runtime, {});
+  }
+
+  private async start(runtime: Runtime, variables: Variables): Promise<Host> {
+    const { folder, log, stopping } = this.context;
+    const command = await runtime.hostCommand(log);
+    stopping.throwIfAborted();
+    const root = await mkdtemp(path.join(folder.scratch, "pod-"));
+    stopping.throwIfAborted();
+    const host = new Host(command, root, variables);
+    this.hosts.add(host);
+    void host.gone.then(() => this.hosts.delete(host));
+    return host;
+  }
+}

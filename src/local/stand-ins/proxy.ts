@@ -1,0 +1,147 @@
+/** Carries one request from the router to a function's process, and its answer back. */
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import { atLeast } from "../../fission/versions";
+import type { Stored } from "../control-plane/objects";
+import { LOOPBACK, sendJson, sendText } from "../servers";
+import type { Executor } from "./executor";
+import { CapacityError } from "./workload";
+
+const CLIENT_LEFT = 499;
+const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "upgrade", "expect"];
+
+const FAILURES = {
+  capacity: { status: 429, component: "executor", reason: "capacity_exceeded" },
+  start: { status: 500, component: "executor", reason: "specialization_failed" },
+  broken: { status: 500, component: "function", reason: "function_error" },
+  timeout: { status: 504, component: "timeout", reason: "function_timeout" },
+  streamIdle: { status: 504, component: "timeout", reason: "stream_idle" },
+  streamTooLong: { status: 504, component: "timeout", reason: "stream_max_duration" },
+} as const;
+
+type Failure = (typeof FAILURES)[keyof typeof FAILURES];
+
+export interface Call {
+  readonly fn: Stored<"Function">;
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  /** The path and query that the function sees. */
+  readonly target: string;
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** The body, if it has already been read from the request. */
+  readonly body?: Buffer;
+  readonly editHeaders?: (headers: OutgoingHttpHeaders) => OutgoingHttpHeaders;
+}
+
+function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
+}
+
+function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Call): OutgoingHttpHeaders {
+  const { host = "", forwarded, "x-forwarded-host": forwardedHost, "x-forwarded-for": forwardedFor } = request.headers;
+  const headers: OutgoingHttpHeaders = {
+    ...endToEnd(request.headers),
+    ...(!forwarded && !forwardedHost && { forwarded: `host=${host};`, "x-forwarded-host": host }),
+    host: `${LOOPBACK}:8888`,
+    "x-forwarded-for": [forwardedFor, request.socket.remoteAddress].filter(Boolean).join(", "),
+    "x-fission-full-url": request.url,
+    "x-fission-function-name": metadata.name,
+    "x-fission-function-namespace": metadata.namespace,
+    "x-fission-function-uid": metadata.uid,
+    "x-fission-function-resourceversion": metadata.resourceVersion,
+  };
+  // Go sends a header's UTF-8 bytes, and Node writes each character as one byte.
+  for (const [name, value] of Object.entries(parameters)) {
+    headers[`x-fission-params-${name.toLowerCase()}`] = Buffer.from(value).toString("latin1");
+  }
+  if (body && headers["transfer-encoding"]) {
+    delete headers["transfer-encoding"];
+    headers["content-length"] = body.length;
+  }
+  return headers;
+}
+
+/** Starts the Function's time limits. Returns a function to call whenever the response makes progress. */
+function startClocks({ spec }: Stored<"Function">, abort: AbortController): () => void {
+  const clock = (seconds: number, failure: Failure): NodeJS.Timeout => {
+    const timer = setTimeout(() => abort.abort(failure), 1000 * seconds);
+    abort.signal.addEventListener("abort", () => clearTimeout(timer));
+    return timer;
+  };
+  if (!spec.streaming) {
+    clock(spec.functionTimeout || 60, FAILURES.timeout);
+    return () => {};
+  }
+  if (spec.streaming.maxDurationSeconds) clock(spec.streaming.maxDurationSeconds, FAILURES.streamTooLong);
+  const idle = clock(spec.streaming.idleTimeoutSeconds || 60, FAILURES.streamIdle);
+  return () => void idle.refresh();
+}
+
+/** Resolves with the status that the call ended in. */
+export async function proxy(version: string, executor: Executor, call: Call): Promise<number> {
+  const { fn, request, response, target, body, editHeaders = (same) => same } = call;
+  const requestId = atLeast(version, "1.27") ? String(request.headers["x-fission-request-id"] ?? randomUUID()) : "";
+  const idHeader = requestId ? { "x-fission-request-id": requestId } : {};
+  const setHeaders = (headers: OutgoingHttpHeaders): void => {
+    for (const [name, value] of Object.entries(editHeaders({ ...headers, ...idHeader })))
+      response.setHeader(name, value!);
+  };
+  const fail = ({ status, component, reason }: Failure): number => {
+    if (response.headersSent) {
+      response.destroy();
+    } else if (requestId) {
+      setHeaders({ "x-fission-component": component });
+      sendJson(response, status, { component, reason, requestId });
+    } else {
+      setHeaders({});
+      sendText(
+        response,
+        status,
+        status === 504 ? "no response from function before timeout" : "error sending request to function",
+      );
+    }
+    return status;
+  };
+
+  const abort = new AbortController();
+  response.once("close", () => abort.abort(CLIENT_LEFT));
+  const lease = await executor
+    .acquire(fn)
+    .catch((error: unknown) => (error instanceof CapacityError ? FAILURES.capacity : FAILURES.start));
+  if ("status" in lease) return fail(lease);
+
+  let hasTimedOut = false;
+  try {
+    abort.signal.throwIfAborted();
+    const onProgress = startClocks(fn, abort);
+    const headers = { ...requestHeaders(call), ...idHeader };
+    const { socketPath } = lease;
+    const outgoing = http.request({
+      socketPath,
+      method: request.method,
+      path: target,
+      headers,
+      agent: false,
+      signal: abort.signal,
+    });
+    // A function may answer without reading its request. Any other failure shows while waiting for the answer.
+    outgoing.on("error", () => {});
+    if (body) outgoing.end(body);
+    else request.pipe(outgoing);
+    const [answer] = (await once(outgoing, "response")) as [IncomingMessage];
+    setHeaders(endToEnd(answer.headers));
+    response.statusCode = answer.statusCode!;
+    if (!answer.headers["content-length"]) response.flushHeaders();
+    await pipeline(answer.on("data", onProgress), response);
+    return response.statusCode;
+  } catch {
+    const reason = abort.signal.reason as Failure | typeof CLIENT_LEFT | undefined;
+    if (reason === CLIENT_LEFT) return CLIENT_LEFT;
+    hasTimedOut = reason !== undefined;
+    return fail(reason ?? FAILURES.broken);
+  } finally {
+    lease.release(hasTimedOut);
+  }
+}

@@ -1,0 +1,139 @@
+import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
+import { posix } from "node:path";
+import { unescape } from "node:querystring";
+import { readUpTo } from "../../cluster/http";
+import { sha256Hex } from "../../fission/signing";
+import { atLeast, supports } from "../../fission/versions";
+import type { Context } from "../context";
+import { handling, listen, sendJson, sendText } from "../servers";
+import { releaseOf } from "./chart";
+import { applyCors, isPreflight, preflightHeaders } from "./cors";
+import type { Executor } from "./executor";
+import type { Invocations } from "./invocations";
+import { proxy, type Call } from "./proxy";
+import { isActive, pickTarget, RouteTable, type Match } from "./route-table";
+import { isAuthentic } from "./signatures";
+import type { Tenancy } from "./tenancy";
+
+const INTERNAL_BODY_LIMIT_BYTES = 64 * 1024 * 1024;
+const NOT_FOUND = "404 page not found\n";
+
+/** The path as sent, and the query with its `?`. */
+function split({ url = "/" }: IncomingMessage): [path: string, query: string] {
+  const end = url.includes("?") ? url.indexOf("?") : url.length;
+  return [url.slice(0, end), url.slice(end)];
+}
+
+function withVary(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
+  if (headers["access-control-allow-origin"] === "*") return headers;
+  return { ...headers, vary: [headers.vary, "Origin"].filter(Boolean).join(", ") };
+}
+
+/** Fission's router: the public listener, and from 1.23 the internal one. */
+export class Router {
+  private readonly routes: RouteTable;
+
+  constructor(
+    private readonly context: Context,
+    private readonly executor: Executor,
+    private readonly tenancy: Tenancy,
+    private readonly invocations: Invocations,
+  ) {
+    this.routes = new RouteTable(context, tenancy);
+  }
+
+  async start(port?: number): Promise<{ router: number; internalRouter?: number }> {
+    const open = async (serve: Parameters<typeof handling>[0], wanted?: number): Promise<number> => {
+      const listener = await listen(http.createServer({ keepAliveTimeout: 120_000 }, handling(serve)), wanted);
+      this.context.onStop(() => listener.close());
+      return listener.port;
+    };
+    const router = await open((request, response) => this.servePublic(request, response), port);
+    if (!supports(this.context.version, "internalRouter")) return { router };
+    return { router, internalRouter: await open((request, response) => this.serveInternal(request, response)) };
+  }
+
+  private async servePublic(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { version } = this.context;
+    const [path, query] = split(request);
+    response.setHeader("x-content-type-options", "nosniff");
+    if (!atLeast(version, "1.27") && posix.normalize(path) !== path) {
+      return void response.writeHead(301, { location: posix.normalize(path) + query }).end();
+    }
+    if (path === "/router-healthz" || path === "/readyz") return sendText(response, 200);
+    if (path === "/_version") {
+      const ServerTime = { Timezone: "UTC", CurrentTime: new Date() };
+      return sendJson(response, 200, { Build: { Version: `v${releaseOf(version)}` }, ServerTime });
+    }
+    if (!supports(version, "internalRouter") && path.startsWith("/fission-function/")) {
+      return this.callByName(request, response);
+    }
+
+    const match = this.routes.match(request.method!, request.headers.host ?? "", unescape(path));
+    if (typeof match === "object") return this.callRoute(match, request, response);
+    if (path === "/" && request.method === "GET") return sendText(response, 200);
+    sendText(response, match, match === 404 ? NOT_FOUND : "");
+  }
+
+  private async serveInternal(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (Number(request.headers["content-length"]) > INTERNAL_BODY_LIMIT_BYTES) return sendText(response, 413);
+    const { bytes, truncated } = await readUpTo(request, INTERNAL_BODY_LIMIT_BYTES);
+    if (truncated) return sendText(response, 413);
+    if (!isAuthentic(this.context, "router-internal", request, sha256Hex(bytes))) return sendText(response, 401);
+    await this.callByName(request, response, bytes);
+  }
+
+  private async callRoute(
+    { route, parameters }: Match,
+    request: IncomingMessage,
+    response: ServerResponse,
+  ): Promise<void> {
+    const { corsConfig, prefix, keepPrefix } = route.trigger.spec;
+    const { origin } = request.headers;
+    if (corsConfig && isPreflight(request)) {
+      const granted = preflightHeaders(corsConfig, origin, route.methods);
+      return void response.writeHead(granted ? 204 : 403, withVary(granted ?? {})).end();
+    }
+    const [path, query] = split(request);
+    const kept = prefix && !keepPrefix && path.startsWith(prefix) ? path.slice(prefix.length) : path;
+    await this.call({
+      fn: pickTarget(route),
+      request,
+      response,
+      parameters,
+      target: (prefix ? kept.replace(/^\/?/, "/") : "/") + query,
+      editHeaders: (headers) => withVary(corsConfig ? applyCors(corsConfig, origin, headers) : headers),
+    });
+  }
+
+  /** `/fission-function/<namespace>/<name>`, but `/fission-function/<name>` in `default`. */
+  private async callByName(request: IncomingMessage, response: ServerResponse, body?: Buffer): Promise<void> {
+    const [path, query] = split(request);
+    const [, root, first = "", ...rest] = path.split("/");
+    const readings = [
+      ...(first === "default" ? [] : [{ namespace: first, name: rest[0] ?? "", subpath: rest.slice(1) }]),
+      { namespace: "default", name: first, subpath: rest },
+    ];
+    for (const { subpath, ...address } of root === "fission-function" ? readings : []) {
+      const fn = this.context.store.get("Function", address);
+      if (!isActive(fn) || !this.tenancy.serves("router", address.namespace)) continue;
+      return this.call({ fn, request, response, body, target: `/${subpath.join("/")}${query}` });
+    }
+    sendText(response, 404, NOT_FOUND);
+  }
+
+  private async call(call: Call): Promise<void> {
+    const at = new Date();
+    const status = await proxy(this.context.version, this.executor, call);
+    const { namespace, name } = call.fn.metadata;
+    this.invocations.record({
+      namespace,
+      function: name,
+      method: call.request.method!,
+      path: split(call.request)[0],
+      status,
+      durationMs: Date.now() - at.getTime(),
+      at: at.toISOString(),
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import type { Context } from "../context";
+import { runJobPods } from "../node/job-pods";
+import { LocalNode } from "../node/local-node";
+import { LOOPBACK } from "../servers";
+import { Builder } from "./builder";
+import { publishEndpoints } from "./chart";
+import { CodeOverrides } from "./code-overrides";
+import { runEventTriggers } from "./event-triggers";
+import { Executor } from "./executor";
+import { Fetcher } from "./fetcher";
+import { FunctionPods } from "./function-pods";
+import { HostPool } from "./host-pool";
+import { Invocations } from "./invocations";
+import { Router } from "./router";
+import { Storage, type PruneOptions } from "./storage";
+import { announceStoredOnly } from "./stored-only";
+import { Tenancy, type ServedNamespaces } from "./tenancy";
+
+export interface StandInOptions extends PruneOptions {
+  /** @default a free port */
+  readonly routerPort?: number;
+  /** Namespaces to serve beside `default` and those registered with Fission. Listed ones are created. */
+  readonly namespaces?: ServedNamespaces;
+}
+
+export interface StandIns {
+  readonly routerUrl: string;
+  readonly storage: Storage;
+  readonly pods: FunctionPods;
+  readonly overrides: CodeOverrides;
+}
+
+/** Starts the node and everything that stands in for Fission. */
+export async function startStandIns(context: Context, options: StandInOptions): Promise<StandIns> {
+  const node = new LocalNode(context);
+  const tenancy = new Tenancy(context);
+  await Promise.all([node.start(), tenancy.start(options.namespaces ?? [])]);
+
+  const storage = new Storage(context, options);
+  const fetcher = new Fetcher(context, storage);
+  const pods = new FunctionPods(context, node, fetcher, new HostPool(context));
+  const executor = new Executor(context, pods, tenancy);
+  const invocations = new Invocations();
+  const invocationList = await invocations.listen();
+  context.onStop(() => invocationList.close());
+  const ports = {
+    ...(await new Router(context, executor, tenancy, invocations).start(options.routerPort)),
+    storage: await storage.start(),
+    invocations: invocationList.port,
+  };
+
+  new Builder(context, fetcher, storage).start(tenancy);
+  runEventTriggers(context, tenancy, `http://${LOOPBACK}:${ports.internalRouter ?? ports.router}`);
+  runJobPods(context, node, await publishEndpoints(context, node, ports));
+  announceStoredOnly(context);
+  const overrides = new CodeOverrides(context, fetcher, executor);
+  return { routerUrl: `http://${LOOPBACK}:${ports.router}`, storage, pods, overrides };
+}

@@ -1,0 +1,85 @@
+import { AUTH_SECRET } from "../../fission/signing";
+import { supports } from "../../fission/versions";
+import { FISSION_NAMESPACE, type Context } from "../context";
+import { ignoring } from "../control-plane/api";
+import type { Stored } from "../control-plane/objects";
+import { COMPONENTS, NAMESPACES_VARIABLE, type Component } from "./chart";
+import { reportConditions } from "./conditions";
+
+const ENABLED_LABEL = "fission.io/enabled";
+
+export type ServedNamespaces = readonly string[] | "all";
+
+function listedOn(deployment: Stored<"Deployment"> | undefined): string[] {
+  const variables = deployment?.spec?.template.spec?.containers[0]?.env;
+  return variables?.find(({ name }) => name === NAMESPACES_VARIABLE)?.value?.split(",") ?? [];
+}
+
+/** Which namespaces Fission serves. Objects in any other are stored and ignored. */
+export class Tenancy {
+  constructor(private readonly context: Context) {}
+
+  serves(component: Component, namespace: string): boolean {
+    const { store, version } = this.context;
+    const deployment = store.get("Deployment", { namespace: FISSION_NAMESPACE, name: component });
+    if (listedOn(deployment).includes(namespace)) return true;
+    if (!supports(version, "tenant")) return false;
+    return (
+      store.get("Namespace", { name: namespace })?.metadata.labels?.[ENABLED_LABEL] === "true" ||
+      store.list("FissionTenant").some(({ spec }) => spec.namespace === namespace)
+    );
+  }
+
+  /** Calls `listener` whenever the set of served namespaces may have changed. */
+  onChange(listener: () => void): void {
+    for (const kind of ["Deployment", "Namespace", "FissionTenant"] as const) this.context.store.on(kind, listener);
+  }
+
+  /** Registers `wanted` as an administrator would, and gives every served namespace its copy of the master Secret. */
+  async start(wanted: ServedNamespaces): Promise<void> {
+    const { api, store } = this.context;
+    const listed = wanted === "all" ? [] : wanted;
+    await Promise.all(listed.map((name) => api.create("Namespace", { metadata: { name } }).catch(ignoring(409))));
+    const namespaces = (): readonly string[] =>
+      wanted === "all" ? store.list("Namespace").map(({ metadata }) => metadata.name) : listed;
+    const deployments = COMPONENTS.map((name) => store.get("Deployment", { namespace: FISSION_NAMESPACE, name })!);
+    await Promise.all(deployments.map((deployment) => this.register(deployment, namespaces())));
+    await Promise.all(["default", ...listed].map((namespace) => this.copyMaster(namespace)));
+
+    this.onChange(store.reconcile("Deployment", (deployment) => this.register(deployment, namespaces())));
+    this.onChange(
+      store.reconcile("Namespace", async ({ metadata }) => {
+        if (!metadata.deletionTimestamp && this.serves("router", metadata.name)) await this.copyMaster(metadata.name);
+      }),
+    );
+    this.onChange(store.reconcile("FissionTenant", (tenant) => this.reportTenant(tenant)));
+  }
+
+  private async register(deployment: Stored<"Deployment">, namespaces: readonly string[]): Promise<void> {
+    if (deployment.metadata.namespace !== FISSION_NAMESPACE) return;
+    const listed = listedOn(deployment);
+    const missing = namespaces.filter((name) => !listed.includes(name) && !name.startsWith("kube-"));
+    const updated = structuredClone(deployment);
+    const variable = updated.spec?.template.spec?.containers[0]?.env?.find(({ name }) => name === NAMESPACES_VARIABLE);
+    if (!variable || missing.length === 0) return;
+    variable.value = [...listed, ...missing].join(",");
+    await this.context.api.replace("Deployment", updated);
+  }
+
+  private async copyMaster(namespace: string): Promise<void> {
+    const { api, store } = this.context;
+    const { name } = AUTH_SECRET;
+    const master = store.get("Secret", { namespace: FISSION_NAMESPACE, name });
+    if (!master || store.get("Secret", { namespace, name })) return;
+    await api.create("Secret", { metadata: { name, namespace }, data: master.data }).catch(ignoring(403, 409));
+  }
+
+  private async reportTenant(tenant: Stored<"FissionTenant">): Promise<void> {
+    const { namespace } = tenant.spec;
+    const exists = this.context.store.get("Namespace", { name: namespace }) !== undefined;
+    if (exists) await this.copyMaster(namespace);
+    await reportConditions(this.context, "FissionTenant", tenant, {
+      Ready: exists ? { reason: "Onboarded" } : { reason: "NamespaceNotFound", problem: `no namespace ${namespace}` },
+    });
+  }
+}
