@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { ArchiveFile } from "./files";
-import { readStart } from "./source";
+import { readStart, type SourceFiles } from "./source";
 
 const CREDENTIAL_FILE =
   /^(\.env(\..+)?|\.netrc|\.pgpass|\.pypirc|\.git-credentials|credentials(\.json)?|kubeconfig|.+\.(p12|pfx|jks|tfstate|tfvars))$/;
@@ -9,13 +9,13 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[nr])+([A-
 const NPM_TOKEN = /_(authToken|auth|password)\s*=\s*[^\s$]/;
 const SCANNED_BYTES = 16_384;
 
-/** The paths of files that look like private keys or credentials, by name or by how they start. */
-export function findCredentials(files: readonly ArchiveFile[]): string[] {
-  const isSuspect = (file: ArchiveFile): boolean => {
-    const name = path.posix.basename(file.path);
-    if (CREDENTIAL_FILE.test(name)) return true;
+/** Those of `paths` that look like private keys or credentials, by name or, outside a ready archive, by how they start. */
+export function findCredentials({ files, packed }: SourceFiles, paths: readonly string[]): string[] {
+  const holdsSecret = (file: ArchiveFile): boolean => {
     const start = "text" in file ? file.text : readStart(file.diskPath, Math.min(file.size, SCANNED_BYTES)).toString();
-    return (name === ".npmrc" ? NPM_TOKEN : PRIVATE_KEY).test(start);
+    return (path.posix.basename(file.path) === ".npmrc" ? NPM_TOKEN : PRIVATE_KEY).test(start);
   };
-  return files.filter(isSuspect).map((file) => file.path);
+  const byName = paths.filter((file) => CREDENTIAL_FILE.test(path.posix.basename(file)));
+  const byContent = packed ? [] : files.filter(holdsSecret).map((file) => file.path);
+  return [...new Set([...byName, ...byContent])];
 }

@@ -1,5 +1,5 @@
 /** Fission's cron dialect (robfig/cron v3), on top of cron-parser, which accepts more. */
-import { type CronExpression, CronExpressionParser } from "cron-parser";
+import { CronExpressionParser } from "cron-parser";
 
 const DESCRIPTORS: Readonly<Record<string, string>> = {
   "@yearly": "0 0 1 1 *",
@@ -12,6 +12,7 @@ const DESCRIPTORS: Readonly<Record<string, string>> = {
 };
 const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
 const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
+const FIELD_NAMES = ["second", "minute", "hour", "dayOfMonth", "month", "dayOfWeek"] as const;
 const VALUE = String.raw`(\d+|[a-z]{3})`;
 const FIELD_ITEM = new RegExp(String.raw`^([*?]|${VALUE}(-${VALUE})?)(/\d+)?$`, "i");
 
@@ -27,6 +28,16 @@ function interval(duration: string): Schedule {
   return (after) => new Date((Math.floor(after.getTime() / 1000) + Math.floor(ms / 1000)) * 1000);
 }
 
+/** Fission lets the items of a list overlap, as in `0-10,5`, and cron-parser does not. */
+function mergeItems(field: string, index: number): string {
+  const name = FIELD_NAMES[index] ?? "second";
+  const values = field.split(",").flatMap((item): (number | string)[] => {
+    const alone = FIELD_NAMES.map((other) => (other === name ? item : "*")).join(" ");
+    return CronExpressionParser.parse(alone).fields[name].values;
+  });
+  return [...new Set(values)].join(",");
+}
+
 function calendar(expression: string, tz: string): Schedule {
   const fields = expression.split(/\s+/);
   if (fields.length < 5 || fields.length > 6) {
@@ -35,9 +46,9 @@ function calendar(expression: string, tz: string): Schedule {
   const foreign = fields.flatMap((field) => field.split(",")).find((item) => !FIELD_ITEM.test(item));
   if (foreign !== undefined) throw new Error(`Fission does not understand "${foreign}" (it has no L, W, H or #)`);
   if (/(^|[,-])0*7\b/.test(fields.at(-1) ?? "")) throw new Error("weekdays run from 0 to 6, so write Sunday as 0");
-  const parse = (currentDate: Date): CronExpression =>
-    CronExpressionParser.parse(fields.join(" ").replaceAll("?", "*"), { currentDate, tz });
-  return (after) => parse(after).next().toDate();
+  const sixFields = (fields.length === 5 ? ["0", ...fields] : fields).map((field) => field.replaceAll("?", "*"));
+  const merged = sixFields.map((field, index) => (field.includes(",") ? mergeItems(field, index) : field)).join(" ");
+  return (currentDate) => CronExpressionParser.parse(merged, { currentDate, tz }).next().toDate();
 }
 
 function schedule(cron: string): Schedule {

@@ -2,6 +2,8 @@
 export const LABELS = {
   /** On a Package: its name without the hash and suffix. */
   package: "cdktf-fission/package",
+  /** On a Package whose archive is in the storage service: which archive. */
+  archive: "cdktf-fission/archive",
   /** On a Job's private Function and on its record: the Job's name. */
   job: "cdktf-fission/job",
   /** On a Job's record, which may be in another namespace: the namespace of the Job's Function. */

@@ -7,6 +7,10 @@ export interface Conventions {
   readonly language: Language;
   /** Code with a matching file at its root goes through the builder. */
   readonly buildsOn?: RegExp;
+  /** The runtime loads the archive itself, as a jar. */
+  readonly keepsArchive?: boolean;
+  /** The runtime speaks only version 1 of Fission's interface: one bare file, no entrypoint, and a pool of 3. */
+  readonly takesOneFile?: boolean;
   /** Modules in a Python image, beside the standard library, that are found before a function's own. */
   readonly imageModules?: readonly string[];
 }

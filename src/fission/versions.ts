@@ -5,6 +5,7 @@ export const NEWEST_VERSION = "1.27";
 export const FEATURES = {
   internalRouter: "1.23",
   cors: "1.24",
+  podRestrictions: "1.24",
   canary: "1.25",
   statusSubresource: "1.25",
   oci: "1.26",

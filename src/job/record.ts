@@ -13,7 +13,7 @@ export interface JobRecord {
   readonly failures?: string;
   /** A digest of the run id, the payload and the code. */
   readonly runKey?: string;
-  /** The Kubernetes Job that made the last attempt. */
+  /** A digest that tells one attempt at a run from the next. */
   readonly attempt?: string;
   /** ISO 8601. */
   readonly finishedAt?: string;

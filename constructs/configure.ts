@@ -1,0 +1,94 @@
+import type { Construct } from "constructs";
+import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../src/fission/versions";
+import { TerraformProvider } from "../src/terraform/framework";
+import { FissionObject } from "./object";
+import { check, strict } from "./support/check";
+import { namespace } from "./support/common-props";
+import { fail } from "./support/errors";
+import { dnsLabel, httpUrl, literal, must, oneOf, textThat } from "./support/schemas";
+import { addSettings } from "./support/settings";
+import { warningIds } from "./support/warnings";
+import type { Tenant } from "./tenant";
+
+/** The Terraform resource that writes Fission's objects: `kubernetes_manifest` or `kubectl_manifest`. */
+export type Applier = "kubernetes" | "kubectl";
+
+/** A likely mistake that the synth warns of. */
+export type WarningId = "credentials-in-package" | "shadowed-module" | "unrouted-method";
+
+/** Defaults for every construct under a scope. */
+export interface ConfigureOptions {
+  /**
+   * The namespace of objects that name none.
+   * @default "default"
+   */
+  readonly namespace?: string | Tenant;
+  /**
+   * The namespace in which Fission itself is installed.
+   * @default "fission"
+   */
+  readonly fissionNamespace?: string;
+  /**
+   * The cluster's Fission release, from `"1.22"` on. A feature that it lacks stops the synth.
+   * @default "1.27"
+   */
+  readonly fissionVersion?: string;
+  /**
+   * Where callers reach Fission's router. It is the start of each `HttpTrigger.url`.
+   * @default - the router's address inside the cluster
+   */
+  readonly routerUrl?: string;
+  /**
+   * The kubernetes provider to deploy with, for a stack that has several.
+   * @default - the stack's kubernetes provider that has no alias
+   */
+  readonly provider?: TerraformProvider;
+  /**
+   * `"kubectl"` plans many times faster, through the alekc/kubectl provider, which the library declares itself.
+   * @default "kubernetes"
+   */
+  readonly applier?: Applier;
+  /**
+   * Set this for the one deploy that changes `applier` on a live stack, so that nothing is deleted.
+   * @default - no switch is under way
+   */
+  readonly previousApplier?: Applier;
+  /**
+   * Warnings that no construct under the scope gives.
+   * @default []
+   */
+  readonly silenceWarnings?: readonly WarningId[];
+}
+
+const applier = literal(oneOf(["kubernetes", "kubectl"])).optional();
+const version = textThat(
+  `a Fission release such as "${NEWEST_VERSION}", and ${OLDEST_VERSION} or later`,
+  (value) => minorOf(value) >= minorOf(OLDEST_VERSION),
+);
+const isKubernetesProvider = (value: unknown): boolean =>
+  TerraformProvider.isTerraformProvider(value) && value.terraformResourceType === "kubernetes";
+
+const schema = strict<ConfigureOptions>({
+  namespace: namespace.optional(),
+  fissionNamespace: dnsLabel().optional(),
+  fissionVersion: literal(version).optional(),
+  routerUrl: httpUrl.optional(),
+  provider: must("a KubernetesProvider", isKubernetesProvider).optional(),
+  applier,
+  previousApplier: applier,
+  silenceWarnings: warningIds.optional(),
+});
+
+/** Sets defaults for the constructs that are then created under `scope`. The nearest scope's option wins. */
+export function configure(scope: Construct, options: ConfigureOptions): void {
+  check(scope, schema, options);
+  // A Tenant has to exist before it can be made the default namespace, and reads none of these.
+  const sparesTenants = Object.keys(options).every((key) =>
+    ["namespace", "routerUrl", "silenceWarnings"].includes(key),
+  );
+  const tooEarly = scope.node
+    .findAll()
+    .find((child) => child instanceof FissionObject && !(sparesTenants && child.kind === "FissionTenant"));
+  if (tooEarly) fail(scope, `configure came after ${tooEarly.node.path}, which would miss it. Call configure first.`);
+  addSettings(scope, options);
+}

@@ -1,0 +1,107 @@
+import type { Construct } from "constructs";
+import type { TerraformResource } from "../src/terraform/framework";
+import { envVars, kubeletText, resources } from "../src/terraform/variables";
+import type { ScalingOptions } from "./executor";
+import { FunctionBase, servingShape } from "./function-base";
+import type { ConfigurationOptions, ServingOptions } from "./function-options";
+import type { CommonProps } from "./object";
+import { strict } from "./support/check";
+import { commonShape } from "./support/common-props";
+import * as is from "./support/schemas";
+import { checkRange, scalingShape } from "./support/strategy";
+import { addEnvSecret, configurationShape, references, type Workload } from "./support/workload";
+
+/** The props of a `ContainerFunction`. */
+export interface ContainerFunctionProps extends CommonProps, ScalingOptions, ConfigurationOptions, ServingOptions {
+  /** An image that serves HTTP. Give each release its own tag or digest: only a changed `image` rolls out. */
+  readonly image: string;
+  /**
+   * The port that it listens on.
+   * @default 8888
+   */
+  readonly port?: number;
+  /**
+   * The program to run.
+   * @default - the image's entrypoint
+   */
+  readonly command?: readonly string[];
+  /**
+   * The program's arguments.
+   * @default - the image's command
+   */
+  readonly args?: readonly string[];
+  /**
+   * The name of the Secret that pulls the image.
+   * @default - none
+   */
+  readonly imagePullSecret?: string;
+  /**
+   * How long a pod that is being removed keeps serving the requests that it has.
+   * @default 360
+   */
+  readonly terminationGraceSeconds?: number;
+}
+
+const words = is.must(
+  "an array of one string or more",
+  (value) => Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string"),
+);
+const schema = strict<ContainerFunctionProps>({
+  ...commonShape(),
+  ...scalingShape,
+  ...configurationShape,
+  ...servingShape,
+  image: is.word,
+  port: is.integer(1, 65_535).optional(),
+  command: words.optional(),
+  args: words.optional(),
+  imagePullSecret: is.hostName.optional(),
+  terminationGraceSeconds: is.integer(0).optional(),
+});
+
+/** A container of your own that Fission scales and routes to as a function. It needs no Environment or Package. */
+export class ContainerFunction extends FunctionBase {
+  readonly resource: TerraformResource;
+  /** @internal */
+  readonly workload: Workload;
+
+  constructor(scope: Construct, id: string, props: ContainerFunctionProps) {
+    super(scope, id, { kind: "Function", schema }, props);
+    const { image, port = 8888, imagePullSecret, minScale, maxScale } = props;
+    checkRange(this, { minScale, maxScale });
+    const secret = addEnvSecret(this, props);
+    const env = envVars(props.env ?? {});
+    const { namespace } = this;
+    this.workload = {
+      strategy: { type: "container", options: props },
+      language: "other",
+      codeVersion: [image, props.command, props.args],
+      dependsOn: () => (secret ? [secret.resource] : []),
+      spec: (name) => ({
+        // The schema requires both, and the container executor reads neither.
+        environment: { name: "", namespace: "" },
+        package: { packageref: { name: "", namespace: "" } },
+        // Fission turns a listed Secret into variables, and restarts the pods when it changes.
+        secrets: references(namespace, [...(props.secrets ?? []), ...(secret ? [secret.name] : [])]),
+        configmaps: references(namespace, props.configMaps),
+        podspec: {
+          containers: [
+            {
+              name,
+              image,
+              command: props.command?.map(kubeletText),
+              args: props.args?.map(kubeletText),
+              ports: [{ name: "http-env", containerPort: port, protocol: "TCP" }],
+              env: env.length > 0 ? env : undefined,
+              resources: resources(props.memoryMb, props.cpu),
+            },
+          ],
+          imagePullSecrets: imagePullSecret ? [{ name: imagePullSecret }] : undefined,
+          // Without it Fission's executor crashes.
+          terminationGracePeriodSeconds: props.terminationGraceSeconds ?? 360,
+        },
+      }),
+    };
+    this.resource = this.addResource(props);
+  }
+}

@@ -1,0 +1,224 @@
+import type { Construct } from "constructs";
+import { z } from "zod";
+import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
+import { bannedPodSettings } from "../src/fission/pod-safety";
+import type { PodSpec } from "../src/fission/pod-spec";
+import type { Spec } from "../src/fission/specs";
+import { supports } from "../src/fission/versions";
+import type { Dynamic, DynamicFields, Text } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import { type Description, Manifest } from "../src/terraform/manifest";
+import { envVars, resources, secretEnvVars } from "../src/terraform/variables";
+import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import { type CustomRuntimeOptions, Runtime } from "./runtime";
+import { check, strict } from "./support/check";
+import { commonShape, existingShape } from "./support/common-props";
+import { fail } from "./support/errors";
+import { toAttributes } from "./support/existing";
+import * as is from "./support/schemas";
+import { settingsOf } from "./support/settings";
+
+/** The props of an `Environment`. */
+export interface EnvironmentProps extends CommonProps {
+  /** The language runtime, as in `Runtime.PYTHON`. */
+  readonly runtime: Runtime;
+  /**
+   * How many idle pods stand ready for functions on `Executor.pool()`. With 0, only `Executor.deployment()` works.
+   * @default 3
+   */
+  readonly poolSize?: number;
+  /**
+   * Each pod's memory in MiB, as both request and limit.
+   * @default - neither
+   */
+  readonly memoryMb?: number;
+  /**
+   * Each pod's CPU, as both request and limit: cores such as `0.25`, or a string such as `"250m"`.
+   * @default - neither
+   */
+  readonly cpu?: number | string;
+  /**
+   * Variables that every function of this Environment sees.
+   * @default {}
+   */
+  readonly env?: Readonly<Record<string, string>>;
+  /**
+   * The name of the Secret that pulls the runtime's and the builder's images.
+   * @default - none
+   */
+  readonly imagePullSecret?: string;
+  /**
+   * Part of a Kubernetes pod spec, with Kubernetes' own keys, that Fission merges into each runtime pod.
+   * @default - Fission's own pod spec
+   */
+  readonly podSpec?: Readonly<Record<string, unknown>>;
+  /**
+   * Hand the runtime the zip itself instead of its files.
+   * @default - true for the JVM runtimes
+   */
+  readonly keepArchive?: boolean;
+  /**
+   * Whether to run a builder. Set it to true when only another app's Packages need one.
+   * @default - true if a Package in this app needs a build
+   */
+  readonly builder?: boolean;
+  /**
+   * Variables for the builder, such as `PIP_INDEX_URL`. Setting them turns the builder on.
+   * @default {}
+   */
+  readonly builderEnv?: Readonly<Record<string, string>>;
+  /**
+   * How long a pod that is being removed keeps serving the requests that it has.
+   * @default 360
+   */
+  readonly terminationGraceSeconds?: number;
+}
+
+/** Where to find an Environment that this stack does not own. */
+export interface EnvironmentAttributes extends ExistingAttributes {
+  /**
+   * Its runtime, so that entrypoints and builds follow that runtime's rules.
+   * @default - the rules that a `main.py`, `main.js` or `main.go` in the code suggests
+   */
+  readonly runtime?: Runtime;
+}
+
+/** An Environment of this app, or one from `Environment.fromName`. */
+export interface IEnvironment extends FissionObject {
+  /** Its runtime, if known. */
+  readonly runtime: Runtime | undefined;
+}
+
+/** @internal What a function's private copy of its Environment changes. */
+export interface EnvironmentOverrides extends Pick<EnvironmentProps, "env" | "memoryMb" | "cpu" | "poolSize"> {
+  readonly secret?: { readonly name: string; readonly keys: readonly string[] };
+}
+
+const runtime = z.instanceof(Runtime, { error: "must be a Runtime, as in Runtime.PYTHON." });
+const runtimeOptions = strict<CustomRuntimeOptions>({
+  image: is.word,
+  builderImage: is.word.optional(),
+  basedOn: runtime.optional(),
+});
+const existingSchema = strict<EnvironmentAttributes>({ ...existingShape, runtime: runtime.optional() });
+const serviceName = is.textThat('a name that starts with a letter and is not "fetcher"', (name) =>
+  /^(?!fetcher$)[a-z]/.test(name),
+);
+const schema = strict<EnvironmentProps>({
+  ...commonShape(),
+  name: is.dnsLabel(ENVIRONMENT_NAME_LIMIT).pipe(serviceName).optional(),
+  runtime,
+  poolSize: is.integer(0).optional(),
+  memoryMb: is.memoryMb.optional(),
+  cpu: is.cpu.optional(),
+  env: is.variables.optional(),
+  imagePullSecret: is.hostName.optional(),
+  podSpec: is.jsonObject.optional(),
+  keepArchive: is.flag.optional(),
+  builder: is.flag.optional(),
+  builderEnv: is.variables.optional(),
+  terminationGraceSeconds: is.integer(0).optional(),
+});
+
+class ExistingEnvironment extends FissionObject implements IEnvironment {
+  readonly runtime: Runtime | undefined;
+
+  constructor(scope: Construct, id: string, attributes: EnvironmentAttributes) {
+    super(scope, id, { kind: "Environment", schema: existingSchema }, attributes);
+    this.runtime = attributes.runtime;
+  }
+}
+
+/** A language runtime on the cluster, with its pool of warm pods and its builder. Functions share it. */
+export class Environment extends OwnedObject implements IEnvironment {
+  /** Refers to an Environment that something else deploys. */
+  static fromName(scope: Construct, id: string, name: string | EnvironmentAttributes): IEnvironment {
+    return new ExistingEnvironment(scope, id, toAttributes(name));
+  }
+
+  /** The language runtime. */
+  readonly runtime: Runtime;
+  readonly resource: TerraformResource;
+  private hasBuilder = false;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    /** @internal */
+    readonly props: EnvironmentProps,
+  ) {
+    super(scope, id, { kind: "Environment", schema, nameLimit: ENVIRONMENT_NAME_LIMIT }, props);
+    check(this, runtimeOptions, props.runtime.options, "runtime");
+    this.runtime = props.runtime;
+    const banned = bannedPodSettings(props.podSpec ?? {});
+    if (banned.length > 0 && supports(settingsOf(this).fissionVersion, "podRestrictions")) {
+      fail(this, `podSpec asks for ${banned.join(", ")}, which Fission 1.24 and later refuse. Remove that.`);
+    }
+    if (props.poolSize !== undefined && this.runtime.conventions?.takesOneFile) {
+      fail(this, "Fission keeps a pool of 3 for this runtime, whatever poolSize says. Remove poolSize.");
+    }
+    if (props.builder || props.builderEnv) this.needBuilder(this);
+    const describe = (): Description => ({ ...this.describe(), spec: (name) => this.spec(name) });
+    this.resource = new Manifest(this, { target: this.target, kind: "Environment", describe }).resource;
+  }
+
+  /** Takes over the Environment `"namespace/name"`, which exists already, through a Terraform import. */
+  adopt(id: string): this {
+    return this.takeOver(id);
+  }
+
+  /** @internal */
+  get keepsArchive(): boolean {
+    return this.props.keepArchive ?? this.runtime.conventions?.keepsArchive ?? false;
+  }
+
+  /** @internal */
+  needBuilder(requester: Construct): void {
+    const fix = "or deploy code that is ready to run, with build: false.";
+    if (this.props.builder === false)
+      fail(requester, `it needs a builder, and ${this.node.path} has builder: false. Remove that, ${fix}`);
+    if (!this.runtime.builderImage) {
+      fail(
+        requester,
+        `it needs a builder, and ${this.runtime.image} has none. Choose a runtime with a builderImage, ${fix}`,
+      );
+    }
+    this.hasBuilder = true;
+  }
+
+  /** @internal With `overrides`, the spec of a private copy. Fission names the runtime's container as the Environment. */
+  spec(name: Text, overrides?: EnvironmentOverrides): DynamicFields<Spec<"Environment">> {
+    const { props, runtime } = this;
+    const secret = overrides?.secret ?? { name: "", keys: [] };
+    const plain = Object.entries({ ...props.env, ...overrides?.env }).filter(([key]) => !secret.keys.includes(key));
+    const env = [...envVars(Object.fromEntries(plain)), ...secretEnvVars(secret.name, secret.keys)];
+    const builderEnv = envVars(props.builderEnv ?? {});
+    const builder = {
+      image: runtime.builderImage,
+      // Fission's own default is `/build`, which no official builder has.
+      command: "build",
+      container: builderEnv.length > 0 ? { name: "builder", env: builderEnv } : undefined,
+    };
+    return {
+      version: runtime.conventions?.takesOneFile ? 1 : 3,
+      runtime: {
+        image: runtime.image,
+        container: env.length > 0 ? { name, env } : undefined,
+        podspec: props.podSpec && this.podSpec(name, props.podSpec),
+      },
+      builder: this.hasBuilder && !overrides ? builder : undefined,
+      poolsize: overrides?.poolSize ?? props.poolSize ?? 3,
+      resources: resources(overrides?.memoryMb ?? props.memoryMb, overrides?.cpu ?? props.cpu),
+      terminationGracePeriod: props.terminationGraceSeconds ?? 360,
+      imagepullsecret: props.imagePullSecret,
+      keeparchive: this.keepsArchive,
+    };
+  }
+
+  /** Fission wants the runtime's container listed. It is the one with no name, or with this Environment's. */
+  private podSpec(name: Text, podSpec: Partial<PodSpec>): Dynamic<PodSpec> {
+    const containers = podSpec.containers ?? [];
+    const own = containers.find((container) => container.name === undefined || container.name === this.name);
+    return { ...podSpec, containers: [{ ...own, name }, ...containers.filter((container) => container !== own)] };
+  }
+}

@@ -1,0 +1,81 @@
+/** What every executor takes. */
+export interface ExecutorOptions {
+  /**
+   * How long a pod may go without a request before Fission removes it.
+   * @default 120
+   */
+  readonly idleTimeoutSeconds?: number;
+  /**
+   * How long a pod may take to start and load the function. Fission allows no less than 120.
+   * @default 120
+   */
+  readonly specializationTimeoutSeconds?: number;
+}
+
+/** The options of `Executor.pool`. */
+export interface PoolOptions extends ExecutorOptions {
+  /**
+   * The most pods that serve the function at once.
+   * @default 500
+   */
+  readonly concurrency?: number;
+  /**
+   * How many requests one pod serves at once.
+   * @default 1
+   */
+  readonly requestsPerPod?: number;
+  /**
+   * How many pods stay warm, with the function loaded, however long they are idle.
+   * @default 0
+   */
+  readonly retainPods?: number;
+  /**
+   * Give every request a fresh pod.
+   * @default false
+   */
+  readonly onceOnly?: boolean;
+}
+
+/** The options of `Executor.deployment`, and of a `ContainerFunction`. */
+export interface ScalingOptions extends ExecutorOptions {
+  /**
+   * How many pods always run. With 0 the function scales to zero when idle.
+   * @default 1
+   */
+  readonly minScale?: number;
+  /**
+   * The most pods that the autoscaler starts.
+   * @default - `minScale`, and at least 1
+   */
+  readonly maxScale?: number;
+  /**
+   * The use of its requested CPU above which the autoscaler adds pods.
+   * @default 80
+   */
+  readonly targetCpuPercent?: number;
+}
+
+/** @internal */
+export type Strategy =
+  | { readonly type: "poolmgr"; readonly options: PoolOptions }
+  | { readonly type: "newdeploy" | "container"; readonly options: ScalingOptions };
+
+/** How Fission runs a function's pods. */
+export class Executor {
+  /** Loads the function into a warm pod of the Environment's pool on first use. Idle functions cost nothing. */
+  static pool(options: PoolOptions = {}): Executor {
+    return new Executor({ type: "poolmgr", options });
+  }
+
+  /** Gives the function a Deployment of its own, with an autoscaler. */
+  static deployment(options: ScalingOptions = {}): Executor {
+    return new Executor({ type: "newdeploy", options });
+  }
+
+  /** @internal Checked by the Function, which has a path to name in an error. */
+  readonly strategy: Strategy;
+
+  private constructor(strategy: unknown) {
+    this.strategy = strategy as Strategy;
+  }
+}

@@ -1,0 +1,100 @@
+import type { Construct } from "constructs";
+import type { Spec } from "../src/fission/specs";
+import type { DynamicFields, Text } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import { type Description, Manifest } from "../src/terraform/manifest";
+import type { ServingOptions, StreamingOptions, ToolOptions } from "./function-options";
+import type { HttpTrigger, RouteOptions } from "./http-trigger";
+import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import { type Shape, strict } from "./support/check";
+import { existingShape } from "./support/common-props";
+import { fail } from "./support/errors";
+import * as is from "./support/schemas";
+import { requireFeature } from "./support/settings";
+import { addRoute, addSchedule } from "./support/shortcuts";
+import { strategySpec } from "./support/strategy";
+import type { Workload } from "./support/workload";
+import type { ScheduleOptions, TimeTrigger } from "./time-trigger";
+
+/** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
+export interface IFunction extends FissionObject {
+  /** Adds an `HttpTrigger` for this function, as in `addRoute("/hello")` or `addRoute({ prefix: "/api" })`. */
+  addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger;
+  /** Adds a `TimeTrigger` for this function, as in `addSchedule("@hourly")`. */
+  addSchedule(cron: string | ScheduleOptions, options?: Partial<ScheduleOptions>): TimeTrigger;
+  /** @internal Undefined for a function that is only named. */
+  readonly workload?: Workload;
+}
+
+const streamingSchema = strict<StreamingOptions>({
+  protocol: is.oneOf(["auto", "sse", "chunked", "websocket"]).optional(),
+  idleTimeoutSeconds: is.integer(1).optional(),
+  maxDurationSeconds: is.integer(1).optional(),
+});
+const toolSchema = strict<ToolOptions>({
+  description: is.text,
+  name: is.textThat("1 to 64 letters, digits, _ and -", (name) => /^[\w-]{1,64}$/.test(name)).optional(),
+  inputSchema: is.jsonObject.optional(),
+});
+
+/** @internal */
+export const servingShape: Shape<ServingOptions> = {
+  timeoutSeconds: is.integer(1).optional(),
+  streaming: is.flagOr(streamingSchema).optional(),
+  tool: toolSchema.optional(),
+};
+const existingSchema = strict<ExistingAttributes>(existingShape);
+
+/** @internal */
+export class ExistingFunction extends FissionObject implements IFunction {
+  constructor(scope: Construct, id: string, attributes: ExistingAttributes) {
+    super(scope, id, { kind: "Function", schema: existingSchema }, attributes);
+  }
+
+  addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
+    return addRoute(this, path, options);
+  }
+
+  addSchedule(cron: string | ScheduleOptions, options?: Partial<ScheduleOptions>): TimeTrigger {
+    return addSchedule(this, cron, options);
+  }
+}
+
+/** What `Function` and `ContainerFunction` share. */
+export abstract class FunctionBase extends OwnedObject implements IFunction {
+  /** @internal */
+  abstract readonly workload: Workload;
+
+  addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
+    return addRoute(this, path, options);
+  }
+
+  addSchedule(cron: string | ScheduleOptions, options?: Partial<ScheduleOptions>): TimeTrigger {
+    return addSchedule(this, cron, options);
+  }
+
+  /** Takes over the Function `"namespace/name"`, which exists already, through a Terraform import. */
+  adopt(id: string): this {
+    return this.takeOver(id);
+  }
+
+  /** @internal */
+  protected addResource({ timeoutSeconds, streaming, tool }: ServingOptions): TerraformResource {
+    if (streaming) requireFeature(this, "streaming", "streaming");
+    if (tool) requireFeature(this, "tool", "tool");
+    if (streaming && timeoutSeconds !== undefined) {
+      fail(this, "Fission ignores timeoutSeconds on a streaming function. Use streaming: { maxDurationSeconds }.");
+    }
+    const { workload } = this;
+    const stream = streaming === true ? {} : streaming || undefined;
+    const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
+      ...workload.spec(name),
+      ...strategySpec(workload.strategy),
+      functionTimeout: timeoutSeconds ?? 60,
+      streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
+      tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
+    });
+    const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
+    return new Manifest(this, { target: this.target, kind: "Function", describe }).resource;
+  }
+}

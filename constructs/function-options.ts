@@ -1,0 +1,124 @@
+import type { Code } from "./code";
+import type { IEnvironment } from "./environment";
+import type { Executor } from "./executor";
+import type { BuildOptions, IPackage } from "./package";
+
+/** A Secret or ConfigMap: its name, or its resource from the kubernetes provider. */
+export type ConfigSource = string | { readonly metadata: { readonly name: string } };
+
+/** The variables, files and resources of one function. A changed value reaches that function and no other. */
+export interface ConfigurationOptions {
+  /**
+   * Variables, which win over the Environment's. Values may be tokens, and show in plans.
+   * @default {}
+   */
+  readonly env?: Readonly<Record<string, string>>;
+  /**
+   * Variables that go through a Secret, and show in no plan and no Fission object. Values may be tokens.
+   * @default {}
+   */
+  readonly secretEnv?: Readonly<Record<string, string>>;
+  /**
+   * Each pod's memory in MiB, as both request and limit.
+   * @default - the Environment's
+   */
+  readonly memoryMb?: number;
+  /**
+   * Each pod's CPU, as both request and limit: cores such as `0.25`, or a string such as `"250m"`.
+   * @default - the Environment's
+   */
+  readonly cpu?: number | string;
+  /**
+   * Secrets that the function reads at `/secrets/<namespace>/<name>/<key>`. A `ContainerFunction` gets variables.
+   * @default []
+   */
+  readonly secrets?: readonly ConfigSource[];
+  /**
+   * ConfigMaps that the function reads at `/configs/<namespace>/<name>/<key>`. A `ContainerFunction` gets variables.
+   * @default []
+   */
+  readonly configMaps?: readonly ConfigSource[];
+}
+
+/** What a function runs: a `package`, or an `environment` and `code`. */
+export interface HandlerOptions extends ConfigurationOptions, BuildOptions {
+  /**
+   * A Package that other functions may share.
+   * @default - one of its own, from `environment` and `code`
+   */
+  readonly package?: IPackage;
+  /**
+   * The Environment for `code`.
+   * @default - the `package`'s
+   */
+  readonly environment?: IEnvironment;
+  /**
+   * Where the code comes from.
+   * @default - the `package`'s
+   */
+  readonly code?: Code;
+  /**
+   * The handler: `"module.function"` in Python, `"file"` or `"file.export"` in Node, an exported symbol in Go.
+   * @default - `"main.main"`, `"main"` or `"Handler"`. The only script at the root stands in for a missing `main.*`
+   */
+  readonly entrypoint?: string;
+  /**
+   * How Fission runs the pods.
+   * @default Executor.pool()
+   */
+  readonly executor?: Executor;
+}
+
+/** How the router streams a response. */
+export interface StreamingOptions {
+  /**
+   * The kind of stream.
+   * @default "auto"
+   */
+  readonly protocol?: "auto" | "sse" | "chunked" | "websocket";
+  /**
+   * How long the stream may stay silent.
+   * @default - Fission's own limit
+   */
+  readonly idleTimeoutSeconds?: number;
+  /**
+   * The longest that a stream may last.
+   * @default - no limit
+   */
+  readonly maxDurationSeconds?: number;
+}
+
+/** How Fission's MCP server advertises a function. */
+export interface ToolOptions {
+  /** What the tool does, for the agent that chooses it. */
+  readonly description: string;
+  /**
+   * The tool's name.
+   * @default - Fission derives one from the namespace and the function's name
+   */
+  readonly name?: string;
+  /**
+   * A JSON Schema of the tool's arguments.
+   * @default - any object
+   */
+  readonly inputSchema?: Readonly<Record<string, unknown>>;
+}
+
+/** How a function is called. */
+export interface ServingOptions {
+  /**
+   * How long the router waits for a response before it answers 504.
+   * @default 60
+   */
+  readonly timeoutSeconds?: number;
+  /**
+   * Pass the response on as it is written. Needs Fission 1.26.
+   * @default false
+   */
+  readonly streaming?: boolean | StreamingOptions;
+  /**
+   * Offer the function as a Model Context Protocol tool. Needs Fission 1.26.
+   * @default - not a tool
+   */
+  readonly tool?: ToolOptions;
+}

@@ -1,0 +1,38 @@
+import type { Construct } from "constructs";
+import type { TerraformResource } from "../src/terraform/framework";
+import { ExistingFunction, FunctionBase, type IFunction, servingShape } from "./function-base";
+import type { HandlerOptions, ServingOptions } from "./function-options";
+import type { CommonProps, ExistingAttributes } from "./object";
+import type { IPackage } from "./package";
+import { strict } from "./support/check";
+import { codeWorkload, handlerShape } from "./support/code-workload";
+import { commonShape } from "./support/common-props";
+import { toAttributes } from "./support/existing";
+import type { Workload } from "./support/workload";
+
+/** The props of a `Function`. */
+export interface FunctionProps extends CommonProps, HandlerOptions, ServingOptions {}
+
+const schema = strict<FunctionProps>({ ...commonShape(), ...handlerShape, ...servingShape });
+
+/** Code that Fission runs when a trigger calls it. */
+export class Function extends FunctionBase {
+  /** Refers to a Function that something else deploys. */
+  static fromName(scope: Construct, id: string, name: string | ExistingAttributes): IFunction {
+    return new ExistingFunction(scope, id, toAttributes(name));
+  }
+
+  /** The Package that it runs. */
+  readonly package: IPackage;
+  readonly resource: TerraformResource;
+  /** @internal */
+  readonly workload: Workload;
+
+  constructor(scope: Construct, id: string, props: FunctionProps) {
+    super(scope, id, { kind: "Function", schema }, props);
+    const workload = codeWorkload(this, props);
+    this.workload = workload;
+    this.package = workload.package;
+    this.resource = this.addResource(props);
+  }
+}

@@ -1,0 +1,37 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+
+/** The Express request that Fission's Node runtime passes on. `Body` is what its parser made of the body. */
+export interface HandlerRequest<Body = unknown> extends IncomingMessage {
+  /** Parsed JSON or form data, text or a Buffer, by Content-Type. Undefined for any other type. */
+  readonly body: Body;
+  /** The query's parameters. */
+  readonly query: Readonly<Record<string, string | string[] | undefined>>;
+  /** `/` on a `path` route, and what follows the prefix on a `prefix` route. */
+  readonly path: string;
+  /** A header. A route's variable `{id}` is in `X-Fission-Params-Id`. */
+  get(header: string): string | undefined;
+}
+
+/** A handler's argument. */
+export interface HandlerContext<Body = unknown> {
+  /** The request. */
+  readonly request: HandlerRequest<Body>;
+  /** The response. Returning a result writes it. */
+  readonly response: ServerResponse;
+}
+
+/** What a handler returns. */
+export interface HandlerResult {
+  /** Required: without it Fission sends nothing, and the caller waits for the time-out. */
+  readonly status: number;
+  /** An object goes as JSON, a string as HTML unless `headers` says otherwise, and a Buffer or a stream as it is. */
+  readonly body?: unknown;
+  /** Response headers. */
+  readonly headers?: Readonly<Record<string, string | readonly string[]>>;
+}
+
+/**
+ * A function for Fission's Node runtime. Import it with `import type`, so that the library stays out of the bundle.
+ * Give its parameter no default value: the runtime would then pass it nothing.
+ */
+export type Handler<Body = unknown> = (context: HandlerContext<Body>) => HandlerResult | Promise<HandlerResult>;

@@ -1,0 +1,214 @@
+import type { Construct } from "constructs";
+import { unroutedMethods } from "../src/fission/languages";
+import { pathProblem } from "../src/fission/routes";
+import type { FunctionReference, Spec } from "../src/fission/specs";
+import { type DynamicFields, isDynamic, isToken } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import type { Manifest } from "../src/terraform/manifest";
+import type { WarningId } from "./configure";
+import type { IFunction } from "./function-base";
+import type { CorsOptions, GatewayOptions, HttpMethod, IngressOptions } from "./http-options";
+import { strict } from "./support/check";
+import { Claims } from "./support/claims";
+import { reference } from "./support/common-props";
+import { fail } from "./support/errors";
+import { checkExposure, exposureShape, exposureSpec, methods, routeUrl } from "./support/exposure";
+import * as is from "./support/schemas";
+import { settingsOf } from "./support/settings";
+import { warn, warningIds } from "./support/warnings";
+import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+
+/** One function's share of a route's requests. */
+export interface WeightedFunction {
+  /** The function. */
+  readonly function: IFunction;
+  /** Its share in percent. The shares of a route add up to 100. */
+  readonly weight: number;
+}
+
+/** Which requests a route claims, and how it is reached. */
+export interface RouteOptions extends TriggerProps {
+  /**
+   * The exact path, with variables as `{id}` or `{id:[0-9]+}`. The function gets each in an `X-Fission-Params-*` header.
+   * @default - none, so set `prefix`
+   */
+  readonly path?: string;
+  /**
+   * A path and everything below it.
+   * @default - none, so set `path`
+   */
+  readonly prefix?: string;
+  /**
+   * Show the function the whole path, instead of what follows `prefix`.
+   * @default false
+   */
+  readonly keepPrefix?: boolean;
+  /**
+   * The methods that the route claims. GET does not imply HEAD.
+   * @default ["GET"]
+   */
+  readonly methods?: readonly HttpMethod[];
+  /**
+   * The Host header that a request must have.
+   * @default - any
+   */
+  readonly host?: string;
+  /**
+   * Have Fission create an Ingress for the route.
+   * @default false
+   */
+  readonly ingress?: boolean | IngressOptions;
+  /**
+   * Have Fission attach the route to a Gateway. Needs Fission 1.26.
+   * @default - none
+   */
+  readonly gateway?: GatewayOptions;
+  /**
+   * Let other sites' pages call the route. Needs Fission 1.24.
+   * @default - the router adds no CORS headers
+   */
+  readonly cors?: CorsOptions;
+  /**
+   * Warnings about this route that are not given.
+   * @default []
+   */
+  readonly silenceWarnings?: readonly WarningId[];
+}
+
+/** The props of an `HttpTrigger`. */
+export interface HttpTriggerProps extends RouteOptions {
+  /**
+   * The function that answers.
+   * @default - none, so set `weights`
+   */
+  readonly function?: IFunction;
+  /**
+   * Several functions, each of which answers a share of the requests at random.
+   * @default - none, so set `function`
+   */
+  readonly weights?: readonly WeightedFunction[];
+}
+
+const WEIGHTS_FIELD = "spec.functionref.functionweights";
+
+const schema = strict<HttpTriggerProps>({
+  ...triggerShape,
+  ...exposureShape,
+  function: reference("Function").optional(),
+  weights: is
+    .filledListOf(strict<WeightedFunction>({ function: reference("Function"), weight: is.integer(0, 100) }))
+    .optional(),
+  path: is.text.optional(),
+  prefix: is.text.optional(),
+  keepPrefix: is.flag.optional(),
+  methods: methods.optional(),
+  silenceWarnings: warningIds.optional(),
+});
+
+/** A route on Fission's router that calls a function. */
+export class HttpTrigger extends Trigger {
+  /** The route's address: its host if it has one, else `configure`'s `routerUrl`, and then its path. */
+  readonly url: string;
+  readonly resource: TerraformResource;
+  /** @internal */
+  readonly functions: readonly IFunction[];
+  private readonly manifest: Manifest;
+  private canary?: Construct;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: HttpTriggerProps,
+  ) {
+    super(scope, id, { kind: "HTTPTrigger", schema }, props);
+    this.functions = this.checkFunctions();
+    const path = this.checkPath();
+    const { methods = ["GET"] } = props;
+    checkExposure(this, props);
+    this.claimRequests(path, methods);
+    this.warnOfUnroutedMethods(methods);
+    this.url = routeUrl(this, props, path);
+    const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
+      ...this.routingSpec(),
+      ...exposureSpec(props, path),
+      keepPrefix: props.keepPrefix || undefined,
+      method: "",
+      methods: [...methods],
+    });
+    this.manifest = this.addManifest(this.functions, () => ({
+      spec,
+      handling: { seeded: this.canary && [WEIGHTS_FIELD] },
+    }));
+    this.resource = this.manifest.resource;
+  }
+
+  /** @internal From now on the declared weights are only where a rollout starts. */
+  handWeightsTo(canary: Construct): void {
+    if (this.canary)
+      fail(canary, `${this.canary.node.path} steers ${this.node.path} already. Keep one Canary for each route.`);
+    this.canary = canary;
+    this.manifest.seed(() => ({ spec: this.routingSpec(), values: this.functionReference() }));
+  }
+
+  /** Fission's validation reads both paths, so the unused one is sent empty. */
+  private routingSpec(): Pick<Spec<"HTTPTrigger">, "functionref" | "relativeurl" | "prefix"> {
+    return {
+      functionref: this.functionReference(),
+      relativeurl: this.props.path ?? "",
+      prefix: this.props.prefix ?? "",
+    };
+  }
+
+  private functionReference(): FunctionReference {
+    const { function: only, weights = [] } = this.props;
+    if (only) return byName(only);
+    const functionweights = Object.fromEntries(weights.map((share) => [share.function.name, share.weight]));
+    return { type: "function-weights", name: "", functionweights };
+  }
+
+  private checkFunctions(): IFunction[] {
+    const { function: only, weights } = this.props;
+    if (only && !weights) return [only];
+    if (only || !weights) fail(this, "set exactly one of function and weights.");
+    const functions = weights.map((share) => share.function);
+    if (new Set(functions.map(({ name }) => name)).size < functions.length)
+      fail(this, "weights lists a function twice. Merge its shares.");
+    const shares = weights.map(({ weight }) => weight);
+    const total = shares.reduce((sum, share) => sum + share);
+    if (total !== 100 && !shares.some(isToken))
+      fail(this, `the weights ${shares.join(" + ")} add up to ${total}. Make them add up to 100.`);
+    return functions;
+  }
+
+  private checkPath(): string {
+    const { path, prefix, keepPrefix } = this.props;
+    const claimed = path ?? prefix;
+    if (claimed === undefined || (path && prefix)) fail(this, "set exactly one of path and prefix.");
+    if (keepPrefix && !prefix) fail(this, "keepPrefix has no effect on a path. Use prefix, or remove it.");
+    const problem = isToken(claimed) ? undefined : pathProblem(claimed, settingsOf(this).fissionVersion);
+    if (problem) fail(this, `${path ? "path" : "prefix"} "${claimed}" ${problem}.`);
+    return claimed;
+  }
+
+  private claimRequests(path: string, methods: readonly string[]): void {
+    const { host = "", prefix, ingress, gateway } = this.props;
+    // Two routes that are switched by tokens may well never be on together.
+    if (this.enabled !== true) return;
+    const claims = Claims.of(this.target);
+    // Fission puts these in the router's namespace, whatever the route's is.
+    if (ingress || gateway) claims.take(this, `the ${ingress ? "Ingress" : "HTTPRoute"} name "${this.name}"`);
+    const route = { host, path, isPrefix: prefix !== undefined, methods };
+    if (!isDynamic(route)) claims.takeRoute(this, route, settingsOf(this).fissionVersion);
+  }
+
+  private warnOfUnroutedMethods(methods: readonly string[]): void {
+    for (const target of this.functions) {
+      const unrouted = unroutedMethods(target.workload?.language ?? "other").filter((method) =>
+        methods.includes(method),
+      );
+      if (unrouted.length === 0) continue;
+      const message = `The runtime of ${target.node.path} answers ${unrouted.join(" and ")} with 405 and never calls the function. Use PUT or POST.`;
+      warn(this, this.props.silenceWarnings, "unrouted-method", message);
+    }
+  }
+}

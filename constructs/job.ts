@@ -1,0 +1,251 @@
+import { Construct } from "constructs";
+import { LABELS } from "../src/fission/labels";
+import { internalPath, internalRouterUrl } from "../src/fission/services";
+import { AUTH_SECRET } from "../src/fission/signing";
+import type { Spec } from "../src/fission/specs";
+import { supports } from "../src/fission/versions";
+import { PAYLOAD_LIMIT_BYTES } from "../src/job/settings";
+import {
+  concat,
+  type DynamicFields,
+  hcl,
+  isDynamic,
+  isToken,
+  publicToken,
+  type Text,
+} from "../src/terraform/expression";
+import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
+import { JobRun } from "../src/terraform/job-run";
+import { type Description, Manifest } from "../src/terraform/manifest";
+import type { IFunction } from "./function-base";
+import type { HandlerOptions } from "./function-options";
+import { type CommonProps, OwnedObject } from "./object";
+import { strict } from "./support/check";
+import { codeWorkload, handlerShape } from "./support/code-workload";
+import { commonShape, reference } from "./support/common-props";
+import { fail } from "./support/errors";
+import * as is from "./support/schemas";
+import { requireFeature, settingsOf } from "./support/settings";
+import { idleAtZero, SPECIALIZATION_SECONDS, strategySpec } from "./support/strategy";
+import type { Workload } from "./support/workload";
+
+/** How a Job's driver, the pod that calls the function, fits into the cluster. */
+export interface DriverOptions {
+  /**
+   * An image with Node.js 20 or later.
+   * @default "node:22.20.0-alpine3.22"
+   */
+  readonly driverImage?: string;
+  /**
+   * The name of the Secret that pulls `driverImage`.
+   * @default - none
+   */
+  readonly driverImagePullSecret?: string;
+  /**
+   * Where the driver runs and keeps its record. With dynamic or cluster tenancy, name Fission's own namespace.
+   * @default - the Job's namespace
+   */
+  readonly driverNamespace?: string;
+  /**
+   * Where the driver reaches the router.
+   * @default - the Service that `fissionVersion` has in `fissionNamespace`
+   */
+  readonly internalRouterUrl?: string;
+  /**
+   * The Secret, in the driver's namespace, with the master that signs internal calls. Needs Fission 1.23.
+   * @default "fission-internal-auth"
+   */
+  readonly internalAuthSecret?: string;
+  /**
+   * A Secret, in the driver's namespace, with the `username` and `password` of a router that asks for a login.
+   * Only for Fission 1.22: later releases do not ask on the internal route.
+   * @default - no login
+   */
+  readonly routerLoginSecret?: string;
+  /**
+   * Add a NetworkPolicy that lets the driver reach the router. Set it only if Fission's own policies are on:
+   * as the only policy it would shut everyone else out. Needs Fission 1.23.
+   * @default false
+   */
+  readonly networkPolicy?: boolean;
+}
+
+/** The props of a `Job`: a `function`, or what a Function takes. */
+export interface JobProps extends CommonProps, HandlerOptions, DriverOptions {
+  /**
+   * A function whose code and configuration the Job runs.
+   * @default - the Job's own `package`, or `environment` and `code`
+   */
+  readonly function?: IFunction;
+  /**
+   * The body of the POST: a string as text, anything else as JSON. It may hold tokens. A change runs the Job again.
+   * @default - an empty body
+   */
+  readonly payload?: unknown;
+  /**
+   * Raise it to run the Job again. With 0 it does not run.
+   * @default 1
+   */
+  readonly runId?: number;
+  /**
+   * Whether changed code runs the Job again.
+   * @default true
+   */
+  readonly rerunOnCodeChange?: boolean;
+  /**
+   * How long the function may take.
+   * @default 300
+   */
+  readonly timeoutSeconds?: number;
+}
+
+const DRIVER_IMAGE = "node:22.20.0-alpine3.22";
+/** Leaves room for the suffixes of the Kubernetes Job and of its pod. */
+const JOB_NAME_LIMIT = 42;
+
+const schema = strict<JobProps>({
+  ...commonShape(JOB_NAME_LIMIT),
+  ...handlerShape,
+  function: reference("Function").optional(),
+  payload: is.json.optional(),
+  runId: is.integer(0).optional(),
+  rerunOnCodeChange: is.flag.optional(),
+  timeoutSeconds: is.integer(1).optional(),
+  driverImage: is.word.optional(),
+  driverImagePullSecret: is.hostName.optional(),
+  driverNamespace: is.dnsLabel().optional(),
+  internalRouterUrl: is.httpUrl.optional(),
+  internalAuthSecret: is.hostName.optional(),
+  routerLoginSecret: is.hostName.optional(),
+  networkPolicy: is.flag.optional(),
+});
+
+/** Runs a function once during the deploy. If it fails, so does the deploy, and the next one tries again. */
+export class Job extends OwnedObject {
+  /** The function's response, as a token. It is empty when the run is skipped. */
+  readonly result: string;
+  /** The Kubernetes Job of the driver. */
+  readonly resource: TerraformResource;
+  private readonly run: JobRun;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: JobProps,
+  ) {
+    super(scope, id, { kind: "Function", schema, nameLimit: JOB_NAME_LIMIT }, props);
+    const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300, driverNamespace = this.namespace } = props;
+    const { fissionVersion, fissionNamespace } = settingsOf(this);
+    const isSigned = supports(fissionVersion, "internalRouter");
+    this.checkDriverOptions(isSigned);
+    const workload = props.function ? this.borrowWorkload(props.function) : codeWorkload(this, props);
+    const body = this.requestBody();
+
+    const name = this.derivedName(JOB_NAME_LIMIT);
+    const own = workload && this.addFunction(name, workload, timeoutSeconds);
+    const functionName = (): Text => own?.name ?? props.function?.name ?? "";
+    const startSeconds = workload?.strategy.options.specializationTimeoutSeconds ?? SPECIALIZATION_SECONDS;
+    const isAway = driverNamespace !== this.namespace && !isDynamic(this.namespace);
+    this.run = new JobRun(this, "Run", {
+      target: this.target,
+      // In a shared namespace, the Jobs of two tenants may have the same name.
+      name: this.derivedName(JOB_NAME_LIMIT, isAway ? `-${this.namespace}-job` : "-job"),
+      namespace: driverNamespace,
+      job: { name, namespace: this.namespace },
+      isSkipped: runId === 0,
+      image: props.driverImage ?? DRIVER_IMAGE,
+      imagePullSecret: props.driverImagePullSecret,
+      authSecret: isSigned ? (props.internalAuthSecret ?? AUTH_SECRET.name) : undefined,
+      loginSecret: props.routerLoginSecret,
+      policyNamespace: props.networkPolicy ? fissionNamespace : undefined,
+      // The router times out a function of the Job's own. For one that is only named, the driver does.
+      callSeconds: hcl`${timeoutSeconds} + ${own ? startSeconds : 0}`,
+      rerunOn: [runId, body, rerunOnCodeChange ? workload?.codeVersion : undefined],
+      settings: () => ({
+        RUN_ID: concat(runId),
+        ROUTER_URL: props.internalRouterUrl ?? internalRouterUrl(fissionVersion, fissionNamespace),
+        FUNCTION_PATH: concat(this.pathPrefix(), functionName()),
+        PROBE_PATH: workload?.language === "go" ? "/healthz" : "",
+        PAYLOAD: body.text,
+        CONTENT_TYPE: body.type,
+      }),
+      logAdvice: () =>
+        concat(
+          `The function's log: npx cdktf-fission logs `,
+          functionName(),
+          ` --namespace ${this.namespace}\n`,
+          `or: kubectl logs --all-containers --namespace ${this.namespace} --selector functionName=`,
+          functionName(),
+        ),
+      namespaceDependencies: () => this.tenantOf(driverNamespace),
+      dependsOn: () => this.describe(own ? [own.resource] : [], props.function?.readiness ?? []).dependsOn,
+    });
+    this.resource = this.run.job;
+    this.result = publicToken(this.target.stack, () => this.run.outcome.at(".output"));
+  }
+
+  /** @internal */
+  protected override get completion(): ITerraformDependable {
+    return this.run.outcome;
+  }
+
+  /** A Function for this Job alone. Any change gives it a new name, so no pod with earlier code can answer. */
+  private addFunction(name: string, workload: Workload, timeoutSeconds: number): Manifest {
+    const spec = (fullName: Text): DynamicFields<Spec<"Function">> => ({
+      ...workload.spec(fullName),
+      ...strategySpec(idleAtZero(workload.strategy)),
+      functionTimeout: timeoutSeconds,
+    });
+    const describe = (): Description => {
+      const common = this.describe(workload.dependsOn());
+      return { ...common, name, labels: { ...common.labels, [LABELS.job]: name }, spec, handling: workload.handling };
+    };
+    const identity = { type: "revised", overlaps: false } as const;
+    return new Manifest(new Construct(this, "Function"), { target: this.target, kind: "Function", identity, describe });
+  }
+
+  private borrowWorkload(source: IFunction): Workload | undefined {
+    const misplaced = Object.keys(handlerShape).find((key) => this.props[key as keyof HandlerOptions] !== undefined);
+    if (misplaced) fail(this, `${misplaced} has no effect beside function. Set it on the Function.`);
+    this.refersTo("function", source);
+    // Another stack has rolled its code out by the time this one deploys.
+    const workload = source.target.stack === this.target.stack ? source.workload : undefined;
+    if (!workload && this.props.rerunOnCodeChange) {
+      fail(
+        this,
+        "rerunOnCodeChange cannot see the code of a function that another stack deploys. Remove it, and raise runId instead.",
+      );
+    }
+    return workload;
+  }
+
+  private requestBody(): { text: Text; type: string } {
+    const { payload } = this.props;
+    if (payload === undefined) return { text: "", type: "" };
+    const isText = typeof payload === "string";
+    const size = Buffer.byteLength(
+      isText ? payload : JSON.stringify(payload, (_key, value: unknown) => (isToken(value) ? "" : value)),
+    );
+    if (size > PAYLOAD_LIMIT_BYTES)
+      fail(
+        this,
+        `payload has ${size} bytes, and the limit is ${PAYLOAD_LIMIT_BYTES}. Put the data in the code, or in a ConfigMap.`,
+      );
+    if (isText) return { text: payload, type: "text/plain; charset=utf-8" };
+    return { text: hcl`jsonencode(${payload})`, type: "application/json" };
+  }
+
+  private pathPrefix(): Text {
+    const { namespace } = this;
+    const own = internalPath(namespace, "");
+    return isDynamic(namespace) ? hcl`${namespace} == "default" ? ${internalPath("default", "")} : ${own}` : own;
+  }
+
+  private checkDriverOptions(isSigned: boolean): void {
+    const { networkPolicy, internalAuthSecret, routerLoginSecret } = this.props;
+    if (networkPolicy) requireFeature(this, "internalRouter", "networkPolicy");
+    if (internalAuthSecret) requireFeature(this, "internalRouter", "internalAuthSecret");
+    if (routerLoginSecret && isSigned)
+      fail(this, "from Fission 1.23 on, the internal route asks for no login. Remove routerLoginSecret.");
+  }
+}

@@ -1,0 +1,129 @@
+import type { Construct } from "constructs";
+import { type MessageQueueType, QUEUES } from "../src/fission/queues";
+import type { Spec } from "../src/fission/specs";
+import { isToken } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import type { IFunction } from "./function-base";
+import type { ConfigSource } from "./function-options";
+import { strict } from "./support/check";
+import { reference } from "./support/common-props";
+import { fail } from "./support/errors";
+import * as is from "./support/schemas";
+import { checkRange } from "./support/strategy";
+import { configSource, nameOf } from "./support/workload";
+import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+
+export type { MessageQueueType };
+
+/** The props of a `MessageQueueTrigger`. */
+export interface MessageQueueTriggerProps extends TriggerProps {
+  /** The function that gets each message. */
+  readonly function: IFunction;
+  /** The kind of queue. */
+  readonly type: MessageQueueType;
+  /** The topic, queue or stream to read. */
+  readonly topic: string;
+  /**
+   * Where the function's responses go.
+   * @default - nowhere
+   */
+  readonly responseTopic?: string;
+  /**
+   * Where its failures go.
+   * @default - nowhere
+   */
+  readonly errorTopic?: string;
+  /**
+   * The settings of KEDA's scaler for this type, such as Kafka's `bootstrapServers`. They show in plans.
+   * @default - only the topic, under the scaler's own key for it
+   */
+  readonly metadata?: Readonly<Record<string, string>>;
+  /**
+   * The Secret whose keys are the scaler's credentials, such as RabbitMQ's `host`.
+   * @default - no credentials
+   */
+  readonly secret?: ConfigSource;
+  /**
+   * How often a failed message is tried again.
+   * @default 0
+   */
+  readonly maxRetries?: number;
+  /**
+   * The Content-Type that the function sees.
+   * @default "application/json"
+   */
+  readonly contentType?: string;
+  /**
+   * How often KEDA looks for messages.
+   * @default 30
+   */
+  readonly pollingIntervalSeconds?: number;
+  /**
+   * How long the queue must stay empty before KEDA scales the consumers to zero.
+   * @default 300
+   */
+  readonly cooldownSeconds?: number;
+  /**
+   * How many consumers always run.
+   * @default 0
+   */
+  readonly minConsumers?: number;
+  /**
+   * The most consumers that KEDA starts.
+   * @default 100
+   */
+  readonly maxConsumers?: number;
+}
+
+const schema = strict<MessageQueueTriggerProps>({
+  ...triggerShape,
+  function: reference("Function"),
+  type: is.literal(is.oneOf(Object.keys(QUEUES))),
+  topic: is.text,
+  responseTopic: is.text.optional(),
+  errorTopic: is.text.optional(),
+  metadata: is.textMap.optional(),
+  secret: configSource.optional(),
+  maxRetries: is.integer(0).optional(),
+  contentType: is.text.optional(),
+  pollingIntervalSeconds: is.integer(1).optional(),
+  cooldownSeconds: is.integer(0).optional(),
+  minConsumers: is.integer(0).optional(),
+  maxConsumers: is.integer(1).optional(),
+});
+
+/** Calls a function with each message of a queue. The cluster needs KEDA. */
+export class MessageQueueTrigger extends Trigger {
+  readonly resource: TerraformResource;
+
+  constructor(scope: Construct, id: string, props: MessageQueueTriggerProps) {
+    super(scope, id, { kind: "MessageQueueTrigger", schema }, props);
+    const { type, topic, responseTopic, errorTopic, minConsumers = 0, maxConsumers = 100 } = props;
+    const queue = QUEUES[type];
+    for (const [prop, value] of Object.entries({ topic, responseTopic, errorTopic })) {
+      if (value === undefined || isToken(value)) continue;
+      if (!queue.topic.test(value)) fail(this, `${prop} is "${value}", but for ${type} it must be ${queue.topicForm}.`);
+      if (prop !== "topic" && value === topic)
+        fail(this, `${prop} is the topic itself, so each message would cause another. Use a second topic.`);
+    }
+    checkRange(this, { minConsumers, maxConsumers });
+    const metadata = { ...(queue.topicKey && { [queue.topicKey]: topic }), ...props.metadata };
+    const spec = (): Spec<"MessageQueueTrigger"> => ({
+      functionref: byName(props.function),
+      mqtkind: "keda",
+      messageQueueType: type,
+      topic,
+      respTopic: responseTopic,
+      errorTopic,
+      metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+      secret: props.secret && nameOf(props.secret),
+      maxRetries: props.maxRetries ?? 0,
+      contentType: props.contentType ?? "application/json",
+      pollingInterval: props.pollingIntervalSeconds ?? 30,
+      cooldownPeriod: props.cooldownSeconds ?? 300,
+      minReplicaCount: minConsumers,
+      maxReplicaCount: maxConsumers,
+    });
+    this.resource = this.addManifest([props.function], () => ({ spec })).resource;
+  }
+}

@@ -1,0 +1,113 @@
+/** The workload of a function that runs code in an Environment. */
+import { z } from "zod";
+import { digest, type Text } from "../../src/terraform/expression";
+import { Environment } from "../environment";
+import { Executor } from "../executor";
+import type { HandlerOptions } from "../function-options";
+import type { OwnedObject } from "../object";
+import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../package";
+import { check, type Shape } from "./check";
+import { code } from "./code-schemas";
+import { reference } from "./common-props";
+import { resolveHandler } from "./entrypoint";
+import { fail } from "./errors";
+import { addPrivateEnvironment } from "./private-environment";
+import * as is from "./schemas";
+import { checkRange, poolSchema, scalingSchema } from "./strategy";
+import { configurationShape, references, type Workload } from "./workload";
+
+export const handlerShape: Shape<HandlerOptions> = {
+  ...configurationShape,
+  ...buildShape,
+  package: reference("Package").optional(),
+  environment: reference("Environment").optional(),
+  code: code.optional(),
+  entrypoint: is.word.optional(),
+  executor: z
+    .custom((value) => value instanceof Executor, "must be Executor.pool() or Executor.deployment().")
+    .optional(),
+};
+
+function resolvePackage(owner: OwnedObject, options: HandlerOptions): IPackage {
+  const {
+    package: shared,
+    environment,
+    code,
+    build,
+    buildCommand,
+    buildId,
+    buildTimeoutSeconds,
+    silenceWarnings,
+  } = options;
+  const ofPackage = { code, build, buildCommand, buildId, buildTimeoutSeconds, silenceWarnings };
+  if (!shared) {
+    if (!environment || !code) fail(owner, "it has nothing to run. Set package, or both environment and code.");
+    owner.refersTo("environment", environment);
+    const name = owner.derivedName(PACKAGE_NAME_LIMIT);
+    return new Package(owner, "Package", { ...ofPackage, name, namespace: owner.namespace, environment, code });
+  }
+  const [misplaced] = Object.entries(ofPackage).find(([, value]) => value !== undefined) ?? [];
+  if (misplaced) fail(owner, `${misplaced} has no effect beside package. Set it on the Package.`);
+  if (environment && environment !== shared.environment) {
+    fail(
+      owner,
+      `environment is ${environment.node.path}, and the package's is ${shared.environment.node.path}. Remove environment.`,
+    );
+  }
+  owner.refersTo("package", shared);
+  owner.refersTo("the package's environment", shared.environment);
+  if (shared instanceof Package && shared.target.stack !== owner.target.stack) {
+    fail(
+      owner,
+      "package is in another stack, whose deploy would delete the code that this function still runs. Move the Package to this stack.",
+    );
+  }
+  return shared;
+}
+
+export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workload & { readonly package: IPackage } {
+  const { strategy } = options.executor ?? Executor.pool();
+  const isPooled = strategy.type === "poolmgr";
+  check(owner, isPooled ? poolSchema : scalingSchema, strategy.options, "executor");
+  if (!isPooled) checkRange(owner, { minScale: strategy.options.minScale, maxScale: strategy.options.maxScale });
+
+  const fissionPackage = resolvePackage(owner, options);
+  const { environment } = fissionPackage;
+  const { language, entrypoint } = resolveHandler(owner, fissionPackage, options.entrypoint);
+  const own = addPrivateEnvironment(owner, environment, options, isPooled);
+  const shared = !own && environment instanceof Environment ? environment : undefined;
+  if (isPooled && shared?.props.poolSize === 0) {
+    fail(
+      owner,
+      `${shared.node.path} has poolSize 0, so no pod would ever run this function. Raise it, or use Executor.deployment().`,
+    );
+  }
+
+  /** Fission restarts a Deployment when this marker changes, but not when its Environment does. */
+  const restartMarker = (): Text | undefined => {
+    if (isPooled || !shared) return undefined;
+    const { runtime, resources, imagepullsecret, terminationGracePeriod } = shared.spec(shared.name);
+    return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
+  };
+
+  const { namespace } = owner;
+  const owned = fissionPackage instanceof Package ? fissionPackage : undefined;
+  return {
+    package: fissionPackage,
+    strategy,
+    language,
+    codeVersion: [owned?.contentHash ?? fissionPackage.name, entrypoint],
+    // Fission's builder writes it.
+    handling: { computed: ["spec.package.packageref.resourceversion"] },
+    dependsOn: () => [...fissionPackage.readiness, ...(own ? [own.resource] : environment.readiness)],
+    spec: () => ({
+      environment: { name: own?.name ?? environment.name, namespace },
+      package: {
+        packageref: { name: owned?.currentName ?? fissionPackage.name, namespace, resourceversion: restartMarker() },
+        functionName: entrypoint,
+      },
+      secrets: references(namespace, options.secrets),
+      configmaps: references(namespace, options.configMaps),
+    }),
+  };
+}

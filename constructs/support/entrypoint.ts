@@ -1,0 +1,62 @@
+import type { Construct } from "constructs";
+import { defaultEntrypoint, entrypointProblem, type Language } from "../../src/fission/languages";
+import { isToken } from "../../src/terraform/expression";
+import { Environment } from "../environment";
+import { type IPackage, Package } from "../package";
+import { fail } from "./errors";
+
+const WITHOUT_FILES: Record<Language, string | undefined> = {
+  python: "main.main",
+  go: "Handler",
+  node: undefined,
+  other: undefined,
+};
+
+function bundleEntrypoint(construct: Construct, exports: readonly string[], given?: string): string {
+  const [, wanted = "default"] = given?.split(".") ?? [];
+  const preferred = ["default", "handler"].find((name) => exports.includes(name));
+  const chosen = given === undefined ? (preferred ?? (exports.length === 1 ? exports[0] : undefined)) : wanted;
+  // The runtime also looks for a named handler on the default export.
+  if (chosen !== undefined && (exports.includes(chosen) || exports.includes("default"))) {
+    return given ?? (chosen === "default" ? "main" : `main.${chosen}`);
+  }
+  const has = exports.length > 0 ? `It exports ${exports.join(", ")}` : "It exports nothing";
+  fail(
+    construct,
+    `the bundle has no export "${wanted}". ${has}. Export the handler as the default, or set entrypoint: "main.<export>".`,
+  );
+}
+
+/** The language of a Package's code, and the entrypoint to send: checked if given, else worked out. */
+export function resolveHandler(
+  construct: Construct,
+  fissionPackage: IPackage,
+  given?: string,
+): { language: Language; entrypoint?: string } {
+  const { environment } = fissionPackage;
+  const owned = fissionPackage instanceof Package ? fissionPackage : undefined;
+  const code = owned?.localCode;
+  const { language, takesOneFile } = code?.conventions ?? environment.runtime?.conventions ?? { language: "other" };
+  if (takesOneFile && given !== undefined) fail(construct, "this runtime ignores entrypoint. Remove it.");
+  if (isToken(given) || (environment instanceof Environment && environment.keepsArchive))
+    return { language, entrypoint: given };
+
+  const files = owned?.hasOwnBuild ? undefined : code?.paths;
+  const exports = code?.content.exports;
+  const fallback = code?.paths ? defaultEntrypoint(language, code.paths) : WITHOUT_FILES[language];
+  const entrypoint = given ?? fallback;
+  if (entrypoint === undefined) {
+    if (!files || language === "other") return { language };
+    const main = language === "python" ? "main.py" : "main.js";
+    fail(
+      construct,
+      `the code has no ${main} at its root, only ${files.slice(0, 8).join(", ")}. Add one, or set entrypoint.`,
+    );
+  }
+  const problem = entrypointProblem(language, entrypoint, files);
+  if (problem) fail(construct, `entrypoint "${entrypoint}" ${problem}.`);
+  if (language === "go" && files && !files.some((file) => /^[^/]+\.(go|so)$/.test(file))) {
+    fail(construct, "the code has no .go file at its root, where Fission's builder looks. Move package main there.");
+  }
+  return { language, entrypoint: exports ? bundleEntrypoint(construct, exports, given) : entrypoint };
+}

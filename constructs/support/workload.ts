@@ -1,0 +1,80 @@
+/** What a function runs and with which configuration. A Function and a Job each turn one into a Fission Function. */
+import type { Language } from "../../src/fission/languages";
+import { NAME_LIMIT } from "../../src/fission/limits";
+import type { Spec } from "../../src/fission/specs";
+import type { Block } from "../../src/terraform/block";
+import type { DynamicFields, Text } from "../../src/terraform/expression";
+import type { ITerraformDependable } from "../../src/terraform/framework";
+import type { Handling } from "../../src/terraform/applier";
+import { addSecret } from "../../src/terraform/variables";
+import type { Strategy } from "../executor";
+import type { ConfigSource, ConfigurationOptions } from "../function-options";
+import type { OwnedObject } from "../object";
+import type { Shape } from "./check";
+import { fail } from "./errors";
+import * as is from "./schemas";
+
+export type WorkloadSpec = Pick<
+  Spec<"Function">,
+  "environment" | "package" | "secrets" | "configmaps" | "resources" | "podspec"
+>;
+
+export interface Workload {
+  readonly strategy: Strategy;
+  readonly language: Language;
+  /** Changes when the code does. */
+  readonly codeVersion: unknown;
+  readonly handling?: Handling;
+  /** Called at synth, with the Function's name. */
+  spec(name: Text): DynamicFields<WorkloadSpec>;
+  dependsOn(): readonly ITerraformDependable[];
+}
+
+export const nameOf = (source: ConfigSource): string => (typeof source === "string" ? source : source?.metadata?.name);
+const isSource = (value: unknown): boolean => is.dnsLabel().safeParse(nameOf(value as ConfigSource)).success;
+export const configSource = is.must(
+  "a Kubernetes resource, or a name of lower-case letters, digits and hyphens (Fission allows no dots)",
+  isSource,
+);
+const sources = is.listOf(configSource);
+
+export const configurationShape: Shape<ConfigurationOptions> = {
+  env: is.variables.optional(),
+  secretEnv: is.variables.optional(),
+  memoryMb: is.memoryMb.optional(),
+  cpu: is.cpu.optional(),
+  secrets: sources.optional(),
+  configMaps: sources.optional(),
+};
+
+/** Fission drops an empty list. */
+export function references(namespace: string, list: readonly ConfigSource[] = []): Spec<"Function">["secrets"] {
+  return list.length > 0 ? list.map((source) => ({ name: nameOf(source), namespace })) : undefined;
+}
+
+export interface EnvSecret {
+  readonly name: string;
+  readonly keys: readonly string[];
+  readonly resource: Block;
+}
+
+/** The Secret behind `secretEnv`, if that has any values. */
+export function addEnvSecret(
+  owner: OwnedObject,
+  { env = {}, secretEnv = {} }: ConfigurationOptions,
+): EnvSecret | undefined {
+  const keys = Object.keys(secretEnv);
+  if (keys.length === 0) return undefined;
+  const twice = keys.find((key) => Object.hasOwn(env, key));
+  if (twice) fail(owner, `${twice} is in both env and secretEnv. Keep one of them.`);
+  const name = owner.derivedName(NAME_LIMIT, "-env");
+  const { target, namespace } = owner;
+  const resource = addSecret(owner, "Secret", {
+    target,
+    name,
+    namespace,
+    values: secretEnv,
+    dependsOn: () => owner.tenantOf(),
+  });
+  return { name, keys, resource };
+}

@@ -1,0 +1,87 @@
+import type { Construct } from "constructs";
+import { NAME_LIMIT } from "../src/fission/limits";
+import { isDnsLabel } from "../src/fission/names";
+import { sha256Hex } from "../src/fission/signing";
+import type { Spec } from "../src/fission/specs";
+import { supports } from "../src/fission/versions";
+import { isToken } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import { type Description, Manifest } from "../src/terraform/manifest";
+import { addNamespace, addServedCheck } from "../src/terraform/namespace";
+import { UserError } from "../src/user-error";
+import { type CommonProps, OwnedObject } from "./object";
+import { strict } from "./support/check";
+import { Claims } from "./support/claims";
+import { commonShape } from "./support/common-props";
+import { flag } from "./support/schemas";
+import { settingsOf } from "./support/settings";
+
+/** The props of a `Tenant`. Its name, labels and annotations are the namespace's. */
+export interface TenantProps extends Omit<CommonProps, "namespace"> {
+  /**
+   * Delete the namespace on destroy, with everything in it, whoever put it there.
+   * @default false
+   */
+  readonly deleteOnDestroy?: boolean;
+}
+
+const { name, labels, annotations, dependsOn } = commonShape();
+const schema = strict<TenantProps>({ name, labels, annotations, dependsOn, deleteOnDestroy: flag.optional() });
+
+function subjectOf(jwt: string): unknown {
+  try {
+    const [, claims = ""] = /^[\w-]+\.([\w-]+)\.[\w-]*$/.exec(jwt.trim()) ?? [];
+    return (JSON.parse(Buffer.from(claims, "base64url").toString()) as { sub?: unknown }).sub;
+  } catch {
+    // The parser's message would quote the token.
+    throw new UserError(
+      "Tenant.nameFromToken: the token is not a JWT. Pass its three dot-separated parts, with no prefix.",
+    );
+  }
+}
+
+/** A namespace of one's own that Fission serves. Pass it as the `namespace` of other constructs, or of `configure`. */
+export class Tenant extends OwnedObject {
+  /**
+   * A stable name for the holder of a JWT: `prefix` and 16 hex digits of the SHA-256 of its `sub` claim.
+   * The signature is not verified, and the token reaches neither the output nor the state.
+   */
+  static nameFromToken(jwt: string, prefix: string = "tenant-"): string {
+    if (isToken(jwt))
+      throw new UserError(
+        "Tenant.nameFromToken: the JWT must be known at synth. Read it from the environment or a file.",
+      );
+    const subject = subjectOf(jwt);
+    if (typeof subject !== "string" || subject === "") {
+      throw new UserError("Tenant.nameFromToken: the token has no sub claim. Use a token that names its holder.");
+    }
+    const name = prefix + sha256Hex(subject).slice(0, 16);
+    if (isDnsLabel(name, NAME_LIMIT)) return name;
+    throw new UserError(
+      `Tenant.nameFromToken: the prefix "${prefix}" must be at most 47 lower-case letters, digits and hyphens.`,
+    );
+  }
+
+  /** The namespace, which is also the Tenant's name. */
+  override readonly namespace: string;
+  /** The FissionTenant. Before Fission 1.27, which has none, the check that the namespace is served. */
+  readonly resource: TerraformResource;
+
+  constructor(scope: Construct, id: string, props: TenantProps = {}) {
+    super(scope, id, { kind: "FissionTenant", schema }, props);
+    const { target, name } = this;
+    const { labels, annotations, dependsOn = [], deleteOnDestroy = false } = props;
+    const { fissionNamespace, fissionVersion } = settingsOf(this);
+    const hasTenancyModes = supports(fissionVersion, "tenant");
+    this.namespace = name;
+    const namespace = addNamespace(this, { target, name, labels, annotations, dependsOn, deleteOnDestroy });
+    const served = addServedCheck(this, { target, name, fissionNamespace, hasTenancyModes, namespace });
+    const describe = (): Description => ({
+      name,
+      dependsOn: [served],
+      spec: (): Spec<"FissionTenant"> => ({ namespace: name }),
+    });
+    this.resource = hasTenancyModes ? new Manifest(this, { target, kind: "FissionTenant", describe }).resource : served;
+    Claims.of(target).tenants.set(name, this.resource);
+  }
+}

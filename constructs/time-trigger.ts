@@ -1,0 +1,64 @@
+import type { Construct } from "constructs";
+import type { Spec } from "../src/fission/specs";
+import { cronProblem } from "../src/fission/cron";
+import { isToken } from "../src/terraform/expression";
+import type { TerraformResource } from "../src/terraform/framework";
+import type { IFunction } from "./function-base";
+import { strict } from "./support/check";
+import { reference } from "./support/common-props";
+import { fail } from "./support/errors";
+import { absolutePath } from "./support/exposure";
+import * as is from "./support/schemas";
+import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+
+/** When and how a schedule calls its function. */
+export interface ScheduleOptions extends TriggerProps {
+  /**
+   * Five cron fields, or six with the seconds first, or `"@hourly"` and its kin, or `"@every 90s"`.
+   * Times are UTC unless it starts with a zone, as in `"CRON_TZ=Europe/Paris 0 9 * * 1-5"`.
+   */
+  readonly cron: string;
+  /**
+   * The request's method.
+   * @default "POST"
+   */
+  readonly method?: "GET" | "HEAD" | "POST" | "PUT" | "DELETE";
+  /**
+   * The path that the function sees.
+   * @default "/"
+   */
+  readonly subpath?: string;
+}
+
+/** The props of a `TimeTrigger`. */
+export interface TimeTriggerProps extends ScheduleOptions {
+  /** The function to call. */
+  readonly function: IFunction;
+}
+
+const schema = strict<TimeTriggerProps>({
+  ...triggerShape,
+  function: reference("Function"),
+  cron: is.text,
+  method: is.oneOf(["GET", "HEAD", "POST", "PUT", "DELETE"]).optional(),
+  subpath: absolutePath.optional(),
+});
+
+/** Calls a function on a schedule. */
+export class TimeTrigger extends Trigger {
+  readonly resource: TerraformResource;
+
+  constructor(scope: Construct, id: string, props: TimeTriggerProps) {
+    super(scope, id, { kind: "TimeTrigger", schema }, props);
+    const { cron, method = "POST", subpath = "/" } = props;
+    const problem = isToken(cron) ? undefined : cronProblem(cron);
+    if (problem) {
+      fail(
+        this,
+        `cron "${cron}" would never fire: ${problem}. Write a schedule such as "*/5 * * * *", "@daily" or "@every 90s".`,
+      );
+    }
+    const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
+    this.resource = this.addManifest([props.function], () => ({ spec })).resource;
+  }
+}

@@ -1,0 +1,66 @@
+import type { Construct } from "constructs";
+import type { FunctionReference } from "../src/fission/specs";
+import { isToken } from "../src/terraform/expression";
+import type { IResolvable } from "../src/terraform/framework";
+import { type Description, Manifest } from "../src/terraform/manifest";
+import type { IFunction } from "./function-base";
+import { type CommonProps, type ObjectType, OwnedObject } from "./object";
+import type { Shape } from "./support/check";
+import { commonShape } from "./support/common-props";
+import { fail } from "./support/errors";
+import { must } from "./support/schemas";
+
+/** The props that every trigger takes. */
+export interface TriggerProps extends CommonProps {
+  /**
+   * With false the trigger is taken off the cluster, and its function stays. May be a token known at plan time.
+   * @default true
+   */
+  readonly enabled?: boolean | IResolvable;
+}
+
+const isSwitch = (value: unknown): boolean =>
+  typeof value === "boolean" || (typeof value === "object" && isToken(value));
+
+/** @internal */
+export const triggerShape: Shape<TriggerProps> = {
+  ...commonShape(),
+  enabled: must("true or false", isSwitch).optional(),
+};
+
+/** @internal */
+export function byName(target: IFunction): FunctionReference {
+  return { type: "name", name: target.name };
+}
+
+/** Something that calls a function. */
+export abstract class Trigger extends OwnedObject {
+  /** @internal */
+  readonly enabled: boolean | IResolvable;
+
+  /** @internal */
+  constructor(scope: Construct, id: string, type: ObjectType, props: TriggerProps) {
+    super(scope, id, type, props);
+    this.enabled = props.enabled ?? true;
+  }
+
+  /** Takes over the trigger `"namespace/name"`, which exists already, through a Terraform import. */
+  adopt(id: string): this {
+    if (this.enabled === false) fail(this, "a disabled trigger cannot adopt one. Deploy it enabled first.");
+    return this.takeOver(id);
+  }
+
+  /** @internal */
+  protected addManifest(
+    functions: readonly IFunction[],
+    content: () => Pick<Description, "spec" | "handling">,
+  ): Manifest {
+    for (const target of functions) this.refersTo("function", target);
+    const describe = (): Description => ({
+      ...this.describe(...functions.map((target) => target.readiness)),
+      enabled: this.enabled,
+      ...content(),
+    });
+    return new Manifest(this, { target: this.target, kind: this.kind, describe });
+  }
+}

@@ -1,0 +1,35 @@
+import path from "node:path";
+import { type DirectoryOptions, listDirectory } from "../src/archive/directory";
+import { hashFiles } from "../src/archive/files";
+import { zipFiles } from "../src/archive/zip";
+import { UserError } from "../src/user-error";
+import { problemsOf } from "./support/check";
+import { ORIGIN_SCHEMAS } from "./support/code-schemas";
+
+/** A zipped directory. */
+export interface ZippedDirectory {
+  /** The zip. The same files give the same bytes, whatever their times, order or owner. */
+  readonly bytes: Buffer;
+  /** The zip in base64. */
+  readonly base64: string;
+  /** A SHA-256 of the files' names, modes and bytes, which is the same on every machine. */
+  readonly contentHash: string;
+  /** The paths in the zip, sorted. */
+  readonly files: readonly string[];
+}
+
+/** Zips a directory as `Code.fromDirectory` does. */
+export function zipDirectory(directory: string, options: DirectoryOptions = {}): ZippedDirectory {
+  const problems = problemsOf(ORIGIN_SCHEMAS.directory, { path: directory, options });
+  if (problems) throw new UserError(`zipDirectory: ${problems}`);
+  const files = listDirectory(path.resolve(directory), options);
+  const bytes = zipFiles(files);
+  return {
+    bytes,
+    get base64(): string {
+      return bytes.toString("base64");
+    },
+    contentHash: hashFiles(files),
+    files: files.map((file) => file.path),
+  };
+}

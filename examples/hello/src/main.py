@@ -1,0 +1,2 @@
+def main() -> str:
+    return "hello from fission via terraform"

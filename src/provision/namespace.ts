@@ -1,0 +1,16 @@
+import type { Cluster } from "../cluster/client";
+import { STAMP_ANNOTATION } from "../fission/labels";
+
+export interface NamespaceInput {
+  readonly name: string;
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  readonly stamp: string;
+}
+
+export async function ensureNamespace(cluster: Cluster, input: NamespaceInput): Promise<void> {
+  const { name, labels, annotations, stamp } = input;
+  const metadata = { name, labels, annotations: { ...annotations, [STAMP_ANNOTATION]: stamp } };
+  if (await cluster.get("Namespace", { name })) await cluster.patch("Namespace", { name }, { metadata });
+  else await cluster.create("Namespace", { metadata });
+}

@@ -1,0 +1,67 @@
+/** The seam between what the library wants on the cluster and the Terraform resource that puts it there. */
+import type { Construct } from "constructs";
+import type { Kind } from "../fission/kinds";
+import type { Block, Body } from "./block";
+import type { Text } from "./expression";
+import type { ITerraformDependable } from "./framework";
+import type { Target } from "./target";
+
+/** Both appliers write as one manager, so that a switch between them leaves no field behind. */
+export const FIELD_MANAGER = "Terraform";
+
+export interface KubernetesObject {
+  readonly apiVersion: string;
+  readonly kind: Kind;
+  readonly metadata: {
+    readonly name: Text;
+    readonly namespace?: string;
+    readonly labels?: Readonly<Record<string, Text>>;
+    readonly annotations?: Readonly<Record<string, Text>>;
+  };
+  readonly spec: object;
+}
+
+/** How an object is kept, beyond its content. Paths are dotted and start at the object's root. */
+export interface Handling {
+  /** Fields that Fission rewrites. A difference there is no drift. */
+  readonly computed?: readonly string[];
+  /** Fields that are set when their declared value changes, and otherwise left to a controller. */
+  readonly seeded?: readonly string[];
+  /** Fields that the plan does not print. */
+  readonly hidden?: readonly string[];
+  /** Fields whose first value stays. */
+  readonly frozen?: readonly string[];
+  /** The object is never edited: any change gives it another name. */
+  readonly renamedOnChange?: boolean;
+  readonly wait?: { readonly field: string; readonly pattern: string; readonly timeoutSeconds: number };
+}
+
+export interface Seed {
+  /** The least object that the API server admits and that holds the seeded fields. */
+  readonly object: KubernetesObject;
+  /** The seeded fields' declared values. */
+  readonly values: unknown;
+  readonly dependsOn: readonly ITerraformDependable[];
+}
+
+export interface Applier {
+  readonly resourceType: string;
+  /** The path from a resource to the name of its object. */
+  readonly namePath: string;
+  /** Whether creating an object that exists takes it over. */
+  readonly upserts: boolean;
+  /** Declares what the applier needs in the stack, once. */
+  prepare(target: Target): void;
+  /** A resource that sends an object's `seeded` fields, for an applier that cannot do so in `body`. */
+  seed?(scope: Construct, target: Target, describe: () => Seed): Block;
+  body(target: Target, object: KubernetesObject, handling: Handling): Body;
+  importId(object: { apiVersion: string; kind: Kind; name: Text; namespace?: string }): Text;
+}
+
+/** A copy of `object` with the value at `path` changed, if there is one. */
+export function updateAt<T>(object: T, path: string, change: (value: unknown) => unknown): T {
+  const [key = "", ...rest] = path.split(".");
+  const value = (object as Record<string, unknown>)[key];
+  if (value === undefined) return object;
+  return { ...object, [key]: rest.length > 0 ? updateAt(value, rest.join("."), change) : change(value) };
+}

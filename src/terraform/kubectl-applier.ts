@@ -1,0 +1,67 @@
+/** Applies objects with `kubectl_manifest`, which plans without reading the CRDs' schemas. */
+import { type Applier, FIELD_MANAGER, type KubernetesObject, updateAt } from "./applier";
+import { Block } from "./block";
+import { concat, digest, hcl } from "./expression";
+import { kubectlAlias, KubectlProvider } from "./kubectl-provider";
+import type { Target } from "./target";
+
+const providerAddress = (target: Target): string => `kubectl.${kubectlAlias(target)}`;
+
+function applyArguments(object: KubernetesObject, fieldManager: string): Record<string, unknown> {
+  return {
+    yaml_body: hcl`yamlencode(${object})`,
+    server_side_apply: true,
+    field_manager: fieldManager,
+    force_conflicts: true,
+    // The API server validates. The provider would download every schema to do it again.
+    validate_schema: false,
+  };
+}
+
+export const kubectlApplier: Applier = {
+  resourceType: "kubectl_manifest",
+  namePath: ".name",
+  upserts: true,
+  prepare: (target) => KubectlProvider.declare(target),
+
+  // This provider always sends its whole body. So a second manager sends the seeded fields, once for each value.
+  seed: (scope, target, describe) =>
+    new Block(scope, "Seed", "kubectl_manifest", () => {
+      const { object, values, dependsOn } = describe();
+      const key = digest([object.metadata.name, object.metadata.namespace, values], 8);
+      return {
+        provider: providerAddress(target),
+        dependsOn,
+        arguments: {
+          ...applyArguments(object, `${FIELD_MANAGER}-seed`),
+          for_each: hcl`toset([${key}])`,
+          apply_only: true,
+          ignore_fields: ["metadata", "spec"],
+        },
+        lifecycle: { ignore_changes: ["yaml_body"] },
+      };
+    }),
+
+  body: (target, object, { computed = [], seeded = [], hidden, frozen, renamedOnChange, wait }) => ({
+    provider: providerAddress(target),
+    arguments: {
+      ...applyArguments(
+        seeded.reduce((result, path) => updateAt(result, path, () => undefined), object),
+        FIELD_MANAGER,
+      ),
+      ignore_fields: computed.length > 0 ? computed : undefined,
+      sensitive_fields: hidden,
+      // When the body is unknown at plan time, the provider would plan an update and then find a new name.
+      force_new: renamedOnChange,
+      // A deleted Function lingers until its finalizer has run.
+      wait: true,
+      delete_cascade: "Background",
+      wait_for: wait && { field: { key: wait.field, value: wait.pattern, value_type: "regex" } },
+      timeouts: wait && { create: concat(wait.timeoutSeconds, "s") },
+    },
+    lifecycle: frozen && { ignore_changes: ["yaml_body"] },
+  }),
+
+  importId: ({ apiVersion, kind, name, namespace }) =>
+    concat(`${apiVersion}//${kind}//`, name, namespace ? `//${namespace}` : ""),
+};

@@ -1,0 +1,101 @@
+/** A Tenant's namespace, and the check that Fission serves it. */
+import type { Construct } from "constructs";
+import { Block, DataBlock } from "./block";
+import { concat, digest, hcl } from "./expression";
+import type { ITerraformDependable } from "./framework";
+import { provisioner, stampOf } from "./provisioner";
+import type { Target } from "./target";
+
+export interface NamespaceOptions {
+  readonly target: Target;
+  readonly name: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+  readonly deleteOnDestroy: boolean;
+  readonly dependsOn: readonly ITerraformDependable[];
+}
+
+export function addNamespace(scope: Construct, options: NamespaceOptions): Block {
+  const { target, name, labels, annotations, dependsOn } = options;
+  const existing = new DataBlock(scope, "Existing", "kubernetes_namespace_v1", () => ({
+    provider: target.providerAddress,
+    arguments: { metadata: { name } },
+  }));
+  const metadata = existing.at(".metadata[0]");
+
+  const owned = (): object => ({
+    for_each: hcl`can(coalesce(${metadata}.uid)) ? toset([${name}]) : toset([])`,
+    to: namespace.address,
+    id: name,
+    provider: target.providerAddress,
+  });
+  const namespace: Block = options.deleteOnDestroy
+    ? new Block(scope, "Namespace", "kubernetes_namespace_v1", () => ({
+        provider: target.providerAddress,
+        dependsOn,
+        arguments: { metadata: { name, labels, annotations } },
+        companions: { import: [owned()] },
+      }))
+    : // The provider deletes whatever it creates, so a namespace that outlives the stack is made by a step.
+      new Block(scope, "Namespace", "terraform_data", () => ({
+        dependsOn,
+        arguments: {
+          triggers_replace: [digest([name, labels, annotations], 16), stampOf(metadata)],
+          provisioner: provisioner(target, "namespace", {
+            name,
+            labels,
+            annotations,
+            stamp: hcl`self.triggers_replace[1]`,
+          }),
+        },
+        // Turning `deleteOnDestroy` off must not be what deletes it.
+        companions: {
+          removed: [{ from: `kubernetes_namespace_v1.${namespace.friendlyUniqueId}`, lifecycle: { destroy: false } }],
+        },
+      }));
+  return namespace;
+}
+
+export interface ServedCheckOptions {
+  readonly target: Target;
+  readonly name: string;
+  readonly fissionNamespace: string;
+  readonly hasTenancyModes: boolean;
+  readonly namespace: Block;
+}
+
+/** Fission ignores objects in a namespace that it does not serve, so without this a deploy would only time out. */
+export function addServedCheck(scope: Construct, options: ServedCheckOptions): Block {
+  const { target, name, fissionNamespace, hasTenancyModes } = options;
+  const executors = new DataBlock(scope, "Executor", "kubernetes_resources", () => ({
+    provider: target.providerAddress,
+    // Helm needs the namespace to exist before it can add it.
+    dependsOn: [options.namespace],
+    arguments: {
+      api_version: "apps/v1",
+      kind: "Deployment",
+      namespace: fissionNamespace,
+      label_selector: "svc=executor",
+    },
+  }));
+  const variables = executors.at(".objects[0].spec.template.spec.containers[0].env");
+  const setting = (key: string): object =>
+    hcl`try(coalesce(one([for v in ${variables} : v.value if v.name == ${key}])), "")`;
+  const isListed = hcl`contains(split(",", ${setting("FISSION_RESOURCE_NAMESPACES")}), ${name})`;
+  const isDynamic = hcl`contains(["dynamic", "cluster"], ${setting("FISSION_TENANCY_MODE")})`;
+  const fix = `Add it to additionalFissionNamespaces${hasTenancyModes ? ", or set tenancy.mode to dynamic," : ""}`;
+  return new Block(scope, "Served", "terraform_data", () => ({
+    arguments: {},
+    lifecycle: {
+      precondition: [
+        {
+          condition: hasTenancyModes ? hcl`${isListed} || ${isDynamic}` : isListed,
+          error_message: concat(
+            `${scope.node.path}: the Fission in namespace ${fissionNamespace} does not serve the namespace ${name}. `,
+            `${fix} in the values of Fission's Helm release, upgrade the release, and deploy again.`,
+          ),
+        },
+      ],
+    },
+  }));
+}

@@ -1,0 +1,81 @@
+/** A Package that is never edited, since Fission would not rebuild it. See doc/architecture.md for each piece. */
+import type { Construct } from "constructs";
+import { API_VERSION } from "../fission/kinds";
+import type { Spec } from "../fission/specs";
+import { type Block, DataBlock, verbatim } from "./block";
+import { concat, digest, type Dynamic, hcl, raw, type Text } from "./expression";
+import type { ITerraformDependable } from "./framework";
+import { type Description, Manifest } from "./manifest";
+import { sweepCopiesOf } from "./sweep";
+import type { Target } from "./target";
+
+export interface RolloutOptions {
+  readonly target: Target;
+  readonly namespace: string;
+  /** All that makes this Package another one when it changes. Called at synth too, since `adopt` renames Environments. */
+  readonly identity: () => unknown;
+  readonly isBuilt: boolean;
+  readonly timeoutSeconds: number;
+  readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn" | "notes"> & {
+    readonly spec: Dynamic<Spec<"Package">>;
+  };
+}
+
+export class Rollout {
+  private readonly manifest: Manifest;
+  /** Done once the code can be served. */
+  readonly ready: ITerraformDependable;
+
+  constructor(scope: Construct, options: RolloutOptions) {
+    const { target, namespace, isBuilt, timeoutSeconds } = options;
+    const key = (): Text => digest(options.identity(), 8);
+    const archive = isBuilt ? "spec.source" : "spec.deployment";
+    this.manifest = new Manifest(scope, {
+      target,
+      kind: "Package",
+      // A key must be known at plan time. A revision need not be, but it could not retry a build that timed out.
+      identity: typeof key() === "string" || isBuilt ? { type: "keyed", key } : { type: "revised", also: key },
+      describe: () => {
+        const { spec, ...description } = options.describe();
+        return {
+          ...description,
+          namespace,
+          spec: () => spec,
+          handling: {
+            frozen: [archive],
+            hidden: [`${archive}.literal`],
+            computed: isBuilt ? ["spec.deployment"] : [],
+            wait: { field: "status.buildstatus", pattern: "^(succeeded|failed|none)$", timeoutSeconds },
+          },
+        };
+      },
+    });
+    this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
+    if (target.options.applier === "kubectl" && !target.options.previousApplier) {
+      sweepCopiesOf(target, { namespace, name: () => this.name, resource: this.resource });
+    }
+  }
+
+  get resource(): Block {
+    return this.manifest.resource;
+  }
+
+  get name(): Text {
+    return this.manifest.name;
+  }
+
+  private checkBuild(scope: Construct, { target, namespace }: RolloutOptions): DataBlock {
+    const status = raw("self.object.status");
+    const message = concat(
+      `${scope.node.path}: the build failed, so the functions keep their previous code. `,
+      "Fix the code, or raise buildId to build it again as it is. The builder's log:\n",
+      verbatim(hcl`try(coalesce(${status}.buildlog), "(empty)")`),
+    );
+    return new DataBlock(scope, "Build", "kubernetes_resource", () => ({
+      provider: target.providerAddress,
+      dependsOn: [this.resource],
+      arguments: { api_version: API_VERSION, kind: "Package", metadata: { name: this.name, namespace } },
+      lifecycle: { postcondition: [{ condition: hcl`${status}.buildstatus != "failed"`, error_message: message }] },
+    }));
+  }
+}

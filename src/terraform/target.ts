@@ -1,0 +1,60 @@
+/** The cluster that a construct deploys to: one of the stack's kubernetes providers, and the applier. */
+import type { Construct } from "constructs";
+import { UserError } from "../user-error";
+import { type TerraformProvider, TerraformStack } from "./framework";
+
+export type ApplierName = "kubernetes" | "kubectl";
+
+export interface TargetOptions {
+  readonly provider?: TerraformProvider;
+  readonly applier: ApplierName;
+  readonly previousApplier?: ApplierName;
+}
+
+const defaultProviders = new WeakMap<TerraformStack, TerraformProvider>();
+
+export class Target {
+  readonly stack: TerraformStack;
+
+  constructor(
+    private readonly owner: Construct,
+    readonly options: TargetOptions,
+  ) {
+    this.stack = TerraformStack.of(owner);
+  }
+
+  /** Empty for the default provider. */
+  get alias(): string {
+    return this.options.provider?.alias ?? "";
+  }
+
+  /** Ask at synth: the provider may be declared after the constructs that use it. */
+  get provider(): TerraformProvider {
+    const provider = this.options.provider ?? defaultProviders.get(this.stack) ?? this.findDefaultProvider();
+    if (!this.options.provider) defaultProviders.set(this.stack, provider);
+    return provider;
+  }
+
+  /** The `provider` argument of a resource of the kubernetes provider. */
+  get providerAddress(): string | undefined {
+    const { alias } = this.provider;
+    return alias === undefined ? undefined : `kubernetes.${alias}`;
+  }
+
+  /** The provider's arguments, as Terraform will see them. */
+  get connection(): Record<string, unknown> {
+    const config = this.provider.toTerraform() as { provider: { kubernetes: Record<string, unknown>[] } };
+    return config.provider.kubernetes[0] ?? {};
+  }
+
+  private findDefaultProvider(): TerraformProvider {
+    const providers = this.stack.allProviders().filter((provider) => provider.terraformResourceType === "kubernetes");
+    const provider = providers.find(({ alias }) => alias === undefined);
+    if (provider) return provider;
+    const problem =
+      providers.length > 0
+        ? "every kubernetes provider of the stack has an alias. Choose one with configure(scope, { provider })."
+        : 'the stack has no kubernetes provider. Add new KubernetesProvider(this, "k8s", { configPath: "~/.kube/config" }).';
+    throw new UserError(`${this.owner.node.path}: ${problem}`);
+  }
+}

@@ -1,0 +1,64 @@
+/** A container's variables and resources, from props that may hold tokens. */
+import type { Construct } from "constructs";
+import type { EnvVar, Resources } from "../fission/pod-spec";
+import { cpuQuantity, memoryQuantity, millicores } from "../fission/quantities";
+import { Block } from "./block";
+import { concat, type Dynamic, hcl, isDynamic, type Text } from "./expression";
+import type { ITerraformDependable } from "./framework";
+import type { Target } from "./target";
+
+/** The kubelet expands `$(NAME)` in variables and commands, and reads `$$` as `$`. */
+export function kubeletText(value: Text): Text {
+  return typeof value === "string" && !isDynamic(value)
+    ? value.split("$").join("$$")
+    : hcl`replace(${value}, "$", "$$")`;
+}
+
+export function envVars(values: Readonly<Record<string, Text>>): Dynamic<EnvVar>[] {
+  // Sorted, so that reordering the props restarts nothing. Fission drops an empty value.
+  const entries = Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.map(([name, value]) => ({ name, value: value === "" ? undefined : kubeletText(value) }));
+}
+
+export function secretEnvVars(secretName: string, names: readonly string[]): EnvVar[] {
+  return names.toSorted().map((name) => ({ name, valueFrom: { secretKeyRef: { name: secretName, key: name } } }));
+}
+
+function memory(mebibytes: number): Text {
+  if (!isDynamic(mebibytes)) return memoryQuantity(mebibytes);
+  return hcl`(${mebibytes} % 1024 == 0 ? ${concat(hcl`${mebibytes} / 1024`, "Gi")} : ${concat(mebibytes, "Mi")})`;
+}
+
+function cpuTime(cpu: number | string): Text {
+  if (!isDynamic(cpu)) return cpuQuantity(millicores(cpu) ?? 0);
+  const thousandths = hcl`floor(try(${cpu} * 1000, tonumber(trimsuffix(${cpu}, "m"))) + 0.5)`;
+  return hcl`(${thousandths} % 1000 == 0 ? tostring(${thousandths} / 1000) : ${concat(thousandths, "m")})`;
+}
+
+/** Each amount is both the request and the limit. */
+export function resources(memoryMb?: number, cpu?: number | string): Dynamic<Resources> | undefined {
+  if (memoryMb === undefined && cpu === undefined) return undefined;
+  const amounts = {
+    ...(memoryMb !== undefined && { memory: memory(memoryMb) }),
+    ...(cpu !== undefined && { cpu: cpuTime(cpu) }),
+  };
+  return { requests: amounts, limits: amounts };
+}
+
+export interface SecretOptions {
+  readonly target: Target;
+  readonly name: string;
+  readonly namespace: string;
+  readonly values: Readonly<Record<string, string>>;
+  readonly dependsOn: () => readonly ITerraformDependable[];
+}
+
+/** The provider marks a Secret's data as sensitive, so no plan prints it. */
+export function addSecret(scope: Construct, id: string, options: SecretOptions): Block {
+  const { target, name, namespace, values } = options;
+  return new Block(scope, id, "kubernetes_secret_v1", () => ({
+    provider: target.providerAddress,
+    dependsOn: options.dependsOn(),
+    arguments: { metadata: { name, namespace }, data: values },
+  }));
+}
