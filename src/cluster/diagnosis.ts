@@ -18,6 +18,9 @@ export interface Check {
 
 type Finding = Omit<Check, "name">;
 
+/** On a Namespace: opts it in under dynamic tenancy, and out under cluster tenancy. */
+const ENABLED_LABEL = "fission.io/enabled";
+
 const INSTALL = "Install Fission (https://fission.io/docs/installation/)";
 
 /** Throws if the cluster cannot be reached or rejects the credential, since nothing else can be checked then. */
@@ -95,23 +98,29 @@ async function checkRouter({ cluster, fissionNamespace: namespace }: Session): P
 
 async function checkNamespace(session: Session, installation: Installation | undefined): Promise<Finding> {
   const { cluster, namespace } = session;
-  const exists = await cluster.get("Namespace", { name: namespace }).then(Boolean, ignoring("forbidden"));
-  if (exists === false) {
+  const read = cluster.get("Namespace", { name: namespace });
+  const found = await read.then((object) => object ?? null, ignoring("forbidden"));
+  if (found === null) {
     const fix = `Create it with \`kubectl create namespace ${namespace}\`, or pass --namespace.`;
     return { status: "failed", detail: `"${namespace}" does not exist`, fix };
   }
   if (!installation) return { status: "unknown", detail: "Fission was not found", fix: "Fix the Fission check first." };
 
   const { tenancy, namespaces } = installation;
+  const enabled = found?.metadata.labels?.[ENABLED_LABEL];
   const served =
     namespaces.includes(namespace) ||
-    tenancy === "cluster" ||
+    (tenancy === "cluster" && enabled !== "false") ||
+    (tenancy === "dynamic" && enabled === "true") ||
     (tenancy === "dynamic" && (await cluster.list("FissionTenant")).some(({ spec }) => spec.namespace === namespace));
   if (served) return { status: "ok", detail: `Fission serves "${namespace}"` };
+  const fixes: Record<string, string> = {
+    dynamic: "Deploy a Tenant for it.",
+    cluster: `Remove its label ${ENABLED_LABEL}=false.`,
+  };
   const fix =
-    tenancy === "dynamic"
-      ? "Deploy a Tenant for it."
-      : `Add it to additionalFissionNamespaces in Fission's Helm values, or use one of: ${namespaces.join(", ")}.`;
+    fixes[tenancy] ??
+    `Add it to additionalFissionNamespaces in Fission's Helm values, or use one of: ${namespaces.join(", ")}.`;
   return { status: "failed", detail: `Fission does not serve "${namespace}"`, fix };
 }
 

@@ -23,6 +23,8 @@ export function send(url: string, { body, ...options }: HttpRequest): Promise<In
       request.on("close", () => body.destroy());
       body.pipe(request);
     } else {
+      // Node does not frame the body of a DELETE or a GET by itself.
+      if (body !== undefined) request.setHeader("content-length", Buffer.byteLength(body));
       request.end(body);
     }
   });

@@ -1,6 +1,6 @@
 /** Calls a function through the router's internal route, so it needs no trigger and no public address. */
 import { validateHeaderName, validateHeaderValue, type IncomingMessage } from "node:http";
-import { internalPath, ROUTER_LABELS } from "../fission/services";
+import { INTERNAL_ROUTER_PORT, internalPath, ROUTER_LABELS } from "../fission/services";
 import { sha256Hex } from "../fission/signing";
 import { UserError } from "../user-error";
 import type { FissionFunction } from "./functions";
@@ -41,7 +41,9 @@ export async function invoke<T>(
   const pod = await findReadyPod(cluster, { namespace: fissionNamespace, labelSelector });
   // Before 1.23 the router has no internal listener, and serves these routes unsigned on the public one.
   const ports = pod.spec?.containers.flatMap((container) => container.ports ?? []);
-  const internalPort = ports?.find((port) => port.name === "internal")?.containerPort;
+  const internalPort = ports?.find(
+    (port) => port.name === "internal" || port.containerPort === INTERNAL_ROUTER_PORT,
+  )?.containerPort;
   const signer = internalPort ? await loadSigner(cluster, "router-internal", [fissionNamespace, namespace]) : undefined;
 
   const router = await forwardToPod(cluster, pod, internalPort ?? PUBLIC_PORT);
@@ -51,7 +53,7 @@ export async function invoke<T>(
     const response = await send(router.url, {
       method,
       path: uri,
-      headers: { ...headers, ...signed, "content-length": body.length },
+      headers: { ...headers, ...signed },
       body,
       timeout: longestWaitSeconds(fn) * 1000,
       agent: false,

@@ -10,8 +10,8 @@ export function html(literals: TemplateStringsArray, ...values: Content[]): Html
 }
 
 function render(content: Content): string {
-  if (content instanceof Html) return content.markup;
-  if (Array.isArray(content)) return content.map(render).join("");
   if (content === undefined || content === false) return "";
-  return String(content as string | number).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  if (content instanceof Html) return content.markup;
+  if (typeof content === "object") return content.map(render).join("");
+  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
