@@ -8,12 +8,12 @@ import { afterAll, beforeAll, vi } from "vitest";
 import { startLocalCluster, type LocalCluster, type LocalClusterOptions } from "../../src/local/cluster";
 import type { Api } from "../../src/local/control-plane/api";
 
-export type Files = Record<string, string | { link: string } | { script: string }>;
+export type Files = Record<string, string | Buffer | { link: string } | { script: string }>;
 
 export async function zipOf(files: Files): Promise<Buffer> {
   const archive = new ZipArchive();
   for (const [name, file] of Object.entries(files)) {
-    if (typeof file === "string") archive.append(file, { name });
+    if (typeof file === "string" || Buffer.isBuffer(file)) archive.append(file, { name });
     else if ("link" in file) archive.symlink(name, file.link);
     else archive.append(file.script, { name, mode: 0o755 });
   }

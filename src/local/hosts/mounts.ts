@@ -16,7 +16,7 @@ export function mount(root: string, prefixes: readonly string[]): void {
       const original = api[name];
       if (!original) continue;
       api[name] = new Proxy(original, {
-        apply: (target, self, [file, ...rest]) => Reflect.apply(target, self, [remap(file), ...rest]),
+        apply: (target, self, [file, ...rest]: unknown[]) => Reflect.apply(target, self, [remap(file), ...rest]),
       });
     }
   }
