@@ -44,18 +44,21 @@ export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switche
 }
 
 export function resumeTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+  // Fission writes the new trigger's status at once, so the attempt that created it may not be the last.
+  let changed = false;
   return retryingConflicts(async () => {
     const { kind, live, record } = await find(session, ref);
     if (live?.metadata.deletionTimestamp) {
       throw new UserError(`${kind} "${ref.name}" is still being deleted. Resume it once its finalizers have run.`);
     }
-    if (!record) return { kind, changed: false };
+    if (!record) return { kind, changed };
     const saved = fromRecord(record).trigger;
     const metadata = { ...saved.metadata, managedFields: undefined };
     const current = live ?? (await session.cluster.create(kind, { ...saved, metadata }));
+    changed ||= !live;
     await restoreOwners(session, kind, current, saved);
     await session.cluster.delete("ConfigMap", record.metadata, record.metadata);
-    return { kind, changed: !live };
+    return { kind, changed };
   });
 }
 

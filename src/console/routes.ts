@@ -41,8 +41,7 @@ export function routes(session: Session): Router {
     namespace: session.namespace,
   });
 
-  // The package may be installed below a folder whose name starts with a dot.
-  router.use("/static", express.static(packageFile("src/console/static"), { dotfiles: "allow" }));
+  router.use("/static", express.static(packageFile("src/console/static")));
   router.use(express.urlencoded({ limit: "4mb" }));
 
   router.get("/", async (request, response) => {
