@@ -19,7 +19,10 @@ export function loadKubeconfig(options: KubeconfigOptions): KubeConfig {
     // As with kubectl, the first file to define a name wins; lookups take the first match.
     const parts = files.map(readKubeconfig);
     config.loadFromOptions({
-      clusters: parts.flatMap((part) => part.clusters),
+      // The client library allows plain HTTP, as to `kubectl proxy`, only with this flag.
+      clusters: parts
+        .flatMap((part) => part.clusters)
+        .map((cluster) => (cluster.server.startsWith("http:") ? { ...cluster, skipTLSVerify: true } : cluster)),
       users: parts.flatMap((part) => part.users),
       contexts: parts.flatMap((part) => part.contexts),
       currentContext: parts.find((part) => part.currentContext)?.currentContext,

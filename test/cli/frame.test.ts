@@ -16,7 +16,7 @@ const cli = (args: string[], env = {}) => finished(startCli(args, env));
 async function kubeconfig(name: string, server: string, user: object = { token: "t" }): Promise<string> {
   const file = path.join(directory, name);
   const config = {
-    clusters: [{ name, cluster: { server, "insecure-skip-tls-verify": true } }],
+    clusters: [{ name, cluster: { server } }],
     users: [{ name, user }],
     contexts: [{ name, context: { cluster: name, user: name } }],
     "current-context": name,
