@@ -1,5 +1,4 @@
 import type { Construct } from "constructs";
-import { z } from "zod";
 import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
 import { bannedPodSettings } from "../src/fission/pod-safety";
 import type { PodSpec } from "../src/fission/pod-spec";
@@ -94,7 +93,7 @@ export interface EnvironmentOverrides extends Pick<EnvironmentProps, "env" | "me
   readonly secret?: { readonly name: string; readonly keys: readonly string[] };
 }
 
-const runtime = z.instanceof(Runtime, { error: "must be a Runtime, as in Runtime.PYTHON." });
+const runtime = is.must("a Runtime, as in Runtime.PYTHON", (value) => value instanceof Runtime);
 const runtimeOptions = strict<CustomRuntimeOptions>({
   image: is.word,
   builderImage: is.word.optional(),
@@ -139,16 +138,14 @@ export class Environment extends OwnedObject implements IEnvironment {
   /** The language runtime. */
   readonly runtime: Runtime;
   readonly resource: TerraformResource;
+  /** @internal */
+  readonly props: EnvironmentProps;
   private hasBuilder = false;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    /** @internal */
-    readonly props: EnvironmentProps,
-  ) {
+  constructor(scope: Construct, id: string, props: EnvironmentProps) {
     super(scope, id, { kind: "Environment", schema, nameLimit: ENVIRONMENT_NAME_LIMIT }, props);
     check(this, runtimeOptions, props.runtime.options, "runtime");
+    this.props = props;
     this.runtime = props.runtime;
     const banned = bannedPodSettings(props.podSpec ?? {});
     if (banned.length > 0 && supports(settingsOf(this).fissionVersion, "podRestrictions")) {

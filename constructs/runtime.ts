@@ -16,79 +16,99 @@ export interface CustomRuntimeOptions {
   readonly basedOn?: Runtime;
 }
 
-function official(
-  name: string,
-  tag: string,
-  builder: string | undefined,
-  conventions: Conventions = CONVENTIONS.other,
-): Runtime {
-  const image = (repository: string): string => `ghcr.io/fission/${repository}:${tag}`;
-  return new Runtime({ image: image(name), builderImage: builder && image(builder) }, conventions);
-}
-
 const buildsOn = (pattern: RegExp): Conventions => ({ language: "other", buildsOn: pattern });
 
 /** A language runtime: one of Fission's official environments at a pinned version, or your own. */
 export class Runtime {
   /** Node.js 22 on Alpine. */
-  static readonly NODE: Runtime = official("node-env-22", "1.35", "node-builder-22", CONVENTIONS.node);
+  static readonly NODE: Runtime = Runtime.official("node-env-22", "1.35", "node-builder-22", CONVENTIONS.node);
   /** Node.js 22 on Debian. It has no builder, so use `Code.bundle`. */
-  static readonly NODE_DEBIAN: Runtime = official("node-env-debian", "1.35", undefined, CONVENTIONS.node);
+  static readonly NODE_DEBIAN: Runtime = Runtime.official("node-env-debian", "1.35", undefined, CONVENTIONS.node);
   /** Python 3.13 with Flask. */
-  static readonly PYTHON: Runtime = official("python-env", "1.35.0", "python-builder", CONVENTIONS.flask);
+  static readonly PYTHON: Runtime = Runtime.official("python-env", "1.35.0", "python-builder", CONVENTIONS.flask);
   /** Python 3.13 with FastAPI. */
-  static readonly PYTHON_FASTAPI: Runtime = official(
+  static readonly PYTHON_FASTAPI: Runtime = Runtime.official(
     "python-fastapi-env",
     "1.35.0",
     "python-fastapi-builder",
     CONVENTIONS.fastapi,
   );
   /** Go 1.26. */
-  static readonly GO: Runtime = official("go-env-1.26", "1.34.0", "go-builder-1.26", CONVENTIONS.go);
+  static readonly GO: Runtime = Runtime.official("go-env-1.26", "1.34.0", "go-builder-1.26", CONVENTIONS.go);
   /** Executables and shell scripts on Alpine. */
-  static readonly BINARY: Runtime = official("binary-env", "1.33.0", "binary-builder");
+  static readonly BINARY: Runtime = Runtime.official("binary-env", "1.33.0", "binary-builder");
   /** Java 25. */
-  static readonly JVM: Runtime = official("jvm-env", "1.32.0", "jvm-builder", {
+  static readonly JVM: Runtime = Runtime.official("jvm-env", "1.32.0", "jvm-builder", {
     ...buildsOn(/^pom\.xml$/),
     keepsArchive: true,
   });
   /** Java 25 with Jersey. */
-  static readonly JVM_JERSEY: Runtime = official("jvm-jersey-env-25", "1.32.0", "jvm-jersey-builder-25", {
+  static readonly JVM_JERSEY: Runtime = Runtime.official("jvm-jersey-env-25", "1.32.0", "jvm-jersey-builder-25", {
     ...buildsOn(/^pom\.xml$/),
     keepsArchive: true,
   });
   /** .NET 8. */
-  static readonly DOTNET_8: Runtime = official("dotnet8-env", "1.4.0", "dotnet8-builder", buildsOn(/\.csproj$/));
+  static readonly DOTNET_8: Runtime = Runtime.official(
+    "dotnet8-env",
+    "1.4.0",
+    "dotnet8-builder",
+    buildsOn(/\.csproj$/),
+  );
   /** .NET Core 2.0. */
-  static readonly DOTNET_2: Runtime = official("dotnet20-env", "1.31.1", "dotnet20-builder", buildsOn(/^nuget\.txt$/));
+  static readonly DOTNET_2: Runtime = Runtime.official(
+    "dotnet20-env",
+    "1.31.1",
+    "dotnet20-builder",
+    buildsOn(/^nuget\.txt$/),
+  );
   /** .NET Core 1.1. It takes one file, through `Code.fromFile` or `Code.fromInline`. */
-  static readonly DOTNET_1: Runtime = official("dotnet-env", "1.31.1", undefined, {
+  static readonly DOTNET_1: Runtime = Runtime.official("dotnet-env", "1.31.1", undefined, {
     language: "other",
     takesOneFile: true,
   });
   /** PHP 8.3. */
-  static readonly PHP: Runtime = official("php-env", "1.32.0", "php-builder", buildsOn(/^composer\.json$/));
+  static readonly PHP: Runtime = Runtime.official("php-env", "1.32.0", "php-builder", buildsOn(/^composer\.json$/));
   /** Ruby 3.4. */
-  static readonly RUBY: Runtime = official("ruby-env", "1.32.0", "ruby-builder", buildsOn(/^Gemfile$/));
+  static readonly RUBY: Runtime = Runtime.official("ruby-env", "1.32.0", "ruby-builder", buildsOn(/^Gemfile$/));
   /** Rust 1.96. */
-  static readonly RUST: Runtime = official("rust-env", "1.0.0", "rust-builder", buildsOn(/^Cargo\.toml$|\.rs$/));
+  static readonly RUST: Runtime = Runtime.official(
+    "rust-env",
+    "1.0.0",
+    "rust-builder",
+    buildsOn(/^Cargo\.toml$|\.rs$/),
+  );
   /** Perl 5.42. It takes one file, through `Code.fromFile` or `Code.fromInline`. */
-  static readonly PERL: Runtime = official("perl-env", "1.32.0", undefined, { language: "other", takesOneFile: true });
+  static readonly PERL: Runtime = Runtime.official("perl-env", "1.32.0", undefined, {
+    language: "other",
+    takesOneFile: true,
+  });
   /** TensorFlow Serving 2.20. */
-  static readonly TENSORFLOW_SERVING: Runtime = official("tensorflow-serving-env", "1.32.0", undefined);
+  static readonly TENSORFLOW_SERVING: Runtime = Runtime.official("tensorflow-serving-env", "1.32.0", undefined);
 
   /** A runtime from your own images. */
   static custom(options: CustomRuntimeOptions): Runtime {
     return new Runtime(options, options?.basedOn?.conventions);
   }
 
+  private static official(
+    name: string,
+    tag: string,
+    builder: string | undefined,
+    conventions: Conventions = CONVENTIONS.other,
+  ): Runtime {
+    const image = (repository: string): string => `ghcr.io/fission/${repository}:${tag}`;
+    return new Runtime({ image: image(name), builderImage: builder && image(builder) }, conventions);
+  }
+
+  /** @internal Checked by the Environment, which has a path to name in an error. */
+  readonly options: CustomRuntimeOptions;
   /** @internal */
-  constructor(
-    /** @internal Checked by the Environment, which has a path to name in an error. */
-    readonly options: CustomRuntimeOptions,
-    /** @internal */
-    readonly conventions: Conventions | undefined,
-  ) {}
+  readonly conventions: Conventions | undefined;
+
+  private constructor(options: CustomRuntimeOptions, conventions: Conventions | undefined) {
+    this.options = options;
+    this.conventions = conventions;
+  }
 
   /** The image that runs functions. */
   get image(): string {

@@ -1,0 +1,3 @@
+import { rolloutSuite } from "./rollout.suite";
+
+rolloutSuite("1.27");

@@ -1,0 +1,22 @@
+import { type Kind, PLURALS } from "../../src/fission/kinds";
+import type { Api } from "../../src/local/control-plane/api";
+
+const FISSION_KINDS = (Object.keys(PLURALS) as Kind[]).filter((kind) => kind !== "FissionTenant");
+const BUILT_IN_PATHS = [
+  ...["secrets", "serviceaccounts"].map((plural) => `/api/v1/${plural}`),
+  ...["roles", "rolebindings"].map((plural) => `/apis/rbac.authorization.k8s.io/v1/${plural}`),
+  "/apis/networking.k8s.io/v1/networkpolicies",
+  "/apis/batch/v1/jobs",
+];
+
+/** Every object of a kind that the library makes whose name starts with `prefix`, as `plural/name`. */
+export async function inventory(api: Api, prefix: string): Promise<string[]> {
+  const paths = [...FISSION_KINDS.map((kind) => `/apis/fission.io/v1/${PLURALS[kind]}`), ...BUILT_IN_PATHS];
+  const lists = paths.map(async (path) => {
+    const { items } = await api.request<{ items: { metadata: { name: string } }[] }>("GET", path);
+    return items
+      .filter(({ metadata }) => metadata.name.startsWith(prefix))
+      .map(({ metadata }) => `${path.split("/").at(-1)}/${metadata.name}`);
+  });
+  return (await Promise.all(lists)).flat().sort();
+}
