@@ -5,10 +5,13 @@ import { messageOf } from "../cluster/errors";
 import { packageFile } from "../package-file";
 import { UserError } from "../user-error";
 import * as webConsole from "./console";
+import * as dev from "./dev";
 import * as doctor from "./doctor";
 import { EXIT, exitCodeOf } from "./exit-codes";
+import * as init from "./init";
 import * as invoke from "./invoke";
 import * as list from "./list";
+import * as local from "./local";
 import * as logs from "./logs";
 import { note, printError } from "./output";
 import * as pause from "./pause";
@@ -16,6 +19,9 @@ import * as resume from "./resume";
 import * as source from "./source";
 
 const COMMANDS: { register(program: Command): void }[] = [
+  init,
+  dev,
+  local,
   list,
   source,
   logs,

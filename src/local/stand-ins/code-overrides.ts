@@ -46,6 +46,7 @@ export class CodeOverrides {
     this.fetcher.overrides.set(pkg.metadata.uid, new SharedCode(Promise.resolve(prepared)).hold());
     this.overridden.set(pkg.metadata.uid, pkg);
     this.executor.recycleUsersOf(pkg.metadata);
+    this.executor.preload(pkg.metadata);
     await previous?.release();
   }
 

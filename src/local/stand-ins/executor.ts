@@ -23,6 +23,7 @@ const PROCESS_BUDGET = 32;
 interface Deployed {
   fn: Fn;
   readonly workload: Workload;
+  calledAt: number;
   /** For newdeploy: the Environment as it was at the last rollout, and the variables of a pod that is always up. */
   rolledOut?: { readonly environment: Stored<"Environment">; readonly variables?: Variables };
 }
@@ -63,14 +64,29 @@ export class Executor {
   async acquire({ metadata }: Fn): Promise<Lease> {
     const deployed = this.deployed.get(metadata.uid);
     if (!deployed) throw new Error(`function ${metadata.name} does not exist`);
+    deployed.calledAt = Date.now();
     return deployed.workload.acquire();
   }
 
   /** Retires the processes of every Function that uses the Package. */
   recycleUsersOf(pkg: Address): void {
-    for (const { fn, workload } of this.deployed.values()) {
-      if (keyOf({ name: "", ...fn.spec.package.packageref }) === keyOf(pkg)) workload.recycle();
-    }
+    for (const { workload } of this.usersOf(pkg)) workload.recycle();
+  }
+
+  /** Starts the user of the Package that was called last, so that it answers sooner or says why it cannot. */
+  preload(pkg: Address): void {
+    const [latest] = this.usersOf(pkg).sort((a, b) => b.calledAt - a.calledAt);
+    // A failure is already in the function's log.
+    latest?.workload.acquire().then(
+      (lease) => lease.release(),
+      () => {},
+    );
+  }
+
+  private usersOf(pkg: Address): Deployed[] {
+    return [...this.deployed.values()].filter(
+      ({ fn }) => keyOf({ name: "", ...fn.spec.package.packageref }) === keyOf(pkg),
+    );
   }
 
   private onFunction(change: Change<"Function">): void {
@@ -85,7 +101,7 @@ export class Executor {
         () => this.launch(added),
         () => this.limitsOf(added.fn),
       );
-      const added: Deployed = { fn, workload };
+      const added: Deployed = { fn, workload, calledAt: 0 };
       this.deployed.set(uid, added);
       this.rollOut(added);
     } else {

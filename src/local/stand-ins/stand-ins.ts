@@ -1,3 +1,7 @@
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import path from "node:path";
+import getPort from "get-port";
 import type { Context } from "../context";
 import { runJobPods } from "../node/job-pods";
 import { LocalNode } from "../node/local-node";
@@ -17,7 +21,7 @@ import { announceStoredOnly } from "./stored-only";
 import { Tenancy, type ServedNamespaces } from "./tenancy";
 
 export interface StandInOptions extends PruneOptions {
-  /** @default a free port */
+  /** @default the port of the last start, or else a free one */
   readonly routerPort?: number;
   /** Namespaces to serve beside `default` and those registered with Fission. Listed ones are created. */
   readonly namespaces?: ServedNamespaces;
@@ -28,6 +32,11 @@ export interface StandIns {
   readonly storage: Storage;
   readonly pods: FunctionPods;
   readonly overrides: CodeOverrides;
+}
+
+/** The same port as last time if it is free, so that URLs in a browser and in Terraform's state stay true. */
+async function lastRouterPort(file: string): Promise<number | undefined> {
+  return existsSync(file) ? getPort({ host: LOOPBACK, port: Number(await readFile(file, "utf8")) }) : undefined;
 }
 
 /** Starts the node and everything that stands in for Fission. */
@@ -43,11 +52,16 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   const invocations = new Invocations();
   const invocationList = await invocations.listen();
   context.onStop(() => invocationList.close());
+  const portFile = path.join(context.folder.directory, "router-port");
   const ports = {
-    ...(await new Router(context, executor, tenancy, invocations).start(options.routerPort)),
+    ...(await new Router(context, executor, tenancy, invocations).start(
+      options.routerPort ?? (await lastRouterPort(portFile)),
+    )),
     storage: await storage.start(),
     invocations: invocationList.port,
   };
+
+  await writeFile(portFile, String(ports.router));
 
   new Builder(context, fetcher, storage).start(tenancy);
   runEventTriggers(context, tenancy, `http://${LOOPBACK}:${ports.internalRouter ?? ports.router}`);

@@ -1,0 +1,52 @@
+/** Deploys examples/hello to a new local cluster with the real `cdktf deploy`, calls it, and cleans up. */
+import { execFileSync } from "node:child_process";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const npm = (...args) => execFileSync("npm", args, { cwd: root, stdio: "inherit" });
+
+if (!existsSync(path.join(root, "node_modules"))) npm("ci", "--ignore-scripts", "--no-audit", "--no-fund");
+npm("run", "--silent", "build");
+const { startLocalCluster } = await import("../dist/src/local/cluster.js");
+const { withoutAmbientSettings } = await import("../dist/src/local/dev/redirect.js");
+const { runProcess } = await import("../dist/src/local/processes.js");
+const { ensureTool } = await import("../dist/src/local/tools.js");
+
+// CDKTF keeps state beside cdktf.json, so the demo runs a copy of that file and leaves yours alone.
+const project = realpathSync(mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-demo-")));
+copyFileSync(path.join(root, "cdktf.json"), path.join(project, "cdktf.json"));
+for (const name of ["examples", "node_modules"]) symlinkSync(path.join(root, name), path.join(project, name));
+
+const interrupted = new AbortController();
+process.once("SIGINT", () => interrupted.abort());
+let cluster;
+try {
+  console.log("Starting the local cluster");
+  await ensureTool("python3", console.log);
+  cluster = await startLocalCluster({ directory: path.join(project, "cluster"), log: console.log });
+  const cdktf = path.join(root, "node_modules", ".bin", "cdktf");
+  const args = ["deploy", "--auto-approve", "--skip-provider-lock", "--outputs-file", "outputs.json"];
+  // With CI set, cdktf prints plain lines instead of redrawing a status bar.
+  const env = { ...withoutAmbientSettings(process.env), ...cluster.env, CI: "1" };
+  const { code } = await runProcess(cdktf, args, {
+    cwd: project,
+    env,
+    onLine: console.log,
+    signal: interrupted.signal,
+  });
+  if (code !== 0) throw new Error("cdktf deploy did not finish.");
+
+  const { url } = JSON.parse(readFileSync(path.join(project, "outputs.json"), "utf8")).hello;
+  const response = await fetch(url);
+  console.log(`\nGET ${url}\n${await response.text()}`);
+  if (!response.ok) throw new Error(`The function answered ${response.status}.`);
+} catch (error) {
+  console.error(`error: ${error.message}`);
+  process.exitCode = 1;
+} finally {
+  await cluster?.stop();
+  rmSync(project, { recursive: true, force: true });
+}

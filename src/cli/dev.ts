@@ -1,0 +1,115 @@
+import path from "node:path";
+import { InvalidArgumentError, type Command } from "commander";
+import type { RunningConsole } from "../console/server";
+import type { LocalCluster } from "../local/cluster";
+import { makePrivateFolder, PROJECT_FOLDER } from "../local/project-folder";
+import { withLocalOptions, type LocalFlags } from "./local-options";
+import { formatTable, note, paint, print, printable, printError, warn } from "./output";
+
+interface Flags extends LocalFlags {
+  readonly allow?: string[];
+  readonly var?: string[];
+  readonly varFile?: string[];
+}
+
+const collect =
+  (parse: (text: string) => string[]) =>
+  (text: string, earlier: string[] = []): string[] => [...earlier, ...parse(text)];
+
+function parseVariable(text: string): string[] {
+  if (/^[\w-]+=/.test(text)) return [text];
+  throw new InvalidArgumentError("Write it as name=value.");
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("dev")
+    .description("deploy the app in this folder to a local cluster, and serve each edit as it is saved");
+  withLocalOptions(command)
+    .option(
+      "--allow <names>",
+      "really apply these providers' resources, or: module, provisioner, terraform_remote_state",
+      collect((text) => text.split(",")),
+    )
+    .option("--var <name=value>", "a Terraform variable", collect(parseVariable))
+    .option(
+      "--var-file <file>",
+      "a file of Terraform variables",
+      collect((file) => [file]),
+    )
+    .action(dev);
+}
+
+async function dev(flags: Flags): Promise<void> {
+  const project = process.cwd();
+  const { readProjectSettings } = await import("../local/dev/synth.js");
+  await readProjectSettings(project);
+  const directory = path.join(project, PROJECT_FOLDER, "dev");
+  await makePrivateFolder(directory);
+
+  note("Starting the local cluster");
+  const { startLocalCluster } = await import("../local/cluster.js");
+  const cluster = await startLocalCluster({
+    directory: path.join(directory, "cluster"),
+    fissionVersion: flags.fissionVersion,
+    routerPort: flags.port,
+    namespaces: "all",
+    log: note,
+  });
+
+  // Until now, and on a second signal, the default action ends the process at once, which takes every child with it.
+  const stopping = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stopping.abort());
+  const consoles = new Map<string, RunningConsole>();
+  try {
+    cluster.onFunctionLog((entry) => print(`${paint("cyan", entry.function)} | ${printable(entry.line)}`));
+    const { DevLoop } = await import("../local/dev/dev-loop.js");
+    await new DevLoop(cluster, {
+      project,
+      directory,
+      allowed: flags.allow ?? [],
+      variables: flags.var ?? [],
+      variableFiles: flags.varFile ?? [],
+      signal: stopping.signal,
+      log: note,
+      warn,
+      error: printError,
+      onDeployed: (outputs) => printAddresses(cluster, consoles, outputs),
+    }).run();
+  } finally {
+    await Promise.all([...consoles.values()].map((running) => running.close()));
+    await cluster.stop();
+  }
+}
+
+/** Prints each route, output and console. A namespace gets its console when it gets its first function. */
+async function printAddresses(
+  { api, routerUrl, kubeconfigPath }: LocalCluster,
+  consoles: Map<string, RunningConsole>,
+  outputs: Record<string, string>,
+): Promise<void> {
+  const { connect } = await import("../cluster/client.js");
+  const { summarizeTrigger } = await import("../cluster/triggers.js");
+  const { startConsole } = await import("../console/server.js");
+  for (const {
+    metadata: { namespace },
+  } of await api.list("Function")) {
+    if (consoles.has(namespace)) continue;
+    consoles.set(
+      namespace,
+      await startConsole({ cluster: connect({ kubeconfig: kubeconfigPath }), namespace, routerUrl }),
+    );
+  }
+  const routes = (await api.list("HTTPTrigger")).map((trigger) => {
+    const {
+      methods = [],
+      path,
+      host,
+      functions,
+    } = summarizeTrigger("HTTPTrigger", trigger as never, { paused: false });
+    return [methods.join(","), `${routerUrl}${path}`, `${functions.join(", ")}${host ? ` (send Host: ${host})` : ""}`];
+  });
+  const rows = [...routes, ...[...consoles].map(([namespace, { url }]) => ["console", url, `namespace ${namespace}`])];
+  print(formatTable(rows));
+  for (const [name, value] of Object.entries(outputs)) print(printable(`${name} = ${value}`));
+}

@@ -1,0 +1,19 @@
+/** The flags of the commands that start a local cluster. */
+import type { Command } from "commander";
+import { NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { integerBetween } from "./cluster-options";
+
+export interface LocalFlags {
+  readonly port?: number;
+  readonly fissionVersion: string;
+}
+
+export function withLocalOptions(command: Command): Command {
+  return command
+    .option(
+      "--port <port>",
+      "the router's port on 127.0.0.1 (default: the last one, or a free one)",
+      integerBetween(1, 65_535),
+    )
+    .option("--fission-version <version>", `the release to imitate, from ${OLDEST_VERSION}`, NEWEST_VERSION);
+}

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import path from "node:path";
+import type { LocalCluster } from "../cluster";
+import { ignoring } from "../control-plane/api";
+import { remove } from "../folder";
+import type { Log } from "../log";
+import { redirect, withoutAmbientSettings } from "./redirect";
+import { synthesize, type Stack } from "./synth";
+import { Terraform, type TerraformOptions } from "./terraform";
+import { assumedNamespaces, type TerraformConfig } from "./terraform-config";
+
+export interface DeployerOptions extends Omit<TerraformOptions, "env"> {
+  readonly project: string;
+  /** Gets `out/` and `state/`. */
+  readonly directory: string;
+  readonly allowed: readonly string[];
+  readonly warn: Log;
+}
+
+/** Deploys a project's app to the local cluster, with state of its own. */
+export class Deployer {
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly terraform: Terraform;
+  private readonly states: string;
+
+  constructor(
+    private readonly cluster: LocalCluster,
+    private readonly options: DeployerOptions,
+  ) {
+    this.env = { ...withoutAmbientSettings(process.env), ...cluster.env };
+    this.terraform = new Terraform({ ...options, env: this.env });
+    this.states = path.join(options.directory, "state");
+  }
+
+  /** Synthesizes and redirects every stack, so that one refusal keeps them all from being applied. */
+  async prepare(): Promise<Stack[]> {
+    const outdir = path.join(this.options.directory, "out");
+    const stacks = await synthesize({ ...this.options, outdir, env: this.env });
+    const redirection = {
+      kubeconfigPath: this.cluster.kubeconfigPath,
+      stackNames: stacks.map(({ name }) => name),
+      stateFileOf: (name: string) => path.join(this.states, name, "terraform.tfstate"),
+      allowed: this.options.allowed,
+    };
+    return stacks.map((stack) => ({ ...stack, config: redirect(stack.name, stack.config, redirection) }));
+  }
+
+  /** Returns the outputs, by `stack.output`. */
+  async apply(stacks: readonly Stack[]): Promise<Record<string, string>> {
+    await mkdir(this.states, { recursive: true });
+    for (const name of await readdir(this.states)) {
+      if (!stacks.some((stack) => stack.name === name)) await this.destroy(name);
+    }
+    for (const name of assumedNamespaces(stacks.map(({ config }) => config))) {
+      await this.cluster.api.create("Namespace", { metadata: { name } }).catch(ignoring(409));
+    }
+
+    const outputs: Record<string, string> = {};
+    for (const stack of stacks) {
+      const { terraform, provider, variable } = stack.config;
+      await mkdir(path.join(this.states, stack.name), { recursive: true });
+      await writeFile(this.emptyConfigOf(stack.name), JSON.stringify({ terraform, provider, variable }));
+      for (const [name, value] of Object.entries(await this.terraform.apply(stack)))
+        outputs[`${stack.name}.${name}`] = value;
+    }
+    return outputs;
+  }
+
+  /** A stack's providers with no resources, kept so that the stack can be destroyed once the app drops it. */
+  private emptyConfigOf(name: string): string {
+    return path.join(this.states, name, "empty.json");
+  }
+
+  private async destroy(name: string): Promise<void> {
+    if (!existsSync(this.emptyConfigOf(name))) return;
+    const config = JSON.parse(await readFile(this.emptyConfigOf(name), "utf8")) as TerraformConfig;
+    await this.terraform.apply({ name, config, directory: path.join(this.options.directory, "out", "stacks", name) });
+    await remove(path.join(this.states, name));
+  }
+}

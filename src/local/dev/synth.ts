@@ -1,0 +1,98 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile, rm } from "node:fs/promises";
+import path from "node:path";
+import { z } from "zod";
+import { UserError } from "../../user-error";
+import { messageOf, type Log } from "../log";
+import { runProcess } from "../processes";
+import type { TerraformConfig } from "./terraform-config";
+
+const settingsSchema = z.object({ app: z.string().min(1), context: z.record(z.string(), z.unknown()).optional() });
+
+export type ProjectSettings = z.infer<typeof settingsSchema>;
+
+interface ManifestEntry {
+  readonly name: string;
+  readonly constructPath: string;
+  readonly workingDirectory: string;
+  readonly synthesizedStackPath: string;
+  readonly dependencies: readonly string[];
+  readonly annotations: readonly { constructPath: string; level: string; message: string }[];
+}
+
+export interface Stack {
+  readonly name: string;
+  readonly directory: string;
+  readonly config: TerraformConfig;
+}
+
+export async function readProjectSettings(project: string): Promise<ProjectSettings> {
+  const file = path.join(project, "cdktf.json");
+  if (!existsSync(file)) {
+    throw new UserError(
+      `${project} has no cdktf.json. Run this in a CDKTF project, or make one with \`cdktf-fission init DIR\`.`,
+    );
+  }
+  try {
+    return settingsSchema.parse(JSON.parse(await readFile(file, "utf8")));
+  } catch (error) {
+    const problem = error instanceof z.ZodError ? 'needs an "app" command' : `is not valid JSON (${messageOf(error)})`;
+    throw new UserError(`${file} ${problem}. Correct it.`);
+  }
+}
+
+export interface SynthOptions {
+  readonly project: string;
+  readonly outdir: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal: AbortSignal;
+  readonly warn: Log;
+}
+
+/** Runs the project's app as `cdktf synth` would. Returns its stacks, each after those that it depends on. */
+export async function synthesize({ project, outdir, env, signal, warn }: SynthOptions): Promise<Stack[]> {
+  const { app, context = {} } = await readProjectSettings(project);
+  const manifestFile = path.join(outdir, "manifest.json");
+  await mkdir(outdir, { recursive: true });
+  await rm(manifestFile, { force: true });
+  const PATH = [path.join(project, "node_modules", ".bin"), env.PATH].join(path.delimiter);
+  const { code, output } = await runProcess("/bin/sh", ["-c", app], {
+    cwd: project,
+    env: { ...env, PATH, CDKTF_OUTDIR: outdir, CDKTF_CONTEXT_JSON: JSON.stringify(context) },
+    signal,
+  });
+  if (code !== 0) throw new UserError(`The app failed (${app}):\n${withoutLibraryFrames(output)}`);
+  if (!existsSync(manifestFile)) {
+    throw new UserError(`The app wrote nothing to ${outdir}. Call app.synth(), and do not give the App an outdir.`);
+  }
+
+  const manifest = JSON.parse(await readFile(manifestFile, "utf8")) as { stacks: Record<string, ManifestEntry> };
+  const stacks: Stack[] = [];
+  for (const entry of inDependencyOrder(Object.values(manifest.stacks))) {
+    if (!entry.synthesizedStackPath.endsWith(".json")) {
+      throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
+    }
+    for (const { level, constructPath, message } of entry.annotations) {
+      if (level.endsWith("warn")) warn(`${constructPath}: ${message}`);
+    }
+    const config = JSON.parse(await readFile(path.join(outdir, entry.synthesizedStackPath), "utf8")) as TerraformConfig;
+    stacks.push({ name: entry.name, directory: path.join(outdir, entry.workingDirectory), config });
+  }
+  return stacks;
+}
+
+function inDependencyOrder(entries: readonly ManifestEntry[]): Set<ManifestEntry> {
+  const ordered = new Set<ManifestEntry>();
+  // CDKTF refuses a cycle.
+  const visit = (entry: ManifestEntry): void => {
+    if (ordered.has(entry)) return;
+    entries.filter(({ constructPath }) => entry.dependencies.includes(constructPath)).forEach(visit);
+    ordered.add(entry);
+  };
+  entries.forEach(visit);
+  return ordered;
+}
+
+function withoutLibraryFrames(output: string): string {
+  return output.replace(/^\s+at .*(node:|node_modules\/).*\n?/gm, "").trim();
+}
