@@ -126,6 +126,14 @@ describe("source", () => {
     });
   });
 
+  test("names the image of a container function", async () => {
+    const podspec = { containers: [{ name: "boxed", image: "example/app:1" }] };
+    const InvokeStrategy = { ExecutionStrategy: { ExecutorType: "container", MinScale: 0, MaxScale: 1 } };
+    await fixture.deploy("boxed", { environment: { poolsize: 0 }, fn: { podspec, InvokeStrategy } });
+    const source = await readSource(session, await findFunction(session, "boxed"));
+    expect(source).toMatchObject({ files: [], location: "example/app:1" });
+  });
+
   test("reads from the storage service, leaving out what passes the cap", async () => {
     const zip = await zipOf({ "big.txt": "x".repeat(33 * 1024 * 1024), "main.js": "small" });
     const source = await sourceOf("capped", { deployment: await stored(zip) });
