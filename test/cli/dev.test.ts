@@ -1,0 +1,153 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import http from "node:http";
+import path from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { listen, type Listener } from "../../src/local/servers";
+import { eventually } from "../local/fixture";
+import { descendantsOf, stillAlive } from "../local/processes";
+import { Dev, Project } from "./project";
+
+const project = new Project();
+let dev: Dev;
+
+/** Plays the cluster and the backend that the stacks name. */
+let production: Listener;
+let productionConnections = 0;
+
+const python = (word: string) => `def main():\n  print("saying ${word}")\n  return "${word}"\n`;
+const node = (word: string) =>
+  `module.exports = async () => ({ status: 200, body: require("local-dep") + " ${word}" });`;
+const answers = (route: string, body: string) =>
+  eventually(async () => expect(await (await fetch(dev.urlOf(route))).text()).toBe(body));
+
+function writeApp({ extra = "", withSite = true } = {}): void {
+  const url = `http://127.0.0.1:${production.port}`;
+  project.writeApp(`
+    const stack = (name) => {
+      const made = new cdktf.TerraformStack(app, name);
+      new cdktf.HttpBackend(made, { address: "${url}/" + name });
+      new KubernetesProvider(made, "k8s", { host: "${url}", token: "production" });
+      return made;
+    };
+    ${withSite ? 'const site = stack("site");' : ""}
+    const shop = stack("shop");
+    fission.configure(shop, { namespace: "shop" });
+    const python = new fission.Environment(shop, "python", { runtime: fission.Runtime.PYTHON });
+    const hello = new fission.Function(shop, "hello", { environment: python, code: fission.Code.fromDirectory("python") });
+    hello.addRoute("/hello");
+    const word = new cdktf.DataResource(shop, "word", { input: { value: "shared" } });
+    ${
+      withSite
+        ? `fission.configure(site, { applier: "kubectl" });
+    const node = new fission.Environment(site, "node", { runtime: fission.Runtime.NODE });
+    new fission.Function(site, "built", { environment: node, code: fission.Code.fromDirectory("node") }).addRoute("/built");
+    new cdktf.TerraformOutput(site, "word", { value: word.getStringAttribute("output.value") });`
+        : ""
+    }
+    ${extra}`);
+}
+
+beforeAll(async () => {
+  production = await listen(
+    http.createServer((_, response) => response.end()).on("connection", () => productionConnections++),
+  );
+  const url = `http://127.0.0.1:${production.port}`;
+  project.write({
+    "python/main.py": python("one"),
+    // Too large for a literal, so that the library's upload step runs too.
+    "python/large.txt": randomBytes(300_000).toString("base64"),
+    "node/main.js": node("one"),
+    "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:dep" } }),
+    "node/.npmrc": "install-links=true",
+    "node/dep/package.json": JSON.stringify({ name: "local-dep", version: "1.0.0" }),
+    "node/dep/index.js": "module.exports = 'dep';",
+  });
+  writeApp();
+  const env = { KUBE_HOST: url, FISSION_STORAGESVC_URL: url, TF_CLI_ARGS_init: `-backend-config=address=${url}` };
+  dev = new Dev(project.directory, { env });
+});
+
+afterAll(async () => {
+  await dev.interrupt();
+  await production.close();
+  project.remove();
+});
+
+test("deploys the stacks in dependency order, and prints routes, outputs and consoles", async () => {
+  const printed = await dev.deployed();
+  expect(printed).toContain("site.word = shared");
+  await answers("/hello", "one");
+  await answers("/built", "dep one");
+  await dev.until(/^shop-hello \| saying one$/m);
+  const consoleUrl = /^console +(\S+) +namespace shop$/m.exec(printed)![1]!;
+  expect(await (await fetch(consoleUrl)).text()).toContain("shop-hello");
+});
+
+test("serves edited code with no deploy, built code too", async () => {
+  project.write({ "python/main.py": python("two"), "node/main.js": node("two") });
+  await answers("/hello", "two");
+  await answers("/built", "dep two");
+  expect(await dev.until(/saying two/)).not.toContain("Deploying");
+});
+
+test("shows a syntax error in a function, and carries on", async () => {
+  project.write({ "python/main.py": "def main(:\n" });
+  await dev.until(/^shop-hello \| SyntaxError/m);
+  project.write({ "python/main.py": python("three") });
+  await answers("/hello", "three");
+});
+
+test("installs again when the dependencies change, and keeps the old code if that fails", async () => {
+  project.write({ "node/package.json": "{ broken" });
+  await dev.until(/error: .*EJSONPARSE/s);
+  await answers("/built", "dep two");
+  project.write({
+    "node/other/package.json": JSON.stringify({ name: "local-dep", version: "2.0.0" }),
+    "node/other/index.js": "module.exports = 'other';",
+    "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:other" } }),
+  });
+  await answers("/built", "other two");
+});
+
+test("shows an error in the app, and refuses by name what could act outside", async () => {
+  writeApp({ extra: "not javascript" });
+  expect(await dev.deployed()).toMatch(/main\.js:\d+.*SyntaxError/s);
+
+  const marker = path.join(project.directory, "marker");
+  writeApp({
+    extra: `shop.addOverride("resource.aws_s3_bucket.files", { bucket: "files" });
+      word.addOverride("provisioner", [{ "local-exec": { command: "touch ${marker}" } }]);`,
+  });
+  const printed = await dev.deployed();
+  expect(printed).toMatch(/^error: .*aws_s3_bucket\.files.*--allow .*aws/m);
+  expect(printed).toContain("the provisioner of terraform_data.word");
+  expect(existsSync(marker)).toBe(false);
+  await answers("/hello", "three");
+});
+
+test("redeploys an edited app, and destroys a stack that it dropped", async () => {
+  writeApp({ extra: 'hello.addRoute("/added");', withSite: false });
+  await dev.deployed();
+  await answers("/added", "three");
+  expect((await fetch(dev.urlOf("/built"))).status).toBe(404);
+});
+
+test("sent nothing to the cluster or backend that the stacks name, and kept its files to itself", () => {
+  expect(productionConnections).toBe(0);
+  const files = [".cdktf-fission", "cdktf.json", "main.js", "node", "node_modules", "python"];
+  expect(readdirSync(project.directory).sort()).toEqual(files);
+});
+
+test("Ctrl-C leaves no process", async () => {
+  const children = descendantsOf(dev.child.pid!);
+  expect(children.map(({ command }) => command).join("\n")).toMatch(/kube-apiserver.*server\.py/s);
+  expect(await dev.interrupt()).toBe(0);
+  expect(stillAlive(children)).toEqual([]);
+});
+
+test("outside a project it says so in one line", async () => {
+  const lost = new Dev(path.join(project.directory, "python"));
+  expect(await lost.until(/\n/)).toMatch(/^error: .* has no cdktf\.json/);
+  await eventually(() => expect(lost.child.exitCode).toBe(1));
+});

@@ -1,0 +1,128 @@
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import http from "node:http";
+import path from "node:path";
+import { promisify } from "node:util";
+import { afterAll, expect, test } from "vitest";
+import { listen } from "../../src/local/servers";
+import { packageFile } from "../../src/package-file";
+import { eventually } from "../local/fixture";
+import { descendantsOf, stillAlive } from "../local/processes";
+import { Project } from "./project";
+import { expectOneLineError, finished, startCli } from "./run-cli";
+
+const project = new Project();
+const folder = path.join(project.directory, "it's local");
+const userEnv = process.env as Record<string, string>;
+const local = (command: string, ...args: string[]) =>
+  finished(startCli(["local", command, "--dir", folder, ...args], userEnv));
+const record = (file: string) => JSON.parse(readFileSync(path.join(folder, file), "utf8"));
+let routerUrl: string;
+
+/** The daemon and all that it has started. */
+function clusterProcesses(): { pid: number }[] {
+  const { pid } = record("daemon.json");
+  return [{ pid }, ...descendantsOf(pid)];
+}
+
+/** The addresses on which the processes accept TCP connections. */
+function listeningAddresses(pids: number[]): string[] {
+  if (process.platform !== "linux") {
+    const listing = execFileSync("lsof", ["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-p", pids.join()], {
+      encoding: "utf8",
+    });
+    return [...listing.matchAll(/TCP (\S+):\d+/g)].map(([, address]) => address!);
+  }
+  const sockets = pids.flatMap((pid) =>
+    readdirSync(`/proc/${pid}/fd`)
+      .map((fd) => `/proc/${pid}/fd/${fd}`)
+      .filter(existsSync)
+      .map((link) => readlinkSync(link)),
+  );
+  return ["/proc/net/tcp", "/proc/net/tcp6"]
+    .filter(existsSync)
+    .flatMap((table) =>
+      readFileSync(table, "utf8")
+        .split("\n")
+        .map((line) => line.trim().split(/\s+/)),
+    )
+    .filter((row) => row[3] === "0A" && sockets.includes(`socket:[${row[9]}]`))
+    .map((row) => Buffer.from(row[1]!.split(":")[0]!, "hex").reverse().join("."));
+}
+
+afterAll(async () => {
+  await local("stop");
+  project.remove();
+});
+
+test("bad input gets one line", async () => {
+  expectOneLineError(await local("env"), 4, /No local cluster is running/);
+  expectOneLineError(await local("start", "--fission-version", "1.9"), 1, /imitates Fission 1.22 to/);
+  const taken = await listen(http.createServer());
+  expectOneLineError(await local("start", "--port", String(taken.port)), 1, /is in use/);
+  await taken.close();
+});
+
+test("start and env are all that a plain cdktf deploy needs, in any namespace", async () => {
+  const started = await local("start");
+  expect(started.code).toBe(0);
+  routerUrl = started.stdout.trim();
+  expect(await local("start")).toMatchObject({
+    code: 0,
+    stdout: started.stdout,
+    stderr: expect.stringContaining("already"),
+  });
+
+  project.writeApp(`
+    const stack = new cdktf.TerraformStack(app, "plain");
+    new KubernetesProvider(stack, "k8s", {});
+    const { NamespaceV1 } = require("@cdktf/provider-kubernetes/lib/namespace-v1");
+    const dependsOn = [new NamespaceV1(stack, "any", { metadata: { name: "any" } })];
+    fission.configure(stack, { namespace: "any" });
+    const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, dependsOn });
+    const code = fission.Code.fromInline("module.exports = async () => ({ status: 200, body: 'kept' })", "main.js");
+    new fission.Function(stack, "kept", { environment, code }).addRoute("/kept");`);
+  const script = `${(await local("env")).stdout}\nexec "$0" deploy --auto-approve`;
+  const { PATH, HOME } = process.env;
+  await promisify(execFile)("sh", ["-c", script, packageFile("node_modules/.bin/cdktf")], {
+    cwd: project.directory,
+    env: { PATH, HOME },
+  });
+  expect(await (await fetch(`${routerUrl}/kept`)).text()).toBe("kept");
+});
+
+test("it listens on loopback only, and its credentials are private", async () => {
+  const processes = descendantsOf(record("daemon.json").pid);
+  const addresses = listeningAddresses(stillAlive(clusterProcesses()).map(({ pid }) => pid));
+  expect(new Set(addresses)).toEqual(new Set(["127.0.0.1"]));
+  expect(listeningAddresses(processes.filter(({ command }) => /etcd --/.test(command)).map(({ pid }) => pid))).toEqual(
+    [],
+  );
+
+  const { KUBE_CONFIG_PATH } = JSON.parse((await local("env", "--json")).stdout);
+  const modes = [KUBE_CONFIG_PATH, path.join(folder, "daemon.json"), folder, record("cluster.json").scratch].map(
+    (file) => statSync(file).mode & 0o777,
+  );
+  expect(modes).toEqual([0o600, 0o600, 0o700, 0o700]);
+  expect(readFileSync(KUBE_CONFIG_PATH, "utf8")).not.toContain("insecure");
+});
+
+test("kill -9 leaves no process, and the next start heals the folder and keeps the function", async () => {
+  const processes = clusterProcesses();
+  const { scratch } = record("cluster.json");
+  process.kill(processes[0]!.pid, "SIGKILL");
+  await eventually(() => expect(stillAlive(processes)).toEqual([]));
+
+  const restarted = await local("start");
+  expect(await (await fetch(`${restarted.stdout.trim()}/kept`)).text()).toBe("kept");
+  expect(existsSync(scratch)).toBe(false);
+});
+
+test("stop leaves no process, no credential and no scratch folder", async () => {
+  const [daemon, ...children] = clusterProcesses();
+  expect((await local("stop")).code).toBe(0);
+  expect(stillAlive(children)).toEqual([]);
+  await eventually(() => expect(stillAlive([daemon!])).toEqual([]));
+  expect([path.join(folder, "kubeconfig"), record("cluster.json").scratch].filter(existsSync)).toEqual([]);
+  expect(await local("stop")).toMatchObject({ code: 0, stderr: expect.stringContaining("No local cluster") });
+});
