@@ -15,7 +15,7 @@ interface Tool {
 
 /** Python's own version, provided that it has what the hosts and Fission's images have. */
 const PYTHON_PROBE = `import importlib.util as u, sys
-assert all(map(u.find_spec, ["pip", "flask", "fastapi", "uvicorn", "requests", "dateutil", "redis", "httplib2"]))
+assert all(map(u.find_spec, ["pip", "flask", "fastapi", "uvicorn", "requests", "dateutil", "redis", "simple_websocket"]))
 print(sys.version)`;
 
 const TOOLS = {
@@ -35,6 +35,7 @@ const TOOLS = {
       "python-dateutil",
       "redis-py",
       "httplib2",
+      "simple-websocket",
     ],
     probe: ["-s", "-c", PYTHON_PROBE],
     oldest: [3, 13],

@@ -1,4 +1,8 @@
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, test } from "vitest";
+import WebSocket from "ws";
+import { send } from "../../src/cluster/http";
 import { answering, ref, useCluster, zipOf, type Files } from "./fixture";
 
 const local = useCluster();
@@ -136,6 +140,43 @@ def main():
     await local.serve("fastapi", { runtime: "python-fastapi", files });
     expect(await local.text("/fastapi", json({ word: "quoted" }))).toBe('"quoted"');
     expect(await local.status("/fastapi", { method: "PATCH" })).toBe(405);
+  });
+});
+
+test("functions reach the router by its Service's name", async () => {
+  await local.serve("inner", { files: answering("'inner'") });
+  await local.serve("middle", { files: answering("await (await fetch('http://router.fission/inner')).text()") });
+  const code = "import requests\ndef main(): return requests.get('http://router.fission.svc/middle').text";
+  await local.serve("outer", { runtime: "python", files: { "main.py": code } });
+  expect(await local.text("/outer")).toBe("inner");
+});
+
+describe("WebSockets", () => {
+  const open = (route: string) => new WebSocket(local.cluster.routerUrl.replace("http", "ws") + route);
+
+  test.each<[string, Files]>([
+    [
+      "node",
+      { "main.js": "module.exports = (ws, clients) => ws.on('message', (text) => ws.send(`${text} ${clients.size}`))" },
+    ],
+    ["python", { "main.py": "def main(ws, clients):\n  ws.send(f'{ws.receive()} {len(clients)}')" }],
+  ])("a %s handler gets the socket and the clients", async (runtime, files) => {
+    const environment = { runtime: { container: { name: "any", env: [{ name: "WSGI_FRAMEWORK", value: "GEVENT" }] } } };
+    await local.serve(`${runtime}-socket`, { runtime, files, environment });
+    const socket = open(`/${runtime}-socket`);
+    await once(socket, "open");
+    socket.send("hello");
+    expect(String((await once(socket, "message"))[0])).toBe("hello 1");
+    socket.close();
+    await once(socket, "close");
+  });
+
+  test("a handshake with no route gets a 404, and an offer of another protocol is an ordinary request", async () => {
+    await expect(once(open("/nowhere"), "open")).rejects.toThrow("404");
+    await local.serve("offered", { files: answering("request.body") });
+    const headers = { connection: "upgrade", upgrade: "h2c", "content-type": "text/plain" };
+    const request = { method: "POST", path: "/offered", headers, body: "body", timeout: 0 };
+    expect(await text(await send(local.cluster.routerUrl, request))).toBe("body");
   });
 });
 

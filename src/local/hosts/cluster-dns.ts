@@ -5,34 +5,36 @@ import net from "node:net";
 /** For each Service, as `name.namespace`, the loopback port behind each of its ports. */
 export type ServicePorts = Readonly<Record<string, Readonly<Record<number, number>>>>;
 
-type LookupCallback = (error: Error | null, address?: string | dns.LookupAddress[], family?: number) => void;
+type Lookup = (host: string, ...rest: unknown[]) => unknown;
 
-const LOOPBACK = { address: "127.0.0.1", family: 4 };
+const LOOPBACK = "127.0.0.1";
 
 /** No listener can have this port, so connecting to it is refused. */
 const CLOSED_PORT = 0;
 
-/** Makes this process resolve names as a pod in `namespace` would. It knows only Services, and asks no DNS server. */
-export function useClusterDns(namespace: string, services: ServicePorts): void {
+/** Makes this process find the cluster's Services by name. Without `ask the system`, no DNS server is ever asked. */
+export function resolveServices(services: ServicePorts, otherNames: "ask the system" | "fail", namespace = ""): void {
   const serviceOf = (host: string): ServicePorts[string] | undefined =>
     services[host.replace(/\.svc(\.cluster\.local\.?)?$/, "")] ?? services[`${host}.${namespace}`];
+  const isLocal = (host: string): boolean => serviceOf(host) !== undefined || ["localhost", LOOPBACK].includes(host);
+  const notFound = (hostname: string): Error =>
+    Object.assign(new Error(`getaddrinfo ENOTFOUND ${hostname}`), {
+      code: "ENOTFOUND",
+      syscall: "getaddrinfo",
+      hostname,
+    });
 
-  const resolve = (hostname: string, options?: { all?: boolean }): Promise<dns.LookupAddress | dns.LookupAddress[]> => {
-    if (serviceOf(hostname) || ["localhost", LOOPBACK.address].includes(hostname)) {
-      return Promise.resolve(options?.all ? [LOOPBACK] : LOOPBACK);
-    }
-    const details = { code: "ENOTFOUND", syscall: "getaddrinfo", hostname };
-    return Promise.reject(Object.assign(new Error(`getaddrinfo ENOTFOUND ${hostname}`), details));
-  };
-  const lookup = (hostname: string, ...rest: unknown[]): void => {
-    const callback = rest.pop() as LookupCallback;
-    resolve(hostname, rest[0] as { all?: boolean }).then(
-      (found) => (Array.isArray(found) ? callback(null, found) : callback(null, found.address, found.family)),
-      callback,
-    );
-  };
-  Object.assign(dns, { lookup });
-  Object.assign(dns.promises, { lookup: resolve });
+  for (const api of [dns, dns.promises] as unknown as { lookup: Lookup }[]) {
+    api.lookup = new Proxy(api.lookup, {
+      apply(lookup, _, [host, ...rest]: Parameters<Lookup>): unknown {
+        if (isLocal(host) || otherNames !== "fail") return lookup(serviceOf(host) ? LOOPBACK : host, ...rest);
+        const callback = rest.at(-1);
+        return typeof callback === "function"
+          ? process.nextTick(callback, notFound(host))
+          : Promise.reject(notFound(host));
+      },
+    });
+  }
   syncBuiltinESMExports();
 
   // eslint-disable-next-line @typescript-eslint/unbound-method -- the proxy passes `this` on

@@ -5,12 +5,15 @@ import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import express, { type Express, type Request, type Response } from "express";
+import { WebSocketServer, type WebSocket } from "ws";
+import { resolveServices } from "./cluster-dns";
 import { mount } from "./mounts";
 import { READY_DESCRIPTOR, SOCKET, type Specialization } from "./protocol";
 
 type Reply = (status?: number, body?: unknown, headers?: Record<string, string>) => void;
 type Result = { status?: number; body?: unknown; headers?: Record<string, string> };
 type Handler = (context?: { request: Request; response: Response }, reply?: Reply) => Result | Promise<Result>;
+type SocketHandler = (socket: WebSocket, clients: Set<WebSocket>) => void;
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 
@@ -76,9 +79,12 @@ async function main(): Promise<void> {
   createApp(() => ({}));
   const specialization = (await json(process.stdin)) as Specialization;
   Object.assign(process.env, specialization.variables);
+  resolveServices(specialization.services, "ask the system");
   process.on("uncaughtException", (error) => console.error("Caught exception:", error));
-  const app = createApp(await loadHandler(specialization));
-  app.listen(path.join(root, SOCKET), () => writeSync(READY_DESCRIPTOR, "\n"));
+  const handler = await loadHandler(specialization);
+  const server = createApp(handler).listen(path.join(root, SOCKET), () => writeSync(READY_DESCRIPTOR, "\n"));
+  const sockets = new WebSocketServer({ server });
+  sockets.on("connection", (socket) => (handler as unknown as SocketHandler)(socket, sockets.clients));
 }
 
 main().catch((error: unknown) => {

@@ -1,3 +1,5 @@
+import type { ServicePorts } from "./cluster-dns";
+
 /**
  * A host starts generic, in its pod's folder, and reads one Specialization as JSON from standard input. It loads
  * the function, listens on SOCKET and writes a byte to READY_DESCRIPTOR. If it cannot, it prints why and exits.
@@ -8,6 +10,7 @@ export interface Specialization {
   readonly functionName: string;
   readonly envVersion: number;
   readonly variables: Readonly<Record<string, string>>;
+  readonly services: ServicePorts;
 }
 
 export const SOCKET = "http.sock";

@@ -11,7 +11,7 @@ import { ensureTool } from "../tools";
 export interface Runtime {
   readonly language: "python" | "node" | "go";
   /** Whether one process serves one request at a time. */
-  readonly serial: boolean;
+  isSerial(variables: Readonly<Record<string, string>>): boolean;
   /** The files that decide what a build installs. Absent if every edit needs a build. */
   readonly dependencyFiles?: readonly string[];
   /** The command that starts a generic host. */
@@ -24,7 +24,7 @@ function python(framework: "flask" | "fastapi"): Runtime {
   const server = `${HOSTS}/python/server.py`;
   return {
     language: "python",
-    serial: framework === "flask",
+    isSerial: ({ WSGI_FRAMEWORK }) => framework === "flask" && WSGI_FRAMEWORK !== "GEVENT",
     dependencyFiles: ["requirements.txt"],
     hostCommand: async (log) => [await ensureTool("python3", log), "-suB", packageFile(server), framework],
   };
@@ -32,12 +32,12 @@ function python(framework: "flask" | "fastapi"): Runtime {
 
 const NODE: Runtime = {
   language: "node",
-  serial: false,
+  isSerial: () => false,
   dependencyFiles: ["package.json", "package-lock.json", ".npmrc"],
   hostCommand: () => Promise.resolve([process.execPath, packageFile(`dist/${HOSTS}/node-host.js`)]),
 };
 
-const GO: Runtime = { language: "go", serial: false, hostCommand: async (log) => [await buildGoHost(log)] };
+const GO: Runtime = { language: "go", isSerial: () => false, hostCommand: async (log) => [await buildGoHost(log)] };
 
 const BY_IMAGE_NAME: Readonly<Record<string, Runtime>> = {
   python: python("flask"),

@@ -175,10 +175,11 @@ export class Executor {
 
   private limitsOf(fn: Fn): Limits {
     const { concurrency, requestsPerPod, idletimeout = 120, onceOnly = false, InvokeStrategy } = fn.spec;
-    const environment = this.context.store.get("Environment", fn.spec.environment)?.spec;
-    const isSerial = findRuntime(environment?.runtime.image ?? "")?.serial;
+    const environment = this.context.store.get("Environment", fn.spec.environment);
+    const variables = (environment && snapshotVariables(this.context, environment)) ?? {};
+    const isSerial = findRuntime(environment?.spec.runtime.image ?? "")?.isSerial(variables);
     const idleMs = keepsWarm(fn) ? Infinity : 1000 * idletimeout;
-    const graceMs = 1000 * (environment?.terminationGracePeriod ?? 0);
+    const graceMs = 1000 * (environment?.spec.terminationGracePeriod ?? 0);
     if (isNewDeploy(fn)) {
       const processes = InvokeStrategy.ExecutionStrategy.MaxScale ?? 1;
       const requestsPerProcess = isSerial ? 1 : Infinity;

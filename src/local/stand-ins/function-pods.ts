@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Context } from "../context";
 import { ignoring } from "../control-plane/api";
 import type { Stored } from "../control-plane/objects";
+import type { ServicePorts } from "../hosts/cluster-dns";
 import { runtimeOf } from "../hosts/runtimes";
 import type { LocalNode } from "../node/local-node";
 import type { LogEntry } from "../node/pod-log";
@@ -26,6 +27,8 @@ export interface PodTemplate {
 
 /** Turns generic hosts into the pods of functions. */
 export class FunctionPods {
+  /** Known once every stand-in has its port. */
+  services: ServicePorts = {};
   private readonly listeners = new Set<(line: FunctionLogLine) => void>();
   private readonly running = new Set<Host>();
 
@@ -65,7 +68,8 @@ export class FunctionPods {
       await this.fetcher.copyConfiguration(fn, host.root);
       const { SpecializationTimeout = 0 } = fn.spec.InvokeStrategy.ExecutionStrategy;
       const timeoutMs = 1000 * Math.max(SpecializationTimeout, MINIMUM_SPECIALIZATION_SECONDS);
-      await host.specialize({ filepath, functionName, envVersion: environment.spec.version, variables }, timeoutMs);
+      const envVersion = environment.spec.version;
+      await host.specialize({ filepath, functionName, envVersion, variables, services: this.services }, timeoutMs);
     } catch (error) {
       await host?.stop();
       await code.release();

@@ -2,11 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
+import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { atLeast } from "../../fission/versions";
 import type { Stored } from "../control-plane/objects";
 import { LOOPBACK, sendJson, sendText } from "../servers";
 import type { Executor } from "./executor";
+import { isWebSocket, splice } from "./websockets";
 import { CapacityError } from "./workload";
 
 const CLIENT_LEFT = 499;
@@ -44,6 +46,7 @@ function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Ca
   const headers: OutgoingHttpHeaders = {
     ...endToEnd(request.headers),
     ...(!forwarded && !forwardedHost && { forwarded: `host=${host};`, "x-forwarded-host": host }),
+    ...(isWebSocket(request) && { connection: "Upgrade", upgrade: "websocket" }),
     host: `${LOOPBACK}:8888`,
     "x-forwarded-for": [forwardedFor, request.socket.remoteAddress].filter(Boolean).join(", "),
     "x-fission-full-url": request.url,
@@ -63,20 +66,21 @@ function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Ca
   return headers;
 }
 
-/** Starts the Function's time limits. Returns a function to call whenever the response makes progress. */
-function startClocks({ spec }: Stored<"Function">, abort: AbortController): () => void {
-  const clock = (seconds: number, failure: Failure): NodeJS.Timeout => {
-    const timer = setTimeout(() => abort.abort(failure), 1000 * seconds);
-    abort.signal.addEventListener("abort", () => clearTimeout(timer));
-    return timer;
-  };
-  if (!spec.streaming) {
-    clock(spec.functionTimeout || 60, FAILURES.timeout);
-    return () => {};
-  }
-  if (spec.streaming.maxDurationSeconds) clock(spec.streaming.maxDurationSeconds, FAILURES.streamTooLong);
-  const idle = clock(spec.streaming.idleTimeoutSeconds || 60, FAILURES.streamIdle);
-  return () => void idle.refresh();
+/** Starts the Function's time limits. A streaming Function is limited by its silences instead of its total time. */
+function startClocks(
+  { spec }: Stored<"Function">,
+  abort: AbortController,
+): { onProgress: () => void; stop: () => void } {
+  const { streaming, functionTimeout } = spec;
+  const clock = (seconds: number | undefined, failure: Failure): NodeJS.Timeout | undefined =>
+    seconds ? setTimeout(() => abort.abort(failure), 1000 * seconds) : undefined;
+  const idle = streaming && clock(streaming.idleTimeoutSeconds || 60, FAILURES.streamIdle);
+  const total = streaming
+    ? clock(streaming.maxDurationSeconds, FAILURES.streamTooLong)
+    : clock(functionTimeout || 60, FAILURES.timeout);
+  const stop = (): void => [idle, total].forEach((timer) => clearTimeout(timer));
+  abort.signal.addEventListener("abort", stop);
+  return { onProgress: () => void idle?.refresh(), stop };
 }
 
 /** Resolves with the status that the call ended in. */
@@ -115,7 +119,7 @@ export async function proxy(version: string, executor: Executor, call: Call): Pr
   let hasTimedOut = false;
   try {
     abort.signal.throwIfAborted();
-    const onProgress = startClocks(fn, abort);
+    const clocks = startClocks(fn, abort);
     const headers = { ...requestHeaders(call), ...idHeader };
     const { socketPath } = lease;
     const outgoing = http.request({
@@ -130,11 +134,17 @@ export async function proxy(version: string, executor: Executor, call: Call): Pr
     outgoing.on("error", () => {});
     if (body) outgoing.end(body);
     else request.pipe(outgoing);
-    const [answer] = (await once(outgoing, "response")) as [IncomingMessage];
+    const answered = await Promise.race([once(outgoing, "response"), once(outgoing, "upgrade")]);
+    const [answer, tunnel, head] = answered as [IncomingMessage, Socket?, Buffer?];
+    if (tunnel) {
+      clocks.stop();
+      await splice(request.socket, answer, tunnel, head!);
+      return answer.statusCode!;
+    }
     setHeaders(endToEnd(answer.headers));
     response.statusCode = answer.statusCode!;
     if (!answer.headers["content-length"]) response.flushHeaders();
-    await pipeline(answer.on("data", onProgress), response);
+    await pipeline(answer.on("data", clocks.onProgress), response);
     return response.statusCode;
   } catch {
     const reason = abort.signal.reason as Failure | typeof CLIENT_LEFT | undefined;

@@ -1,4 +1,4 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import { readUpTo } from "../../cluster/http";
@@ -14,6 +14,7 @@ import { proxy, type Call } from "./proxy";
 import { isActive, pickTarget, RouteTable, type Match } from "./route-table";
 import { isAuthentic } from "./signatures";
 import type { Tenancy } from "./tenancy";
+import { createRouterServer } from "./websockets";
 
 const INTERNAL_BODY_LIMIT_BYTES = 64 * 1024 * 1024;
 const NOT_FOUND = "404 page not found\n";
@@ -44,7 +45,7 @@ export class Router {
 
   async start(port?: number): Promise<{ router: number; internalRouter?: number }> {
     const open = async (serve: Parameters<typeof handling>[0], wanted?: number): Promise<number> => {
-      const listener = await listen(http.createServer({ keepAliveTimeout: 120_000 }, handling(serve)), wanted);
+      const listener = await listen(createRouterServer(handling(serve)), wanted);
       this.context.onStop(() => listener.close());
       return listener.port;
     };

@@ -53,19 +53,15 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   const invocationList = await invocations.listen();
   context.onStop(() => invocationList.close());
   const portFile = path.join(context.folder.directory, "router-port");
-  const ports = {
-    ...(await new Router(context, executor, tenancy, invocations).start(
-      options.routerPort ?? (await lastRouterPort(portFile)),
-    )),
-    storage: await storage.start(),
-    invocations: invocationList.port,
-  };
-
+  const router = new Router(context, executor, tenancy, invocations);
+  const routerPorts = await router.start(options.routerPort ?? (await lastRouterPort(portFile)));
+  const ports = { ...routerPorts, storage: await storage.start(), invocations: invocationList.port };
   await writeFile(portFile, String(ports.router));
+  pods.services = await publishEndpoints(context, node, ports);
 
   new Builder(context, fetcher, storage).start(tenancy);
   runEventTriggers(context, tenancy, `http://${LOOPBACK}:${ports.internalRouter ?? ports.router}`);
-  runJobPods(context, node, await publishEndpoints(context, node, ports));
+  runJobPods(context, node, pods.services);
   announceStoredOnly(context);
   const overrides = new CodeOverrides(context, fetcher, executor);
   return { routerUrl: `http://${LOOPBACK}:${ports.router}`, storage, pods, overrides };

@@ -1,5 +1,6 @@
 """The FastAPI runtime: a handler that takes the Request. One that is not async blocks the event loop."""
 
+import asyncio
 import inspect
 import logging
 import socket
@@ -12,7 +13,7 @@ from fastapi import FastAPI, Request, Response
 
 logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s - %(message)s")
 app = FastAPI()
-config = uvicorn.Config(app, log_level="warning")
+config = uvicorn.Config(app, log_level="warning", ws="none")
 config.load()
 
 
@@ -24,4 +25,5 @@ def serve(handler: Callable[[Request], Any], methods: list[str], listener: socke
         app.add_api_route(rule, lambda: Response("Not a generic container", 400), methods=["POST"])
     app.add_api_route("/healthz", lambda: "")
     app.add_api_route("/{path_name:path}", call, methods=methods, response_model=None)
-    uvicorn.Server(config).run(sockets=[listener])
+    # The standard event loop, as in Fission's image, even where uvloop is installed.
+    asyncio.run(uvicorn.Server(config).serve(sockets=[listener]))

@@ -1,6 +1,10 @@
-"""The Flask runtime: a handler with no arguments, called for one request at a time."""
+"""The Flask runtime: a handler with no arguments, called for one request at a time.
+
+With WSGI_FRAMEWORK=GEVENT it takes requests in parallel, and WebSocket connections.
+"""
 
 import logging
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -14,7 +18,7 @@ logging.getLogger("werkzeug").setLevel(logging.WARNING)
 app = Flask("__main__", static_folder=None)
 
 
-def serve(handler: Callable[[], Any], methods: list[str], listener: socket.socket) -> None:
+def serve(handler: Callable[..., Any], methods: list[str], listener: socket.socket) -> None:
     def call(path: str = "") -> Any:
         return handler()
 
@@ -23,4 +27,9 @@ def serve(handler: Callable[[], Any], methods: list[str], listener: socket.socke
     app.add_url_rule("/healthz", "healthz", lambda: "")
     for rule in ("/", "/<path:path>"):
         app.add_url_rule(rule, "call", call, methods=methods)
-    make_server(f"unix://{listener.getsockname()}", 0, app, fd=listener.fileno()).serve_forever()
+    is_gevent = os.environ.get("WSGI_FRAMEWORK") == "GEVENT"
+    if is_gevent:
+        from _host_websockets import accept_websockets
+
+        app.wsgi_app = accept_websockets(app, handler)
+    make_server(f"unix://{listener.getsockname()}", 0, app, threaded=is_gevent, fd=listener.fileno()).serve_forever()

@@ -19,6 +19,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from _host_dns import resolve_services
+
 SOCKET = "http.sock"
 READY_DESCRIPTOR = 4
 METHODS = ["GET", "POST", "PUT", "HEAD", "OPTIONS", "DELETE"]
@@ -52,6 +54,7 @@ def main() -> None:
 
     specialization = json.load(sys.stdin)
     os.environ.update(specialization["variables"])
+    resolve_services(specialization["services"])
     entrypoint = specialization["functionName"] if specialization["envVersion"] > 1 else ""
     try:
         handler = load_handler(specialization["filepath"], entrypoint)
