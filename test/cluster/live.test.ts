@@ -16,8 +16,7 @@ import { archiveUrl } from "../../src/fission/services";
 import { eventually, literal, ref, useCluster, zipOf } from "../local/fixture";
 import { sessionOf } from "./seed";
 
-// The oldest release that signs its internal requests.
-const fixture = useCluster({ fissionVersion: "1.23" });
+const fixture = useCluster();
 let session: Session;
 beforeAll(() => void (session = sessionOf(fixture)));
 afterEach(() => {
@@ -55,7 +54,13 @@ describe("the client", () => {
   });
 
   test("tells an absent CRD from an absent object", async () => {
-    await expect(session.cluster.get("FissionTenant", { name: "x" })).rejects.toThrow(/lacks Fission's CRDs/);
+    const get = (plural: string) =>
+      session.cluster.api.json({
+        path: `/apis/fission.io/v1/namespaces/default/${plural}/x`,
+        action: `get ${plural}.fission.io`,
+      });
+    await expect(get("absents")).rejects.toMatchObject({ reason: "no-fission" });
+    await expect(get("functions")).rejects.toMatchObject({ reason: "not-found" });
   });
 
   test("gives the cluster's reason when a forwarded port is closed", async () => {
@@ -207,6 +212,8 @@ describe("pause and resume", () => {
     const [repeated, abandoned] = [`repeated-${writes}`, `abandoned-${writes}`];
     for (const name of [repeated, abandoned]) {
       await deploy(name);
+      // A status that the router wrote later would make the pause start again, and shift the count.
+      await eventually(async () => expect((await live(name))?.status?.conditions).toBeDefined());
       await expect(pauseTrigger(dyingAfter(writes), { name })).rejects.toThrow("killed");
       expect(await listed(name)).toMatchObject([{ paused: writes > 1 }]);
     }
