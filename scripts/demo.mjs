@@ -1,14 +1,19 @@
 /** Deploys examples/hello to a new local cluster with the real `cdktf deploy`, calls it, and cleans up. */
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const npm = (...args) => execFileSync("npm", args, { cwd: root, stdio: "inherit" });
 
-if (!existsSync(path.join(root, "node_modules"))) npm("ci", "--ignore-scripts", "--no-audit", "--no-fund");
+function npm(...args) {
+  const { status } = spawnSync("npm", args, { cwd: root, stdio: "inherit" });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (!existsSync(path.join(root, "node_modules")))
+  npm("ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error");
 npm("run", "--silent", "build");
 const { startLocalCluster } = await import("../dist/src/local/cluster.js");
 const { withoutAmbientSettings } = await import("../dist/src/local/dev/redirect.js");

@@ -19,18 +19,28 @@ interface Manifest {
   readonly name: string;
   readonly version: string;
   readonly files: readonly string[];
-  readonly devDependencies: Readonly<Record<string, string>>;
+  readonly dependencies: Readonly<Record<string, string>>;
+}
+
+async function readManifest(folder: string): Promise<Manifest> {
+  return JSON.parse(await readFile(packageFile(`${folder}/package.json`), "utf8")) as Manifest;
 }
 
 /** Returns the files that it wrote. It writes none if any of them exists. */
 export async function writeStarter(directory: string): Promise<string[]> {
-  const library = JSON.parse(await readFile(packageFile("package.json"), "utf8")) as Manifest;
+  const library = await readManifest(".");
   const tarball = `vendor/${library.name}-${library.version}.tgz`;
   const names = [...STARTER_FILES, "package.json", ".gitignore", tarball];
   checkFree(directory, names);
 
+  const example = await readManifest(STARTER);
+  const manifest = {
+    ...example,
+    name: kebabCase(path.basename(path.resolve(directory))) || example.name,
+    dependencies: { ...example.dependencies, [library.name]: `file:${tarball}` },
+  };
   const files = new Map<string, string | Buffer>([
-    ["package.json", `${JSON.stringify(starterManifest(directory, library, tarball), null, 2)}\n`],
+    ["package.json", `${JSON.stringify(manifest, null, 2)}\n`],
     [".gitignore", `${IGNORED.join("\n")}\n`],
     [tarball, await packLibrary(library)],
   ]);
@@ -58,23 +68,6 @@ function checkFree(directory: string, names: readonly string[]): void {
       `${directory} already has ${taken.join(", ")}, and init overwrites nothing. Choose another folder.`,
     );
   }
-}
-
-/** The starter gets the versions that the library is tested with. */
-function starterManifest(directory: string, library: Manifest, tarball: string): object {
-  const versions = (...names: string[]): object =>
-    Object.fromEntries(names.map((name) => [name, library.devDependencies[name]]));
-  return {
-    name: kebabCase(path.basename(path.resolve(directory))) || "hello",
-    private: true,
-    scripts: { dev: "cdktf-fission dev", test: "node --import tsx --test main.test.ts" },
-    dependencies: {
-      ...versions("@cdktf/provider-kubernetes", "cdktf"),
-      [library.name]: `file:${tarball}`,
-      ...versions("constructs"),
-    },
-    devDependencies: versions("@types/node", "cdktf-cli", "tsx", "typescript"),
-  };
 }
 
 /** This very copy of the library, which may be on no registry. */
