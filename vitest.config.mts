@@ -1,10 +1,19 @@
 import { defineConfig } from "vitest/config";
 
+/** Slow suites that `npm test` leaves out. Each is a folder of test/ with a script of its own. */
+const SEPARATE = ["examples", "packaging", "compat"];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     testTimeout: 240_000,
     hookTimeout: 600_000,
     maxWorkers: 2,
+    projects: [
+      {
+        extends: true,
+        test: { name: "default", include: ["test/**/*.test.ts"], exclude: SEPARATE.map((name) => `test/${name}/**`) },
+      },
+      ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+    ],
   },
 });

@@ -1,0 +1,95 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect } from "vitest";
+import type { Fixture } from "../local/fixture";
+import { cleanEnv, type Run, start, succeed } from "../support/terraform";
+import { copyExample, REPOSITORY } from "./folders";
+
+const CDKTF = path.join(REPOSITORY, "node_modules/.bin/cdktf");
+
+/** What is particular to one example. The test deploys, calls, changes, deploys, calls and destroys. */
+export interface Scenario {
+  /** Runs before the first deploy. */
+  prepare?(example: Example): Promise<void>;
+  call(example: Example): Promise<void>;
+  change(example: Example): void;
+  callChanged(example: Example): Promise<void>;
+}
+
+/** A copy of an example, driven by the commands that its user would type. */
+export class Example {
+  readonly directory: string;
+  /** The values of its Terraform variables. */
+  variables: Record<string, string> = {};
+  /** All that its commands have printed. */
+  transcript = "";
+
+  constructor(
+    readonly name: string,
+    readonly fixture: Fixture,
+    /** Takes what must be undone when the test ends. */
+    readonly onFinished: (step: () => Promise<void>) => void,
+  ) {
+    this.directory = copyExample(name);
+  }
+
+  get outputs(): Record<string, string> {
+    return JSON.parse(fs.readFileSync(path.join(this.directory, "outputs.json"), "utf8"))[this.name];
+  }
+
+  /** Calls the address in the output `url`, with `suffix` added. A JSON answer is parsed. */
+  async call(suffix = "", init?: RequestInit, output = "url"): Promise<{ status: number; body: any }> {
+    const response = await fetch(this.outputs[output] + suffix, init);
+    const isJson = response.headers.get("content-type")?.includes("json");
+    return { status: response.status, body: await (isJson ? response.json() : response.text()) };
+  }
+
+  post(body: unknown, output = "url"): Promise<{ status: number; body: any }> {
+    const headers = { "content-type": "application/json" };
+    return this.call("", { method: "POST", headers, body: JSON.stringify(body) }, output);
+  }
+
+  edit(name: string, from: string, to: string): void {
+    const file = path.join(this.directory, name);
+    const text = fs.readFileSync(file, "utf8");
+    expect(text).toContain(from);
+    fs.writeFileSync(
+      file,
+      text.replace(from, () => to),
+    );
+  }
+
+  async run(command: string, ...args: string[]): Promise<Run> {
+    const variables = Object.entries(this.variables).map(([name, value]) => [`TF_VAR_${name}`, value]);
+    const env = cleanEnv({
+      ...this.fixture.cluster.env,
+      ...Object.fromEntries(variables),
+      // Keeps the CLI's spinner out of the output.
+      CI: "1",
+      CDKTF_HOME: path.join(this.directory, ".cdktf"),
+    });
+    const run = await start(command, args, this.directory, env).done;
+    this.transcript += run.output;
+    return run;
+  }
+
+  tryDeploy(): Promise<Run> {
+    return this.cdktf("deploy", "--auto-approve", "--outputs-file", "outputs.json");
+  }
+
+  deploy(): Promise<Run> {
+    return succeed(this.tryDeploy());
+  }
+
+  plan(): Promise<Run> {
+    return succeed(this.cdktf("diff"));
+  }
+
+  destroy(): Promise<Run> {
+    return succeed(this.cdktf("destroy", "--auto-approve"));
+  }
+
+  private cdktf(...args: string[]): Promise<Run> {
+    return this.run(CDKTF, ...args, "--skip-provider-lock", "--no-color");
+  }
+}
