@@ -6,6 +6,7 @@ import type { Context } from "./context";
 import type { Api } from "./control-plane/api";
 import { ControlPlane } from "./control-plane/control-plane";
 import { generateCrds, kindsOf, readCrds } from "./control-plane/crds";
+import type { Store } from "./control-plane/store";
 import { openClusterFolder } from "./folder";
 import { silent, type Log } from "./log";
 import { listen } from "./servers";
@@ -38,6 +39,8 @@ export interface LocalCluster {
   /** For a child process that runs `cdktf` or Terraform against this cluster. */
   readonly env: Readonly<Record<string, string>>;
   readonly api: Api;
+  /** What the stand-ins have seen of the API server so far. */
+  readonly store: Store;
   readonly codeOverrides: CodeOverrides;
   /** Runs the storage service's pruner once. Returns the ids of the archives that it deleted. */
   pruneArchives(): Promise<string[]>;
@@ -107,6 +110,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       routerUrl,
       env: { ...toolEnv, KUBE_CONFIG_PATH: kubeconfigPath, FISSION_ROUTER_URL: routerUrl },
       api,
+      store,
       codeOverrides: overrides,
       pruneArchives: () => storage.prune(),
       onFunctionLog: (listener) => pods.onLog(listener),

@@ -42,6 +42,7 @@ function writeApp({ extra = "", withSite = true } = {}): void {
         ? `fission.configure(site, { applier: "kubectl" });
     const node = new fission.Environment(site, "node", { runtime: fission.Runtime.NODE });
     new fission.Function(site, "built", { environment: node, code: fission.Code.fromDirectory("node") }).addRoute("/built");
+    new fission.Function(site, "bundled", { environment: node, code: fission.Code.bundle("handler.ts") }).addRoute("/bundled");
     new cdktf.TerraformOutput(site, "word", { value: word.getStringAttribute("output.value") });`
         : ""
     }
@@ -57,6 +58,8 @@ beforeAll(async () => {
     "python/main.py": python("one"),
     // Too large for a literal, so that the library's upload step runs too.
     "python/large.txt": randomBytes(300_000).toString("base64"),
+    "handler.ts": 'import { body } from "./word"; export default async () => ({ status: 200, body });',
+    "word.ts": 'export const body: string = "one";',
     "node/main.js": node("one"),
     "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:dep" } }),
     "node/.npmrc": "install-links=true",
@@ -98,6 +101,14 @@ test("shows a syntax error in a function, and carries on", async () => {
   await answers("/hello", "three");
 });
 
+test("bundles again when an imported file changes, and says where a mistake is", async () => {
+  project.write({ "word.ts": "\nexport const body = ;" });
+  expect(await dev.until(/^error: .*word\.ts:2/ms)).not.toContain("Deploying");
+  await answers("/bundled", "one");
+  project.write({ "word.ts": 'export const body: string = "two";' });
+  await answers("/bundled", "two");
+});
+
 test("installs again when the dependencies change, and keeps the old code if that fails", async () => {
   project.write({ "node/package.json": "{ broken" });
   await dev.until(/error: .*EJSONPARSE/s);
@@ -135,7 +146,7 @@ test("redeploys an edited app, and destroys a stack that it dropped", async () =
 
 test("sent nothing to the cluster or backend that the stacks name, and kept its files to itself", () => {
   expect(productionConnections).toBe(0);
-  const files = [".cdktf-fission", "cdktf.json", "main.js", "node", "node_modules", "python"];
+  const files = [".cdktf-fission", "cdktf.json", "handler.ts", "main.js", "node", "node_modules", "python", "word.ts"];
   expect(readdirSync(project.directory).sort()).toEqual(files);
 });
 

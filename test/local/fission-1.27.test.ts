@@ -41,7 +41,11 @@ describe("admission", () => {
 
   test.each([
     ["a Secret of another namespace", { fn: { secrets: [ref("token", "other")] } }, /namespace/],
-    ["MaxScale 0", { fn: { InvokeStrategy: { ExecutionStrategy: { ExecutorType: "newdeploy" } } } }, /MaxScale/],
+    [
+      "MaxScale 0",
+      { fn: { InvokeStrategy: { ExecutionStrategy: { ExecutorType: "newdeploy" } } } },
+      /MaxScale|maximum scale/,
+    ],
     [
       "a service account",
       { environment: { runtime: { podspec: { containers: [], serviceAccountName: "x" } } } },
@@ -84,15 +88,19 @@ describe("admission", () => {
 
 describe("builder", () => {
   const script = (body: string) => ({ "make.sh": { script: `#!/bin/sh\n${body}` } });
-  const copy = 'sleep 0.3; echo building; cp -R "$SRC_PKG" "$DEPLOY_PKG"';
 
   test("builds once, stamps the Function, and ignores an edited source", async () => {
-    const buildcmd = "./make.sh";
-    await local.serve("built", {
+    // The build waits for the Function to exist.
+    const gate = path.join(local.directory, "gate");
+    const copy = `until [ -e '${gate}' ]; do sleep 0.05; done; echo building; cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+    await local.deploy("built", {
       build: true,
       files: { ...answering("'one'"), ...script(copy) },
-      package: { buildcmd },
+      package: { buildcmd: "./make.sh" },
     });
+    await local.settle();
+    await writeFile(gate, "");
+    await local.built("built");
     const pkg = (await local.api.get("Package", ref("built")))!;
     expect(pkg.status).toMatchObject({ buildstatus: "succeeded", buildlog: "building\n" });
     expect(pkg.spec.deployment).toMatchObject({ type: "url", checksum: { type: "sha256" } });

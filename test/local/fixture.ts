@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { ZipArchive } from "archiver";
-import { afterAll, beforeAll, vi } from "vitest";
+import { afterAll, beforeAll, expect, vi } from "vitest";
 import { startLocalCluster, type LocalCluster, type LocalClusterOptions } from "../../src/local/cluster";
 import type { Api } from "../../src/local/control-plane/api";
 
@@ -129,9 +129,15 @@ export class Fixture {
     }, 200_000);
   }
 
-  /** Gives watch events time to reach the stand-ins, for a test that expects nothing to happen. */
+  /** Waits until the stand-ins have seen every write so far. */
   settle(): Promise<void> {
-    return new Promise((resolve) => setTimeout(resolve, 150));
+    const versions = (objects: { metadata: { resourceVersion: string } }[]) =>
+      objects.map(({ metadata }) => metadata.resourceVersion).sort();
+    return eventually(async () => {
+      for (const kind of ["Environment", "Package", "Function", "HTTPTrigger", "Secret", "ConfigMap"] as const) {
+        expect(versions(await this.api.list(kind))).toEqual(versions(this.cluster.store.list(kind)));
+      }
+    });
   }
 
   fetch(route: string, init?: RequestInit): Promise<Response> {

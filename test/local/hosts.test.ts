@@ -70,6 +70,19 @@ describe("Node", () => {
     await local.serve("npm", { build: true, files });
     expect(await local.text("/npm")).toBe("truefalse");
   });
+
+  test("cannot fetch a build in which npm has linked a dependency's command", async () => {
+    const files = {
+      ...answering("'ok'"),
+      "package.json": '{"dependencies":{"tool":"file:tool"}}',
+      ".npmrc": "install-links=true",
+      "tool/package.json": '{"name":"tool","version":"1.0.0","bin":"tool.js"}',
+      "tool/tool.js": "",
+    };
+    await local.serve("linked", { build: true, files });
+    expect([(await local.built("linked")).buildstatus, await local.status("/linked")]).toEqual(["succeeded", 500]);
+    expect(local.lines).toContainEqual(expect.stringContaining("symbolic link node_modules/.bin/tool"));
+  });
 });
 
 describe("Python", () => {

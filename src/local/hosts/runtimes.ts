@@ -68,7 +68,8 @@ export async function builderEnvironment({ language }: Runtime, log: Log): Promi
   const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_)/.test(name) || /_CERTS$/.test(name));
   // A plugin loads only into a host from the same toolchain, built with the same flags.
   const go = { GOTOOLCHAIN: "local", GOFLAGS: "-buildvcs=false", GOWORK: "off", CGO_ENABLED: "1" };
-  return { ...Object.fromEntries(inherited), ...go, PATH: folders.join(path.delimiter) };
+  // Go from conda-forge would look for a compiler of its own.
+  return { CC: "cc", ...Object.fromEntries(inherited), ...go, PATH: folders.join(path.delimiter) };
 }
 
 async function buildGoHost(log: Log): Promise<string> {
