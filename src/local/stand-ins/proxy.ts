@@ -66,6 +66,16 @@ function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Ca
   return headers;
 }
 
+/** Ends with the body's last byte. A later end is one more write, which fails if the function has answered and hung up. */
+function forwardBody(request: IncomingMessage, outgoing: http.ClientRequest): void {
+  let remaining = Number(request.headers["content-length"]);
+  request.pipe(outgoing);
+  request.on("data", (chunk: Buffer) => {
+    remaining -= chunk.length;
+    if (remaining === 0) outgoing.end();
+  });
+}
+
 /** Starts the Function's time limits. A streaming Function is limited by its silences instead of its total time. */
 function startClocks(
   { spec }: Stored<"Function">,
@@ -133,7 +143,7 @@ export async function proxy(version: string, executor: Executor, call: Call): Pr
     // A function may answer without reading its request. Any other failure shows while waiting for the answer.
     outgoing.on("error", () => {});
     if (body) outgoing.end(body);
-    else request.pipe(outgoing);
+    else forwardBody(request, outgoing);
     const answered = await Promise.race([once(outgoing, "response"), once(outgoing, "upgrade")]);
     const [answer, tunnel, head] = answered as [IncomingMessage, Socket?, Buffer?];
     if (tunnel) {
