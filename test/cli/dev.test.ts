@@ -27,7 +27,7 @@ function writeApp({ extra = "", withSite = true } = {}): void {
     const stack = (name) => {
       const made = new cdktf.TerraformStack(app, name);
       new cdktf.HttpBackend(made, { address: "${url}/" + name });
-      new KubernetesProvider(made, "k8s", { host: "${url}", token: "production" });
+      new KubernetesProvider(made, "k8s", { host: "${url}", token: "production", configPath: "production.yaml" });
       return made;
     };
     ${withSite ? 'const site = stack("site");' : ""}
@@ -80,6 +80,7 @@ afterAll(async () => {
 test("deploys the stacks in dependency order, and prints routes, outputs and consoles", async () => {
   const printed = await dev.deployed();
   expect(printed).toContain("site.word = shared");
+  expect(printed).not.toContain("KUBE_CONFIG_PATH");
   await answers("/hello", "one");
   await answers("/built", "dep one");
   await dev.until(/^shop-hello \| saying one$/m);

@@ -73,7 +73,8 @@ export async function synthesize({ project, outdir, env, signal, warn }: SynthOp
       throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
     }
     for (const { level, constructPath, message } of entry.annotations) {
-      if (level.endsWith("warn")) warn(`${constructPath}: ${message}`);
+      // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
+      if (level.endsWith("warn") && !message.includes("split-cluster")) warn(`${constructPath}: ${message}`);
     }
     const config = JSON.parse(await readFile(path.join(outdir, entry.synthesizedStackPath), "utf8")) as TerraformConfig;
     stacks.push({ name: entry.name, directory: path.join(outdir, entry.workingDirectory), config });
