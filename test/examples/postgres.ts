@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import getPort from "get-port";
 import { ensureTool } from "../../src/local/tools";
 import { eventually, temporaryDirectory } from "../local/fixture";
+import { REPOSITORY } from "./folders";
 
 const run = promisify(execFile);
 const HOST = "127.0.0.1";
@@ -24,16 +25,18 @@ export interface Postgres {
   stop(): Promise<void>;
 }
 
-/** The folder of PostgreSQL's programs. An install under root's home is closed to `nobody`, who then gets a copy. */
+/** The folder of PostgreSQL's programs. An install under root's home is closed to `nobody`, who then gets another. */
 async function usablePrograms(directory: string): Promise<string> {
   const postgres = await ensureTool("postgres");
   try {
     await run(postgres, ["--version"], { ...ACCOUNT, cwd: directory });
     return path.dirname(postgres);
   } catch {
-    const copy = path.join(directory, "install");
-    await fs.cp(path.resolve(postgres, "../.."), copy, { recursive: true, verbatimSymlinks: true });
-    return path.join(copy, "bin");
+    // conda's build cannot be moved. A process of its own keeps the other cache from this one's tools.
+    const tools = JSON.stringify(path.join(REPOSITORY, "dist/src/local/tools.js"));
+    const install = `require(${tools}).ensureTool("postgres").then(console.log)`;
+    const env = { ...process.env, CDKTF_FISSION_CACHE: path.join(directory, "tools") };
+    return path.dirname((await run(process.execPath, ["-e", install], { env })).stdout.trim());
   }
 }
 
