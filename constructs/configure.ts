@@ -14,7 +14,7 @@ import type { Tenant } from "./tenant";
 export type Applier = "kubernetes" | "kubectl";
 
 /** A likely mistake that the synth warns of. */
-export type WarningId = "credentials-in-package" | "shadowed-module" | "unrouted-method";
+export type WarningId = "credentials-in-package" | "shadowed-module" | "unrouted-method" | "split-cluster";
 
 /** Defaults for every construct under a scope. */
 export interface ConfigureOptions {

@@ -160,7 +160,9 @@ export class Job extends OwnedObject {
       policyNamespace: props.networkPolicy ? fissionNamespace : undefined,
       // The router times out a function of the Job's own. For one that is only named, the driver does.
       callSeconds: hcl`${timeoutSeconds} + ${own ? startSeconds : 0}`,
-      rerunOn: [runId, body, rerunOnCodeChange ? workload?.codeVersion : undefined],
+      rerunOn: [runId, body],
+      code: workload?.codeVersion ?? "",
+      rerunOnCodeChange,
       settings: () => ({
         RUN_ID: concat(runId),
         ROUTER_URL: props.internalRouterUrl ?? internalRouterUrl(fissionVersion, fissionNamespace),

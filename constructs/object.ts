@@ -11,6 +11,7 @@ import { check } from "./support/check";
 import { Claims } from "./support/claims";
 import { fail } from "./support/errors";
 import { settingsOf, targetOf } from "./support/settings";
+import { warnOfSplitCluster } from "./support/warnings";
 import type { Tenant } from "./tenant";
 
 /** The props that every construct takes. */
@@ -111,7 +112,9 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     private readonly common: CommonProps,
   ) {
     super(scope, id, type, common);
-    Claims.of(this.target).take(this, this.claim);
+    const claims = Claims.of(this.target);
+    if (claims.isEmpty) warnOfSplitCluster(this, this.target);
+    claims.take(this, this.claim);
   }
 
   /** What Terraform waits for when something depends on this construct. */

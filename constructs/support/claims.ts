@@ -20,6 +20,10 @@ export class Claims {
   /** By namespace. */
   readonly tenants = new Map<string, ITerraformDependable>();
 
+  get isEmpty(): boolean {
+    return this.names.size === 0;
+  }
+
   /** `what` reads as in `the Function name "default/hello"`. */
   take(construct: Construct, what: string): void {
     const holder = this.names.get(what);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
+import { expandHome } from "../provider-overrides";
 import { UserError } from "../user-error";
 import { messageOf } from "./errors";
 
@@ -40,8 +41,8 @@ export function loadKubeconfig(options: KubeconfigOptions): KubeConfig {
 
 function kubeconfigFiles(chosen: string | undefined): string[] {
   // Terraform's provider expands a leading tilde in its settings.
-  const named = (chosen || process.env.KUBE_CONFIG_PATH)?.replace(/^~(?=[/\\])/, () => os.homedir());
-  if (named) return [named];
+  const named = chosen || process.env.KUBE_CONFIG_PATH;
+  if (named) return [expandHome(named)];
   const listed = process.env.KUBECONFIG?.split(path.delimiter) ?? [];
   const candidates = listed.some(Boolean) ? listed : [path.join(os.homedir(), ".kube", "config")];
   return candidates.filter((file) => existsSync(file));

@@ -72,6 +72,8 @@ const fissionFunction = z.object({
       MaxScale: count,
       TargetCPUPercent: count,
       SpecializationTimeout: count,
+      hpaMetrics: z.unknown().optional(),
+      hpaBehavior: z.unknown().optional(),
     }),
   }),
   secrets: z.array(reference).nullish(),

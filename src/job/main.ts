@@ -5,18 +5,19 @@ import { RecordStore } from "./record-store";
 import type { DriverEnvironment } from "./settings";
 
 async function run(environment: DriverEnvironment): Promise<void> {
-  const { RUN_KEY: runKey, ATTEMPT: attempt } = environment;
+  const { RUN_KEY: runKey, CODE_KEY: codeKey, ATTEMPT: attempt } = environment;
   const store = new RecordStore(environment);
   const { record, version } = await store.read();
 
   // Kubernetes may start a pod twice, and Terraform recreates a Job that someone deleted.
-  const isDone = record.outcome === "succeeded" && record.runKey === runKey;
+  const isCodeDone = record.codeKey === codeKey || environment.RERUN_ON_CODE_CHANGE === "false";
+  const isDone = record.outcome === "succeeded" && record.runKey === runKey && isCodeDone;
   if (isDone || record.attempt === attempt) return console.log(`Nothing to do: this run is ${record.outcome}.`);
 
   const failures = Number(record.failures ?? 0);
   const finish = (ending: JobRecord): Promise<void> => store.write({ ...ending, finishedAt: new Date().toISOString() });
   // The run counts as failed until it succeeds, so that one whose pod dies is tried again too.
-  const claim = { runKey, attempt, result: "", error: "", finishedAt: "", failures: String(failures + 1) };
+  const claim = { runKey, codeKey, attempt, result: "", error: "", finishedAt: "", failures: String(failures + 1) };
   await store.write({ ...claim, outcome: "running" }, version);
   if (environment.RUN_ID === "0") return finish({ outcome: "skipped", failures: String(failures) });
 

@@ -11,8 +11,10 @@ export interface JobRecord {
   readonly error?: string;
   /** How many runs have not succeeded, ever. Each one makes the next deploy try again. */
   readonly failures?: string;
-  /** A digest of the run id, the payload and the code. */
+  /** A digest of the run id and the payload. */
   readonly runKey?: string;
+  /** A digest of the code. */
+  readonly codeKey?: string;
   /** A digest that tells one attempt at a run from the next. */
   readonly attempt?: string;
   /** ISO 8601. */

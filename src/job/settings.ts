@@ -13,6 +13,9 @@ export interface DriverSettings {
   readonly RECORD: string;
   readonly RUN_ID: string;
   readonly RUN_KEY: string;
+  readonly CODE_KEY: string;
+  /** `true` or `false`. */
+  readonly RERUN_ON_CODE_CHANGE: string;
   readonly ATTEMPT: string;
   readonly ROUTER_URL: string;
   readonly FUNCTION_PATH: string;

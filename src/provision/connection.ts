@@ -1,12 +1,12 @@
 /** Reaches the cluster that a kubernetes provider names, by that provider's rules and never by kubectl's. */
-import os from "node:os";
 import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
 import { readKubeconfig } from "../cluster/kubeconfig";
+import { CLUSTER_VARIABLES, expandHome, splitClusterProblem } from "../provider-overrides";
 import { UserError } from "../user-error";
 
 const VARIABLES = {
-  host: "KUBE_HOST",
+  ...CLUSTER_VARIABLES,
   username: "KUBE_USER",
   password: "KUBE_PASSWORD",
   token: "KUBE_TOKEN",
@@ -16,10 +16,7 @@ const VARIABLES = {
   client_certificate: "KUBE_CLIENT_CERT_DATA",
   client_key: "KUBE_CLIENT_KEY_DATA",
   cluster_ca_certificate: "KUBE_CLUSTER_CA_CERT_DATA",
-  config_path: "KUBE_CONFIG_PATH",
-  config_context: "KUBE_CTX",
   config_context_auth_info: "KUBE_CTX_AUTH_INFO",
-  config_context_cluster: "KUBE_CTX_CLUSTER",
 } as const;
 
 interface Exec {
@@ -40,6 +37,8 @@ function withoutUnset(object: object): object {
 }
 
 export function kubeConfigOf(connection: Connection, environment: NodeJS.ProcessEnv): KubeConfig {
+  const problem = splitClusterProblem(connection, environment);
+  if (problem) throw new UserError(problem);
   const setting = (key: keyof typeof VARIABLES): string | undefined =>
     String(connection[key] ?? environment[VARIABLES[key]] ?? "") || undefined;
   const pem = (key: keyof typeof VARIABLES): string | undefined => setting(key) && btoa(setting(key) ?? "");
@@ -49,7 +48,7 @@ export function kubeConfigOf(connection: Connection, environment: NodeJS.Process
     : environment.KUBE_CONFIG_PATHS?.split(path.delimiter);
   const single = setting("config_path");
   const files = (single ? [single] : (listed ?? [])).filter(Boolean);
-  const parts = files.map((file) => readKubeconfig(file.replace(/^~(?=[/\\])/, () => os.homedir())));
+  const parts = files.map((file) => readKubeconfig(expandHome(file)));
 
   const host = setting("host");
   if (files.length === 0 && !host && environment.KUBERNETES_SERVICE_HOST) {

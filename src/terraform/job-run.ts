@@ -35,8 +35,10 @@ export interface JobRunOptions {
   readonly policyNamespace?: string;
   /** The longest that the function may take to start and answer. */
   readonly callSeconds: Expression;
-  /** All that runs the Job again when it changes. */
+  /** What runs the Job again when it changes. */
   readonly rerunOn: unknown;
+  readonly code: unknown;
+  readonly rerunOnCodeChange: boolean;
   readonly settings: () => Omit<{ [K in keyof DriverSettings]: Text }, OwnSetting>;
   /** Where the function's log is, for a failure's message. */
   readonly logAdvice: () => Text;
@@ -44,7 +46,8 @@ export interface JobRunOptions {
   readonly dependsOn: () => readonly ITerraformDependable[];
 }
 
-type OwnSetting = "RECORD" | "RUN_KEY" | "ATTEMPT" | "CALL_SECONDS";
+type Key = "RUN_KEY" | "CODE_KEY" | "ATTEMPT";
+type OwnSetting = Key | "RECORD" | "RERUN_ON_CODE_CHANGE" | "CALL_SECONDS";
 
 export class JobRun extends Construct {
   /** Done once the run has succeeded. Its `output` is the response. */
@@ -64,10 +67,13 @@ export class JobRun extends Construct {
 
     // It depends on nothing, so it is read at plan time.
     const before = this.readRecord("Before", []);
-    const runKey = digest(options.rerunOn, 16);
+    const [RUN_KEY, CODE_KEY] = [digest(options.rerunOn, 16), digest(options.code, 16)];
     const failures = hcl`try(${before.at(".data.failures")}, "0")`;
-    const attempt = digest([runKey, failures, record.at(".metadata[0].uid")], 8);
-    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(runKey, attempt, access));
+    const ATTEMPT = digest(
+      [RUN_KEY, options.rerunOnCodeChange && CODE_KEY, failures, record.at(".metadata[0].uid")],
+      8,
+    );
+    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody({ RUN_KEY, CODE_KEY, ATTEMPT }, access));
 
     const after = this.readRecord("After", [this.job]);
     const field = (key: string, fallback: string): Expression =>
@@ -149,7 +155,7 @@ export class JobRun extends Construct {
     return [policy];
   }
 
-  private jobBody(runKey: Text, attempt: Text, access: readonly Block[]): Body {
+  private jobBody(keys: Record<Key, Text>, access: readonly Block[]): Body {
     const { target, name, namespace, imagePullSecret, callSeconds, dependsOn } = this.options;
     const deadline = hcl`${callSeconds} + ${STARTUP_SECONDS + SCHEDULING_SECONDS}`;
     const pod = {
@@ -162,7 +168,12 @@ export class JobRun extends Construct {
         run_as_group: NOBODY,
         seccomp_profile: { type: "RuntimeDefault" },
       },
-      container: this.container({ RECORD: name, RUN_KEY: runKey, ATTEMPT: attempt, CALL_SECONDS: concat(callSeconds) }),
+      container: this.container({
+        ...keys,
+        RECORD: name,
+        RERUN_ON_CODE_CHANGE: String(this.options.rerunOnCodeChange),
+        CALL_SECONDS: concat(callSeconds),
+      }),
     };
     return {
       provider: target.providerAddress,
@@ -170,7 +181,7 @@ export class JobRun extends Construct {
       arguments: {
         count: this.options.isSkipped ? 0 : undefined,
         // Another attempt is another Job, and a generated name cannot collide with the last one.
-        metadata: { generate_name: concat(name, "-", attempt, "-"), namespace, labels: this.labels },
+        metadata: { generate_name: concat(name, "-", keys.ATTEMPT, "-"), namespace, labels: this.labels },
         spec: {
           backoff_limit: 0,
           active_deadline_seconds: deadline,

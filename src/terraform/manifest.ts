@@ -55,10 +55,10 @@ function orUndefined<T extends object>(map: T | undefined): T | undefined {
 
 export class Manifest {
   readonly resource: Block;
-  private readonly applierName: ApplierName;
+  private readonly applier: Applier;
   private readonly identity: Identity;
   private readonly revision?: Block;
-  private seedResource?: Block;
+  private readonly prerequisites: Block[] = [];
 
   /** Its resources are children of `scope`, and their ids are part of users' Terraform addresses. */
   constructor(
@@ -66,32 +66,31 @@ export class Manifest {
     private readonly options: ManifestOptions,
   ) {
     const { applier, previousApplier } = options.target.options;
-    this.applierName = applier;
+    this.applier = APPLIERS[applier];
     this.identity = options.identity ?? { type: "fixed" };
     if (this.identity.type === "revised") this.revision = this.addRevision(this.identity.also);
-    this.resource = this.addResource("Resource", applier);
+    this.applier.prepare(options.target);
+    this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body());
     if (!previousApplier) return;
     APPLIERS[previousApplier].prepare(options.target);
-    // Functions still use the old applier's copy until they are repointed, so it goes one deploy later.
-    if (this.overlaps) {
-      this.addResource("Previous", previousApplier).overrideLogicalId(this.resource.friendlyUniqueId);
-    }
+    if (this.overlaps) this.prerequisites.push(this.addPrevious(APPLIERS[previousApplier]));
   }
 
   /** The object's name on the cluster. */
   get name(): Text {
-    if (this.identity.type !== "keyed") return this.declaredName(this.applierName, this.options.describe().name);
-    return hcl`${this.resource.at("")}[${this.identity.key()}]${raw(APPLIERS[this.applierName].namePath)}`;
+    if (this.identity.type !== "keyed") return this.declaredName(this.options.describe().name);
+    return hcl`${this.resource.at("")}[${this.identity.key()}]${raw(this.applier.namePath)}`;
   }
 
   /** Lets the description's `handling.seeded` work on every applier. */
   seed(describe: () => Pick<Seed, "values"> & { readonly spec: object }): void {
-    this.seedResource ??= APPLIERS[this.applierName].seed?.(this.scope, this.options.target, () => {
+    const seed = this.applier.seed?.(this.scope, this.options.target, () => {
       const { name, namespace, dependsOn } = this.options.describe();
       const { spec, values } = describe();
       const object = { apiVersion: API_VERSION, kind: this.options.kind, metadata: { name, namespace }, spec };
       return { object, values, dependsOn };
     });
+    if (seed) this.prerequisites.push(seed);
   }
 
   private get overlaps(): boolean {
@@ -107,7 +106,8 @@ export class Manifest {
   }
 
   /** The two appliers' names differ, because both objects exist during a switch. */
-  private declaredName(applier: ApplierName, start: string): Text {
+  private declaredName(start: string): Text {
+    const { applier } = this.options.target.options;
     if (this.revision) {
       return concat(start, "-", hcl`substr(sha1(${concat(applier, this.revision.at(".id"))}), 0, 8)`);
     }
@@ -117,18 +117,23 @@ export class Manifest {
     return concat(start, "-", raw("each.key"), "-", attempt);
   }
 
-  private addResource(id: string, applierName: ApplierName): Block {
-    const applier = APPLIERS[applierName];
-    applier.prepare(this.options.target);
-    return new Block(this.scope, id, applier.resourceType, () => this.body(applierName));
+  /** With no instances, and depended on, so that Terraform deletes the old applier's copy only after its users have moved. */
+  private addPrevious(applier: Applier): Block {
+    const { target, kind } = this.options;
+    const previous = new Block(this.scope, "Previous", applier.resourceType, () => {
+      const body = applier.body(target, { apiVersion: API_VERSION, kind, metadata: { name: "none" }, spec: {} }, {});
+      return { ...body, arguments: { ...body.arguments, count: 0 }, lifecycle: { create_before_destroy: true } };
+    });
+    previous.overrideLogicalId(this.resource.friendlyUniqueId);
+    return previous;
   }
 
-  private body(applierName: ApplierName): Body {
+  private body(): Body {
     const { target, kind } = this.options;
     const { identity } = this;
     const description = this.options.describe();
     const { namespace, labels, annotations, enabled = true } = description;
-    const name = this.declaredName(applierName, description.name);
+    const name = this.declaredName(description.name);
     const metadata = { name, namespace, labels: orUndefined(labels), annotations: orUndefined(annotations) };
     const object = { apiVersion: API_VERSION, kind, metadata, spec: description.spec(name) };
     const handling: Handling = {
@@ -136,10 +141,10 @@ export class Manifest {
       frozen: identity.type === "keyed" ? ["metadata.name", ...(description.handling?.frozen ?? [])] : undefined,
       renamedOnChange: identity.type === "revised" || undefined,
     };
-    const body = APPLIERS[applierName].body(target, object, handling);
+    const body = this.applier.body(target, object, handling);
     return {
       provider: body.provider,
-      dependsOn: [...description.dependsOn, ...(this.seedResource ? [this.seedResource] : [])],
+      dependsOn: [...description.dependsOn, ...this.prerequisites],
       arguments: {
         ...body.arguments,
         for_each: identity.type === "keyed" ? hcl`toset([${identity.key()}])` : undefined,
@@ -148,14 +153,14 @@ export class Manifest {
       // The old object serves until whatever refers to it has moved to the new one.
       lifecycle: this.overlaps ? { ...body.lifecycle, create_before_destroy: true } : body.lifecycle,
       companions: identity.type === "fixed" ? this.handOver(description, body.provider) : undefined,
-      notes: applierName === this.applierName ? description.notes : undefined,
+      notes: description.notes,
     };
   }
 
   /** The blocks that take an existing object from the Fission CLI or from the other applier, without deleting it. */
   private handOver({ name, namespace, adopted, enabled = true }: Description, provider?: string): Body["companions"] {
     const { previousApplier } = this.options.target.options;
-    const applier = APPLIERS[this.applierName];
+    const { applier } = this;
     const isImported = adopted || (previousApplier !== undefined && !applier.upserts);
     const id = applier.importId({ apiVersion: API_VERSION, kind: this.options.kind, name, namespace });
     const instances: Expression | undefined = enabled === true ? undefined : hcl`${enabled} ? toset(["0"]) : toset([])`;

@@ -1,4 +1,4 @@
-/** Calls `url` without pause, from two callers, while `work` runs. Counts each `<status> <body>`. */
+/** Calls `url` without pause, while `work` runs. Counts each `<status> <body>`. */
 export async function callDuring(url: string, work: () => Promise<unknown>): Promise<Record<string, number>> {
   const answers: Record<string, number> = {};
   let isWorking = true;
@@ -11,6 +11,6 @@ export async function callDuring(url: string, work: () => Promise<unknown>): Pro
       answers[answer] = (answers[answer] ?? 0) + 1;
     }
   };
-  await Promise.all([caller(), caller(), work().finally(() => (isWorking = false))]);
+  await Promise.all([caller(), work().finally(() => (isWorking = false))]);
   return answers;
 }

@@ -1,0 +1,129 @@
+import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
+import { DataResource } from "cdktf";
+import { describe, expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { eventually, ref, useCluster } from "../local/fixture";
+import { useCounter } from "../support/counter";
+import { inventory } from "../support/inventory";
+import { APPLIERS, type Definition, Project } from "../support/project";
+
+const fixture = useCluster({ fissionVersion: "1.22" });
+const calls = useCounter();
+
+const REPORT = fission.Code.fromInline(
+  `const started = Math.random();
+  module.exports = async () => ({ status: 200, body: { started, ...process.env } });`,
+  "main.js",
+);
+
+describe.each(APPLIERS)("with the %s applier", (applier) => {
+  test("variables and secrets reach their own function, change there, and the secret shows nowhere", async () => {
+    const project = new Project(fixture.cluster, applier, { fissionVersion: "1.22", applier });
+    const app =
+      (mode: string, password: string): Definition =>
+      (stack) => {
+        const node = new fission.Environment(stack, "node", {
+          runtime: fission.Runtime.NODE,
+          env: { SHARED: "everyone", MODE: "shared" },
+        });
+        const code = new fission.Package(stack, "code", { environment: node, code: REPORT });
+        // Its id is unknown until the apply, as a generated password is.
+        const generated = new DataResource(stack, "generated", { triggersReplace: { mode: mode.slice(0, 5) } });
+        const own = {
+          env: { MODE: mode, ID: generated.id, EMPTY: "" },
+          secretEnv: { PASSWORD: password },
+          memoryMb: 2048,
+          cpu: "0.5",
+        };
+        new fission.Function(stack, "pooled", { package: code, ...own }).addRoute(`/${applier}/pooled`);
+        new fission.Function(stack, "deployed", {
+          package: code,
+          ...own,
+          executor: fission.Executor.deployment(),
+        }).addRoute(`/${applier}/deployed`);
+        new fission.Function(stack, "other", { package: code }).addRoute(`/${applier}/other`);
+        return { id: generated.id };
+      };
+    const seenBy = async (name: string): Promise<any> => (await fixture.fetch(`/${applier}/${name}`)).json();
+    const expectSeen = (MODE: string, PASSWORD: string) =>
+      eventually(async () => {
+        const expected = { MODE, PASSWORD, ID: project.outputs.id, SHARED: "everyone", EMPTY: "" };
+        expect([await seenBy("pooled"), await seenBy("deployed")]).toMatchObject([expected, expected]);
+      });
+
+    const outputs = [await project.deploy(app("first $(SHARED) ${x}", "hunter-one$$"))];
+    await expectSeen("first $(SHARED) ${x}", "hunter-one$$");
+    const other = await seenBy("other");
+    expect([other.MODE, other.PASSWORD]).toEqual(["shared", undefined]);
+    const { spec } = (await fixture.api.get("Function", ref(`${applier}-pooled`)))!;
+    const amounts = { memory: "2Gi", cpu: "500m" };
+    expect((await fixture.api.get("Environment", spec.environment))?.spec).toMatchObject({
+      poolsize: 1,
+      resources: { requests: amounts, limits: amounts },
+    });
+
+    outputs.push(await project.deploy(app("second", "hunter-one$$")));
+    await expectSeen("second", "hunter-one$$");
+    outputs.push(await project.deploy(app("second", "hunter-two")));
+    await expectSeen("second", "hunter-two");
+    expect((await seenBy("other")).started, "the other function was not restarted").toBe(other.started);
+    await project.expectEmptyPlan();
+
+    const stored = await Promise.all(
+      (["Environment", "Function", "Package"] as const).map((kind) => fixture.api.list(kind)),
+    );
+    expect(stored[0]).toHaveLength(3);
+    outputs.push(await project.destroy());
+    expect(JSON.stringify([outputs, stored])).not.toMatch(/hunter|aHVudGVy/);
+    expect(await inventory(fixture.api, applier)).toEqual([]);
+  });
+});
+
+test("on Fission 1.22 a Job reads its Secret and ConfigMap through the plain router, and triggers fire and switch", async () => {
+  const project = new Project(fixture.cluster, "events", { fissionVersion: "1.22" });
+  const app =
+    (enabled: boolean): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
+      const secret = new SecretV1(stack, "secret", { metadata: { name: "keys" }, data: { key: "s3" } });
+      const config = new ConfigMapV1(stack, "config", { metadata: { name: "settings" }, data: { size: "large" } });
+      const read =
+        'module.exports = async () => ({ status: 200, body: ["/secrets/default/keys/key", "/configs/default/settings/size"].map((file) => require("fs").readFileSync(file)).join() });';
+      const job = new fission.Job(stack, "job", {
+        environment,
+        code: fission.Code.fromInline(read, "main.js"),
+        secrets: [secret],
+        configMaps: [config],
+      });
+      const report = `module.exports = async ({ request }) => {
+      const cause = request.get("X-Fission-Timer-Name") ?? request.body?.metadata?.name;
+      if (cause) await fetch("${calls.url}", { method: "POST", body: [request.method, request.path, cause].join(" ") });
+      return { status: 200 };
+    };`;
+      const listener = new fission.Function(stack, "listener", {
+        environment,
+        code: fission.Code.fromInline(report, "main.js"),
+      });
+      listener.addRoute("/listener", { enabled });
+      listener.addSchedule("* * * * * *", { enabled, method: "PUT", subpath: "/tick" });
+      new fission.WatchTrigger(stack, "watch", { function: listener, kind: "Service" });
+      return { result: job.result };
+    };
+  const seen: string[] = [];
+  const expectCall = (call: string) => eventually(() => expect((seen.push(...calls.take()), seen)).toContain(call));
+
+  await project.deploy(app(true));
+  expect(project.outputs.result).toBe("s3,large");
+  await expectCall("PUT /tick events-listener-schedule");
+  await fixture.api.create("Service", { metadata: ref("newcomer"), spec: { ports: [{ port: 80 }] } });
+  await expectCall("POST / newcomer");
+
+  await project.deploy(app(false));
+  expect([await fixture.status("/listener"), await fixture.api.list("TimeTrigger")]).toEqual([404, []]);
+  seen.length = 0;
+  calls.take();
+  await project.deploy(app(true));
+  await expectCall("PUT /tick events-listener-schedule");
+  expect(await fixture.status("/listener")).toBe(200);
+});

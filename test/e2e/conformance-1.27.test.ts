@@ -1,0 +1,3 @@
+import { conformanceSuite } from "./conformance.suite";
+
+conformanceSuite("1.27");

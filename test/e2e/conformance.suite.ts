@@ -1,0 +1,148 @@
+import { describe, expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { type Kind, PLURALS } from "../../src/fission/kinds";
+import { atLeast } from "../../src/fission/versions";
+import { ref, useCluster } from "../local/fixture";
+import { everything } from "../support/everything";
+import { inventory } from "../support/inventory";
+import { APPLIERS, type Definition, Project } from "../support/project";
+
+/** Kubernetes' own types, which props pass through or fill in part. */
+const EMBEDDED = /\.(podspec|container|resources|hpaMetrics|hpaBehavior)$/;
+
+/** The spec fields of Fission 1.27 that no prop reaches. doc/architecture.md says why. */
+const UNREACHED = [
+  "Environment.allowAccessToExternalNetwork",
+  "Environment.allowedFunctionsPerContainer",
+  "Environment.builder.podspec",
+  "FissionTenant.builderNamespace",
+  "FissionTenant.functionNamespace",
+  "Function.InvokeStrategy.ExecutionStrategy.hpaBehavior",
+  "Function.InvokeStrategy.ExecutionStrategy.hpaMetrics",
+  "Function.resources",
+  "HTTPTrigger.routeConfig.tls",
+  "KubernetesWatchTrigger.functionref.functionweights",
+  "KubernetesWatchTrigger.labelselector",
+  "MessageQueueTrigger.functionref.functionweights",
+  "MessageQueueTrigger.podspec",
+  "Package.deployment.oci.digest",
+  "Package.source.oci",
+  "TimeTrigger.functionref.functionweights",
+];
+
+/** The topmost fields of `schema` that none of `values` sets. */
+function unsetFields(schema: any, values: any[], path: string): string[] {
+  const set = values.filter((value) => value !== undefined && value !== null).flat();
+  if (set.length === 0) return [path];
+  if (EMBEDDED.test(path)) return [];
+  const properties = Object.entries((schema.items ?? schema).properties ?? {});
+  return properties.flatMap(([key, field]) =>
+    unsetFields(
+      field,
+      set.map((value) => value[key]),
+      `${path}.${key}`,
+    ),
+  );
+}
+
+const withoutNulls = (value: unknown): any => JSON.parse(JSON.stringify(value, (_key, item) => item ?? undefined));
+
+export function conformanceSuite(fissionVersion: string): void {
+  const fixture = useCluster({ fissionVersion });
+  const sent: any[] = [];
+
+  describe.each(APPLIERS)(`every kind on Fission ${fissionVersion} with the %s applier`, (applier) => {
+    let project: Project;
+    const app =
+      (variant: 1 | 2): Definition =>
+      (stack) => {
+        everything(stack, fissionVersion, variant);
+        if (!atLeast(fissionVersion, "1.27") || applier !== "kubernetes") return;
+        new fission.Tenant(stack, "tenant");
+        const environment = fission.Environment.fromName(stack, "existing", `${applier}-python`);
+        new fission.Package(stack, "plain", { environment, code: fission.Code.fromInline("x", "main.py") });
+      };
+
+    test("is admitted whole, and plans nothing afterwards", async () => {
+      project = new Project(fixture.cluster, applier, { fissionVersion, applier });
+      await project.deploy(app(1));
+      await project.expectEmptyPlan();
+      const instances = project.state.resources
+        .filter(({ type }: any) => type === "kubernetes_manifest")
+        .flatMap(({ instances }: any) => instances);
+      sent.push(...instances.map(({ attributes }: any) => withoutNulls(attributes.manifest.value)));
+    });
+
+    // The provider drops a field that the schema lacks before the server sees it, so ask the server directly.
+    if (applier === "kubernetes") {
+      test("loses no field to the API server's pruning", async () => {
+        const kinds = Object.keys(PLURALS).filter(
+          (kind) => atLeast(fissionVersion, "1.27") || !/Canary|Tenant/.test(kind),
+        );
+        expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
+        for (const manifest of sent) {
+          const stored = await fixture.api.get(manifest.kind as Kind, manifest.metadata);
+          expect(stored, `${manifest.kind} ${manifest.metadata.name}`).toMatchObject(manifest);
+        }
+      });
+    }
+
+    test("takes changed and removed props, and leaves a canary's weights to its controller", async () => {
+      const route = ref(`${applier}-weighted`);
+      const weights = async () => (await fixture.api.get("HTTPTrigger", route))?.spec.functionref.functionweights;
+      const [declared, shifted] = [100, 60].map((share) => ({
+        [`${applier}-stable`]: share,
+        [`${applier}-next`]: 100 - share,
+      }));
+      expect(await weights()).toEqual(declared);
+      // As Fission's canary controller does: it writes the whole object back.
+      const trigger = (await fixture.api.get("HTTPTrigger", route))!;
+      await fixture.api.replace("HTTPTrigger", {
+        ...trigger,
+        spec: { ...trigger.spec, functionref: { ...trigger.spec.functionref, functionweights: shifted } },
+      });
+      const hasCanary = atLeast(fissionVersion, "1.25");
+      if (hasCanary) await project.expectEmptyPlan();
+
+      await project.deploy(app(2));
+      await project.expectEmptyPlan();
+      expect(await weights()).toEqual(hasCanary ? shifted : declared);
+      const { spec } = (await fixture.api.get("HTTPTrigger", route))!;
+      expect([spec.methods, spec.host, spec.createingress, spec.keepPrefix, spec.corsConfig]).toEqual([
+        ["PUT"],
+        "",
+        false,
+        undefined,
+        undefined,
+      ]);
+      const stable = (await fixture.api.get("Function", ref(`${applier}-stable`)))!.spec;
+      expect([stable.secrets, stable.retainPods, stable.onceOnly]).toEqual([undefined, undefined, undefined]);
+      if (hasCanary)
+        expect(stable.tool?.inputSchema).toEqual({ type: "object", properties: { b: { enum: [1, "two"] } } });
+      const environment = (await fixture.api.get("Environment", ref(`${applier}-python`)))!;
+      expect([environment.metadata.labels, environment.spec.runtime.container]).toEqual([undefined, undefined]);
+      expect(environment.metadata.annotations).toEqual({ "example.com/note": "note ${2}" });
+      expect(environment.spec.resources?.limits).toEqual({ memory: "1Gi", cpu: "1" });
+
+      await project.destroy();
+      expect(await inventory(fixture.api, applier)).toEqual([]);
+    });
+  });
+
+  if (!atLeast(fissionVersion, "1.27")) return;
+  test("the spec fields that no prop reaches are the listed ones", async () => {
+    const crds = await fixture.api.list("CustomResourceDefinition");
+    const unreached = crds.flatMap(({ spec }) => {
+      const schema = spec.versions[0].schema?.openAPIV3Schema?.properties?.spec;
+      return unsetFields(
+        schema,
+        sent.filter(({ kind }) => kind === spec.names.kind).map((manifest) => manifest.spec),
+        spec.names.kind,
+      );
+    });
+    // Uploads and URLs fill a source as they do a deployment.
+    const listed = unreached.filter((field) => !/^Package\.source\.(url|checksum)$/.test(field)).sort();
+    console.info(`Spec fields that no prop reaches:\n${listed.join("\n")}`);
+    expect(listed).toEqual(UNREACHED);
+  });
+}
