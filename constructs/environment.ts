@@ -189,7 +189,7 @@ export class Environment extends OwnedObject implements IEnvironment {
     const secret = overrides?.secret ?? { name: "", keys: [] };
     const plain = Object.entries({ ...props.env, ...overrides?.env }).filter(([key]) => !secret.keys.includes(key));
     const env = [...envVars(Object.fromEntries(plain)), ...secretEnvVars(secret.name, secret.keys)];
-    const builderEnv = envVars(props.builderEnv ?? {});
+    const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv });
     const builder = {
       image: runtime.builderImage,
       // Fission's own default is `/build`, which no official builder has.

@@ -42,8 +42,9 @@ export interface DriverOptions {
    */
   readonly driverImagePullSecret?: string;
   /**
-   * Where the driver runs and keeps its record. With dynamic or cluster tenancy, name Fission's own namespace.
-   * @default - the Job's namespace
+   * Where the driver runs and keeps its record. With dynamic or cluster tenancy only Fission's own namespace has the
+   * signing master, so name that one.
+   * @default - Fission's namespace for a Job in a `Tenant` on 1.27 or later, else the Job's
    */
   readonly driverNamespace?: string;
   /**
@@ -134,10 +135,13 @@ export class Job extends OwnedObject {
     private readonly props: JobProps,
   ) {
     super(scope, id, { kind: "Function", schema, nameLimit: JOB_NAME_LIMIT }, props);
-    const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300, driverNamespace = this.namespace } = props;
-    const { fissionVersion, fissionNamespace } = settingsOf(this);
+    const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300 } = props;
+    const { fissionVersion, fissionNamespace, namespace } = settingsOf(this);
     const isSigned = supports(fissionVersion, "internalRouter");
     this.checkDriverOptions(isSigned);
+    const isInTenant = typeof (props.namespace ?? namespace) !== "string" || this.tenantOf().length > 0;
+    const hasMaster = !isInTenant || !supports(fissionVersion, "tenant");
+    const { driverNamespace = hasMaster ? this.namespace : fissionNamespace } = props;
     const workload = props.function ? this.borrowWorkload(props.function) : codeWorkload(this, props);
     const body = this.requestBody();
 

@@ -7,6 +7,8 @@ export interface Conventions {
   readonly language: Language;
   /** Code with a matching file at its root goes through the builder. */
   readonly buildsOn?: RegExp;
+  /** Variables that the builder needs. */
+  readonly builderEnv?: Readonly<Record<string, string>>;
   /** The runtime loads the archive itself, as a jar. */
   readonly keepsArchive?: boolean;
   /** The runtime speaks only version 1 of Fission's interface: one bare file, no entrypoint, and a pool of 3. */
@@ -27,8 +29,9 @@ export const CONVENTIONS = {
   flask: { ...python, imageModules: FLASK_MODULES.split(/\s+/) },
   fastapi: { ...python, imageModules: FASTAPI_MODULES.split(/\s+/) },
   python,
-  // Whether a package.json needs the builder depends on what it lists.
-  node: { language: "node" },
+  // Whether a package.json needs the builder depends on what it lists. From 1.25 on, Fission cannot unpack a build
+  // that has symbolic links, which npm would make in node_modules/.bin.
+  node: { language: "node", builderEnv: { NPM_CONFIG_BIN_LINKS: "false" } },
   go: { language: "go", buildsOn: /\.go$/ },
   other: { language: "other" },
 } as const satisfies Record<string, Conventions>;

@@ -7,15 +7,19 @@ import { type DriverEnvironment, RESULT_LIMIT_BYTES, STARTUP_SECONDS } from "./s
 const ROUTER_NOT_FOUND = "404 page not found\n";
 const QUOTED_CHARACTERS = 2000;
 
-const HINTS: Readonly<Record<number, string>> = {
-  401: "An empty 401 is the router's: see driverNamespace and routerLoginSecret in doc/jobs.md.",
-  504: "The function passed timeoutSeconds, and may still be running.",
-};
+/** What Fission's own answers mean. A function's answer with the same status explains itself. */
+function hintFor({ status, body }: Reply): string {
+  if (status === 401 && body === "") return " The router refused the call: see driverNamespace and routerLoginSecret.";
+  if (status === 504) return " The function passed timeoutSeconds, and may still be running.";
+  if (status === 500 && body.includes('"specialization_failed"')) {
+    return " The code did not load: look for a syntax error, a missing import or a missing Secret.";
+  }
+  return "";
+}
 
-function describe({ status, body }: Reply): string {
-  const hint = status === 401 && body !== "" ? undefined : HINTS[status];
-  const quoted = [...body].slice(0, QUOTED_CHARACTERS).join("");
-  return [`Status ${status}.${hint ? ` ${hint}` : ""} The response:`, quoted || "(empty)"].join("\n");
+function describe(reply: Reply): string {
+  const quoted = [...reply.body].slice(0, QUOTED_CHARACTERS).join("");
+  return `Status ${reply.status}.${hintFor(reply)} The response:\n${quoted || "(empty)"}`;
 }
 
 async function logIn(environment: DriverEnvironment): Promise<Record<string, string>> {

@@ -83,16 +83,15 @@ describe("a Tenant", () => {
       });
       fission.configure(stack, { namespace: tenant });
       const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
-      return {
-        url: new fission.Function(stack, "own", { environment, code: saying('"mine"') }).addRoute("/tenant").url,
-      };
+      const own = new fission.Function(stack, "own", { environment, code: saying('"mine"') });
+      return { result: new fission.Job(stack, "job", { function: own }).result, url: own.addRoute("/tenant").url };
     };
   const namespace = () => fixture.api.get("Namespace", { name });
 
   test("is served, keeps its namespace on destroy, and deletes it only when asked", async () => {
     const project = new Project(fixture.cluster, "tenancy");
     await project.deploy(app(false));
-    expect(await fixture.text("/tenant")).toBe("mine");
+    expect([await fixture.text("/tenant"), project.outputs.result]).toEqual(["mine", "mine"]);
     const { metadata } = (await namespace())!;
     expect(metadata.labels).toMatchObject({ team: "a" });
     expect(JSON.stringify(project.state)).not.toContain(jwt.split(".")[1]);

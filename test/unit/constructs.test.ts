@@ -82,8 +82,9 @@ test.each<[string, fission.Runtime, Tree, string | undefined, boolean]>([
   const stack = deploying(runtime, tree);
   expect(manifests(stack, "Function")[0].spec.package.functionName).toBe(entrypoint);
   expect(Object.keys(manifests(stack, "Package")[0].spec)).toContain(isBuilt ? "source" : "deployment");
-  expect(manifests(stack, "Environment")[0].spec.builder).toEqual(
-    isBuilt ? { image: runtime.builderImage, command: "build" } : undefined,
+  const { builder } = manifests(stack, "Environment")[0].spec;
+  expect([builder?.image, builder?.command]).toEqual(
+    isBuilt ? [runtime.builderImage, "build"] : [undefined, undefined],
   );
 });
 

@@ -85,6 +85,8 @@ export class ControlPlane {
       "kubelet-preferred-address-types": "InternalIP",
       "enable-priority-and-fairness": false,
       profiling: false,
+      // With it, a watch needs progress reports that etcd 3.4.16 cannot give on request, and ends in an error.
+      "feature-gates": "WatchList=false",
     });
   }
 

@@ -21,8 +21,7 @@ export class Tenancy {
 
   serves(component: Component, namespace: string): boolean {
     const { store, version } = this.context;
-    const deployment = store.get("Deployment", { namespace: FISSION_NAMESPACE, name: component });
-    if (listedOn(deployment).includes(namespace)) return true;
+    if (this.isListed(component, namespace)) return true;
     if (!supports(version, "tenant")) return false;
     return (
       store.get("Namespace", { name: namespace })?.metadata.labels?.[ENABLED_LABEL] === "true" ||
@@ -30,12 +29,17 @@ export class Tenancy {
     );
   }
 
+  private isListed(component: Component, namespace: string): boolean {
+    const deployment = this.context.store.get("Deployment", { namespace: FISSION_NAMESPACE, name: component });
+    return listedOn(deployment).includes(namespace);
+  }
+
   /** Calls `listener` whenever the set of served namespaces may have changed. */
   onChange(listener: () => void): void {
     for (const kind of ["Deployment", "Namespace", "FissionTenant"] as const) this.context.store.on(kind, listener);
   }
 
-  /** Registers `wanted` as an administrator would, and gives every served namespace its copy of the master Secret. */
+  /** Registers `wanted` as an administrator would, and copies the master Secret to listed namespaces, not to tenants. */
   async start(wanted: ServedNamespaces): Promise<void> {
     const { api, store } = this.context;
     const listed = wanted === "all" ? [] : wanted;
@@ -49,7 +53,7 @@ export class Tenancy {
     this.onChange(store.reconcile("Deployment", (deployment) => this.register(deployment, namespaces())));
     this.onChange(
       store.reconcile("Namespace", async ({ metadata }) => {
-        if (!metadata.deletionTimestamp && this.serves("router", metadata.name)) await this.copyMaster(metadata.name);
+        if (!metadata.deletionTimestamp && this.isListed("router", metadata.name)) await this.copyMaster(metadata.name);
       }),
     );
     this.onChange(store.reconcile("FissionTenant", (tenant) => this.reportTenant(tenant)));
@@ -77,7 +81,6 @@ export class Tenancy {
   private async reportTenant(tenant: Stored<"FissionTenant">): Promise<void> {
     const { namespace } = tenant.spec;
     const exists = this.context.store.get("Namespace", { name: namespace }) !== undefined;
-    if (exists) await this.copyMaster(namespace);
     await reportConditions(this.context, "FissionTenant", tenant, {
       Ready: exists ? { reason: "Onboarded" } : { reason: "NamespaceNotFound", problem: `no namespace ${namespace}` },
     });

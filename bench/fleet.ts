@@ -1,0 +1,109 @@
+/** A folder of functions, and the timed steps that take it to a local cluster. */
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { promisify } from "node:util";
+import { buildSync } from "esbuild";
+import { type LocalCluster, startLocalCluster } from "../src/local/cluster";
+import { packageFile } from "../src/package-file";
+import { cleanEnv } from "../test/support/terraform";
+import type { AppInput, Variant } from "./app";
+
+/** Compiled beforehand, so that no TypeScript loader is timed. */
+const APP = packageFile("node_modules/.cache/cdktf-fission-bench/app.cjs");
+buildSync({
+  entryPoints: [packageFile("bench/app.ts")],
+  outfile: APP,
+  format: "cjs",
+  platform: "node",
+  supported: { "dynamic-import": false },
+});
+
+export async function timed(
+  command: string,
+  args: string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+): Promise<{ seconds: number; stdout: string }> {
+  const started = performance.now();
+  const { stdout } = await promisify(execFile)(command, args, { cwd, env, maxBuffer: Infinity });
+  return { seconds: (performance.now() - started) / 1000, stdout };
+}
+
+export class Fleet {
+  readonly directory = fs.mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-bench-"));
+  private readonly functions: string[];
+  private cluster?: LocalCluster;
+
+  constructor(
+    readonly variant: Variant,
+    size: number,
+  ) {
+    this.functions = Array.from({ length: size }, (_, index) => `fn${index}`);
+    for (const name of this.functions) {
+      this.write(`${name}/main.py`, `def main() -> str:\n    return "${name}"\n`);
+      for (const helper of ["a", "b", "c", "d"]) {
+        const lines = Array.from({ length: 40 }, (_, line) => `${helper}_${line} = "${name} ${line * 7919}"\n`);
+        this.write(`${name}/helper_${helper}.py`, lines.join(""));
+      }
+    }
+  }
+
+  write(file: string, content: string | Buffer): void {
+    fs.mkdirSync(path.dirname(path.join(this.directory, file)), { recursive: true });
+    fs.writeFileSync(path.join(this.directory, file), content);
+  }
+
+  /** In a new process, from its start to its exit. */
+  async synth(): Promise<{ seconds: number; peakBytes: number }> {
+    const input: AppInput = { variant: this.variant, directory: this.directory, functions: this.functions };
+    const { seconds, stdout } = await timed(process.execPath, [APP, JSON.stringify(input)], this.directory, this.env);
+    return { seconds, peakBytes: Number(stdout) };
+  }
+
+  /** Starts a cluster of its own, and readies Terraform. */
+  async prepare(crdsDirectory: string): Promise<void> {
+    this.cluster = await startLocalCluster({ directory: path.join(this.directory, "cluster"), crdsDirectory });
+    await this.synth();
+    await this.terraform("init");
+  }
+
+  apply(): Promise<number> {
+    return this.terraform("apply", "-auto-approve");
+  }
+
+  /** Fails unless the plan is empty. */
+  emptyPlan(): Promise<number> {
+    return this.terraform("plan", "-detailed-exitcode");
+  }
+
+  async changeOne(release: number): Promise<number> {
+    this.write("fn0/main.py", `def main() -> str:\n    return "release ${release}"\n`);
+    await this.synth();
+    return this.apply();
+  }
+
+  async callFirst(): Promise<string> {
+    return (await fetch(`${this.cluster?.routerUrl}/fn0`)).text();
+  }
+
+  get stateBytes(): number {
+    return fs.statSync(path.join(this.directory, "terraform.tfstate")).size;
+  }
+
+  async remove(): Promise<void> {
+    await this.cluster?.stop();
+    fs.rmSync(this.directory, { recursive: true, force: true });
+  }
+
+  private get env(): NodeJS.ProcessEnv {
+    return cleanEnv({ ...this.cluster?.env, HOME: this.directory });
+  }
+
+  private async terraform(...args: string[]): Promise<number> {
+    const { env } = this;
+    return (await timed(env.TERRAFORM_BINARY_NAME ?? "", args, path.join(this.directory, "out/stacks/bench"), env))
+      .seconds;
+  }
+}

@@ -1,0 +1,58 @@
+import { randomBytes } from "node:crypto";
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { terraformEnv } from "../../src/local/tools";
+import { eventually, useCluster } from "../local/fixture";
+import { folder } from "../support/files";
+import { inventory } from "../support/inventory";
+import { type Definition, Project } from "../support/project";
+import { succeed } from "../support/terraform";
+
+const fixture = useCluster();
+const ballast = randomBytes(300_000);
+
+// Terraform with provider 2.38 is what every other test runs on.
+test.each([
+  ["terraform", "3.1.0", "kubernetes"],
+  ["terraform", "3.1.0", "kubectl"],
+  ["tofu", "2.38.0", "kubernetes"],
+  ["tofu", "3.1.0", "kubectl"],
+] as const)(
+  "%s with provider %s and the %s applier builds, uploads, runs a Job and fails clearly",
+  async (binary, providerVersion, applier) => {
+    const id = `${binary}-${applier}`;
+    const project = new Project(fixture.cluster, id, { applier, providerVersion, env: await terraformEnv({ binary }) });
+    const app =
+      (word: string, buildCommand?: string): Definition =>
+      (stack) => {
+        fission.configure(stack, { namespace: new fission.Tenant(stack, "tenant") });
+        const environment = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });
+        const main = `import os\ndef main():\n    return "${word}" + os.environ.get("TAIL", "")\n`;
+        const large = fission.Code.fromDirectory(folder({ "main.py": main, ballast }));
+        const job = new fission.Job(stack, "job", { environment, code: large });
+        const code = fission.Code.fromInline(main, "main.py");
+        const api = new fission.Function(stack, "api", {
+          environment,
+          code,
+          build: true,
+          buildCommand,
+          secretEnv: { TAIL: `+${job.result}` },
+        });
+        api.addRoute(`/${id}`);
+      };
+
+    for (const word of ["one", "two"]) {
+      await project.deploy(app(word));
+      await eventually(async () => expect(await fixture.text(`/${id}`)).toBe(`${word}+${word}`));
+    }
+    await project.expectEmptyPlan();
+    const { output } = await succeed(project.start("providers").done);
+    expect(output).toContain(
+      `${binary === "tofu" ? "opentofu.org" : "terraform.io"}/hashicorp/kubernetes] ${providerVersion}`,
+    );
+
+    expect(await project.failToDeploy(app("two", "false"))).toContain("the build failed");
+    await project.destroy();
+    expect(await inventory(fixture.api, id)).toEqual([]);
+  },
+);
