@@ -177,7 +177,7 @@ export class Package extends OwnedObject implements IPackage {
         annotations: { ...annotations, ...stored?.annotations },
         spec: {
           environment: { name: environment.name, namespace: this.namespace },
-          [field]: stored?.archive ?? remote,
+          [field]: stored?.archive() ?? remote,
           buildcmd: buildCommand,
         },
         notes: this.localCode && {
@@ -224,7 +224,7 @@ export class Package extends OwnedObject implements IPackage {
     dependsOn: () => readonly ITerraformDependable[],
   ): Pick<Upload, "archive"> & Partial<Pick<Upload, "labels" | "annotations">> {
     const literal = onBehalfOf(this, () => localCode.literal());
-    if (literal) return { archive: { type: "literal", literal: literal.toString("base64") } };
+    if (literal) return { archive: () => ({ type: "literal", literal: literal().toString("base64") }) };
     return new Upload(this, "Upload", {
       target: this.target,
       fissionNamespace: settingsOf(this).fissionNamespace,

@@ -1,10 +1,10 @@
 /** Code on this machine, read for one runtime: its files, whether it needs a build, and its archive. */
 import fs from "node:fs";
 import path from "node:path";
-import { contentOf, describeLargest, hashFiles } from "../../src/archive/files";
+import { contentOf, describeLargest, hashFiles, inMemory } from "../../src/archive/files";
 import { hasNpmDependencies } from "../../src/archive/npm-dependencies";
 import { type CodeSource, readSource, type SourceFiles } from "../../src/archive/source";
-import { listZip, writeZip, zipFiles } from "../../src/archive/zip";
+import { listZip, writeZip, zipFiles, zipLater, zipSizeBound } from "../../src/archive/zip";
 import { type Conventions, guessConventions, rootFiles } from "../../src/fission/languages";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../../src/fission/limits";
 import { UserError } from "../../src/user-error";
@@ -30,6 +30,8 @@ export class LocalCode {
   readonly conventions: Conventions;
   readonly needsBuild: boolean;
   readonly hash: string;
+  /** Fits in a literal however badly it compresses. */
+  private readonly isSmall: boolean;
 
   constructor(origin: LocalOrigin, { conventions, build }: Reader) {
     const installsNpm =
@@ -38,7 +40,9 @@ export class LocalCode {
       (conventions?.language ?? "node") === "node" &&
       hasNpmDependencies(path.resolve(origin.path));
     this.source = toSource(origin, installsNpm);
-    this.content = readSource(this.source, process.cwd());
+    const content = readSource(this.source, process.cwd());
+    this.isSmall = zipSizeBound(content.files) <= LITERAL_LIMIT_BYTES;
+    this.content = this.isSmall ? { ...content, files: content.files.map(inMemory) } : content;
     this.paths = listPaths(this.content);
     this.conventions = conventions ?? guessConventions(this.paths ?? []);
     this.checkFitsRuntime();
@@ -54,12 +58,13 @@ export class LocalCode {
   }
 
   /** The archive, unless it is too large for a Package's literal. */
-  literal(): Buffer | undefined {
+  literal(): (() => Buffer) | undefined {
     const { files } = this.content;
     const bare = this.bareFile;
+    if (!bare && this.isSmall) return zipLater(files);
     if (bare && bare.size > LITERAL_LIMIT_BYTES) return undefined;
     const bytes = bare ? contentOf(bare) : zipFiles(files, LITERAL_LIMIT_BYTES);
-    return bytes.length > LITERAL_LIMIT_BYTES ? undefined : bytes;
+    return bytes.length > LITERAL_LIMIT_BYTES ? undefined : () => bytes;
   }
 
   writeArchive(target: string): void {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { ArchiveFile } from "./files";
+import { type ArchiveFile, contentOf } from "./files";
 import { readStart, type SourceFiles } from "./source";
 
 const CREDENTIAL_FILE =
@@ -12,8 +12,8 @@ const SCANNED_BYTES = 16_384;
 /** Those of `paths` that look like private keys or credentials, by name or, outside a ready archive, by how they start. */
 export function findCredentials({ files, packed }: SourceFiles, paths: readonly string[]): string[] {
   const holdsSecret = (file: ArchiveFile): boolean => {
-    const start = "text" in file ? file.text : readStart(file.diskPath, Math.min(file.size, SCANNED_BYTES)).toString();
-    return (path.posix.basename(file.path) === ".npmrc" ? NPM_TOKEN : PRIVATE_KEY).test(start);
+    const start = "diskPath" in file ? readStart(file.diskPath, Math.min(file.size, SCANNED_BYTES)) : contentOf(file);
+    return (path.posix.basename(file.path) === ".npmrc" ? NPM_TOKEN : PRIVATE_KEY).test(start.toString());
   };
   const byName = paths.filter((file) => CREDENTIAL_FILE.test(path.posix.basename(file)));
   const byContent = packed ? [] : files.filter(holdsSecret).map((file) => file.path);

@@ -1,7 +1,7 @@
 /** Lists the files of a directory that belong in its archive, without reading them. */
 import fs from "node:fs";
 import path from "node:path";
-import ignore from "ignore";
+import ignore, { type Ignore } from "ignore";
 import { UserError } from "../user-error";
 import { type ArchiveFile, describeLargest } from "./files";
 import { readOptionalText } from "./text";
@@ -32,9 +32,13 @@ export interface DirectoryOptions {
   readonly executable?: readonly string[];
 }
 
-function matcher(patterns: readonly string[]): (file: string) => boolean {
+const newRules = (): Ignore => ignore({ ignorecase: false, allowRelativePaths: true });
+/** Compiled once for all directories. */
+const defaultRules = newRules().add(DEFAULT_EXCLUDES);
+
+function matcher(rules: Ignore, patterns: readonly string[]): (file: string) => boolean {
   // macOS may store an accented name in another form than an editor types it.
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns.join("\n").normalize());
+  rules.add(patterns.join("\n").normalize());
   return (file) => rules.ignores(file.normalize());
 }
 
@@ -77,8 +81,8 @@ function resolveRoot(directory: string): string {
 export function listDirectory(directory: string, options: DirectoryOptions = {}): ArchiveFile[] {
   const root = resolveRoot(directory);
   const ignoreFile = readOptionalText(path.join(root, IGNORE_FILE)) ?? "";
-  const isExcluded = matcher([...DEFAULT_EXCLUDES, ignoreFile, ...(options.exclude ?? [])]);
-  const isMarkedExecutable = matcher(options.executable ?? []);
+  const isExcluded = matcher(newRules().add(defaultRules), [ignoreFile, ...(options.exclude ?? [])]);
+  const isMarkedExecutable = matcher(newRules(), options.executable ?? []);
   const files: ArchiveFile[] = [];
   let entryCount = 0;
   let byteCount = 0;

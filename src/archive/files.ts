@@ -7,14 +7,22 @@ export type ArchiveFile = {
   readonly path: string;
   readonly executable: boolean;
   readonly size: number;
-} & ({ readonly diskPath: string } | { readonly text: string });
+} & ({ readonly diskPath: string } | { readonly content: Uint8Array });
 
 export function textFile(path: string, text: string): ArchiveFile {
-  return { path, executable: false, size: Buffer.byteLength(text), text };
+  const content = new TextEncoder().encode(text);
+  return { path, executable: false, size: content.length, content };
+}
+
+/** The file as it is now, whatever happens on disk later. */
+export function inMemory(file: ArchiveFile): ArchiveFile {
+  // A copy, because a small Buffer shares a pool that would go to the worker whole.
+  const content = new Uint8Array(contentOf(file));
+  return { path: file.path, executable: file.executable, size: content.length, content };
 }
 
 export function contentOf(file: ArchiveFile): Buffer {
-  return "text" in file ? Buffer.from(file.text) : fs.readFileSync(file.diskPath);
+  return "content" in file ? Buffer.from(file.content) : fs.readFileSync(file.diskPath);
 }
 
 /** Covers names, modes and bytes, and never the zip, whose bytes depend on the machine's zlib. */

@@ -5,20 +5,52 @@ import { UserError } from "../user-error";
 import type { ArchiveFile } from "./files";
 import type { ZipEntry, ZipTasks } from "./zip-worker";
 
-let worker: ((...parameters: unknown[]) => unknown) | undefined;
+type Worker = (...parameters: unknown[]) => unknown;
+let started: Worker | undefined;
+
+/** Returns at once: the thread loads while the caller goes on. */
+function worker(): Worker {
+  return (started ??= createSyncFn(packageFile("dist/src/archive/zip-worker.js")));
+}
 
 function run<Task extends keyof ZipTasks>(
   task: Task,
   ...parameters: Parameters<ZipTasks[Task]>
 ): Awaited<ReturnType<ZipTasks[Task]>> {
-  worker ??= createSyncFn(packageFile("dist/src/archive/zip-worker.js"));
-  return worker(task, ...parameters) as Awaited<ReturnType<ZipTasks[Task]>>;
+  return worker()(task, ...parameters) as Awaited<ReturnType<ZipTasks[Task]>>;
+}
+
+function toBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** The zip of `files`. Past `maxBytes` it stops early, so a longer result is only the start of one. */
 export function zipFiles(files: readonly ArchiveFile[], maxBytes: number = Infinity): Buffer {
-  const bytes = run("toBytes", files, maxBytes);
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return toBuffer(run("toBytes", files, maxBytes));
+}
+
+/** More than any zip of `files` can take: deflate adds under 1%, and each entry has two headers. */
+export function zipSizeBound(files: readonly ArchiveFile[]): number {
+  return files.reduce((sum, file) => sum + file.size * 1.01 + 2 * Buffer.byteLength(file.path) + 200, 200);
+}
+
+const waiting: { readonly files: readonly ArchiveFile[]; zip?: Buffer }[] = [];
+
+/** As `zipFiles`, for small archives. The first one that is asked for makes all that wait, side by side. */
+export function zipLater(files: readonly ArchiveFile[]): () => Buffer {
+  const order: (typeof waiting)[number] = { files };
+  waiting.push(order);
+  worker();
+  return () => {
+    if (order.zip) return order.zip;
+    const orders = waiting.splice(0);
+    const zips = run(
+      "toBytesEach",
+      orders.map((each) => each.files),
+    );
+    for (const [index, each] of orders.entries()) each.zip = toBuffer(zips[index]!);
+    return order.zip!;
+  };
 }
 
 /** As `zipFiles`, streamed into `target`. */

@@ -14,6 +14,7 @@ export interface Invocation {
   readonly path: string;
   readonly status: number;
   readonly durationMs: number;
+  /** ISO 8601. */
   readonly at: string;
 }
 

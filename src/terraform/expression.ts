@@ -37,6 +37,8 @@ export function raw(code: string): Expression {
 
 export function isToken(value: unknown): boolean {
   if (typeof value !== "string") return value !== undefined && value !== null && Token.isUnresolved(value);
+  // Nearly all text is plain, and this is asked of every string many times.
+  if (!value.includes("{TfToken[") && !value.includes("e+")) return false;
   return fragmentsOf(value).length > 1 || Token.isUnresolved([value]);
 }
 
@@ -105,6 +107,7 @@ function resolveToken(token: unknown, context: IResolveContext): unknown {
 }
 
 function template(text: string, context: IResolveContext, escape: (literal: string) => string): string {
+  if (!isToken(text)) return escape(text);
   const fragments = fragmentsOf(text).map((fragment, index) => {
     if (index % 2 === 0) return escape(fragment);
     const resolved = String(resolveToken(fragment.startsWith("$") ? fragment : Number(fragment), context));

@@ -31,7 +31,7 @@ export interface UploadOptions {
  * Each plan therefore looks for a Package with these bytes, and uploads when there is none.
  */
 export class Upload extends Construct {
-  readonly archive: Dynamic<ArchiveSpec>;
+  readonly archive: () => Dynamic<ArchiveSpec>;
   /** What the Package must carry to be found again. */
   readonly labels: Record<string, string>;
   readonly annotations: Record<string, Text>;
@@ -71,11 +71,11 @@ export class Upload extends Construct {
     }));
     const receipt = hcl`jsondecode(file(${receiptOf(upload.address)}))`;
     this.annotations = { [STAMP_ANNOTATION]: upload.at(".triggers_replace[1]") };
-    this.archive = {
+    this.archive = () => ({
       type: "url",
       url: hcl`try(${stored}.url, ${receipt}.url)`,
       checksum: { type: "sha256", sum: hcl`try(${stored}.checksum.sum, ${receipt}.sum)` },
-    };
+    });
 
     const onSynthesize = ({ outdir, manifest }: ISynthesisSession): void => {
       const file = path.join(outdir, manifest.forStack(target.stack).workingDirectory, asset);

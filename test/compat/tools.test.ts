@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { terraformEnv } from "../../src/local/tools";
@@ -6,7 +7,6 @@ import { eventually, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
 import { type Definition, Project } from "../support/project";
-import { succeed } from "../support/terraform";
 
 const fixture = useCluster();
 const ballast = randomBytes(300_000);
@@ -46,10 +46,9 @@ test.each([
       await eventually(async () => expect(await fixture.text(`/${id}`)).toBe(`${word}+${word}`));
     }
     await project.expectEmptyPlan();
-    const { output } = await succeed(project.start("providers").done);
-    expect(output).toContain(
-      `${binary === "tofu" ? "opentofu.org" : "terraform.io"}/hashicorp/kubernetes] ${providerVersion}`,
-    );
+    const lock = fs.readFileSync(`${project.stackDirectory}/.terraform.lock.hcl`, "utf8").replace(/\s+/g, " ");
+    const registry = binary === "tofu" ? "opentofu.org" : "terraform.io";
+    expect(lock).toContain(`${registry}/hashicorp/kubernetes" { version = "${providerVersion}"`);
 
     expect(await project.failToDeploy(app("two", "false"))).toContain("the build failed");
     await project.destroy();

@@ -49,6 +49,10 @@ describe("in Chromium", () => {
     problems = [];
     page.on("request", (request) => request.url().startsWith(served.url) || problems.push(request.url()));
     page.on("console", (message) => problems.push(message.text()));
+    page.on(
+      "response",
+      async (response) => response.status() >= 400 && console.error(await response.text().catch(String)),
+    );
     await page.goto(served.url);
   });
 

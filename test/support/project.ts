@@ -15,7 +15,7 @@ export type Definition = (stack: TerraformStack) => Record<string, string> | voi
 export const APPLIERS = ["kubernetes", "kubectl"] as const;
 
 export interface ProjectOptions extends fission.ConfigureOptions {
-  readonly env?: Record<string, string>;
+  env?: Record<string, string>;
   readonly providerVersion?: string;
 }
 
@@ -45,7 +45,8 @@ export class Project {
   }
 
   async synth(define: Definition): Promise<void> {
-    const { env: _env, providerVersion, ...settings } = this.options;
+    const { providerVersion, ...settings } = this.options;
+    delete settings.env;
     const app = new App({ outdir: this.directory });
     const stack = new TerraformStack(app, this.id);
     new LocalBackend(stack, { path: this.statePath });

@@ -6,6 +6,7 @@ import { type App, DataResource, type TerraformStack, Testing } from "cdktf";
 import { Construct } from "constructs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as fission from "../../constructs";
+import { contentOf } from "../../src/archive/files";
 import { readSource } from "../../src/archive/source";
 import { zipOf } from "../local/fixture";
 import { folder, type Tree } from "../support/files";
@@ -144,7 +145,7 @@ describe("Code.bundle", () => {
       'const { format } = require("util");\nmodule.exports = (text) => format("%s!", text);',
   };
   const bundled = (root: string): string =>
-    (readSource({ kind: "bundle", path: "src/handler.ts" }, root).files[0] as any).text;
+    contentOf(readSource({ kind: "bundle", path: "src/handler.ts" }, root).files[0]).toString();
 
   test("gives a module that loads, with its CommonJS dependencies", async () => {
     const file = path.join(folder({ "main.mjs": bundled(folder(tree)) }), "main.mjs");

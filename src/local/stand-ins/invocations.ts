@@ -1,18 +1,8 @@
 import http from "node:http";
+import type { Invocation } from "../../cluster/invocations";
 import { listen, sendJson, sendText, urlOf, type Listener } from "../servers";
 
 const KEPT_INVOCATIONS = 500;
-
-export interface Invocation {
-  readonly namespace: string;
-  readonly function: string;
-  readonly method: string;
-  readonly path: string;
-  readonly status: number;
-  readonly durationMs: number;
-  /** ISO 8601. */
-  readonly at: string;
-}
 
 /** The latest calls through the router, newest first, for the console. Fission has no such list. */
 export class Invocations {
