@@ -13,6 +13,7 @@ export default defineConfig({
         extends: true,
         test: { name: "default", include: ["test/**/*.test.ts"], exclude: SEPARATE.map((name) => `test/${name}/**`) },
       },
+      { extends: true, test: { name: "kubectl", include: ["test/e2e/*.test.ts"], env: { TEST_APPLIER: "kubectl" } } },
       ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
     ],
   },

@@ -73,7 +73,11 @@ export const jsonObject = must(
   "an object",
   (value) => typeof value === "object" && value !== null && !Array.isArray(value),
 ).pipe(json);
-export const anyText = textThat("a string", () => true);
+/** Server-side apply reads a manifest as YAML, which changes or refuses these. A variable cannot hold NUL either. */
+const anyText = textThat(
+  "a string without NUL, U+007F to U+009F, U+FFFE or U+FFFF, which cannot reach a pod. Encode it, as in base64",
+  (value) => !/[\0\x7f-\x9f\ufffe\uffff]/.test(value),
+);
 export const text = textThat("a string that is not empty", (value) => value.trim() !== "");
 export const word = textThat("a string with no spaces", (value) => /^\S+$/.test(value));
 export const flag = must("true or false", (value) => typeof value === "boolean");
@@ -89,11 +93,10 @@ const labelValue = textThat("at most 63 letters, digits, -, _ and ., with a lett
 export const labels = mapOf(QUALIFIED, isQualifiedName, labelValue);
 export const annotations = mapOf(QUALIFIED, isQualifiedName, anyText);
 
-const variableValue = textThat("a string with no NUL character", (value) => !value.includes("\0"));
 export const variables = mapOf(
   'a variable name such as "DATABASE_URL"',
   (key) => /^[A-Za-z_][\w.-]*$/.test(key),
-  variableValue,
+  anyText,
 );
 
 export const memoryMb = integer(1);

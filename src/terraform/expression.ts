@@ -119,7 +119,11 @@ function template(text: string, context: IResolveContext, escape: (literal: stri
 
 function toHcl(value: unknown, context: IResolveContext): string {
   if (value instanceof Expression) return value.toCode(context);
-  if (typeof value === "string") return `"${template(value, context, escapeQuoted)}"`;
+  if (typeof value === "string") {
+    const quoted = `"${template(value, context, escapeQuoted)}"`;
+    // A template that is one token alone keeps that token's type.
+    return isToken(value) ? `tostring(${quoted})` : quoted;
+  }
   if (isToken(value)) {
     const resolved = resolveToken(value, context);
     return typeof resolved === "string" && resolved.includes("${") ? `"${resolved}"` : toHcl(resolved, context);
@@ -127,7 +131,7 @@ function toHcl(value: unknown, context: IResolveContext): string {
   if (Array.isArray(value)) return `[${value.map((item) => toHcl(item, context)).join(", ")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return `{${entries.map(([key, item]) => `${toHcl(key, context)} = ${toHcl(item, context)}`).join(", ")}}`;
+  return `{${entries.map(([key, item]) => `(${toHcl(key, context)}) = ${toHcl(item, context)}`).join(", ")}}`;
 }
 
 function escapeJson(text: string): string {

@@ -51,7 +51,7 @@ export class Rollout {
       },
     });
     this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
-    if (target.options.applier === "kubectl" && !target.options.previousApplier) {
+    if (target.options.applier === "kubectl") {
       sweepCopiesOf(target, { namespace, name: () => this.name, resource: this.resource });
     }
   }

@@ -28,7 +28,10 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
       dependsOn: packages.map(({ resource }) => resource),
       arguments: {
         triggers_replace: hcl`sha256(jsonencode(${names}))`,
-        provisioner: provisioner(target, "sweep", { current: hcl`base64gzip(jsonencode(${names}))` }),
+        // During a switch the other copies are the old applier's, and Terraform deletes those itself.
+        provisioner: target.options.previousApplier
+          ? undefined
+          : provisioner(target, "sweep", { current: hcl`base64gzip(jsonencode(${names}))` }),
       },
     };
   });

@@ -153,7 +153,8 @@ test("sent nothing to the cluster or backend that the stacks name, and kept its 
 
 test("Ctrl-C leaves no process", async () => {
   const children = descendantsOf(dev.child.pid!);
-  expect(children.map(({ command }) => command).join("\n")).toMatch(/kube-apiserver.*server\.py/s);
+  for (const name of ["kube-apiserver", "server.py"])
+    expect(children.map(({ command }) => command).join()).toContain(name);
   expect(await dev.interrupt()).toBe(0);
   expect(stillAlive(children)).toEqual([]);
 });

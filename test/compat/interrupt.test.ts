@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { answering, useCluster } from "../local/fixture";
+import { useCluster } from "../local/fixture";
 import { inventory } from "../support/inventory";
+import { saying } from "../support/objects";
 import { Project } from "../support/project";
 
 const fixture = useCluster();
@@ -18,7 +19,7 @@ test.for([
     await project.synth((stack) => {
       const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
       for (const id of ids) {
-        const code = fission.Code.fromInline(answering(`"${id}"`)["main.js"] as string, "main.js");
+        const code = saying(`"${id}"`);
         new fission.Function(stack, id, { environment, code }).addRoute(`/${applier}/${id}`, {
           name: `${applier}-${id}`,
         });

@@ -9,11 +9,11 @@ import { packageFile } from "../../src/package-file";
 import { answering, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
+import { saying } from "../support/objects";
 import { APPLIERS, Project } from "../support/project";
 import { cleanEnv, start, succeed } from "../support/terraform";
 
 const [first, second] = [useCluster(), useCluster()];
-const saying = (text: string) => fission.Code.fromInline(answering(text)["main.js"] as string, "main.js");
 
 test.each(APPLIERS)(
   "with the %s applier a provider alias sends its constructs, uploads and Jobs to a second cluster",

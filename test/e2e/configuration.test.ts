@@ -6,7 +6,7 @@ import * as fission from "../../constructs";
 import { eventually, ref, useCluster } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { inventory } from "../support/inventory";
-import { APPLIERS, type Definition, Project } from "../support/project";
+import { APPLIER, type Definition, Project } from "../support/project";
 
 const fixture = useCluster({ fissionVersion: "1.22" });
 const calls = useCounter();
@@ -17,7 +17,7 @@ const REPORT = fission.Code.fromInline(
   "main.js",
 );
 
-describe.each(APPLIERS)("with the %s applier", (applier) => {
+describe.each([APPLIER])("with the %s applier", (applier) => {
   test("variables and secrets reach their own function, change there, and the secret shows nowhere", async () => {
     const project = new Project(fixture.cluster, applier, { fissionVersion: "1.22", applier });
     const app =
@@ -81,7 +81,7 @@ describe.each(APPLIERS)("with the %s applier", (applier) => {
 });
 
 test("on Fission 1.22 a Job reads its Secret and ConfigMap through the plain router, and triggers fire and switch", async () => {
-  const project = new Project(fixture.cluster, "events", { fissionVersion: "1.22" });
+  const project = new Project(fixture.cluster, "events", { fissionVersion: "1.22", applier: APPLIER });
   const app =
     (enabled: boolean): Definition =>
     (stack) => {

@@ -5,7 +5,7 @@ import { atLeast } from "../../src/fission/versions";
 import { ref, useCluster } from "../local/fixture";
 import { everything } from "../support/everything";
 import { inventory } from "../support/inventory";
-import { APPLIERS, type Definition, Project } from "../support/project";
+import { APPLIER, type Definition, Project } from "../support/project";
 
 /** Kubernetes' own types, which props pass through or fill in part. */
 const EMBEDDED = /\.(podspec|container|resources|hpaMetrics|hpaBehavior)$/;
@@ -51,7 +51,7 @@ export function conformanceSuite(fissionVersion: string): void {
   const fixture = useCluster({ fissionVersion });
   const sent: any[] = [];
 
-  describe.each(APPLIERS)(`every kind on Fission ${fissionVersion} with the %s applier`, (applier) => {
+  describe.each([APPLIER])(`every kind on Fission ${fissionVersion} with the %s applier`, (applier) => {
     let project: Project;
     const app =
       (variant: 1 | 2): Definition =>
@@ -129,7 +129,7 @@ export function conformanceSuite(fissionVersion: string): void {
     });
   });
 
-  if (!atLeast(fissionVersion, "1.27")) return;
+  if (!atLeast(fissionVersion, "1.27") || APPLIER !== "kubernetes") return;
   test("the spec fields that no prop reaches are the listed ones", async () => {
     const crds = await fixture.api.list("CustomResourceDefinition");
     const unreached = crds.flatMap(({ spec }) => {

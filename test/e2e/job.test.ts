@@ -7,7 +7,7 @@ import { eventually, ref, useCluster } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
-import { APPLIERS, type Definition, Project } from "../support/project";
+import { APPLIER, type Definition, Project } from "../support/project";
 
 const fixture = useCluster();
 const runs = useCounter();
@@ -18,7 +18,7 @@ interface Release extends Pick<fission.JobProps, "runId" | "rerunOnCodeChange" |
 }
 
 // Each test goes on from the state that the one before it left.
-describe.each(APPLIERS)("a Job with the %s applier", (applier) => {
+describe.each([APPLIER])("a Job with the %s applier", (applier) => {
   let project: Project;
   beforeAll(() => void (project = new Project(fixture.cluster, applier, { applier })));
   const scratch = folder();
@@ -174,7 +174,7 @@ describe.each(APPLIERS)("a Job with the %s applier", (applier) => {
 });
 
 test("a Job runs an existing Function's code from Fission's namespace, with a run id and a payload from variables", async () => {
-  const project = new Project(fixture.cluster, "borrowed", { applier: "kubectl" });
+  const project = new Project(fixture.cluster, "borrowed", { applier: APPLIER });
   await project.synth((stack) => {
     const python = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });
     const source =

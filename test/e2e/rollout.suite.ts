@@ -5,7 +5,7 @@ import * as fission from "../../constructs";
 import { eventually, ref, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
-import { APPLIERS, type Definition, Project } from "../support/project";
+import { APPLIER, type Definition, Project } from "../support/project";
 import { callDuring } from "../support/traffic";
 
 interface Release {
@@ -19,7 +19,7 @@ interface Release {
 export function rolloutSuite(fissionVersion: string): void {
   const fixture = useCluster({ fissionVersion });
 
-  describe.each(APPLIERS)(`Fission ${fissionVersion} with the %s applier`, (applier) => {
+  describe.each([APPLIER])(`Fission ${fissionVersion} with the %s applier`, (applier) => {
     let project: Project;
     beforeAll(() => void (project = new Project(fixture.cluster, applier, { fissionVersion, applier })));
     const gate = path.join(folder(), "open");

@@ -8,13 +8,13 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import * as fission from "../../constructs";
 import { eventually, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
-import { APPLIERS, type Definition, Project } from "../support/project";
+import { APPLIER, type Definition, Project } from "../support/project";
 
 const fixture = useCluster({ pruneMinimumAgeMs: 0 });
 const BALLAST = randomBytes(1_500_000);
 const UPLOADING = "Uploading ";
 
-describe.each(APPLIERS)("code over the literal limit with the %s applier", (applier) => {
+describe.each([APPLIER])("code over the literal limit with the %s applier", (applier) => {
   const build = applier === "kubectl";
   const app =
     (word: string): Definition =>
@@ -66,7 +66,7 @@ describe.each(APPLIERS)("code over the literal limit with the %s applier", (appl
   });
 });
 
-describe.each(APPLIERS)("with the %s applier", (applier) => {
+describe.each([APPLIER])("with the %s applier", (applier) => {
   test("code at a URL that is unknown until the apply rolls out when the URL changes", async () => {
     const host = http.createServer((request, response) => {
       const main = `module.exports = async () => ({ status: 200, body: "${request.url!.slice(1)}" });`;

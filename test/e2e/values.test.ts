@@ -5,7 +5,7 @@ import * as fission from "../../constructs";
 import { cpuQuantity, memoryQuantity, millicores } from "../../src/fission/quantities";
 import { ref, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
-import { APPLIERS, Project } from "../support/project";
+import { APPLIER, Project } from "../support/project";
 
 const fixture = useCluster();
 
@@ -41,59 +41,70 @@ const LOOKALIKES = [
   "# ",
   ": ",
   "\uFEFF",
-  "\u0085",
+  "\u2028",
   " ",
 ];
-const piece = fc.oneof(fc.constantFrom(...SYNTAX, ...LOOKALIKES), fc.string({ unit: "grapheme", maxLength: 3 }));
+const piece = fc.oneof(
+  fc.constantFrom(...SYNTAX, ...LOOKALIKES),
+  fc.string({ unit: "grapheme", maxLength: 3 }),
+  fc.constantFrom("\x01", "\x1b"),
+);
 // Terraform keeps every string in Unicode's composed form.
 const text = fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join("").normalize());
 
-test.each(APPLIERS)("with the %s applier any text arrives unchanged, and tokens within it resolve", async (applier) => {
-  const samples = fc.sample(fc.tuple(text, text, fc.nat(5)), { seed: 5, numRuns: 150 });
-  const expected: Record<string, string> = {};
-  const project = new Project(fixture.cluster, applier, { applier });
-  await project.deploy((stack) => {
-    const word = new TerraformVariable(stack, "word", { default: "$(A)$$" }).stringValue;
-    const port = new TerraformVariable(stack, "port", { type: "number", default: 80 }).numberValue;
-    const lazy = Lazy.stringValue({ produce: () => 'a"b' });
-    const middles = [
-      ["", ""],
-      ["", ""],
-      [word, "$(A)$$"],
-      [`${port}`, "80"],
-      [Fn.lower(word), "$(a)$$"],
-      [Token.asString(lazy), 'a"b'],
-    ];
-    const values: Record<string, string> = {};
-    for (const [index, [before, after, choice]] of samples.entries()) {
-      const [token, resolved] = middles[choice];
-      values[`V${index}`] = before + token + after;
-      expected[`V${index}`] = (before + resolved + after).normalize();
-    }
-    const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, annotations: values });
-    const echo =
-      "module.exports = async ({ request }) => ({ status: 200, body: { env: process.env, payload: request.body } });";
-    const secretEnv = Object.fromEntries(Object.entries(values).map(([name, value]) => [`S${name}`, value]));
-    // A key is text too.
-    const payload = { values, "${key} %{x}": 1 };
-    const job = new fission.Job(stack, "echo", {
-      environment,
-      code: fission.Code.fromInline(echo, "main.js"),
-      env: values,
-      secretEnv,
-      payload,
+test.each([APPLIER])(
+  "with the %s applier any text arrives unchanged, and tokens within it resolve",
+  async (applier) => {
+    const samples = fc.sample(fc.tuple(text, text, fc.nat(5)), { seed: 5, numRuns: 150 });
+    const expected: Record<string, string> = {};
+    const project = new Project(fixture.cluster, applier, { applier });
+    await project.deploy((stack) => {
+      const word = new TerraformVariable(stack, "word", { default: "$(A)$$" }).stringValue;
+      const port = new TerraformVariable(stack, "port", { type: "number", default: 80 }).numberValue;
+      const lazy = Lazy.stringValue({ produce: () => 'a"b' });
+      const middles = [
+        ["", ""],
+        ["", ""],
+        [word, "$(A)$$"],
+        [`${port}`, "80"],
+        [Fn.lower(word), "$(a)$$"],
+        [Token.asString(lazy), 'a"b'],
+      ];
+      const values: Record<string, string> = {};
+      for (const [index, [before, after, choice]] of samples.entries()) {
+        const [token, resolved] = middles[choice];
+        values[`V${index}`] = before + token + after;
+        expected[`V${index}`] = (before + resolved + after).normalize();
+      }
+      const environment = new fission.Environment(stack, "node", {
+        runtime: fission.Runtime.NODE,
+        annotations: values,
+      });
+      const echo =
+        "module.exports = async ({ request }) => ({ status: 200, body: { env: process.env, payload: request.body } });";
+      const secretEnv = Object.fromEntries(Object.entries(values).map(([name, value]) => [`S${name}`, value]));
+      // A key is text too.
+      const payload = { values, "${key} %{x}": 1 };
+      const job = new fission.Job(stack, "echo", {
+        environment,
+        code: fission.Code.fromInline(echo, "main.js"),
+        env: values,
+        secretEnv,
+        payload,
+      });
+      return { result: job.result };
     });
-    return { result: job.result };
-  });
 
-  const { env, payload } = JSON.parse(project.outputs.result);
-  const pick = (prefix: string) => Object.fromEntries(Object.keys(expected).map((name) => [name, env[prefix + name]]));
-  expect(pick("")).toEqual(expected);
-  expect(pick("S")).toEqual(expected);
-  expect(payload).toEqual({ values: expected, "${key} %{x}": 1 });
-  expect((await fixture.api.get("Environment", ref(`${applier}-node`)))?.metadata.annotations).toEqual(expected);
-  await project.expectEmptyPlan();
-});
+    const { env, payload } = JSON.parse(project.outputs.result);
+    const pick = (prefix: string) =>
+      Object.fromEntries(Object.keys(expected).map((name) => [name, env[prefix + name]]));
+    expect(pick("")).toEqual(expected);
+    expect(pick("S")).toEqual(expected);
+    expect(payload).toEqual({ values: expected, "${key} %{x}": 1 });
+    expect((await fixture.api.get("Environment", ref(`${applier}-node`)))?.metadata.annotations).toEqual(expected);
+    await project.expectEmptyPlan();
+  },
+);
 
 test("any amount is sent in the form that the API server gives back for it", async () => {
   const memory = fc.oneof(
@@ -104,17 +115,16 @@ test("any amount is sent in the form that the API server gives back for it", asy
     fc.integer({ min: 1, max: 999_000 }),
     fc.integer({ min: 1, max: 999 }).map((cores) => cores * 1000),
   );
-  const cpu = thousandths.chain((amount) =>
-    fc.constantFrom<number | string>(amount / 1000, String(amount / 1000), `${amount}m`),
-  );
-  const property = fc.asyncProperty(memory, cpu, async (memoryMb, cpu) => {
-    const quota = { metadata: { name: "probe" }, spec: { hard: { memory: `${memoryMb}Mi`, cpu: String(cpu) } } };
-    const { spec } = await fixture.api.request<any>(
-      "POST",
-      "/api/v1/namespaces/default/resourcequotas?dryRun=All",
-      quota,
-    );
-    expect({ memory: memoryQuantity(memoryMb), cpu: cpuQuantity(millicores(cpu)!) }).toEqual(spec.hard);
+  const readBack = async (hard: object) => {
+    const quota = { metadata: { name: "probe" }, spec: { hard } };
+    return (await fixture.api.request<any>("POST", "/api/v1/namespaces/default/resourcequotas?dryRun=All", quota)).spec
+      .hard;
+  };
+  const property = fc.asyncProperty(memory, thousandths, async (memoryMb, amount) => {
+    const canonical = await readBack({ memory: `${memoryMb * 1024}Ki`, cpu: `${amount * 1000}u` });
+    for (const cpu of [amount / 1000, String(amount / 1000), `${amount}m`]) {
+      expect({ memory: memoryQuantity(memoryMb), cpu: cpuQuantity(millicores(cpu)!) }).toEqual(canonical);
+    }
   });
   await fc.assert(property, { seed: 6, numRuns: 200 });
 });
@@ -127,7 +137,7 @@ test("an npm dependency that has a program installs in a form that Fission can u
     "tool/package.json": JSON.stringify({ name: "tool", version: "1.0.0", bin: "index.js" }),
     "tool/index.js": 'module.exports = "installed";',
   });
-  const project = new Project(fixture.cluster, "npm", { applier: "kubectl" });
+  const project = new Project(fixture.cluster, "npm", { applier: APPLIER });
   await project.deploy((stack) => {
     const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
     new fission.Function(stack, "fn", { environment, code: fission.Code.fromDirectory(source) }).addRoute("/npm");

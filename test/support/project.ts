@@ -14,6 +14,9 @@ export type Definition = (stack: TerraformStack) => Record<string, string> | voi
 
 export const APPLIERS = ["kubernetes", "kubectl"] as const;
 
+/** `npm test` runs the tests of each behaviour with the default applier, and `npm run test:kubectl` with the other. */
+export const APPLIER = (process.env.TEST_APPLIER ?? "kubernetes") as fission.Applier;
+
 export interface ProjectOptions extends fission.ConfigureOptions {
   env?: Record<string, string>;
   readonly providerVersion?: string;

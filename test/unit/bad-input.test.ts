@@ -91,8 +91,9 @@ const CASES: Case[] = [
   [
     "a bad secret, without showing it",
     fn({ secretEnv: { PIN: 123456 } }),
-    /^app\/fn: secretEnv\.PIN must be a string with no NUL character\.$/,
+    /^app\/fn: secretEnv\.PIN must be a string without NUL\D+007F/,
   ],
+  ["a character that YAML would change", fn({ env: { A: "\u0085" } }), /^app\/fn: env\.A is .* Encode it/],
   ["a variable set twice", fn({ env: { A: "" }, secretEnv: { A: "" } }), /^app\/fn: A is in both env and secretEnv/],
   [
     "a bad label",
