@@ -74,6 +74,10 @@ export class Manifest {
     if (!previousApplier) return;
     APPLIERS[previousApplier].prepare(options.target);
     if (this.overlaps) this.prerequisites.push(this.addPrevious(APPLIERS[previousApplier]));
+    // Terraform orders deletions by what a resource depended on, and an imported one has no past. This one is new.
+    if (options.kind === "Function" && this.identity.type === "fixed" && !this.applier.upserts) {
+      new Block(scope, "Moved", "terraform_data", () => ({ arguments: {}, dependsOn: [this.resource] }));
+    }
   }
 
   /** The object's name on the cluster. */

@@ -38,7 +38,8 @@ test("switching the applier there and back deletes no Function or route, fails n
       project.options = step;
       await project.deploy(app);
       project.options = { applier: step.applier };
-      await project.expectEmptyPlan(app);
+      expect((await project.deploy(app)).output).not.toMatch(/_manifest\S+: (Creating|Modifying|Destroying)/);
+      await project.expectEmptyPlan();
     }
   });
   expect(Object.keys(answers)).toEqual(["200 up"]);
