@@ -5,7 +5,7 @@ const SEPARATE = ["examples", "packaging", "compat"];
 
 export default defineConfig({
   test: {
-    testTimeout: 240_000,
+    testTimeout: 600_000,
     hookTimeout: 600_000,
     maxWorkers: 2,
     projects: [

@@ -1,24 +1,14 @@
 /** Deploys examples/hello to a new local cluster with the real `cdktf deploy`, calls it, and cleans up. */
-import { spawnSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { startLocalCluster } from "../dist/src/local/cluster.js";
+import { withoutAmbientSettings } from "../dist/src/local/dev/redirect.js";
+import { runProcess } from "../dist/src/local/processes.js";
+import { ensureTool } from "../dist/src/local/tools.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-
-function npm(...args) {
-  const { status } = spawnSync("npm", args, { cwd: root, stdio: "inherit" });
-  if (status !== 0) process.exit(status ?? 1);
-}
-
-if (!existsSync(path.join(root, "node_modules")))
-  npm("ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error");
-npm("run", "--silent", "build");
-const { startLocalCluster } = await import("../dist/src/local/cluster.js");
-const { withoutAmbientSettings } = await import("../dist/src/local/dev/redirect.js");
-const { runProcess } = await import("../dist/src/local/processes.js");
-const { ensureTool } = await import("../dist/src/local/tools.js");
 
 // CDKTF keeps state beside cdktf.json, so the demo runs a copy of that file and leaves yours alone.
 const project = realpathSync(mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-demo-")));

@@ -7,7 +7,11 @@ import type { Shape } from "./check";
 import { annotations, dnsLabel, labels, listOf, must } from "./schemas";
 
 const hasKind = (value: unknown, kind: Kind): boolean =>
-  Construct.isConstruct(value) && "kind" in value && value.kind === kind;
+  Construct.isConstruct(value) &&
+  "kind" in value &&
+  value.kind === kind &&
+  // A Job is made of a Function too, but nothing else may call that one.
+  (kind !== "Function" || "addRoute" in value);
 
 /** One of the library's constructs, owned or from `fromName`. */
 export function reference(kind: Kind, className: string = kind): z.ZodType {

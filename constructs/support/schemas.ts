@@ -20,7 +20,7 @@ export function textThat(expectation: string, isValid: (text: string) => boolean
 
 /** For a value that the synth itself needs. */
 export function literal(schema: z.ZodType): z.ZodType {
-  return must("known at synth, and not a Terraform token", (value) => !isDynamic(value)).pipe(schema);
+  return schema.pipe(must("known at synth, and not a Terraform token", (value) => !isDynamic(value)));
 }
 
 export function integer(minimum: number, maximum: number = 2 ** 31 - 1): z.ZodType {

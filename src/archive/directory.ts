@@ -38,7 +38,7 @@ const defaultRules = newRules().add(DEFAULT_EXCLUDES);
 
 function matcher(rules: Ignore, patterns: readonly string[]): (file: string) => boolean {
   // macOS may store an accented name in another form than an editor types it.
-  rules.add(patterns.join("\n").normalize());
+  rules.add(patterns.flatMap((text) => text.normalize().split(/[\r\n]/)));
   return (file) => rules.ignores(file.normalize());
 }
 

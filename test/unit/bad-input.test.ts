@@ -266,6 +266,16 @@ const CASES: Case[] = [
     /^app: fissionVersion is "1\.20", but it must be .* 1\.22 or later/,
   ],
 
+  [
+    "a route to a Job",
+    (stack) => route({ function: job({})(stack) })(stack),
+    /^app\/route: function is the construct app\/job, but it must be a fission\.Function/,
+  ],
+  [
+    "a construct for a path",
+    (stack) => fn({ code: Code.fromFile(stack as any) })(stack),
+    /code\.path is the construct app, but it must be a string/,
+  ],
   ["a path with no slash", route({ path: "a" }), /^app\/route: path "a" must start with a slash, as in "\/a"/],
   ["a path and a prefix", route({ prefix: "/a" }), /^app\/route: set exactly one of path and prefix/],
   [

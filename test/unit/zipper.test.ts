@@ -114,6 +114,7 @@ describe("what is left out", () => {
 
   test.each([
     ["CRLF", "secret.txt\r\ncafé/\r\n"],
+    ["CR alone", "secret.txt\rcafé/\r"],
     ["a BOM", "\uFEFFsecret.txt\ncafé/"],
     ["decomposed accents", "secret.txt\ncafe\u0301/"],
     ["trailing spaces", "secret.txt  \ncafé/ "],
