@@ -1,4 +1,6 @@
 import type { Construct } from "constructs";
+import type { Spec } from "../src/fission/specs";
+import { supports } from "../src/fission/versions";
 import type { TerraformResource } from "../src/terraform/framework";
 import { envVars, kubeletText, resources } from "../src/terraform/variables";
 import type { ScalingOptions } from "./executor";
@@ -8,6 +10,7 @@ import type { CommonProps } from "./object";
 import { strict } from "./support/check";
 import { commonShape } from "./support/common-props";
 import * as is from "./support/schemas";
+import { settingsOf } from "./support/settings";
 import { checkRange, scalingShape } from "./support/strategy";
 import { addEnvSecret, configurationShape, references, type Workload } from "./support/workload";
 
@@ -72,15 +75,19 @@ export class ContainerFunction extends FunctionBase {
     const secret = addEnvSecret(this, props);
     const env = envVars(props.env ?? {});
     const { namespace } = this;
+    // The container executor reads neither reference. Older CRDs require an empty name, and newer ones refuse it.
+    const nowhere = {
+      name: supports(settingsOf(this).fissionVersion, "omittedReferenceNames") ? undefined : "",
+      namespace: "",
+    };
     this.workload = {
       strategy: { type: "container", options: props },
       language: "other",
       codeVersion: [image, props.command, props.args],
       dependsOn: () => (secret ? [secret.resource] : []),
       spec: (name) => ({
-        // The schema requires both, and the container executor reads neither.
-        environment: { name: "", namespace: "" },
-        package: { packageref: { name: "", namespace: "" } },
+        environment: nowhere as Spec<"Function">["environment"],
+        package: { packageref: nowhere },
         // Fission turns a listed Secret into variables, and restarts the pods when it changes.
         secrets: references(namespace, [...(props.secrets ?? []), ...(secret ? [secret.name] : [])]),
         configmaps: references(namespace, props.configMaps),

@@ -1,6 +1,7 @@
 /**
  * The specs of Fission's kinds. The library takes its types from here, and the local cluster its CRDs.
- * `since` marks a field that older releases lack. Key casing is Fission's own.
+ * `since` marks a field that older releases lack, and `optionalSince` one that only they require.
+ * Key casing is Fission's own.
  */
 import { z } from "zod";
 import type { Kind } from "./kinds";
@@ -13,6 +14,9 @@ const flag = z.boolean().optional();
 const texts = z.array(z.string()).optional();
 const textMap = z.record(z.string(), z.string()).optional();
 const reference = z.object({ name: z.string(), namespace: z.string() });
+const environmentReference = reference.extend({
+  name: z.string().meta({ optionalSince: FEATURES.omittedReferenceNames }),
+});
 
 const functionref = z.object({
   type: z.enum(["name", "function-weights"]),
@@ -52,14 +56,14 @@ const archive = z.object({
 });
 
 const fissionPackage = z.object({
-  environment: reference,
+  environment: environmentReference,
   source: archive.optional(),
   deployment: archive.optional(),
   buildcmd: text,
 });
 
 const fissionFunction = z.object({
-  environment: reference,
+  environment: environmentReference,
   package: z.object({
     packageref: z.object({ name: text, namespace: text, resourceversion: text }).optional(),
     functionName: text,

@@ -11,14 +11,17 @@ const fixture = useCluster();
 describe.each([APPLIER])("with the %s applier", (applier) => {
   test("adoption keeps the objects, rolls the declared code out and then plans nothing", async () => {
     const name = `legacy-${applier}`;
-    await fixture.serve(name, { files: answering('"old"') });
+    await fixture.serve(name, { files: answering('"old"'), route: { methods: ["GET"] } });
     const before = await uids(fixture, name);
     const project = new Project(fixture.cluster, `adopting-${applier}`, { applier });
     await project.synth((stack) => {
       const id = `default/${name}`;
       const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE }).adopt(id);
       const code = new fission.Package(stack, "code", { environment, code: saying('"new"') }).adopt(id);
-      new fission.Function(stack, "function", { package: code }).adopt(id).addRoute(`/${name}`).adopt(id);
+      new fission.Function(stack, "function", { package: code })
+        .adopt(id)
+        .addRoute(`/${name}`, { methods: ["GET", "POST"] })
+        .adopt(id);
     });
     const answers = await callDuring(`${fixture.cluster.routerUrl}/${name}`, () =>
       project.deploy().then(() => fixture.settle()),

@@ -45,7 +45,9 @@ function unsetFields(schema: any, values: any[], path: string): string[] {
   );
 }
 
-const withoutNulls = (value: unknown): any => JSON.parse(JSON.stringify(value, (_key, item) => item ?? undefined));
+/** Without nulls, and with whole cores as text: the provider sends those as numbers where the schema takes either. */
+const plain = (value: unknown): any =>
+  JSON.parse(JSON.stringify(value, (key, item) => (key === "cpu" && item ? String(item) : (item ?? undefined))));
 
 export function conformanceSuite(fissionVersion: string): void {
   const fixture = useCluster({ fissionVersion });
@@ -70,7 +72,7 @@ export function conformanceSuite(fissionVersion: string): void {
       const instances = project.state.resources
         .filter(({ type }: any) => type === "kubernetes_manifest")
         .flatMap(({ instances }: any) => instances);
-      sent.push(...instances.map(({ attributes }: any) => withoutNulls(attributes.manifest.value)));
+      sent.push(...instances.map(({ attributes }: any) => plain(attributes.manifest.value)));
     });
 
     // The provider drops a field that the schema lacks before the server sees it, so ask the server directly.
@@ -82,7 +84,7 @@ export function conformanceSuite(fissionVersion: string): void {
         expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
         for (const manifest of sent) {
           const stored = await fixture.api.get(manifest.kind as Kind, manifest.metadata);
-          expect(stored, `${manifest.kind} ${manifest.metadata.name}`).toMatchObject(manifest);
+          expect(plain(stored), `${manifest.kind} ${manifest.metadata.name}`).toMatchObject(manifest);
         }
       });
     }
@@ -122,7 +124,7 @@ export function conformanceSuite(fissionVersion: string): void {
       const environment = (await fixture.api.get("Environment", ref(`${applier}-python`)))!;
       expect([environment.metadata.labels, environment.spec.runtime.container]).toEqual([undefined, undefined]);
       expect(environment.metadata.annotations).toEqual({ "example.com/note": "note ${2}" });
-      expect(environment.spec.resources?.limits).toEqual({ memory: "1Gi", cpu: "1" });
+      expect(plain(environment.spec.resources?.limits)).toEqual({ memory: "1Gi", cpu: "1" });
 
       await project.destroy();
       expect(await inventory(fixture.api, applier)).toEqual([]);

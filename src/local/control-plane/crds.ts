@@ -24,6 +24,7 @@ interface JsonSchema {
   minimum?: number;
   maximum?: number;
   since?: string;
+  optionalSince?: string;
 }
 
 /** The first release whose kinds report conditions. */
@@ -111,7 +112,7 @@ function structural(schema: JsonSchema, version: string): object {
   return {
     type,
     format,
-    required,
+    required: required?.filter((key) => !atLeast(version, schema.properties?.[key]?.optionalSince ?? "")),
     default: schema.default,
     enum: supports(version, "oci") ? schema.enum : schema.enum?.filter((value) => value !== "oci"),
     minimum: bound(schema.minimum),
