@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { Readable } from "node:stream";
 
@@ -6,6 +6,11 @@ export interface HttpRequest extends RequestOptions {
   readonly body?: string | Buffer | Readable;
   /** How long the peer may stay silent. */
   readonly timeout: number;
+}
+
+/** Starts the request's time-out on any socket. Node leaves that to the agent, and a proxy's agent omits it. */
+export function limitSilence(request: ClientRequest, timeoutMs: number): ClientRequest {
+  return request.on("socket", (socket) => socket.setTimeout(timeoutMs));
 }
 
 /** Sends one request. Unlike `fetch`, it sends `path` byte for byte, which a signature depends on. */
@@ -16,7 +21,7 @@ export function send(url: string, { body, ...options }: HttpRequest): Promise<In
       response = received;
       resolve(received);
     });
-    request.on("error", reject);
+    limitSilence(request, options.timeout).on("error", reject);
     request.on("timeout", () => (response ?? request).destroy(new Error(`no answer in ${options.timeout / 1000} s`)));
     if (body instanceof Readable) {
       body.on("error", (error) => request.destroy(error));

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { KubeConfig } from "@kubernetes/client-node";
+import { type Cluster, KubeConfig, type User } from "@kubernetes/client-node";
 import { expandHome } from "../provider-overrides";
 import { UserError } from "../user-error";
+import type { PluginConfig } from "./credential-plugin";
 import { messageOf } from "./errors";
 
 export interface KubeconfigOptions {
@@ -58,7 +59,28 @@ export function readKubeconfig(file: string): KubeConfig {
     const [cause] = messageOf(error).split("\n");
     throw new UserError(`Cannot read the kubeconfig ${file}: ${cause}. Repair it or pass another with --kubeconfig.`);
   }
+  config.users = config.users.map((user) => withPluginBeside(file, user));
   return config;
+}
+
+/** As with kubectl, a plugin's relative path starts at the kubeconfig's folder, if the plugin is there. */
+function withPluginBeside(file: string, user: User): User {
+  const plugin = user.exec as PluginConfig | null | undefined;
+  if (!plugin?.command || path.basename(plugin.command) === plugin.command) return user;
+  const command = path.resolve(path.dirname(file), plugin.command);
+  return existsSync(command) ? { ...user, exec: { ...plugin, command } } : user;
+}
+
+/** A copy of `config` in which every cluster and user has these settings. */
+export function withOverrides(config: KubeConfig, cluster: Partial<Cluster>, user: Partial<User>): KubeConfig {
+  const copy = new KubeConfig();
+  copy.loadFromOptions({
+    clusters: config.clusters.map((each) => ({ ...each, ...cluster })),
+    users: config.users.map((each) => ({ ...each, ...user })),
+    contexts: config.contexts,
+    currentContext: config.currentContext,
+  });
+  return copy;
 }
 
 function selectContext(config: KubeConfig, name: string | undefined): void {

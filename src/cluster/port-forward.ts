@@ -3,7 +3,9 @@ import net, { type AddressInfo, type Socket } from "node:net";
 import WebSocket from "ws";
 import { target, type Cluster } from "./client";
 import { ClusterError, messageOf } from "./errors";
+import { limitSilence } from "./http";
 import { isReady, type Pod } from "./objects";
+import { withRetries } from "./retry";
 
 const DATA_CHANNEL = 0;
 const PORT_PREFIX_BYTES = 2;
@@ -47,10 +49,14 @@ export async function forwardToPod(cluster: Cluster, pod: Pod, port: number): Pr
       failure = error;
       socket.end();
     };
+    const closed = new AbortController();
     sockets.add(socket);
-    socket.on("close", () => sockets.delete(socket));
+    socket.on("close", () => {
+      sockets.delete(socket);
+      closed.abort();
+    });
     socket.on("error", () => socket.destroy());
-    openTunnel(cluster, pod, port).then((tunnel) => splice(socket, tunnel, fail), fail);
+    openTunnel(cluster, pod, port, closed.signal).then((tunnel) => splice(socket, tunnel, fail), fail);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
@@ -70,7 +76,12 @@ export async function forwardToPod(cluster: Cluster, pod: Pod, port: number): Pr
 }
 
 /** One connection to the pod, paused. The client library's own forwarder buffers without limit. */
-async function openTunnel(cluster: Cluster, pod: Pod, port: number): Promise<WebSocket> {
+function openTunnel(cluster: Cluster, pod: Pod, port: number, signal?: AbortSignal): Promise<WebSocket> {
+  // Nothing has reached the pod until the tunnel is open.
+  return withRetries(() => shakeHands(cluster, pod, port), { isIdempotent: true, signal });
+}
+
+async function shakeHands(cluster: Cluster, pod: Pod, port: number): Promise<WebSocket> {
   const { api } = cluster;
   const { path, action } = target("use", "Pod", pod.metadata, "portforward");
   const options = (await api.connectionOptions()) as WebSocket.ClientOptions;
@@ -78,6 +89,7 @@ async function openTunnel(cluster: Cluster, pod: Pod, port: number): Promise<Web
     ...options,
     handshakeTimeout: api.timeoutMs,
     perMessageDeflate: false,
+    finishRequest: (request) => limitSilence(request, api.timeoutMs).end(),
   });
   return new Promise((resolve, reject) => {
     tunnel.on("error", (error) => reject(api.unreachable(error)));
