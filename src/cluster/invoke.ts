@@ -44,7 +44,9 @@ export async function invoke<T>(
   const internalPort = ports?.find(
     (port) => port.name === "internal" || port.containerPort === INTERNAL_ROUTER_PORT,
   )?.containerPort;
-  const signer = internalPort ? await loadSigner(cluster, "router-internal", [fissionNamespace, namespace]) : undefined;
+  const signer = internalPort
+    ? await loadSigner(cluster, "router-internal", [fissionNamespace, namespace], pod)
+    : undefined;
 
   const router = await forwardToPod(cluster, pod, internalPort ?? PUBLIC_PORT);
   try {

@@ -1,6 +1,7 @@
-import { AUTH_SECRET, signedHeaders, type SignedRequest, type SignedService } from "../fission/signing";
+import { AUTH_SECRET, AUTH_VARIABLE, signedHeaders, type SignedRequest, type SignedService } from "../fission/signing";
 import type { Cluster } from "./client";
 import { ClusterError, hasReason } from "./errors";
+import type { Pod } from "./objects";
 
 export interface Signer {
   /** None where there is no master to sign with. */
@@ -9,16 +10,36 @@ export interface Signer {
   rejection(): ClusterError;
 }
 
+export interface SecretKey {
+  readonly name: string;
+  readonly key: string;
+}
+
+/** Where one of Fission's pods gets its master; undefined if it has none. */
+export function authSecretOf(spec: Pod["spec"]): SecretKey | undefined {
+  const variables = spec?.containers.flatMap((container) => container.env ?? []);
+  const variable = variables?.find(({ name }) => name === AUTH_VARIABLE);
+  const reference = variable?.valueFrom?.secretKeyRef;
+  return reference?.name ? { name: reference.name, key: reference.key } : variable && AUTH_SECRET;
+}
+
 /**
  * Signs with the master Secret of the first namespace that has a readable one. Without one it signs
  * nothing, since Fission before 1.23, or with internal authentication off, asks for no signature.
+ * The Secret is the one that the service's `pod` reads, or else the chart's default.
  */
-export async function loadSigner(cluster: Cluster, service: SignedService, namespaces: string[]): Promise<Signer> {
+export async function loadSigner(
+  cluster: Cluster,
+  service: SignedService,
+  namespaces: string[],
+  pod?: Pod,
+): Promise<Signer> {
+  const { name, key } = authSecretOf(pod?.spec) ?? AUTH_SECRET;
   let denial: ClusterError | undefined;
   let master: string | undefined;
   for (const namespace of new Set(namespaces)) {
     try {
-      const encoded = (await cluster.get("Secret", { namespace, name: AUTH_SECRET.name }))?.data?.[AUTH_SECRET.key];
+      const encoded = (await cluster.get("Secret", { namespace, name }))?.data?.[key];
       master = encoded && Buffer.from(encoded, "base64").toString();
       if (master) break;
     } catch (error) {
@@ -32,7 +53,7 @@ export async function loadSigner(cluster: Cluster, service: SignedService, names
       if (!master && denial) return denial;
       const cause = master
         ? "rejected the signature. Check that this computer's clock is right to within a minute"
-        : `needs a signature, and namespace "${namespaces[0]}" has no Secret "${AUTH_SECRET.name}". Check --fission-namespace`;
+        : `needs a signature, and namespace "${namespaces[0]}" has no Secret "${name}". Check --fission-namespace`;
       return new ClusterError("unauthorized", `Fission's ${service} ${cause}.`);
     },
   };

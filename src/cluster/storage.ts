@@ -8,9 +8,10 @@ import { STORAGE_LIMIT_BYTES } from "../fission/limits";
 import { sha256Hex } from "../fission/signing";
 import { UserError } from "../user-error";
 import { DEFAULT_FISSION_NAMESPACE, type Cluster } from "./client";
-import { ClusterError, messageOf } from "./errors";
+import { ClusterError, ignoring, messageOf } from "./errors";
 import { readUpTo, send, type HttpRequest } from "./http";
-import { forward, type Forward } from "./port-forward";
+import type { Pod } from "./objects";
+import { findReadyPod, forwardToPod, type Forward } from "./port-forward";
 import { loadSigner } from "./signer";
 
 const STORAGE_POD = { labelSelector: "application=fission-storage", port: 8000 };
@@ -104,9 +105,10 @@ async function exchange<T>(
   read: (response: IncomingMessage) => Promise<T>,
 ): Promise<T> {
   const fissionNamespace = options.fissionNamespace ?? DEFAULT_FISSION_NAMESPACE;
-  const signer = await loadSigner(cluster, "storagesvc", [fissionNamespace, options.namespace ?? fissionNamespace]);
   const service = await reach(cluster, fissionNamespace);
   try {
+    const namespaces = [fissionNamespace, options.namespace ?? fissionNamespace];
+    const signer = await loadSigner(cluster, "storagesvc", namespaces, service.pod);
     const signed = signer.headers({ method: request.method, uri: request.path, bodyHash });
     const headers = { ...request.headers, ...signed };
     const response = await send(service.url, { ...request, headers, timeout: TIMEOUT_MS, agent: false });
@@ -127,11 +129,17 @@ async function exchange<T>(
   }
 }
 
-async function reach(cluster: Cluster, namespace: string): Promise<Forward> {
+async function reach(cluster: Cluster, namespace: string): Promise<Forward & { readonly pod?: Pod }> {
   const url = process.env.FISSION_STORAGESVC_URL;
-  if (!url) return forward(cluster, { namespace, ...STORAGE_POD });
+  const found = findReadyPod(cluster, { namespace, labelSelector: STORAGE_POD.labelSelector });
+  if (!url) {
+    const pod = await found;
+    return { ...(await forwardToPod(cluster, pod, STORAGE_POD.port)), pod };
+  }
   return {
     url,
+    // It only names the signing Secret, so the URL serves a user who may not list pods.
+    pod: await found.catch(ignoring("forbidden", "no-fission")),
     explain: (error) =>
       new ClusterError("unreachable", `Cannot reach ${url}: ${messageOf(error)}. Check FISSION_STORAGESVC_URL.`),
     close: () => Promise.resolve(),

@@ -3,10 +3,13 @@ import { createHash, createHmac, hkdfSync } from "node:crypto";
 /** The Secret, and its key, that holds the master from which Fission 1.23 and later derive signing keys. */
 export const AUTH_SECRET = { name: "fission-internal-auth", key: "secret" } as const;
 
+/** Through this variable each of Fission's services gets the master. It has none when internal authentication is off. */
+export const AUTH_VARIABLE = "FISSION_INTERNAL_AUTH_SECRET";
+
 export const TIMESTAMP_HEADER = "x-fission-auth-timestamp";
 export const SIGNATURE_HEADER = "x-fission-auth-signature";
 
-export type SignedService = "router-internal" | "storagesvc";
+export type SignedService = "router-internal" | "storagesvc" | "executor";
 
 export interface SignedRequest {
   readonly method: string;
