@@ -4,13 +4,14 @@ import { ROUTER_LABELS } from "../fission/services";
 import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
 import { hasReason, ignoring } from "./errors";
 import { readInstallation, type Installation } from "./installation";
-import { isReady } from "./objects";
-import { describePermissions, missingPermissions, needs, type Need } from "./permissions";
+import { isReady, type Pod } from "./objects";
+import { describeRoles, missingPermissions, needs, type Layout, type Need } from "./permissions";
 import type { Session } from "./session";
+import { authSecretOf } from "./signer";
 
 export interface Check {
   readonly name: string;
-  /** `unknown` when the check itself lacks a permission, or the answer is in doubt. */
+  /** `unknown` when the check itself lacks a permission, when the answer is in doubt, and for a warning. */
   readonly status: "ok" | "failed" | "unknown";
   readonly detail: string;
   readonly fix?: string;
@@ -27,15 +28,38 @@ const INSTALL = "Install Fission (https://fission.io/docs/installation/)";
 export async function diagnose(session: Session): Promise<Check[]> {
   const cluster = await checkCluster(session);
   const installation = readInstallation(session);
-  const pending: [string, Promise<Finding>][] = [
+  const routers = listRouters(session);
+  const layout = await readLayout(installation, routers);
+  const pending: [string, Promise<Finding | undefined>][] = [
     ["CRDs", checkDefinitions(session)],
     ["Fission", installation.then((found) => checkVersion(session, found))],
-    ["router", checkRouter(session)],
+    ["router", routers.then((pods) => checkRouter(session, pods))],
     ["namespace", installation.then((found) => checkNamespace(session, found))],
-    ...needs(session).map((need): [string, Promise<Finding>] => [`may: ${need.purpose}`, checkNeed(session, need)]),
+    ["queues", checkQueues(session, layout)],
+    ...needs(session, layout).map((need): [string, Promise<Finding>] => [
+      `may: ${need.purpose}`,
+      checkNeed(session, need),
+    ]),
   ];
-  const checks = pending.map(async ([name, finding]) => ({ name, ...(await finding.catch(unknownIfForbidden)) }));
-  return [{ name: "cluster", ...cluster }, ...(await Promise.all(checks))];
+  const checks = pending.map(async ([name, pendingFinding]): Promise<Check[]> => {
+    const finding = await pendingFinding.catch(unknownIfForbidden);
+    return finding ? [{ name, ...finding }] : [];
+  });
+  return [{ name: "cluster", ...cluster }, ...(await Promise.all(checks)).flat()];
+}
+
+function listRouters({ cluster, fissionNamespace: namespace }: Session): Promise<Pod[]> {
+  return cluster.list("Pod", { namespace, labelSelector: `application=${ROUTER_LABELS.application}` });
+}
+
+/** From whichever of the two the user may read. */
+async function readLayout(installation: Promise<Installation | undefined>, routers: Promise<Pod[]>): Promise<Layout> {
+  const [found, pods] = await Promise.all([
+    installation.catch(ignoring("forbidden")),
+    routers.catch(ignoring("forbidden")),
+  ]);
+  const authSecret = authSecretOf(pods?.find(isReady)?.spec)?.name ?? found?.authSecret;
+  return { authSecret, functionNamespace: found?.functionNamespace };
 }
 
 function unknownIfForbidden(error: unknown): Finding {
@@ -88,8 +112,7 @@ function checkVersion({ fissionNamespace }: Session, installation: Installation 
   return { status: "ok", detail: version + (atLeast(version, NEWEST_VERSION) ? "" : advice) };
 }
 
-async function checkRouter({ cluster, fissionNamespace: namespace }: Session): Promise<Finding> {
-  const pods = await cluster.list("Pod", { namespace, labelSelector: `application=${ROUTER_LABELS.application}` });
+function checkRouter({ fissionNamespace: namespace }: Session, pods: Pod[]): Finding {
   const ready = pods.filter(isReady).length;
   const detail = `${ready} of ${pods.length} pods ready in namespace "${namespace}"`;
   if (ready > 0) return { status: "ok", detail };
@@ -124,8 +147,24 @@ async function checkNamespace(session: Session, installation: Installation | und
   return { status: "failed", detail: `Fission does not serve "${namespace}"`, fix };
 }
 
+/** Undefined when there is nothing to warn of. */
+async function checkQueues({ cluster, namespace }: Session, { authSecret }: Layout): Promise<Finding | undefined> {
+  if (!authSecret) return undefined;
+  const triggers = await cluster.list("MessageQueueTrigger", { namespace }).catch(ignoring("no-fission"));
+  const names = triggers?.filter(({ spec }) => spec.mqtkind === "keda").map(({ metadata }) => metadata.name);
+  if (!names?.length) return undefined;
+  const listed = names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+  return {
+    status: "unknown",
+    detail: `KEDA's connectors do not sign their calls, so the router answers 401 to the messages of ${listed}. Redis loses each such message`,
+    fix: "Set internalAuth.enabled=false in Fission's Helm values. Then any pod that can reach Fission's services can call every function, and read or delete stored archives.",
+  };
+}
+
 async function checkNeed(session: Session, need: Need): Promise<Finding> {
   const missing = await missingPermissions(session, need.permissions);
   if (missing.length === 0) return { status: "ok", detail: "permitted" };
-  return { status: "failed", detail: "not permitted", fix: `Bind a Role that grants ${describePermissions(missing)}.` };
+  const fix = `Bind ${describeRoles(missing)}.`;
+  if (need.withoutThem) return { status: "unknown", detail: `not permitted: ${need.withoutThem}`, fix };
+  return { status: "failed", detail: "not permitted", fix };
 }

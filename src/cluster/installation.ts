@@ -1,4 +1,5 @@
 import type { Session } from "./session";
+import { authSecretOf } from "./signer";
 
 /** How Fission is installed, as its executor's Deployment tells. */
 export interface Installation {
@@ -10,6 +11,8 @@ export interface Installation {
   readonly namespaces: string[];
   /** Where the pods of functions in `default` run, if not there. */
   readonly functionNamespace?: string;
+  /** The name of the signing Secret; absent before 1.23, and with internal authentication off. */
+  readonly authSecret?: string;
 }
 
 export async function readInstallation({ cluster, fissionNamespace }: Session): Promise<Installation | undefined> {
@@ -24,5 +27,6 @@ export async function readInstallation({ cluster, fissionNamespace }: Session): 
     tenancy: setting("FISSION_TENANCY_MODE") ?? "static",
     namespaces: (setting("FISSION_RESOURCE_NAMESPACES") ?? "default").split(",").map((name) => name.trim()),
     functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),
+    authSecret: authSecretOf(deployment.spec?.template.spec)?.name,
   };
 }

@@ -1,6 +1,7 @@
 /** What each use of the project needs from RBAC, and whether the current user has it. */
 import { API_GROUP, PLURALS, TRIGGER_KINDS } from "../fission/kinds";
 import { AUTH_SECRET } from "../fission/signing";
+import type { Installation } from "./installation";
 import type { Session } from "./session";
 
 export interface Permission {
@@ -9,30 +10,70 @@ export interface Permission {
   readonly resource: string;
   readonly subresource?: string;
   readonly name?: string;
-  readonly namespace: string;
+  /** Absent for the whole cluster. */
+  readonly namespace?: string;
 }
 
 export interface Need {
   /** The commands that need these. */
   readonly purpose: string;
   readonly permissions: Permission[];
+  /** Set where the commands work without the permissions: what is lost then. */
+  readonly withoutThem?: string;
 }
 
-export function needs({ namespace, fissionNamespace }: Session): Need[] {
+/** What the needs depend on. */
+export type Layout = Pick<Installation, "authSecret" | "functionNamespace">;
+
+export function needs({ namespace, fissionNamespace }: Session, layout: Layout = {}): Need[] {
   const each = (verbs: string[], resources: string[], rest: Partial<Permission> = {}): Permission[] =>
     resources.flatMap((resource) => verbs.map((verb) => ({ verb, resource, group: "", namespace, ...rest })));
   const fission = { group: API_GROUP };
   const inFission = { namespace: fissionNamespace };
+  const withPods = { namespace: (namespace === "default" && layout.functionNamespace) || namespace };
   const triggers = TRIGGER_KINDS.map((kind) => PLURALS[kind]);
   const all = [PLURALS.Environment, PLURALS.Package, PLURALS.Function, ...triggers];
+  // Over a WebSocket it is a GET, and newer API servers ask for `create` as well.
+  const forwarding = (place: Partial<Permission>): Permission[] =>
+    each(["get", "create"], ["pods"], { ...place, subresource: "portforward" });
+  const signedCalls = [
+    ...each(["list"], ["pods"], inFission),
+    ...forwarding(inFission),
+    ...each(["get"], ["secrets"], { ...inFission, name: layout.authSecret ?? AUTH_SECRET.name }),
+  ];
+  const podLogs = [
+    ...each(["list"], ["pods"], withPods),
+    ...each(["get"], ["pods"], { ...withPods, subresource: "log" }),
+  ];
   return [
     {
       purpose: "list, source",
       permissions: [...each(["get", "list"], all, fission), ...each(["list"], ["configmaps"])],
     },
-    { purpose: "deploy", permissions: each(["create", "patch", "delete"], all, fission) },
+    {
+      purpose: "deploy",
+      permissions: [
+        ...each(["create", "patch", "delete"], all, fission),
+        // The kubernetes provider looks there for the schema of each manifest.
+        { verb: "list", group: "apiextensions.k8s.io", resource: "customresourcedefinitions" },
+      ],
+    },
+    {
+      purpose: "verified rollouts",
+      withoutThem: "deploys work, but are not verified",
+      permissions: [
+        ...signedCalls,
+        ...podLogs,
+        ...each(["delete"], ["pods"], withPods),
+        ...forwarding(withPods),
+        ...each(["list", "patch", "delete"], ["deployments"], { ...withPods, group: "apps" }),
+        ...each(["list", "delete"], ["replicasets"], { ...withPods, group: "apps" }),
+        ...each(["get", "patch"], ["services"], withPods),
+        ...each(["get", "delete"], ["horizontalpodautoscalers"], { ...withPods, group: "autoscaling" }),
+      ],
+    },
     { purpose: "Job results", permissions: each(["list"], ["secrets"]) },
-    { purpose: "logs", permissions: [...each(["list"], ["pods"]), ...each(["get"], ["pods"], { subresource: "log" })] },
+    { purpose: "logs", permissions: podLogs },
     {
       purpose: "pause, resume",
       permissions: [
@@ -40,15 +81,7 @@ export function needs({ namespace, fissionNamespace }: Session): Need[] {
         ...each(["get", "create", "update", "delete"], ["configmaps"]),
       ],
     },
-    {
-      purpose: "invoke, large packages",
-      permissions: [
-        ...each(["list"], ["pods"], inFission),
-        // Over a WebSocket it is a GET, and newer API servers ask for `create` as well.
-        ...each(["get", "create"], ["pods"], { ...inFission, subresource: "portforward" }),
-        ...each(["get"], ["secrets"], { ...inFission, name: AUTH_SECRET.name }),
-      ],
-    },
+    { purpose: "invoke, large packages", permissions: signedCalls },
   ];
 }
 
@@ -59,6 +92,7 @@ export async function missingPermissions({ cluster }: Session, permissions: Perm
         method: "POST",
         path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
         body: { spec: { resourceAttributes } },
+        isIdempotent: true,
         action: "review their own access",
       });
       return review.status.allowed;
@@ -67,12 +101,22 @@ export async function missingPermissions({ cluster }: Session, permissions: Perm
   return permissions.filter((_, index) => !allowed[index]);
 }
 
-/** Such as `get, list on functions, packages in namespace "shop"`. */
+/** Such as `a Role that grants get on pods in namespace "shop"`, with one role for each place. */
+export function describeRoles(permissions: Permission[]): string {
+  const namespaces = new Set(permissions.map(({ namespace }) => namespace));
+  const roles = [...namespaces].map((namespace) => {
+    const granted = describePermissions(permissions.filter((permission) => permission.namespace === namespace));
+    return `a ${namespace ? "Role" : "ClusterRole"} that grants ${granted}`;
+  });
+  return roles.join(", and ");
+}
+
+/** Such as `get, list on functions, packages in namespace "shop"`, for permissions of one place. */
 export function describePermissions(permissions: Permission[]): string {
   const verbsByPlace = new Map<string, string[]>();
   for (const { verb, resource, subresource, name } of permissions) {
     const place = [resource, subresource, name].filter(Boolean).join("/");
-    verbsByPlace.set(place, [...(verbsByPlace.get(place) ?? []), verb]);
+    verbsByPlace.set(place, [...new Set(verbsByPlace.get(place)).add(verb)]);
   }
   const placesByVerbs = new Map<string, string[]>();
   for (const [place, verbs] of verbsByPlace) {
@@ -80,5 +124,6 @@ export function describePermissions(permissions: Permission[]): string {
     placesByVerbs.set(key, [...(placesByVerbs.get(key) ?? []), place]);
   }
   const clauses = [...placesByVerbs].map(([verbs, places]) => `${verbs} on ${places.join(", ")}`);
-  return `${clauses.join("; ")} in namespace "${permissions[0]?.namespace}"`;
+  const namespace = permissions[0]?.namespace;
+  return `${clauses.join("; ")} in ${namespace ? `namespace "${namespace}"` : "the whole cluster"}`;
 }

@@ -1,0 +1,92 @@
+import { json } from "node:stream/consumers";
+import { expect, test } from "vitest";
+import { type Check, diagnose } from "../../src/cluster/diagnosis";
+import type { Permission } from "../../src/cluster/permissions";
+import { PLURALS } from "../../src/fission/kinds";
+import { clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";
+
+interface Scene {
+  readonly denies?: (permission: Permission) => boolean;
+  /** The variables of Fission's pods. */
+  readonly env?: object[];
+  readonly queueKinds?: string[];
+  /** Collections that answer with this status. */
+  readonly refuses?: Record<string, number>;
+}
+
+/** The checks that are not ok. */
+async function problems({ denies, env = [], queueKinds = [], refuses = {} }: Scene): Promise<Check[]> {
+  const pod = readyPod("fission", { image: "fission-bundle:v1.27.0", env });
+  const list = (items: object[]) => ({ items, metadata: {} });
+  const objects: Record<string, object> = {
+    version: { gitVersion: "v1.33.0" },
+    v1: { resources: Object.values(PLURALS).map((name) => ({ name })) },
+    executor: { metadata: {}, spec: { template: pod } },
+    pods: list([pod]),
+    default: { metadata: {} },
+    messagequeuetriggers: list(
+      queueKinds.map((mqtkind) => ({ metadata: { name: `by-${mqtkind}` }, spec: { mqtkind } })),
+    ),
+  };
+  const { url } = await serve(async (request, response) => {
+    const last = request.url!.split("?")[0].split("/").at(-1)!;
+    if (refuses[last]) return void response.writeHead(refuses[last]).end("{}");
+    const review: any = request.method === "POST" && (await json(request));
+    response.end(
+      JSON.stringify(review ? { status: { allowed: !denies?.(review.spec.resourceAttributes) } } : objects[last]),
+    );
+  });
+  const checks = await diagnose({ cluster: clusterAt(url), namespace: "default", fissionNamespace: "fission" });
+  return checks.filter(({ status }) => status !== "ok");
+}
+
+test("a deploy needs to list CRDs in the whole cluster", async () => {
+  const denies = ({ group, resource, namespace }: Permission) =>
+    group === "apiextensions.k8s.io" && resource === "customresourcedefinitions" && !namespace;
+  expect(await problems({ denies })).toEqual([
+    {
+      name: "may: deploy",
+      status: "failed",
+      detail: "not permitted",
+      fix: "Bind a ClusterRole that grants list on customresourcedefinitions in the whole cluster.",
+    },
+  ]);
+});
+
+test("without the rights to verify a rollout, doctor does not fail", async () => {
+  expect(await problems({ denies: ({ group }) => ["apps", "autoscaling"].includes(group) })).toEqual([
+    {
+      name: "may: verified rollouts",
+      status: "unknown",
+      detail: expect.stringMatching(/deploys work, but are not verified/),
+      fix: 'Bind a Role that grants list, patch, delete on deployments; list, delete on replicasets; get, delete on horizontalpodautoscalers in namespace "default".',
+    },
+  ]);
+});
+
+test("each right is asked for in its own namespace, and the signing Secret by its real name", async () => {
+  const env = [signingVariable("own-master"), { name: "FISSION_FUNCTION_NAMESPACE", value: "workers" }];
+  const found = await problems({ env, denies: ({ name, resource }) => !!name || resource === "services" });
+  expect(found.find(({ name }) => name === "may: verified rollouts")?.fix).toBe(
+    'Bind a Role that grants get on secrets/own-master in namespace "fission", and a Role that grants get, patch on services in namespace "workers".',
+  );
+});
+
+const SIGNED = [signingVariable("fission-internal-auth")];
+
+test.each([{}, { executor: 403 }, { pods: 403 }])("KEDA triggers on a signed install warn (%j)", async (refuses) => {
+  expect(await problems({ env: SIGNED, queueKinds: ["keda", "fission"], refuses })).toContainEqual({
+    name: "queues",
+    status: "unknown",
+    detail: expect.stringMatching(/^(?!.*by-fission).*401.*by-keda.*Redis/),
+    fix: expect.stringMatching(/internalAuth\.enabled=false.*any pod/),
+  });
+});
+
+test.each<[string, Scene]>([
+  ["authentication is off", { queueKinds: ["keda"] }],
+  ["no trigger uses KEDA", { env: SIGNED, queueKinds: ["fission"] }],
+  ["the kind is not served", { env: SIGNED, refuses: { messagequeuetriggers: 404 } }],
+])("queues give no warning when %s", async (_what, scene) => {
+  expect(await problems(scene)).toEqual([]);
+});
