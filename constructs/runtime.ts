@@ -1,3 +1,4 @@
+import { ENTRYPOINT_RULES } from "../src/fission/entrypoints";
 import { CONVENTIONS, type Conventions } from "../src/fission/languages";
 
 /** The images of a runtime that you build or mirror yourself. */
@@ -35,16 +36,21 @@ export class Runtime {
   );
   /** Go 1.26. */
   static readonly GO: Runtime = Runtime.official("go-env-1.26", "1.34.0", "go-builder-1.26", CONVENTIONS.go);
-  /** Executables and shell scripts on Alpine. */
-  static readonly BINARY: Runtime = Runtime.official("binary-env", "1.33.0", "binary-builder");
+  /** Shell scripts on Alpine, which may start the executables beside them. */
+  static readonly BINARY: Runtime = Runtime.official("binary-env", "1.33.0", "binary-builder", {
+    language: "other",
+    entrypoint: ENTRYPOINT_RULES.binary,
+  });
   /** Java 25. */
   static readonly JVM: Runtime = Runtime.official("jvm-env", "1.32.0", "jvm-builder", {
     ...buildsOn(/^pom\.xml$/),
+    entrypoint: ENTRYPOINT_RULES.jvm,
     keepsArchive: true,
   });
   /** Java 25 with Jersey. */
   static readonly JVM_JERSEY: Runtime = Runtime.official("jvm-jersey-env-25", "1.32.0", "jvm-jersey-builder-25", {
     ...buildsOn(/^pom\.xml$/),
+    entrypoint: ENTRYPOINT_RULES.jvm,
     keepsArchive: true,
   });
   /** .NET 8. */
@@ -54,36 +60,50 @@ export class Runtime {
     "dotnet8-builder",
     buildsOn(/\.csproj$/),
   );
-  /** .NET Core 2.0. */
+  /**
+   * .NET Core 2.0.
+   * @deprecated Its images are probably not published. Use `DOTNET_8`, or your own build of them with `Runtime.custom`.
+   */
   static readonly DOTNET_2: Runtime = Runtime.official(
     "dotnet20-env",
     "1.31.1",
     "dotnet20-builder",
     buildsOn(/^nuget\.txt$/),
   );
-  /** .NET Core 1.1. It takes one file, through `Code.fromFile` or `Code.fromInline`. */
+  /**
+   * .NET Core 1.1. It takes one file, through `Code.fromFile` or `Code.fromInline`.
+   * @deprecated Its image is probably not published. Use `DOTNET_8`, or your own build of it with `Runtime.custom`.
+   */
   static readonly DOTNET_1: Runtime = Runtime.official("dotnet-env", "1.31.1", undefined, {
     language: "other",
     takesOneFile: true,
   });
   /** PHP 8.3. */
-  static readonly PHP: Runtime = Runtime.official("php-env", "1.32.0", "php-builder", buildsOn(/^composer\.json$/));
+  static readonly PHP: Runtime = Runtime.official("php-env", "1.32.0", "php-builder", {
+    ...buildsOn(/^composer\.json$/),
+    entrypoint: ENTRYPOINT_RULES.php,
+  });
   /** Ruby 3.4. */
-  static readonly RUBY: Runtime = Runtime.official("ruby-env", "1.32.0", "ruby-builder", buildsOn(/^Gemfile$/));
+  static readonly RUBY: Runtime = Runtime.official("ruby-env", "1.32.0", "ruby-builder", {
+    ...buildsOn(/^Gemfile$/),
+    lockFile: { name: "Gemfile.lock", manifest: "Gemfile", command: "bundle lock" },
+    entrypoint: ENTRYPOINT_RULES.ruby,
+  });
   /** Rust 1.96. */
-  static readonly RUST: Runtime = Runtime.official(
-    "rust-env",
-    "1.0.0",
-    "rust-builder",
-    buildsOn(/^Cargo\.toml$|\.rs$/),
-  );
+  static readonly RUST: Runtime = Runtime.official("rust-env", "1.0.0", "rust-builder", {
+    ...buildsOn(/^Cargo\.toml$|\.rs$/),
+    entrypoint: ENTRYPOINT_RULES.rust,
+  });
   /** Perl 5.42. It takes one file, through `Code.fromFile` or `Code.fromInline`. */
   static readonly PERL: Runtime = Runtime.official("perl-env", "1.32.0", undefined, {
     language: "other",
     takesOneFile: true,
   });
   /** TensorFlow Serving 2.20. */
-  static readonly TENSORFLOW_SERVING: Runtime = Runtime.official("tensorflow-serving-env", "1.32.0", undefined);
+  static readonly TENSORFLOW_SERVING: Runtime = Runtime.official("tensorflow-serving-env", "1.32.0", undefined, {
+    language: "other",
+    entrypoint: ENTRYPOINT_RULES.tensorflow,
+  });
 
   /** A runtime from your own images. */
   static custom(options: CustomRuntimeOptions): Runtime {

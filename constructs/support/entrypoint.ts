@@ -1,9 +1,19 @@
 import type { Construct } from "constructs";
-import { defaultEntrypoint, entrypointProblem, type Language } from "../../src/fission/languages";
+import { contentOf } from "../../src/archive/files";
+import { type EntrypointRule, type Listing, ruleProblem } from "../../src/fission/entrypoints";
+import {
+  CONVENTIONS,
+  type Conventions,
+  defaultEntrypoint,
+  entrypointProblem,
+  type Language,
+} from "../../src/fission/languages";
 import { isToken } from "../../src/terraform/expression";
 import { Environment } from "../environment";
 import { type IPackage, Package } from "../package";
-import { fail } from "./errors";
+import { fail, onBehalfOf } from "./errors";
+import type { LocalCode } from "./local-code";
+import { warnOfMissingLock } from "./lock-file";
 
 const WITHOUT_FILES: Record<Language, string | undefined> = {
   python: "main.main",
@@ -27,6 +37,31 @@ function bundleEntrypoint(construct: Construct, exports: readonly string[], give
   );
 }
 
+function listingOf({ paths, needsBuild, content }: LocalCode): Listing | undefined {
+  const textOf = (wanted: string): string | undefined => {
+    const file = content.packed ? undefined : content.files.find(({ path }) => path === wanted);
+    return file && contentOf(file).toString();
+  };
+  return paths && { paths, isBuilt: needsBuild, textOf };
+}
+
+function entrypointByRule(
+  construct: Construct,
+  rule: EntrypointRule,
+  code?: Listing,
+  given?: string,
+): string | undefined {
+  if (given !== undefined) {
+    const problem = ruleProblem(rule, given, code);
+    return problem ? fail(construct, `entrypoint "${given}" ${problem}.`) : given;
+  }
+  if (rule.loadsWithout?.(code)) return undefined;
+  return (
+    onBehalfOf(construct, () => rule.guess?.(code)) ??
+    fail(construct, `this runtime needs an entrypoint, and the code suggests none. Set entrypoint to ${rule.help}.`)
+  );
+}
+
 /** The language of a Package's code, and the entrypoint to send: checked if given, else worked out. */
 export function resolveHandler(
   construct: Construct,
@@ -36,10 +71,18 @@ export function resolveHandler(
   const { environment } = fissionPackage;
   const owned = fissionPackage instanceof Package ? fissionPackage : undefined;
   const code = owned?.localCode;
-  const { language, takesOneFile } = code?.conventions ?? environment.runtime?.conventions ?? { language: "other" };
+  const conventions: Conventions = code?.conventions ?? environment.runtime?.conventions ?? CONVENTIONS.other;
+  const { language, takesOneFile, entrypoint: rule } = conventions;
+  if (owned) warnOfMissingLock(owned);
   if (takesOneFile && given !== undefined) fail(construct, "this runtime ignores entrypoint. Remove it.");
-  if (isToken(given) || (environment instanceof Environment && environment.keepsArchive))
-    return { language, entrypoint: given };
+  if (isToken(given)) return { language, entrypoint: given };
+  const keepsArchive = environment instanceof Environment && environment.keepsArchive;
+  if (rule) {
+    // A runtime that expects files sees none of those in an archive that stays packed.
+    const listing = code && (!keepsArchive || conventions.keepsArchive) ? listingOf(code) : undefined;
+    return { language, entrypoint: entrypointByRule(construct, rule, listing, given) };
+  }
+  if (keepsArchive) return { language, entrypoint: given };
 
   const files = owned?.hasOwnBuild ? undefined : code?.paths;
   const exports = code?.content.exports;

@@ -1,4 +1,5 @@
 /** How each of Fission's runtimes finds a handler, and when its code needs the builder. */
+import type { EntrypointRule } from "./entrypoints";
 
 export type Language = "python" | "node" | "go" | "other";
 
@@ -7,6 +8,10 @@ export interface Conventions {
   readonly language: Language;
   /** Code with a matching file at its root goes through the builder. */
   readonly buildsOn?: RegExp;
+  /** The builder installs what `manifest` lists only if `name` is beside it. */
+  readonly lockFile?: { readonly name: string; readonly manifest: string; readonly command: string };
+  /** For the language "other". Without one, an entrypoint is optional and unchecked. */
+  readonly entrypoint?: EntrypointRule;
   /** Variables that the builder needs. */
   readonly builderEnv?: Readonly<Record<string, string>>;
   /** The runtime loads the archive itself, as a jar. */
