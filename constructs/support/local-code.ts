@@ -1,7 +1,7 @@
 /** Code on this machine, read for one runtime: its files, whether it needs a build, and its archive. */
 import fs from "node:fs";
 import path from "node:path";
-import { contentOf, describeLargest, hashFiles, inMemory } from "../../src/archive/files";
+import { contentOf, describeLargest, inMemory, pinFiles } from "../../src/archive/files";
 import { hasNpmDependencies } from "../../src/archive/npm-dependencies";
 import { type CodeSource, readSource, type SourceFiles } from "../../src/archive/source";
 import { listZip, writeZip, zipFiles, zipLater, zipSizeBound } from "../../src/archive/zip";
@@ -29,9 +29,10 @@ export class LocalCode {
   readonly paths: readonly string[] | undefined;
   readonly conventions: Conventions;
   readonly needsBuild: boolean;
+  /** Of the files that ship. If one changes on disk before it is packed, packing fails. */
   readonly hash: string;
-  /** Fits in a literal however badly it compresses. */
-  private readonly isSmall: boolean;
+  /** Of the user's own inputs. It is `hash`, except for a bundle, whose bytes depend on esbuild too. */
+  readonly sourceHash: string;
 
   constructor(origin: LocalOrigin, { conventions, build }: Reader) {
     const installsNpm =
@@ -41,8 +42,10 @@ export class LocalCode {
       hasNpmDependencies(path.resolve(origin.path));
     this.source = toSource(origin, installsNpm);
     const content = readSource(this.source, process.cwd());
-    this.isSmall = zipSizeBound(content.files) <= LITERAL_LIMIT_BYTES;
-    this.content = this.isSmall ? { ...content, files: content.files.map(inMemory) } : content;
+    const { hash, files } = pinFiles(fitsLiteral(content.files) ? content.files.map(inMemory) : content.files);
+    this.content = { ...content, files };
+    this.hash = hash;
+    this.sourceHash = content.sourceHash ?? hash;
     this.paths = listPaths(this.content);
     this.conventions = conventions ?? guessConventions(this.paths ?? []);
     this.checkFitsRuntime();
@@ -54,14 +57,13 @@ export class LocalCode {
       !this.paths?.some((file) => file.startsWith("node_modules/"));
     const hasBuildFile = language === "node" ? installsNpm || isBareNpmZip : roots.some((file) => buildsOn?.test(file));
     this.needsBuild = build ?? hasBuildFile;
-    this.hash = hashFiles(this.content.files);
   }
 
   /** The archive, unless it is too large for a Package's literal. */
   literal(): (() => Buffer) | undefined {
     const { files } = this.content;
     const bare = this.bareFile;
-    if (!bare && this.isSmall) return zipLater(files);
+    if (!bare && fitsLiteral(files)) return zipLater(files);
     if (bare && bare.size > LITERAL_LIMIT_BYTES) return undefined;
     const bytes = bare ? contentOf(bare) : zipFiles(files, LITERAL_LIMIT_BYTES);
     return bytes.length > LITERAL_LIMIT_BYTES ? undefined : () => bytes;
@@ -70,8 +72,14 @@ export class LocalCode {
   writeArchive(target: string): void {
     const { files } = this.content;
     const bare = this.bareFile;
-    if (bare) fs.writeFileSync(target, contentOf(bare));
-    else writeZip(files, UPLOAD_LIMIT_BYTES, target);
+    try {
+      if (bare) fs.writeFileSync(target, contentOf(bare));
+      else writeZip(files, UPLOAD_LIMIT_BYTES, target);
+    } catch (error) {
+      // Part of an archive must not stay under the hash's name.
+      fs.rmSync(target, { force: true });
+      throw error;
+    }
     if (fs.statSync(target).size <= UPLOAD_LIMIT_BYTES) return;
     fs.rmSync(target);
     throw new UserError(
@@ -99,6 +107,11 @@ export class LocalCode {
       throw new UserError("Code.bundle makes JavaScript, which this runtime cannot run. Use Runtime.NODE.");
     }
   }
+}
+
+/** However badly they compress. */
+function fitsLiteral(files: SourceFiles["files"]): boolean {
+  return zipSizeBound(files) <= LITERAL_LIMIT_BYTES;
 }
 
 function toSource(origin: LocalOrigin, installsNpm: boolean): CodeSource {

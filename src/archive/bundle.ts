@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Esbuild from "esbuild";
 import { UserError } from "../user-error";
-import { type ArchiveFile, textFile } from "./files";
+import { hashInputs, readInputs, wasSavedSince } from "./bundle-inputs";
+import { type ArchiveFile, changedError, textFile } from "./files";
 
 /** Gives bundled CommonJS dependencies what an ES module lacks. */
 const COMMONJS_GLOBALS = [
@@ -11,11 +12,16 @@ const COMMONJS_GLOBALS = [
   "const require = __createRequire(import.meta.url), __dirname = import.meta.dirname, __filename = import.meta.filename;",
 ].join("\n");
 
+/** How often to bundle files that keep changing. */
+const ATTEMPTS = 3;
+
 export interface Bundle {
   readonly file: ArchiveFile;
   /** Undefined for a CommonJS entry, whose exports are known only when it runs. */
   readonly exports?: readonly string[];
   readonly inputs: readonly string[];
+  /** Of the inputs and their compiler options, whatever esbuild makes of them. */
+  readonly sourceHash: string;
 }
 
 function describe({ text, location }: Esbuild.Message, workingDirectory: string): string {
@@ -25,10 +31,11 @@ function describe({ text, location }: Esbuild.Message, workingDirectory: string)
 }
 
 /** Bundles `entry` and all that it imports into `main.mjs`. */
-export function bundle(entry: string): Bundle {
+export function bundle(entry: string, attempt: number = 1): Bundle {
   // Loaded here, so that apps that bundle nothing do not pay for it.
   const esbuild = createRequire(__filename)("esbuild") as typeof Esbuild;
   const workingDirectory = fs.realpathSync(path.dirname(entry));
+  const startMs = Date.now();
   try {
     const { outputFiles, metafile } = esbuild.buildSync({
       absWorkingDir: workingDirectory,
@@ -50,10 +57,15 @@ export function bundle(entry: string): Bundle {
     const output = metafile.outputs["main.mjs"];
     const isCommonJs = metafile.inputs[output?.entryPoint ?? ""]?.format === "cjs";
     if (outputFiles.length > 1) throw new UserError(`${entry} imports a style sheet. Import only code, JSON and .txt.`);
+    const inputs = readInputs(metafile, output?.entryPoint ?? "", workingDirectory);
+    const saved = inputs.find((input) => wasSavedSince(input, startMs));
+    if (saved && attempt < ATTEMPTS) return bundle(entry, attempt + 1);
+    if (saved) throw changedError(saved.diskPath);
     return {
       file: textFile("main.mjs", outputFiles[0]?.text ?? ""),
       exports: isCommonJs ? undefined : output?.exports,
-      inputs: Object.keys(metafile.inputs).map((input) => path.resolve(workingDirectory, input)),
+      inputs: inputs.map((input) => input.diskPath),
+      sourceHash: hashInputs(inputs),
     };
   } catch (error) {
     const { errors } = error as Partial<Esbuild.BuildFailure>;

@@ -21,6 +21,8 @@ export interface SourceFiles {
   readonly packed?: "zip" | "tar";
   /** What a bundle exports, where that is known. */
   readonly exports?: readonly string[];
+  /** For a bundle, a hash of what it was made from. */
+  readonly sourceHash?: string;
 }
 
 function statFile(file: string): fs.Stats {
@@ -65,6 +67,6 @@ export function readSource(source: CodeSource, baseDirectory: string): SourceFil
   if (source.kind === "directory") return { files: listDirectory(location, source), watchPaths: [location] };
   if (source.kind === "file") return readFile(location);
   statFile(location);
-  const { file, exports, inputs } = bundle(location);
-  return { files: [file], exports, watchPaths: inputs };
+  const { file, exports, inputs, sourceHash } = bundle(location);
+  return { files: [file], exports, sourceHash, watchPaths: inputs };
 }

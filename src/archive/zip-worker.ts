@@ -1,10 +1,10 @@
 /** The asynchronous zip libraries, in a worker thread that zip.ts calls synchronously. */
 import fs from "node:fs";
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { ZipArchive } from "archiver";
 import { runAsWorker } from "synckit";
-import { type ArchiveFile, contentOf } from "./files";
+import { type ArchiveFile, chunksOf, contentOf } from "./files";
 
 /** The earliest time that a zip can hold. */
 const FIXED_DATE = new Date("1980-01-01T00:00:00Z");
@@ -27,7 +27,9 @@ async function* zipChunks(files: readonly ArchiveFile[], maxBytes: number): Asyn
       const file = files[next++];
       if (!file) return void archive.finalize().catch((error: Error) => archive.destroy(error));
       input =
-        "diskPath" in file && file.size > STREAMED_FROM_BYTES ? fs.createReadStream(file.diskPath) : contentOf(file);
+        "diskPath" in file && file.size > STREAMED_FROM_BYTES
+          ? Readable.from(chunksOf(file), { objectMode: false })
+          : contentOf(file);
       if ("on" in input) input.on("error", (error) => archive.destroy(error));
       archive.append(input, { name: file.path, mode: file.executable ? 0o755 : 0o644, date: FIXED_DATE });
     } catch (error) {

@@ -2,7 +2,7 @@
 import { createSyncFn } from "synckit";
 import { packageFile } from "../package-file";
 import { UserError } from "../user-error";
-import type { ArchiveFile } from "./files";
+import { type ArchiveFile, CHANGED } from "./files";
 import type { ZipEntry, ZipTasks } from "./zip-worker";
 
 type Worker = (...parameters: unknown[]) => unknown;
@@ -17,7 +17,12 @@ function run<Task extends keyof ZipTasks>(
   task: Task,
   ...parameters: Parameters<ZipTasks[Task]>
 ): Awaited<ReturnType<ZipTasks[Task]>> {
-  return worker()(task, ...parameters) as Awaited<ReturnType<ZipTasks[Task]>>;
+  try {
+    return worker()(task, ...parameters) as Awaited<ReturnType<ZipTasks[Task]>>;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code === CHANGED ? new UserError(message) : error;
+  }
 }
 
 function toBuffer(bytes: Uint8Array): Buffer {
