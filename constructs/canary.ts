@@ -12,6 +12,7 @@ import { commonShape, reference } from "./support/common-props";
 import { fail } from "./support/errors";
 import { integer } from "./support/schemas";
 import { requireFeature } from "./support/settings";
+import { warn } from "./support/warnings";
 
 /** The props of a `Canary`. */
 export interface CanaryProps extends CommonProps {
@@ -68,6 +69,12 @@ export class Canary extends OwnedObject {
         this,
         `the weights of ${trigger.node.path} must list from and to, and no other. Give it weights of 100 for from and 0 for to.`,
       );
+    }
+    if (stepPercent === 100 && trigger.weightOf(to) === 0) {
+      const message =
+        "With stepPercent 100 all traffic moves in the first step, before Fission has a request to judge. " +
+        "Lower it, or give to a weight above 0.";
+      warn(this, undefined, "unchecked-canary", message);
     }
     trigger.handWeightsTo(this);
     const spec = (): DynamicFields<Spec<"CanaryConfig">> => ({

@@ -5,7 +5,7 @@ import { FissionObject } from "./object";
 import { check, strict } from "./support/check";
 import { namespace } from "./support/common-props";
 import { fail } from "./support/errors";
-import { dnsLabel, httpUrl, literal, must, oneOf, textThat } from "./support/schemas";
+import { dnsLabel, flag, httpUrl, literal, must, oneOf, textThat } from "./support/schemas";
 import { addSettings } from "./support/settings";
 import { warningIds } from "./support/warnings";
 import type { Tenant } from "./tenant";
@@ -14,7 +14,18 @@ import type { Tenant } from "./tenant";
 export type Applier = "kubernetes" | "kubectl";
 
 /** A likely mistake that the synth warns of. */
-export type WarningId = "credentials-in-package" | "shadowed-module" | "unrouted-method" | "split-cluster";
+export type WarningId =
+  | "credentials-in-package"
+  | "shadowed-module"
+  | "unrouted-method"
+  | "split-cluster"
+  | "claimed-twice"
+  | "mixed-cors"
+  | "order-decides-name"
+  | "unsigned-queue"
+  | "never-scales"
+  | "unchecked-canary"
+  | "no-lock-file";
 
 /** Defaults for every construct under a scope. */
 export interface ConfigureOptions {
@@ -54,6 +65,12 @@ export interface ConfigureOptions {
    */
   readonly previousApplier?: Applier;
   /**
+   * Whether a deploy loads new code before it gets traffic, and ends only once it answers. With true, a deployer who
+   * cannot check fails.
+   * @default - check wherever the deployer can, and else say why not in one line
+   */
+  readonly verify?: boolean;
+  /**
    * Warnings that no construct under the scope gives.
    * @default []
    */
@@ -76,6 +93,7 @@ const schema = strict<ConfigureOptions>({
   provider: must("a KubernetesProvider", isKubernetesProvider).optional(),
   applier,
   previousApplier: applier,
+  verify: flag.optional(),
   silenceWarnings: warningIds.optional(),
 });
 
@@ -84,7 +102,7 @@ export function configure(scope: Construct, options: ConfigureOptions): void {
   check(scope, schema, options);
   // A Tenant has to exist before it can be made the default namespace, and reads none of these.
   const sparesTenants = Object.keys(options).every((key) =>
-    ["namespace", "routerUrl", "silenceWarnings"].includes(key),
+    ["namespace", "routerUrl", "verify", "silenceWarnings"].includes(key),
   );
   const tooEarly = scope.node
     .findAll()

@@ -1,6 +1,8 @@
 import type { Construct } from "constructs";
+import type { PodSpec } from "../src/fission/pod-spec";
 import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
+import type { Dynamic, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { envVars, kubeletText, resources } from "../src/terraform/variables";
 import type { ScalingOptions } from "./executor";
@@ -11,8 +13,8 @@ import { strict } from "./support/check";
 import { commonShape } from "./support/common-props";
 import * as is from "./support/schemas";
 import { settingsOf } from "./support/settings";
-import { checkRange, scalingShape } from "./support/strategy";
-import { addEnvSecret, configurationShape, references, type Workload } from "./support/workload";
+import { checkRange, scalingShape, warnIfNeverScales } from "./support/strategy";
+import { addEnvSecret, configurationShape, nameOf, references, type Workload } from "./support/workload";
 
 /** The props of a `ContainerFunction`. */
 export interface ContainerFunctionProps extends CommonProps, ScalingOptions, ConfigurationOptions, ServingOptions {
@@ -45,6 +47,8 @@ export interface ContainerFunctionProps extends CommonProps, ScalingOptions, Con
   readonly terminationGraceSeconds?: number;
 }
 
+const PORT_NAME = "http-env";
+
 const words = is.must(
   "an array of one string or more",
   (value) => Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string"),
@@ -72,6 +76,7 @@ export class ContainerFunction extends FunctionBase {
     super(scope, id, { kind: "Function", schema }, props);
     const { image, port = 8888, imagePullSecret, minScale, maxScale } = props;
     checkRange(this, { minScale, maxScale });
+    if (props.cpu === undefined) warnIfNeverScales(this, props);
     const secret = addEnvSecret(this, props);
     const env = envVars(props.env ?? {});
     const { namespace } = this;
@@ -80,34 +85,39 @@ export class ContainerFunction extends FunctionBase {
       name: supports(settingsOf(this).fissionVersion, "omittedReferenceNames") ? undefined : "",
       namespace: "",
     };
+    const podspec = (name: Text, readinessProbe?: object): Dynamic<PodSpec> => ({
+      containers: [
+        {
+          name,
+          image,
+          command: props.command?.map(kubeletText),
+          args: props.args?.map(kubeletText),
+          ports: [{ name: PORT_NAME, containerPort: port, protocol: "TCP" }],
+          env: env.length > 0 ? env : undefined,
+          resources: resources(props.memoryMb, props.cpu),
+          readinessProbe,
+        },
+      ],
+      imagePullSecrets: imagePullSecret ? [{ name: imagePullSecret }] : undefined,
+      // Without it Fission's executor crashes.
+      terminationGracePeriodSeconds: props.terminationGraceSeconds ?? 360,
+    });
+    const code = [image, props.command, props.args];
     this.workload = {
       strategy: { type: "container", options: props },
       language: "other",
-      codeVersion: [image, props.command, props.args],
+      code: { deployed: code, written: code },
       dependsOn: () => (secret ? [secret.resource] : []),
       spec: (name) => ({
         environment: nowhere as Spec<"Function">["environment"],
         package: { packageref: nowhere },
-        // Fission turns a listed Secret into variables, and restarts the pods when it changes.
-        secrets: references(namespace, [...(props.secrets ?? []), ...(secret ? [secret.name] : [])]),
-        configmaps: references(namespace, props.configMaps),
-        podspec: {
-          containers: [
-            {
-              name,
-              image,
-              command: props.command?.map(kubeletText),
-              args: props.args?.map(kubeletText),
-              ports: [{ name: "http-env", containerPort: port, protocol: "TCP" }],
-              env: env.length > 0 ? env : undefined,
-              resources: resources(props.memoryMb, props.cpu),
-            },
-          ],
-          imagePullSecrets: imagePullSecret ? [{ name: imagePullSecret }] : undefined,
-          // Without it Fission's executor crashes.
-          terminationGracePeriodSeconds: props.terminationGraceSeconds ?? 360,
-        },
+        // Fission turns a listed Secret into variables.
+        secrets: references(namespace, [...(props.secrets ?? []).map(nameOf), ...(secret ? [secret.name] : [])]),
+        configmaps: references(namespace, props.configMaps?.map(nameOf)),
+        podspec: podspec(name),
       }),
+      // Fission adds no probe, so a new pod would get calls before it listens.
+      servingSpec: (name) => ({ podspec: podspec(name, { tcpSocket: { port: PORT_NAME }, periodSeconds: 2 }) }),
     };
     this.resource = this.addResource(props);
   }

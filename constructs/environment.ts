@@ -4,10 +4,11 @@ import { bannedPodSettings } from "../src/fission/pod-safety";
 import type { PodSpec } from "../src/fission/pod-spec";
 import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
-import type { Dynamic, DynamicFields, Text } from "../src/terraform/expression";
+import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { type Description, Manifest } from "../src/terraform/manifest";
 import { envVars, resources, secretEnvVars } from "../src/terraform/variables";
+import { addEnvironmentCheck, type HealthCheck } from "../src/terraform/verification";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
 import { check, strict } from "./support/check";
@@ -90,7 +91,7 @@ export interface IEnvironment extends FissionObject {
 
 /** @internal What a function's private copy of its Environment changes. */
 export interface EnvironmentOverrides extends Pick<EnvironmentProps, "env" | "memoryMb" | "cpu" | "poolSize"> {
-  readonly secret?: { readonly name: string; readonly keys: readonly string[] };
+  readonly secret?: { readonly name: Text; readonly keys: readonly string[] };
 }
 
 const runtime = is.must("a Runtime, as in Runtime.PYTHON", (value) => value instanceof Runtime);
@@ -140,7 +141,10 @@ export class Environment extends OwnedObject implements IEnvironment {
   readonly resource: TerraformResource;
   /** @internal */
   readonly props: EnvironmentProps;
+  /** @internal */
+  readonly manifest: Manifest;
   private hasBuilder = false;
+  private readonly checks = new Map<FissionObject, HealthCheck | false>();
 
   constructor(scope: Construct, id: string, props: EnvironmentProps) {
     super(scope, id, { kind: "Environment", schema, nameLimit: ENVIRONMENT_NAME_LIMIT }, props);
@@ -156,7 +160,13 @@ export class Environment extends OwnedObject implements IEnvironment {
     }
     if (props.builder || props.builderEnv) this.needBuilder(this);
     const describe = (): Description => ({ ...this.describe(), spec: (name) => this.spec(name) });
-    this.resource = new Manifest(this, { target: this.target, kind: "Environment", describe }).resource;
+    const { target } = this;
+    const manifest = new Manifest(this, { target, kind: "Environment", describe });
+    this.manifest = manifest;
+    this.resource = manifest.resource;
+    const { fissionNamespace, verify } = settingsOf(this);
+    if (verify !== false)
+      addEnvironmentCheck(this, { target, manifest, fissionNamespace, verify }, () => this.knownChecks());
   }
 
   /** Takes over the Environment `"namespace/name"`, which exists already, through a Terraform import. */
@@ -167,6 +177,11 @@ export class Environment extends OwnedObject implements IEnvironment {
   /** @internal */
   get keepsArchive(): boolean {
     return this.props.keepArchive ?? this.runtime.conventions?.keepsArchive ?? false;
+  }
+
+  /** @internal How a change of this Environment is tried on `user`: not at all, by loading it, or by calling it too. */
+  checkWith(user: FissionObject, check: HealthCheck | false | undefined): void {
+    if (check !== undefined) this.checks.set(user, check);
   }
 
   /** @internal */
@@ -189,12 +204,14 @@ export class Environment extends OwnedObject implements IEnvironment {
     const secret = overrides?.secret ?? { name: "", keys: [] };
     const plain = Object.entries({ ...props.env, ...overrides?.env }).filter(([key]) => !secret.keys.includes(key));
     const env = [...envVars(Object.fromEntries(plain)), ...secretEnvVars(secret.name, secret.keys)];
-    const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv });
+    // Fission loses track of the builder after any write that leaves the spec as it was.
+    const CDKTF_FISSION_METADATA = digest([props.labels, props.annotations, this.target.stack.node.id], 8);
+    const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv, CDKTF_FISSION_METADATA });
     const builder = {
       image: runtime.builderImage,
       // Fission's own default is `/build`, which no official builder has.
       command: "build",
-      container: builderEnv.length > 0 ? { name: "builder", env: builderEnv } : undefined,
+      container: { name: "builder", env: builderEnv },
     };
     return {
       version: runtime.conventions?.takesOneFile ? 1 : 3,
@@ -210,6 +227,12 @@ export class Environment extends OwnedObject implements IEnvironment {
       imagepullsecret: props.imagePullSecret,
       keeparchive: this.keepsArchive,
     };
+  }
+
+  /** Without tokens, which may come from something that waits for this Environment. */
+  private knownChecks(): Record<string, HealthCheck | false> {
+    const checks = [...this.checks].map(([user, check]) => [user.name, check] as const);
+    return Object.fromEntries(checks.filter((entry) => !isDynamic(entry)));
   }
 
   /** Fission wants the runtime's container listed. It is the one with no name, or with this Environment's. */

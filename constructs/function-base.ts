@@ -1,18 +1,20 @@
 import type { Construct } from "constructs";
 import type { Spec } from "../src/fission/specs";
 import type { DynamicFields, Text } from "../src/terraform/expression";
-import type { TerraformResource } from "../src/terraform/framework";
+import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { type Description, Manifest } from "../src/terraform/manifest";
-import type { ServingOptions, StreamingOptions, ToolOptions } from "./function-options";
+import { addFunctionCheck, addServing } from "../src/terraform/verification";
+import type { ServingOptions, StreamingOptions, ToolOptions, VerificationOptions } from "./function-options";
 import type { HttpTrigger, RouteOptions } from "./http-trigger";
 import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type Shape, strict } from "./support/check";
 import { existingShape } from "./support/common-props";
 import { fail } from "./support/errors";
+import { healthRequest, verificationShape } from "./support/health-check";
 import * as is from "./support/schemas";
-import { requireFeature } from "./support/settings";
+import { requireFeature, settingsOf } from "./support/settings";
 import { addRoute, addSchedule } from "./support/shortcuts";
-import { strategySpec } from "./support/strategy";
+import { strategySpec, withMetrics } from "./support/strategy";
 import type { Workload } from "./support/workload";
 import type { ScheduleOptions, TimeTrigger } from "./time-trigger";
 
@@ -39,6 +41,7 @@ const toolSchema = strict<ToolOptions>({
 
 /** @internal */
 export const servingShape: Shape<ServingOptions> = {
+  ...verificationShape,
   timeoutSeconds: is.integer(1).optional(),
   streaming: is.flagOr(streamingSchema).optional(),
   tool: toolSchema.optional(),
@@ -64,6 +67,7 @@ export class ExistingFunction extends FissionObject implements IFunction {
 export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** @internal */
   abstract readonly workload: Workload;
+  private serving?: ITerraformDependable;
 
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
     return addRoute(this, path, options);
@@ -79,7 +83,13 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   }
 
   /** @internal */
-  protected addResource({ timeoutSeconds, streaming, tool }: ServingOptions): TerraformResource {
+  protected override get completion(): ITerraformDependable {
+    return this.serving ?? this.resource;
+  }
+
+  /** @internal */
+  protected addResource(options: ServingOptions): TerraformResource {
+    const { timeoutSeconds, streaming, tool } = options;
     if (streaming) requireFeature(this, "streaming", "streaming");
     if (tool) requireFeature(this, "tool", "tool");
     if (streaming && timeoutSeconds !== undefined) {
@@ -89,12 +99,29 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
     const stream = streaming === true ? {} : streaming || undefined;
     const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(name),
-      ...strategySpec(workload.strategy),
+      ...workload.servingSpec?.(name),
+      ...withMetrics(strategySpec(workload.strategy), workload.strategy),
       functionTimeout: timeoutSeconds ?? 60,
       streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
     });
     const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
-    return new Manifest(this, { target: this.target, kind: "Function", describe }).resource;
+    const manifest = new Manifest(this, { target: this.target, kind: "Function", describe });
+    this.addVerification(manifest, options);
+    return manifest.resource;
+  }
+
+  private addVerification(manifest: Manifest, options: VerificationOptions): void {
+    const { language, strategy, sharedEnvironment } = this.workload;
+    const { fissionNamespace, verify: configured } = settingsOf(this);
+    const { verify = configured } = options;
+    const healthCheck = healthRequest(this, options, language);
+    const verification = { target: this.target, manifest, fissionNamespace, verify };
+    if (verify !== false) addFunctionCheck(this, verification, healthCheck);
+    // A Deployment may need repair, whether or not anything is verified.
+    if (verify !== false || strategy.type !== "poolmgr") {
+      this.serving = addServing(this, verification, sharedEnvironment?.manifest);
+    }
+    sharedEnvironment?.checkWith(this, verify !== false && healthCheck);
   }
 }

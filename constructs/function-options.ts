@@ -1,6 +1,7 @@
 import type { Code } from "./code";
 import type { IEnvironment } from "./environment";
 import type { Executor } from "./executor";
+import type { HttpMethod } from "./http-options";
 import type { BuildOptions, IPackage } from "./package";
 
 /** A Secret or ConfigMap: its name, or its resource from the kubernetes provider. */
@@ -104,8 +105,52 @@ export interface ToolOptions {
   readonly inputSchema?: Readonly<Record<string, unknown>>;
 }
 
+/** One request that new code must answer well before it gets traffic. Values may be tokens, and show in no plan. */
+export interface HealthCheckOptions {
+  /**
+   * The path and query that the function sees.
+   * @default "/"
+   */
+  readonly path?: string;
+  /**
+   * The request's method.
+   * @default - "POST" with a body, else "GET"
+   */
+  readonly method?: HttpMethod;
+  /**
+   * The request's headers.
+   * @default {}
+   */
+  readonly headers?: Readonly<Record<string, string>>;
+  /**
+   * The request's body: a string as text, anything else as JSON.
+   * @default - none
+   */
+  readonly body?: unknown;
+  /**
+   * The status that the function must answer with.
+   * @default - any from 200 to 299
+   */
+  readonly status?: number;
+}
+
+/** How a deploy makes sure of new code. */
+export interface VerificationOptions {
+  /**
+   * Whether a deploy loads new code before it gets traffic, and ends only once it answers. With true, a deployer who
+   * cannot check fails.
+   * @default - `configure`'s, else check wherever the deployer can
+   */
+  readonly verify?: boolean;
+  /**
+   * Also call the new code once before it gets traffic.
+   * @default - the code is loaded and not called
+   */
+  readonly healthCheck?: HealthCheckOptions;
+}
+
 /** How a function is called. */
-export interface ServingOptions {
+export interface ServingOptions extends VerificationOptions {
   /**
    * How long the router waits for a response before it answers 504.
    * @default 60

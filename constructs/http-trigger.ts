@@ -9,13 +9,14 @@ import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
 import type { CorsOptions, GatewayOptions, HttpMethod, IngressOptions } from "./http-options";
 import { strict } from "./support/check";
-import { Claims } from "./support/claims";
+import { type ClaimedRoute, Claims } from "./support/claims";
 import { reference } from "./support/common-props";
 import { fail } from "./support/errors";
 import { checkExposure, exposureShape, exposureSpec, methods, routeUrl } from "./support/exposure";
+import { misrepresented, sharedCors } from "./support/preflight";
 import * as is from "./support/schemas";
 import { settingsOf } from "./support/settings";
-import { warn, warningIds } from "./support/warnings";
+import { atSynth, warn, warningIds } from "./support/warnings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** One function's share of a route's requests. */
@@ -125,12 +126,12 @@ export class HttpTrigger extends Trigger {
     const path = this.checkPath();
     const { methods = ["GET"] } = props;
     checkExposure(this, props);
-    this.claimRequests(path, methods);
+    const claimed = this.claimRequests(path, methods);
     this.warnOfUnroutedMethods(methods);
     this.url = routeUrl(this, props, path);
     const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
       ...this.routingSpec(),
-      ...exposureSpec(props, path),
+      ...exposureSpec({ ...props, cors: claimed ? this.sharedCors(claimed) : props.cors }, path),
       keepPrefix: props.keepPrefix || undefined,
       method: "",
       methods: [...methods],
@@ -140,6 +141,11 @@ export class HttpTrigger extends Trigger {
       handling: { seeded: this.canary && [WEIGHTS_FIELD] },
     }));
     this.resource = this.manifest.resource;
+  }
+
+  /** @internal */
+  weightOf(target: IFunction): number | undefined {
+    return this.props.weights?.find((share) => share.function === target)?.weight;
   }
 
   /** @internal From now on the declared weights are only where a rollout starts. */
@@ -190,15 +196,33 @@ export class HttpTrigger extends Trigger {
     return claimed;
   }
 
-  private claimRequests(path: string, methods: readonly string[]): void {
-    const { host = "", prefix, ingress, gateway } = this.props;
+  /** Undefined for a route that is not known to be on the cluster. */
+  private claimRequests(path: string, methods: readonly string[]): ClaimedRoute | undefined {
+    const { host = "", prefix, ingress, gateway, cors } = this.props;
     // Two routes that are switched by tokens may well never be on together.
-    if (this.enabled !== true) return;
+    if (this.enabled !== true) return undefined;
     const claims = Claims.of(this.target);
     // Fission puts these in the router's namespace, whatever the route's is.
     if (ingress || gateway) claims.take(this, `the ${ingress ? "Ingress" : "HTTPRoute"} name "${this.name}"`);
     const route = { host, path, isPrefix: prefix !== undefined, methods };
-    if (!isDynamic(route)) claims.takeRoute(this, route, settingsOf(this).fissionVersion);
+    if (isDynamic(route)) return undefined;
+    const claimed = { ...route, trigger: this, cors };
+    claims.takeRoute(claimed, settingsOf(this).fissionVersion);
+    if (cors) atSynth(this, () => this.warnOfMixedCors(claimed));
+    return claimed;
+  }
+
+  private sharedCors(route: ClaimedRoute): CorsOptions | undefined {
+    return route.cors && sharedCors(route, Claims.of(this.target).routesOnCluster, settingsOf(this).fissionVersion);
+  }
+
+  private warnOfMixedCors(route: ClaimedRoute): void {
+    const other = misrepresented(route, Claims.of(this.target).routesOnCluster, settingsOf(this).fissionVersion);
+    if (!other) return;
+    const message =
+      `This route may answer the preflights of ${other.trigger.node.path}, whose cors has other origins or credentials, ` +
+      "and browsers would then refuse that one. Give both the same, or paths of their own.";
+    warn(this, this.props.silenceWarnings, "mixed-cors", message);
   }
 
   private warnOfUnroutedMethods(methods: readonly string[]): void {

@@ -15,6 +15,7 @@ import {
   type Text,
 } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
+import type { Place } from "../src/terraform/job-objects";
 import { JobRun } from "../src/terraform/job-run";
 import { type Description, Manifest } from "../src/terraform/manifest";
 import type { IFunction } from "./function-base";
@@ -24,10 +25,35 @@ import { strict } from "./support/check";
 import { codeWorkload, handlerShape } from "./support/code-workload";
 import { commonShape, reference } from "./support/common-props";
 import { fail } from "./support/errors";
+import { requestBody } from "./support/request-body";
 import * as is from "./support/schemas";
 import { requireFeature, settingsOf } from "./support/settings";
 import { idleAtZero, SPECIALIZATION_SECONDS, strategySpec } from "./support/strategy";
 import type { Workload } from "./support/workload";
+
+/** A Kubernetes toleration: which taints of a node do not keep a pod away. */
+export interface Toleration {
+  /**
+   * The taint's key.
+   * @default - every key, with the operator "Exists"
+   */
+  readonly key?: string;
+  /**
+   * "Exists" matches any value.
+   * @default "Equal"
+   */
+  readonly operator?: "Equal" | "Exists";
+  /**
+   * The taint's value.
+   * @default ""
+   */
+  readonly value?: string;
+  /**
+   * The taint's effect.
+   * @default - every effect
+   */
+  readonly effect?: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
 
 /** How a Job's driver, the pod that calls the function, fits into the cluster. */
 export interface DriverOptions {
@@ -41,6 +67,21 @@ export interface DriverOptions {
    * @default - none
    */
   readonly driverImagePullSecret?: string;
+  /**
+   * The user and group that the driver runs as. With false the cluster chooses, as OpenShift must.
+   * @default 65534
+   */
+  readonly driverUserId?: number | false;
+  /**
+   * The labels of the nodes that may run the driver.
+   * @default {}
+   */
+  readonly driverNodeSelector?: Readonly<Record<string, string>>;
+  /**
+   * The taints that the driver tolerates.
+   * @default []
+   */
+  readonly driverTolerations?: readonly Toleration[];
   /**
    * Where the driver runs and keeps its record. With dynamic or cluster tenancy only Fission's own namespace has the
    * signing master, so name that one.
@@ -101,9 +142,20 @@ export interface JobProps extends CommonProps, HandlerOptions, DriverOptions {
 }
 
 const DRIVER_IMAGE = "node:22.20.0-alpine3.22";
+const NOBODY = 65_534;
 /** Leaves room for the suffixes of the Kubernetes Job and of its pod. */
 const JOB_NAME_LIMIT = 42;
 
+const toleration = strict<Toleration>({
+  key: is.word.optional(),
+  operator: is.oneOf(["Equal", "Exists"]).optional(),
+  value: is.word.optional(),
+  effect: is.oneOf(["NoSchedule", "PreferNoSchedule", "NoExecute"]).optional(),
+});
+const userId = is.must(
+  "false, or a whole number of 1 or more",
+  (value) => value === false || is.integer(1).safeParse(value).success,
+);
 const schema = strict<JobProps>({
   ...commonShape(JOB_NAME_LIMIT),
   ...handlerShape,
@@ -114,6 +166,9 @@ const schema = strict<JobProps>({
   timeoutSeconds: is.integer(1).optional(),
   driverImage: is.word.optional(),
   driverImagePullSecret: is.hostName.optional(),
+  driverUserId: userId.optional(),
+  driverNodeSelector: is.labels.optional(),
+  driverTolerations: is.listOf(toleration).optional(),
   driverNamespace: is.dnsLabel().optional(),
   internalRouterUrl: is.httpUrl.optional(),
   internalAuthSecret: is.hostName.optional(),
@@ -134,38 +189,39 @@ export class Job extends OwnedObject {
     id: string,
     private readonly props: JobProps,
   ) {
-    super(scope, id, { kind: "Function", schema, nameLimit: JOB_NAME_LIMIT }, props);
-    const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300 } = props;
-    const { fissionVersion, fissionNamespace, namespace } = settingsOf(this);
+    super(scope, id, { kind: "Function", schema, nameLimit: JOB_NAME_LIMIT, word: "job" }, props);
+    const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300, driverUserId = NOBODY } = props;
+    const { fissionVersion, fissionNamespace } = settingsOf(this);
     const isSigned = supports(fissionVersion, "internalRouter");
     this.checkDriverOptions(isSigned);
-    const isInTenant = typeof (props.namespace ?? namespace) !== "string" || this.tenantOf().length > 0;
-    const hasMaster = !isInTenant || !supports(fissionVersion, "tenant");
-    const { driverNamespace = hasMaster ? this.namespace : fissionNamespace } = props;
+    // Format 1 missed a Tenant that is declared after the Job.
+    const placeAtCreation = this.driverPlace();
+    const place = (): Place => this.driverPlace();
     const workload = props.function ? this.borrowWorkload(props.function) : codeWorkload(this, props);
-    const body = this.requestBody();
+    const body = this.checkedBody();
 
     const name = this.derivedName(JOB_NAME_LIMIT);
     const own = workload && this.addFunction(name, workload, timeoutSeconds);
     const functionName = (): Text => own?.name ?? props.function?.name ?? "";
     const startSeconds = workload?.strategy.options.specializationTimeoutSeconds ?? SPECIALIZATION_SECONDS;
-    const isAway = driverNamespace !== this.namespace && !isDynamic(this.namespace);
     this.run = new JobRun(this, "Run", {
       target: this.target,
-      // In a shared namespace, the Jobs of two tenants may have the same name.
-      name: this.derivedName(JOB_NAME_LIMIT, isAway ? `-${this.namespace}-job` : "-job"),
-      namespace: driverNamespace,
+      place,
+      formerPlace: () => (placeAtCreation.namespace === place().namespace ? undefined : placeAtCreation),
       job: { name, namespace: this.namespace },
       isSkipped: runId === 0,
       image: props.driverImage ?? DRIVER_IMAGE,
       imagePullSecret: props.driverImagePullSecret,
+      userId: driverUserId || undefined,
+      nodeSelector: props.driverNodeSelector,
+      tolerations: props.driverTolerations,
       authSecret: isSigned ? (props.internalAuthSecret ?? AUTH_SECRET.name) : undefined,
       loginSecret: props.routerLoginSecret,
       policyNamespace: props.networkPolicy ? fissionNamespace : undefined,
       // The router times out a function of the Job's own. For one that is only named, the driver does.
       callSeconds: hcl`${timeoutSeconds} + ${own ? startSeconds : 0}`,
       rerunOn: [runId, body],
-      code: workload?.codeVersion ?? "",
+      code: workload?.code ?? { deployed: "", written: "" },
       rerunOnCodeChange,
       settings: () => ({
         RUN_ID: concat(runId),
@@ -183,7 +239,7 @@ export class Job extends OwnedObject {
           `or: kubectl logs --all-containers --namespace ${this.namespace} --selector functionName=`,
           functionName(),
         ),
-      namespaceDependencies: () => this.tenantOf(driverNamespace),
+      namespaceDependencies: () => this.tenantOf(place().namespace),
       dependsOn: () => this.describe(own ? [own.resource] : [], props.function?.readiness ?? []).dependsOn,
     });
     this.resource = this.run.job;
@@ -193,6 +249,16 @@ export class Job extends OwnedObject {
   /** @internal */
   protected override get completion(): ITerraformDependable {
     return this.run.outcome;
+  }
+
+  private driverPlace(): Place {
+    const { fissionVersion, fissionNamespace, namespace: configured } = settingsOf(this);
+    const isInTenant = typeof (this.props.namespace ?? configured) !== "string" || this.tenantOf().length > 0;
+    const hasMaster = !isInTenant || !supports(fissionVersion, "tenant");
+    const { driverNamespace: namespace = hasMaster ? this.namespace : fissionNamespace } = this.props;
+    // In a shared namespace, the Jobs of two tenants may have the same name.
+    const isAway = namespace !== this.namespace && !isDynamic(this.namespace);
+    return { name: this.derivedName(JOB_NAME_LIMIT, isAway ? `-${this.namespace}-job` : "-job"), namespace };
   }
 
   /** A Function for this Job alone. Any change gives it a new name, so no pod with earlier code can answer. */
@@ -225,20 +291,18 @@ export class Job extends OwnedObject {
     return workload;
   }
 
-  private requestBody(): { text: Text; type: string } {
+  private checkedBody(): { text: Text; type: string } {
     const { payload } = this.props;
-    if (payload === undefined) return { text: "", type: "" };
     const isText = typeof payload === "string";
     const size = Buffer.byteLength(
-      isText ? payload : JSON.stringify(payload, (_key, value: unknown) => (isToken(value) ? "" : value)),
+      isText ? payload : JSON.stringify(payload ?? "", (_key, value: unknown) => (isToken(value) ? "" : value)),
     );
     if (size > PAYLOAD_LIMIT_BYTES)
       fail(
         this,
         `payload has ${size} bytes, and the limit is ${PAYLOAD_LIMIT_BYTES}. Put the data in the code, or in a ConfigMap.`,
       );
-    if (isText) return { text: payload, type: "text/plain; charset=utf-8" };
-    return { text: hcl`jsonencode(${payload})`, type: "application/json" };
+    return requestBody(payload);
   }
 
   private pathPrefix(): Text {

@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { type MessageQueueType, QUEUES } from "../src/fission/queues";
 import type { Spec } from "../src/fission/specs";
+import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { IFunction } from "./function-base";
@@ -9,7 +10,9 @@ import { strict } from "./support/check";
 import { reference } from "./support/common-props";
 import { fail } from "./support/errors";
 import * as is from "./support/schemas";
+import { settingsOf } from "./support/settings";
 import { checkRange } from "./support/strategy";
+import { warn } from "./support/warnings";
 import { configSource, nameOf } from "./support/workload";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
@@ -124,6 +127,14 @@ export class MessageQueueTrigger extends Trigger {
       minReplicaCount: minConsumers,
       maxReplicaCount: maxConsumers,
     });
-    this.resource = this.addManifest([props.function], () => ({ spec })).resource;
+    // Fission takes up only a new value for something that had one.
+    const outline = (): unknown => [type, Object.keys(metadata).sort(), !responseTopic, !errorTopic, !props.secret];
+    this.resource = this.addManifest([props.function], () => ({ spec }), outline).resource;
+    if (props.enabled !== false && supports(settingsOf(this).fissionVersion, "internalRouter")) {
+      const message =
+        "KEDA's connectors do not sign their calls, so Fission 1.23 and later answer them with 401, and Redis then " +
+        "loses the message. Queues need internalAuth.enabled: false in Fission's Helm values, with which any pod can call any function.";
+      warn(this, undefined, "unsigned-queue", message);
+    }
   }
 }

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { Kind } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { defaultName, isDnsLabel, shorten } from "../src/fission/names";
+import { addressBy } from "../src/terraform/addresses";
 import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { Description } from "../src/terraform/manifest";
@@ -59,6 +60,8 @@ export interface ObjectType {
   readonly kind: Kind;
   readonly schema: z.ZodType;
   readonly nameLimit?: number;
+  /** How its Terraform addresses start, if not with its kind. */
+  readonly word?: string;
 }
 
 /** An object on the cluster that constructs can refer to, whether this stack owns it or not. */
@@ -115,6 +118,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     const claims = Claims.of(this.target);
     if (claims.isEmpty) warnOfSplitCluster(this, this.target);
     claims.take(this, this.claim);
+    addressBy(this, () => this.logicalId(type.word ?? type.kind.toLowerCase()));
   }
 
   /** What Terraform waits for when something depends on this construct. */
@@ -203,6 +207,12 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     this.isAdopted = true;
     claims.take(this, this.claim);
     return this;
+  }
+
+  private logicalId(word: string): string | undefined {
+    const place = this.kind === "FissionTenant" ? [] : [this.namespace];
+    const parts = [word, this.target.alias, ...place, this.declaredName].filter(Boolean);
+    return parts.some(isToken) ? undefined : parts.join("_");
   }
 
   private get claim(): string {

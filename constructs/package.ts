@@ -13,6 +13,7 @@ import type { Code, CodeOrigin } from "./code";
 import type { WarningId } from "./configure";
 import { Environment, type IEnvironment } from "./environment";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import { Runtime } from "./runtime";
 import { check, type Shape, strict } from "./support/check";
 import { code, ORIGIN_SCHEMAS } from "./support/code-schemas";
 import { commonShape, existingShape, reference } from "./support/common-props";
@@ -99,6 +100,11 @@ class ExistingPackage extends FissionObject implements IPackage {
   }
 }
 
+function ownBuilderImage(runtime: Runtime | undefined): string | undefined {
+  const pinned = (Object.values(Runtime) as Runtime[]).map(({ builderImage }) => builderImage);
+  return pinned.includes(runtime?.builderImage) ? undefined : runtime?.builderImage;
+}
+
 function remoteArchive(origin: Extract<CodeOrigin, { kind: "url" | "oci" }>): Dynamic<ArchiveSpec> {
   if (origin.kind === "oci") {
     const { subPath, imagePullSecrets } = origin.options;
@@ -121,6 +127,8 @@ export class Package extends OwnedObject implements IPackage {
   /** A SHA-256 of the code's names, modes and bytes, and of what its build depends on. */
   readonly contentHash: string;
   readonly resource: TerraformResource;
+  /** @internal As `contentHash`, but of the user's own inputs only: not of the library's bundler or pinned builder. */
+  readonly sourceHash: Text;
   /** @internal Undefined for code at a URL or in an image. */
   readonly localCode: LocalCode | undefined;
   /** @internal The build may add the entrypoint's file. */
@@ -159,6 +167,8 @@ export class Package extends OwnedObject implements IPackage {
     const buildInputs = isBuilt && [buildCommand, environment.runtime?.builderImage];
     const hash = digest([this.localCode?.hash ?? remote, buildInputs, buildId], 64);
     this.contentHash = typeof hash === "string" ? hash : publicToken(this.target.stack, () => hash);
+    const ownInputs = isBuilt && [buildCommand, ownBuilderImage(environment.runtime)];
+    this.sourceHash = digest([this.localCode?.sourceHash ?? remote, ownInputs, buildId], 64);
 
     const field = isBuilt ? "source" : "deployment";
     const family = this.derivedName(PACKAGE_NAME_LIMIT);
@@ -170,6 +180,9 @@ export class Package extends OwnedObject implements IPackage {
       namespace: this.namespace,
       identity: () => [hash, this.declaredName, this.namespace, environment.name, labels, annotations],
       isBuilt,
+      fissionNamespace: settingsOf(this).fissionNamespace,
+      verify: settingsOf(this).verify,
+      environment: () => environment.name,
       timeoutSeconds: props.buildTimeoutSeconds ?? 600,
       describe: () => ({
         ...common(),

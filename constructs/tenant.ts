@@ -5,9 +5,9 @@ import { sha256Hex } from "../src/fission/signing";
 import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
-import type { TerraformResource } from "../src/terraform/framework";
+import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { type Description, Manifest } from "../src/terraform/manifest";
-import { addNamespace, addServedCheck } from "../src/terraform/namespace";
+import { addNamespace, addServedCheck, isOnboarded } from "../src/terraform/namespace";
 import { UserError } from "../src/user-error";
 import { type CommonProps, OwnedObject } from "./object";
 import { strict } from "./support/check";
@@ -66,6 +66,7 @@ export class Tenant extends OwnedObject {
   override readonly namespace: string;
   /** The FissionTenant. Before Fission 1.27, which has none, the check that the namespace is served. */
   readonly resource: TerraformResource;
+  private readonly served: TerraformResource;
 
   constructor(scope: Construct, id: string, props: TenantProps = {}) {
     super(scope, id, { kind: "FissionTenant", schema }, props);
@@ -74,14 +75,26 @@ export class Tenant extends OwnedObject {
     const { fissionNamespace, fissionVersion } = settingsOf(this);
     const hasTenancyModes = supports(fissionVersion, "tenant");
     this.namespace = name;
-    const namespace = addNamespace(this, { target, name, labels, annotations, dependsOn, deleteOnDestroy });
-    const served = addServedCheck(this, { target, name, fissionNamespace, hasTenancyModes, namespace });
-    const describe = (): Description => ({
-      name,
-      dependsOn: [served],
-      spec: (): Spec<"FissionTenant"> => ({ namespace: name }),
-    });
-    this.resource = hasTenancyModes ? new Manifest(this, { target, kind: "FissionTenant", describe }).resource : served;
-    Claims.of(target).tenants.set(name, this.resource);
+    // In `cluster` tenancy Fission makes a FissionTenant for each new namespace that has none, so ours comes first.
+    const tenant = hasTenancyModes ? this.addFissionTenant(dependsOn) : undefined;
+    const options = { target, name, labels, annotations, deleteOnDestroy };
+    const namespace = addNamespace(this, { ...options, dependsOn: tenant ? [...dependsOn, tenant] : dependsOn });
+    this.served = addServedCheck(this, { target, name, fissionNamespace, hasTenancyModes, namespace });
+    this.resource = tenant ?? this.served;
+    Claims.of(target).tenants.set(name, this.served);
+  }
+
+  /** @internal */
+  protected override get completion(): ITerraformDependable {
+    return this.served;
+  }
+
+  private addFissionTenant(dependsOn: readonly ITerraformDependable[]): TerraformResource {
+    const { target, name } = this;
+    const mustImport = target.options.applier === "kubernetes" && !isToken(name);
+    const adopted = mustImport && isOnboarded(this, target, name);
+    const spec = (): Spec<"FissionTenant"> => ({ namespace: name });
+    const describe = (): Description => ({ name, dependsOn, adopted, spec });
+    return new Manifest(this, { target, kind: "FissionTenant", describe }).resource;
   }
 }

@@ -54,6 +54,7 @@ export abstract class Trigger extends OwnedObject {
   protected addManifest(
     functions: readonly IFunction[],
     content: () => Pick<Description, "spec" | "handling">,
+    recreatedOn?: () => unknown,
   ): Manifest {
     for (const target of functions) this.refersTo("function", target);
     const describe = (): Description => ({
@@ -61,6 +62,11 @@ export abstract class Trigger extends OwnedObject {
       enabled: this.enabled,
       ...content(),
     });
-    return new Manifest(this, { target: this.target, kind: this.kind, describe });
+    return new Manifest(this, {
+      target: this.target,
+      kind: this.kind,
+      identity: { type: "fixed", recreatedOn },
+      describe,
+    });
   }
 }

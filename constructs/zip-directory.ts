@@ -1,6 +1,6 @@
 import path from "node:path";
 import { type DirectoryOptions, listDirectory } from "../src/archive/directory";
-import { hashFiles } from "../src/archive/files";
+import { pinFiles } from "../src/archive/files";
 import { zipFiles } from "../src/archive/zip";
 import { UserError } from "../src/user-error";
 import { problemsOf } from "./support/check";
@@ -22,14 +22,14 @@ export interface ZippedDirectory {
 export function zipDirectory(directory: string, options: DirectoryOptions = {}): ZippedDirectory {
   const problems = problemsOf(ORIGIN_SCHEMAS.directory, { path: directory, options });
   if (problems) throw new UserError(`zipDirectory: ${problems}`);
-  const files = listDirectory(path.resolve(directory), options);
+  const { hash, files } = pinFiles(listDirectory(path.resolve(directory), options));
   const bytes = zipFiles(files);
   return {
     bytes,
     get base64(): string {
       return bytes.toString("base64");
     },
-    contentHash: hashFiles(files),
+    contentHash: hash,
     files: files.map((file) => file.path),
   };
 }

@@ -8,7 +8,7 @@ import { fail } from "./errors";
 export type Shape<Props> = { readonly [Key in keyof Required<Props>]: z.ZodType };
 
 /** Values under these props stay out of messages. */
-const SECRET_PROPS: readonly PropertyKey[] = ["secretEnv", "payload"];
+const SECRET_PROPS: readonly PropertyKey[] = ["secretEnv", "payload", "headers", "body"];
 
 function show(value: unknown): string {
   if (Construct.isConstruct(value)) return `the construct ${value.node.path}`;

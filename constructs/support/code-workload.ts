@@ -1,6 +1,8 @@
 /** The workload of a function that runs code in an Environment. */
 import { z } from "zod";
+import type { Spec } from "../../src/fission/specs";
 import { digest, type Text } from "../../src/terraform/expression";
+import { AddedValue } from "../../src/terraform/revision";
 import { Environment } from "../environment";
 import { Executor } from "../executor";
 import type { HandlerOptions } from "../function-options";
@@ -13,8 +15,8 @@ import { resolveHandler } from "./entrypoint";
 import { fail } from "./errors";
 import { addPrivateEnvironment } from "./private-environment";
 import * as is from "./schemas";
-import { checkRange, poolSchema, scalingSchema } from "./strategy";
-import { configurationShape, references, type Workload } from "./workload";
+import { checkRange, poolSchema, scalingSchema, warnIfNeverScales } from "./strategy";
+import { configurationShape, nameOf, references, type Workload } from "./workload";
 
 export const handlerShape: Shape<HandlerOptions> = {
   ...configurationShape,
@@ -74,7 +76,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
   const fissionPackage = resolvePackage(owner, options);
   const { environment } = fissionPackage;
   const { language, entrypoint } = resolveHandler(owner, fissionPackage, options.entrypoint);
-  const own = addPrivateEnvironment(owner, environment, options, isPooled);
+  const own = addPrivateEnvironment(owner, environment, options, { isPooled, code: () => fissionPackage.readiness });
   const shared = !own && environment instanceof Environment ? environment : undefined;
   if (isPooled && shared?.props.poolSize === 0) {
     fail(
@@ -83,11 +85,19 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
     );
   }
 
+  if (!isPooled && environment instanceof Environment) {
+    const { cpu = options.cpu, podSpec } = environment.props;
+    if (cpu === undefined && !podSpec?.containers) warnIfNeverScales(owner, strategy.options, options.silenceWarnings);
+  }
+
   /** Fission restarts a Deployment when this marker changes, but not when its Environment does. */
   const restartMarker = (): Text | undefined => {
-    if (isPooled || !shared) return undefined;
-    const { runtime, resources, imagepullsecret, terminationGracePeriod } = shared.spec(shared.name);
-    return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
+    const markerOf = (spec: object): Text => {
+      const { runtime, resources, imagepullsecret, terminationGracePeriod } = spec as Spec<"Environment">;
+      return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
+    };
+    if (isPooled) return undefined;
+    return own ? new AddedValue(markerOf(own.object.spec), undefined) : shared && markerOf(shared.spec(shared.name));
   };
 
   const { namespace } = owner;
@@ -96,7 +106,11 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
     package: fissionPackage,
     strategy,
     language,
-    codeVersion: [owned?.contentHash ?? fissionPackage.name, entrypoint],
+    code: {
+      deployed: [owned?.contentHash ?? fissionPackage.name, entrypoint],
+      written: [owned?.sourceHash ?? fissionPackage.name, entrypoint],
+    },
+    sharedEnvironment: shared,
     // Fission's builder writes it.
     handling: { computed: ["spec.package.packageref.resourceversion"] },
     dependsOn: () => [...fissionPackage.readiness, ...(own ? [own.resource] : environment.readiness)],
@@ -106,8 +120,8 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
         packageref: { name: owned?.currentName ?? fissionPackage.name, namespace, resourceversion: restartMarker() },
         functionName: entrypoint,
       },
-      secrets: references(namespace, options.secrets),
-      configmaps: references(namespace, options.configMaps),
+      secrets: references(namespace, options.secrets?.map(nameOf)),
+      configmaps: references(namespace, options.configMaps?.map(nameOf)),
     }),
   };
 }

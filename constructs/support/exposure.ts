@@ -17,7 +17,7 @@ export const methods = is.filledListOf(is.oneOf(HTTP_METHODS));
 export const absolutePath = is.textThat("a path that starts with a slash", (value) => value.startsWith("/"));
 
 const isOrigin = (value: string): boolean => value === "*" || (URL.canParse(value) && new URL(value).origin === value);
-const headers = is.listOf(is.textThat("a header's name", (value) => /^[\w!#$%&'*+.^`|~-]+$/.test(value))).optional();
+const headers = is.listOf(is.textThat("a header's name", is.isHeaderName)).optional();
 const hostPattern = is.textThat('a host name, which may start with "*."', (value) =>
   isDnsName(value.replace(/^\*\./, "")),
 );
@@ -54,7 +54,14 @@ export const exposureShape: Shape<Exposure> = {
   }).optional(),
 };
 
-export function checkExposure(construct: Construct, { ingress, gateway, cors }: Exposure): void {
+export function checkExposure(construct: Construct, exposure: Exposure): void {
+  const { host, ingress, gateway, cors } = exposure;
+  if (ingressOf(exposure)?.tlsSecret && !(ingressOf(exposure)?.host ?? host)) {
+    fail(
+      construct,
+      "ingress has a tlsSecret and no host, and Kubernetes refuses such an Ingress. Set ingress.host or host.",
+    );
+  }
   if (ingress && gateway)
     fail(construct, "ingress and gateway are both set, and Fission would create only the second. Keep one.");
   if (gateway) requireFeature(construct, "gateway", "gateway");

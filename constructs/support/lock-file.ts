@@ -1,5 +1,5 @@
-import { Annotations } from "../../src/terraform/framework";
 import type { Package } from "../package";
+import { warn } from "./warnings";
 
 const warned = new WeakSet<Package>();
 
@@ -10,7 +10,10 @@ export function warnOfMissingLock(fissionPackage: Package): void {
   const { name, manifest, command } = code.conventions.lockFile;
   if (!code.paths?.includes(manifest) || code.paths.includes(name)) return;
   warned.add(fissionPackage);
-  Annotations.of(fissionPackage).addWarning(
+  warn(
+    fissionPackage,
+    undefined,
+    "no-lock-file",
     `The code has a ${manifest} but no ${name}, so Fission's builder will install nothing. Run \`${command}\` and ship the file, or set build: false.`,
   );
 }

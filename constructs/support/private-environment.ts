@@ -1,5 +1,7 @@
 import { Construct } from "constructs";
 import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
+import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
+import type { ITerraformDependable } from "../../src/terraform/framework";
 import { Manifest, REVISION_SUFFIX_LENGTH } from "../../src/terraform/manifest";
 import { Environment, type IEnvironment } from "../environment";
 import type { ConfigurationOptions } from "../function-options";
@@ -7,15 +9,22 @@ import type { OwnedObject } from "../object";
 import { fail } from "./errors";
 import { addEnvSecret } from "./workload";
 
+export interface PrivateUse {
+  readonly isPooled: boolean;
+  /** What must be ready before a Deployment's copy is edited. */
+  readonly code: () => readonly ITerraformDependable[];
+}
+
 /**
  * Fission has variables and resources only on an Environment, so a function with its own gets a copy of its
- * Environment. Any change makes a new copy: Fission restarts pods for another Environment, but not for an edited one.
+ * Environment. A pool would take up an edit at once, so there any change makes a new copy. A Deployment cannot move
+ * to another Environment, and takes up an edit only when it is told to, so its copy is edited.
  */
 export function addPrivateEnvironment(
   owner: OwnedObject,
   shared: IEnvironment,
   options: ConfigurationOptions,
-  needsPool: boolean,
+  { isPooled, code }: PrivateUse,
 ): Manifest | undefined {
   const { env = {}, secretEnv = {}, memoryMb, cpu } = options;
   if (Object.keys({ ...env, ...secretEnv }).length === 0 && memoryMb === undefined && cpu === undefined)
@@ -27,19 +36,27 @@ export function addPrivateEnvironment(
     );
   }
   const secret = addEnvSecret(owner, options);
-  const overrides = { env, memoryMb, cpu, secret, poolSize: needsPool ? 1 : 0 };
+  const overrides = { env, memoryMb, cpu, secret, poolSize: isPooled ? 1 : 0 };
   const name = owner.derivedName(ENVIRONMENT_NAME_LIMIT - REVISION_SUFFIX_LENGTH);
-  return new Manifest(new Construct(owner, "Environment"), {
+  const scope = new Construct(owner, "Environment");
+  // Two addresses, so that a change of executor makes a new copy.
+  if (isPooled) addressBy(scope, () => logicalIdOf(owner)?.concat("_Pool"));
+  return new Manifest(scope, {
     target: owner.target,
     kind: "Environment",
-    identity: { type: "revised", also: () => secretEnv },
+    identity: isPooled ? { type: "revised", also: () => secretEnv } : { type: "lasting" },
     describe: () => ({
       name,
       namespace: owner.namespace,
       labels: shared.props.labels,
       annotations: shared.props.annotations,
       spec: (fullName) => shared.spec(fullName, overrides),
-      dependsOn: [...owner.tenantOf(), ...(shared.props.dependsOn ?? []), ...(secret ? [secret.resource] : [])],
+      dependsOn: [
+        ...owner.tenantOf(),
+        ...(shared.props.dependsOn ?? []),
+        ...(secret ? [secret.resource] : []),
+        ...(isPooled ? [] : code()),
+      ],
     }),
   });
 }

@@ -88,6 +88,13 @@ export const httpUrl = textThat(
 );
 export const textMap = mapOf("a string", (key) => !isToken({ [key]: "" }), anyText);
 
+export const isHeaderName = (name: string): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+export const headers = mapOf(
+  "a header's name",
+  isHeaderName,
+  textThat("printable ASCII on one line", (value) => /^[ -~\t]*$/.test(value)),
+);
+
 const QUALIFIED = 'a name such as "team" or "example.com/team"';
 const labelValue = textThat("at most 63 letters, digits, -, _ and ., with a letter or digit at each end", isLabelValue);
 export const labels = mapOf(QUALIFIED, isQualifiedName, labelValue);

@@ -1,10 +1,13 @@
 /** `addRoute` and `addSchedule`, for functions that the stack owns and those that it only names. */
-import { kebabCase } from "../../src/fission/names";
+import { NAME_LIMIT } from "../../src/fission/limits";
+import { defaultName, kebabCase } from "../../src/fission/names";
 import { sha256Hex } from "../../src/fission/signing";
 import { isToken } from "../../src/terraform/expression";
 import type { IFunction } from "../function-base";
 import { HttpTrigger, type RouteOptions } from "../http-trigger";
 import { type ScheduleOptions, TimeTrigger } from "../time-trigger";
+import type { Trigger, TriggerProps } from "../trigger";
+import { atSynth, warn } from "./warnings";
 
 /** `id`, or for a second trigger like the first, `id` and a hash of what sets it apart. */
 function freeId(parent: IFunction, id: string, difference: unknown): string {
@@ -14,11 +17,27 @@ function freeId(parent: IFunction, id: string, difference: unknown): string {
   return candidate;
 }
 
+/** The first of a kind has the plain id, and the names that users' clusters hold come from these ids. */
+function warnOfOrder<T extends Trigger>(trigger: T, plainId: string, props: TriggerProps): T {
+  const { id } = trigger.node;
+  atSynth(trigger, () => {
+    if (id === plainId || props.name !== undefined || trigger.name !== defaultName(trigger.node.path, NAME_LIMIT))
+      return;
+    const message =
+      "If an earlier trigger like it on this function is removed, this one takes that one's name and place. " +
+      `Set name: "${trigger.name}", which it has now, to leave it alone then.`;
+    warn(trigger, (props as RouteOptions).silenceWarnings, "order-decides-name", message);
+  });
+  return trigger;
+}
+
 export function addRoute(parent: IFunction, path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
   const props = typeof path === "string" ? { path, ...options } : { ...path, ...options };
   const claimed = String(props.path ?? props.prefix);
-  const id = freeId(parent, isToken(claimed) ? "route" : kebabCase(`route-${claimed}`), [props.methods, !props.path]);
-  return new HttpTrigger(parent, id, { namespace: parent.namespace, ...props, function: parent });
+  const plainId = isToken(claimed) ? "route" : kebabCase(`route-${claimed}`);
+  const id = freeId(parent, plainId, [props.methods, !props.path]);
+  const route = new HttpTrigger(parent, id, { namespace: parent.namespace, ...props, function: parent });
+  return warnOfOrder(route, plainId, props);
 }
 
 export function addSchedule(
@@ -28,5 +47,6 @@ export function addSchedule(
 ): TimeTrigger {
   const props = typeof cron === "string" ? { cron, ...options } : { ...cron, ...options };
   const id = freeId(parent, "schedule", isToken(props.cron) ? "" : props.cron);
-  return new TimeTrigger(parent, id, { namespace: parent.namespace, ...props, function: parent });
+  const schedule = new TimeTrigger(parent, id, { namespace: parent.namespace, ...props, function: parent });
+  return warnOfOrder(schedule, "schedule", props);
 }

@@ -1,11 +1,14 @@
 /** The executor's part of a Function's spec. */
 import type { Construct } from "constructs";
 import type { Spec } from "../../src/fission/specs";
+import { updateAt } from "../../src/terraform/applier";
 import { type Dynamic, type DynamicFields, hcl, isDynamic } from "../../src/terraform/expression";
+import type { WarningId } from "../configure";
 import type { ExecutorOptions, PoolOptions, ScalingOptions, Strategy } from "../executor";
 import { type Shape, strict } from "./check";
 import { fail } from "./errors";
 import * as is from "./schemas";
+import { warn } from "./warnings";
 
 export const SPECIALIZATION_SECONDS = 120;
 
@@ -34,6 +37,29 @@ export function checkRange(construct: Construct, range: Readonly<Record<string, 
   const [[lowName, low] = [], [highName, high] = []] = Object.entries(range);
   if (low === undefined || high === undefined || isDynamic([low, high]) || low <= high) return;
   fail(construct, `${lowName} is ${low} and ${highName} is ${high}. Raise ${highName} to ${low} or more.`);
+}
+
+/** For pods that request no CPU. */
+export function warnIfNeverScales(
+  construct: Construct,
+  options: ScalingOptions,
+  silenced?: readonly WarningId[],
+): void {
+  const { minScale = 1, maxScale = 1 } = options;
+  if (isDynamic([minScale, maxScale]) || maxScale <= Math.max(minScale, 1)) return;
+  const message = `maxScale is ${maxScale}, but the autoscaler goes by the share of its requested CPU that a pod uses, and none is requested. Set cpu.`;
+  warn(construct, silenced, "never-scales", message);
+}
+
+/** Fission reads `TargetCPUPercent` only when it creates an autoscaler, and these whenever they change. */
+export function withMetrics(
+  spec: DynamicFields<StrategySpec>,
+  { type, options }: Strategy,
+): DynamicFields<StrategySpec> {
+  if (type === "poolmgr" || options.targetCpuPercent === undefined) return spec;
+  const target = { type: "Utilization", averageUtilization: options.targetCpuPercent };
+  const hpaMetrics = [{ type: "Resource", resource: { name: "cpu", target } }];
+  return updateAt(spec, "InvokeStrategy.ExecutionStrategy", (execution) => ({ ...(execution as object), hpaMetrics }));
 }
 
 /** The same executor, keeping no pod while idle. */

@@ -12,6 +12,13 @@ const WARNING_IDS: readonly WarningId[] = [
   "shadowed-module",
   "unrouted-method",
   "split-cluster",
+  "claimed-twice",
+  "mixed-cors",
+  "order-decides-name",
+  "unsigned-queue",
+  "never-scales",
+  "unchecked-canary",
+  "no-lock-file",
 ];
 
 export const warningIds = literal(listOf(oneOf(WARNING_IDS)));
@@ -26,13 +33,15 @@ export function warn(
   Annotations.of(construct).addWarning(`${message} To keep it as it is, set silenceWarnings: ["${id}"].`);
 }
 
-/** Checks at synth, when the provider exists. */
+/** Runs `check` at synth, when every construct exists. */
+export function atSynth(construct: Construct, check: () => void): void {
+  construct.node.addValidation({ validate: () => (check(), []) });
+}
+
 export function warnOfSplitCluster(construct: Construct, target: Target): void {
-  const validate = (): string[] => {
+  atSynth(construct, () => {
     const known = Object.entries(target.connection).filter(([, value]) => !isDynamic(value));
     const problem = splitClusterProblem(Object.fromEntries(known), process.env);
     if (problem) warn(construct, undefined, "split-cluster", problem);
-    return [];
-  };
-  construct.node.addValidation({ validate });
+  });
 }

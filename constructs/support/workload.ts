@@ -3,10 +3,11 @@ import type { Language } from "../../src/fission/languages";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import type { Spec } from "../../src/fission/specs";
 import type { Block } from "../../src/terraform/block";
-import type { DynamicFields, Text } from "../../src/terraform/expression";
+import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import type { Handling } from "../../src/terraform/applier";
 import { addSecret } from "../../src/terraform/variables";
+import type { Environment } from "../environment";
 import type { Strategy } from "../executor";
 import type { ConfigSource, ConfigurationOptions } from "../function-options";
 import type { OwnedObject } from "../object";
@@ -22,11 +23,15 @@ export type WorkloadSpec = Pick<
 export interface Workload {
   readonly strategy: Strategy;
   readonly language: Language;
-  /** Changes when the code does. */
-  readonly codeVersion: unknown;
+  /** Changes when the code does: as it is deployed, and as the user wrote it, whatever builds or bundles it. */
+  readonly code: { readonly deployed: unknown; readonly written: unknown };
+  /** The Environment that it shares with other functions, if this app declares it. */
+  readonly sharedEnvironment?: Environment;
   readonly handling?: Handling;
   /** Called at synth, with the Function's name. */
   spec(name: Text): DynamicFields<WorkloadSpec>;
+  /** What a function that takes traffic has in place of parts of `spec`. */
+  servingSpec?(name: Text): Partial<DynamicFields<WorkloadSpec>>;
   dependsOn(): readonly ITerraformDependable[];
 }
 
@@ -48,12 +53,12 @@ export const configurationShape: Shape<ConfigurationOptions> = {
 };
 
 /** Fission drops an empty list. */
-export function references(namespace: string, list: readonly ConfigSource[] = []): Spec<"Function">["secrets"] {
-  return list.length > 0 ? list.map((source) => ({ name: nameOf(source), namespace })) : undefined;
+export function references(namespace: string, names: readonly Text[] = []): Dynamic<Spec<"Function">["secrets"]> {
+  return names.length > 0 ? names.map((name) => ({ name, namespace })) : undefined;
 }
 
 export interface EnvSecret {
-  readonly name: string;
+  readonly name: Text;
   readonly keys: readonly string[];
   readonly resource: Block;
 }
@@ -69,12 +74,12 @@ export function addEnvSecret(
   if (twice) fail(owner, `${twice} is in both env and secretEnv. Keep one of them.`);
   const name = owner.derivedName(NAME_LIMIT, "-env");
   const { target, namespace } = owner;
-  const resource = addSecret(owner, "Secret", {
+  const secret = addSecret(owner, "Secret", {
     target,
     name,
     namespace,
     values: secretEnv,
     dependsOn: () => owner.tenantOf(),
   });
-  return { name, keys, resource };
+  return { ...secret, keys };
 }

@@ -29,6 +29,12 @@ export interface ListOptions {
   readonly labelSelector?: string;
 }
 
+export interface DeleteOptions extends Pick<Metadata, "uid" | "resourceVersion"> {
+  readonly gracePeriodSeconds?: number;
+  /** With "Orphan", what the object owns stays. */
+  readonly propagationPolicy?: "Background" | "Orphan";
+}
+
 export interface ClusterOptions {
   /** How long the API server may stay silent. @default 20000 */
   readonly timeoutMs?: number;
@@ -94,17 +100,11 @@ export class Cluster {
     });
   }
 
-  /** False if there was no such object. With `preconditions`, an object that has changed gives a conflict. */
-  async delete(
-    kind: ObjectKind,
-    ref: ObjectRef,
-    preconditions?: Pick<Metadata, "uid" | "resourceVersion">,
-  ): Promise<boolean> {
+  /** False if there was no such object. One that lacks the given `uid` or `resourceVersion` gives a conflict. */
+  async delete(kind: ObjectKind, ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
     if (!isObjectName(ref.name)) return false;
-    const body = {
-      propagationPolicy: "Background",
-      preconditions: preconditions && { uid: preconditions.uid, resourceVersion: preconditions.resourceVersion },
-    };
+    const { uid, resourceVersion, gracePeriodSeconds, propagationPolicy = "Background" } = options;
+    const body = { propagationPolicy, gracePeriodSeconds, preconditions: { uid, resourceVersion } };
     const request = { ...target("delete", kind, ref), method: "DELETE", body };
     return (await this.api.json(request).catch(ignoring("not-found"))) !== undefined;
   }

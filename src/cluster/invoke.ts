@@ -5,6 +5,7 @@ import { sha256Hex } from "../fission/signing";
 import { UserError } from "../user-error";
 import type { FissionFunction } from "./functions";
 import { send } from "./http";
+import type { Pod } from "./objects";
 import { findReadyPod, forwardToPod } from "./port-forward";
 import type { Session } from "./session";
 import { loadSigner } from "./signer";
@@ -39,11 +40,7 @@ export async function invoke<T>(
 
   const labelSelector = `application=${ROUTER_LABELS.application}`;
   const pod = await findReadyPod(cluster, { namespace: fissionNamespace, labelSelector });
-  // Before 1.23 the router has no internal listener, and serves these routes unsigned on the public one.
-  const ports = pod.spec?.containers.flatMap((container) => container.ports ?? []);
-  const internalPort = ports?.find(
-    (port) => port.name === "internal" || port.containerPort === INTERNAL_ROUTER_PORT,
-  )?.containerPort;
+  const internalPort = internalPortOf(pod);
   const signer = internalPort
     ? await loadSigner(cluster, "router-internal", [fissionNamespace, namespace], pod)
     : undefined;
@@ -67,6 +64,12 @@ export async function invoke<T>(
   } finally {
     await router.close();
   }
+}
+
+/** Before 1.23 the router has no internal listener, and serves these routes unsigned on the public one. */
+export function internalPortOf(router: Pod): number | undefined {
+  const ports = router.spec?.containers.flatMap((container) => container.ports ?? []);
+  return ports?.find((port) => port.name === "internal" || port.containerPort === INTERNAL_ROUTER_PORT)?.containerPort;
 }
 
 /** The router's own 401 has neither a body nor a type, unlike a function's. */

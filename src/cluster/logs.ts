@@ -1,6 +1,7 @@
 /** What a function's pods have printed. */
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { FETCHER } from "../fission/workloads";
 import { target } from "./client";
 import { ignoring } from "./errors";
 import { newestFirst, type FissionFunction } from "./functions";
@@ -9,9 +10,6 @@ import type { Pod } from "./objects";
 import type { Session } from "./session";
 
 const POD_POLL_MS = 1_000;
-
-/** Fission's sidecar, which loads the code. */
-const FETCHER = "fetcher";
 
 export interface LogLine {
   readonly pod: string;

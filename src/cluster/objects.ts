@@ -27,9 +27,11 @@ export interface FissionObject<K extends Kind> {
 interface BuiltInObjects {
   ConfigMap: BuiltIn<k8s.V1ConfigMap>;
   Deployment: BuiltIn<k8s.V1Deployment>;
+  HorizontalPodAutoscaler: BuiltIn<k8s.V2HorizontalPodAutoscaler>;
   Job: BuiltIn<k8s.V1Job>;
   Namespace: BuiltIn<k8s.V1Namespace>;
   Pod: BuiltIn<k8s.V1Pod>;
+  ReplicaSet: BuiltIn<k8s.V1ReplicaSet>;
   Secret: BuiltIn<k8s.V1Secret>;
   Service: BuiltIn<k8s.V1Service>;
 }
@@ -47,9 +49,11 @@ export interface Resource {
 const BUILT_IN: Record<keyof BuiltInObjects, Resource> = {
   ConfigMap: { apiVersion: "v1", plural: "configmaps" },
   Deployment: { apiVersion: "apps/v1", plural: "deployments" },
+  HorizontalPodAutoscaler: { apiVersion: "autoscaling/v2", plural: "horizontalpodautoscalers" },
   Job: { apiVersion: "batch/v1", plural: "jobs" },
   Namespace: { apiVersion: "v1", plural: "namespaces" },
   Pod: { apiVersion: "v1", plural: "pods" },
+  ReplicaSet: { apiVersion: "apps/v1", plural: "replicasets" },
   Secret: { apiVersion: "v1", plural: "secrets" },
   Service: { apiVersion: "v1", plural: "services" },
 };

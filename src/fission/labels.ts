@@ -8,7 +8,15 @@ export const LABELS = {
   job: "cdktf-fission/job",
   /** On a Job's record, which may be in another namespace: the namespace of the Job's Function. */
   jobNamespace: "cdktf-fission/job-namespace",
+  /** On an object that exists only while a deploy tries new code: the name of what it stands for. */
+  candidate: "cdktf-fission/candidate",
 } as const;
 
 /** The annotation that ties an object to the deploy step that prepared it. */
 export const STAMP_ANNOTATION = "cdktf-fission/stamp";
+
+/** The annotation that names the stack that an object belongs to. A label would change a Deployment's selector. */
+export const STACK_ANNOTATION = "cdktf-fission/stack";
+
+/** The annotation on a FissionTenant that Fission itself has made. */
+export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";

@@ -103,3 +103,14 @@ export function routesConflict(a: Route, b: Route, fissionVersion: string): bool
   if (atLeast(fissionVersion, "1.26")) return sameRank && samePath;
   return a.host === b.host || a.host === "" || b.host === "";
 }
+
+/** Whether the router may give `route` a preflight that is meant for `other`. It goes by the path alone. */
+export function mayAnswerPreflightOf(route: Route, other: Route, fissionVersion: string): boolean {
+  const asPreflight = (each: Route): Route => ({ ...each, methods: ["OPTIONS"] });
+  const [a, b] = [asPreflight(route), asPreflight(other)];
+  if (routesConflict(a, b, fissionVersion)) return true;
+  const hostsMeet = a.host === b.host || a.host === "" || b.host === "";
+  const overlaps = hostsMeet && (pathsMeet(a.path, b.path) || covers(a, b) || covers(b, a));
+  const rank = Number(a.host !== "") - Number(b.host !== "") || Number(b.isPrefix) - Number(a.isPrefix);
+  return overlaps && (rank || a.path.length - b.path.length) > 0;
+}

@@ -7,6 +7,11 @@ export function internalPath(namespace: string, name: string): string {
 
 export const INTERNAL_ROUTER_PORT = 8889;
 
+export const EXECUTOR_PORT = 8888;
+
+/** A method that the router passes on and that no runtime knows. */
+export const HANG_UP_METHOD = "HANGUP";
+
 /** The labels of the router's pods. */
 export const ROUTER_LABELS = { application: "fission-router", svc: "router" } as const;
 

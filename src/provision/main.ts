@@ -1,20 +1,51 @@
 /** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/provisioner.ts. */
+import { gunzipSync } from "node:zlib";
 import { Cluster } from "../cluster/client";
+import { ClusterError, messageOf } from "../cluster/errors";
+import { NOTICE, type WhenUnable } from "../step-inputs";
 import { UserError } from "../user-error";
+import { checkClaims } from "./claims";
 import { type Connection, kubeConfigOf } from "./connection";
 import { ensureNamespace } from "./namespace";
+import { ensureBuilder } from "./rollout/builder";
+import { checkEnvironment, checkFunction } from "./rollout/checks";
+import { serve } from "./rollout/serve";
+import { isFirstNotice } from "./run";
 import { sweepPackages } from "./sweep";
 import { uploadArchive } from "./upload";
 
-const STEPS = { upload: uploadArchive, namespace: ensureNamespace, sweep: sweepPackages };
+const STEPS = {
+  upload: uploadArchive,
+  namespace: ensureNamespace,
+  sweep: sweepPackages,
+  claims: checkClaims,
+  builder: ensureBuilder,
+  check: checkFunction,
+  "check-environment": checkEnvironment,
+  serve,
+};
 
-async function run(step: keyof typeof STEPS, environment: NodeJS.ProcessEnv): Promise<void> {
-  const connection = JSON.parse(environment.FISSION_CONNECTION ?? "") as Connection;
-  const cluster = new Cluster(kubeConfigOf(connection, environment));
-  await STEPS[step](cluster, JSON.parse(environment.FISSION_STEP_INPUT ?? "") as never);
+function prepare({ FISSION_CONNECTION = "", FISSION_STEP_INPUT }: NodeJS.ProcessEnv): [Cluster, never] {
+  try {
+    if (!FISSION_STEP_INPUT) throw new UserError("The step's settings are too large to be passed to it.");
+    const cluster = new Cluster(kubeConfigOf(JSON.parse(FISSION_CONNECTION) as Connection, process.env));
+    return [cluster, JSON.parse(gunzipSync(Buffer.from(FISSION_STEP_INPUT, "base64")).toString()) as never];
+  } catch (error) {
+    throw new ClusterError("refused", messageOf(error));
+  }
 }
 
-run(process.argv[2] as keyof typeof STEPS, process.env).catch((error: unknown) => {
+/** A `ClusterError` means that the step could not be run. Any other error is what it found. */
+async function run(step: keyof typeof STEPS, whenUnable: WhenUnable): Promise<void> {
+  try {
+    await STEPS[step](...prepare(process.env));
+  } catch (error) {
+    if (!(error instanceof ClusterError) || whenUnable === "fail") throw error;
+    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${error.message}`);
+  }
+}
+
+run(process.argv[2] as keyof typeof STEPS, process.env.FISSION_WHEN_UNABLE as WhenUnable).catch((error: unknown) => {
   console.error(error instanceof UserError ? error.message : error);
   process.exitCode = 1;
 });

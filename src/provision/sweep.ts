@@ -1,15 +1,13 @@
-import { gunzipSync } from "node:zlib";
 import type { Cluster } from "../cluster/client";
 import { LABELS } from "../fission/labels";
 
 export interface SweepInput {
-  /** The namespace and name of each declared Package: JSON, gzipped to fit in a variable, in base64. */
-  readonly current: string;
+  /** The namespace and name of each declared Package. */
+  readonly current: readonly [namespace: string, name: string][];
 }
 
 /** Deletes the other copies of the declared Packages, unless a Function uses one. */
-export async function sweepPackages(cluster: Cluster, input: SweepInput): Promise<void> {
-  const current = JSON.parse(gunzipSync(Buffer.from(input.current, "base64")).toString()) as [string, string][];
+export async function sweepPackages(cluster: Cluster, { current }: SweepInput): Promise<void> {
   for (const namespace of new Set(current.map(([home]) => home))) {
     const declared = new Set(current.filter(([home]) => home === namespace).map(([, name]) => name));
     const packages = await cluster.listMetadata("Package", { namespace, labelSelector: LABELS.package });

@@ -41,6 +41,8 @@ export interface Seed {
   readonly object: KubernetesObject;
   /** The seeded fields' declared values. */
   readonly values: unknown;
+  /** Whether the object is on the cluster at all. */
+  readonly enabled: unknown;
   readonly dependsOn: readonly ITerraformDependable[];
 }
 

@@ -1,9 +1,11 @@
 /** Resources and data sources whose bodies are written at synth, when every construct exists. No binding is needed. */
 import { Construct } from "constructs";
 import { UserError } from "../user-error";
-import { concat, type Expression, hcl, raw, type Text, toJson } from "./expression";
+import { logicalIdOf } from "./addresses";
+import { concat, Expression, hcl, lateReference, publicToken, raw, templates, type Text, toJson } from "./expression";
 import {
   dependable,
+  type IResolvable,
   type ITerraformDependable,
   TerraformDataSource,
   TerraformResource,
@@ -20,9 +22,13 @@ export function verbatim(text: Text): Expression {
   return hcl`indent(2, ${concat("\n", text)})`;
 }
 
+/** For `ignore_changes`, so that an object that has a fixed name from format 1 of the state keeps it. */
+export const GENERATED_NAME = "metadata[0].generate_name";
+
 export interface Lifecycle {
   readonly create_before_destroy?: boolean;
   readonly ignore_changes?: readonly string[];
+  readonly replace_triggered_by?: readonly string[];
   readonly precondition?: readonly Condition[];
   readonly postcondition?: readonly Condition[];
 }
@@ -45,6 +51,7 @@ type Config = Partial<Record<"resource" | "data", Record<string, Record<string, 
 function dependencyAddresses(element: Construct, dependencies: readonly ITerraformDependable[]): string[] {
   const stack = TerraformStack.of(element);
   return [...new Set(dependencies)].flatMap((dependency) => {
+    if (dependency instanceof Block && !dependency.isDeclared) return [];
     const home = Construct.isConstruct(dependency) ? TerraformStack.of(dependency) : stack;
     if (home === stack) return dependency instanceof Block ? dependency.address : dependable(dependency);
     // `depends_on` cannot cross stacks, so the whole stack waits.
@@ -82,27 +89,96 @@ export function refuseHcl(element: Construct): never {
   );
 }
 
+export interface BlockOptions {
+  /** Asked at synth. With false the stack does not have the block, and a dependency on it is dropped. */
+  readonly when?: () => boolean;
+  /** False if no state has the block at the address that CDKTF would give it. */
+  readonly wasReleased?: boolean;
+  /** A block of another type, whose logical id this one shares. */
+  readonly twin?: Block;
+}
+
 export class Block extends TerraformResource {
+  private isAddressedByUser = false;
+  private reference?: string;
+
   constructor(
     scope: Construct,
     id: string,
     type: string,
     private readonly body: () => Body,
+    private readonly options: BlockOptions = {},
   ) {
     super(scope, id, { terraformResourceType: type });
+  }
+
+  get isDeclared(): boolean {
+    return this.options.when?.() ?? true;
+  }
+
+  /** Ask at synth: `adopt` changes an object's name, and so this. */
+  override get friendlyUniqueId(): string {
+    const { twin } = this.options;
+    return twin?.friendlyUniqueId ?? ((!this.isAddressedByUser && logicalIdOf(this)) || this.pathId);
+  }
+
+  /** The logical id that CDKTF would give, which format 1 of the state has. */
+  private get pathId(): string {
+    return this.options.twin?.pathId ?? super.friendlyUniqueId;
   }
 
   get address(): string {
     return `${this.terraformResourceType}.${this.friendlyUniqueId}`;
   }
 
+  override get fqn(): string {
+    return (this.reference ??= publicToken(this.cdktfStack, () => this.at("")));
+  }
+
+  override interpolationForAttribute(attribute: string): IResolvable {
+    return lateReference(this.cdktfStack, () => this.at(`${this.forEach ? ".*" : ""}.${attribute}`));
+  }
+
+  override overrideLogicalId(id: string): void {
+    this.isAddressedByUser = true;
+    super.overrideLogicalId(id);
+  }
+
+  // Terraform refuses two moves to one address, so after the user's own the library makes none.
+  override moveFromId(id: string): void {
+    this.isAddressedByUser = true;
+    super.moveFromId(id);
+  }
+
+  override addMoveTarget(target: string): void {
+    this.isAddressedByUser = true;
+    super.addMoveTarget(target);
+  }
+
   /** An expression for `path`, such as `.id`, within this resource. */
   at(path: string): Expression {
-    return raw(this.address + path);
+    return new Expression(() => this.address + path);
+  }
+
+  /** `value`, which is the argument `name`, with the user's overrides. */
+  overridden<T>(name: string, value: T): T {
+    return merge(value, templates((this.rawOverrides as Json)[name])) as T;
+  }
+
+  /** `removed` blocks that let go of the resource of another type that stood in this one's place. */
+  forgetting(type: string): object[] {
+    const ids = new Set([this.friendlyUniqueId, this.pathId]);
+    return [...ids].map((id) => ({ from: `${type}.${id}`, lifecycle: { destroy: false } }));
   }
 
   override toTerraform(): Config {
-    return complete(this, super.toTerraform() as Config, this.body());
+    if (!this.isDeclared) return {};
+    const config = complete(this, super.toTerraform() as Config, this.body());
+    if (this.options.wasReleased === false || this.pathId === this.friendlyUniqueId) return config;
+    return merge(
+      { moved: [{ from: `${this.terraformResourceType}.${this.pathId}`, to: this.address }] },
+      config,
+    ) as Config;
   }
 
   override toHclTerraform(): never {
@@ -116,6 +192,7 @@ export class DataBlock extends TerraformDataSource {
     id: string,
     type: string,
     private readonly body: () => Body,
+    private readonly when: () => boolean = () => true,
   ) {
     super(scope, id, { terraformResourceType: type });
   }
@@ -125,7 +202,7 @@ export class DataBlock extends TerraformDataSource {
   }
 
   override toTerraform(): Config {
-    return complete(this, super.toTerraform() as Config, this.body());
+    return this.when() ? complete(this, super.toTerraform() as Config, this.body()) : {};
   }
 
   override toHclTerraform(): never {

@@ -67,10 +67,10 @@ export function digest(value: unknown, length: number): Text {
   return unmarked(hcl`substr(sha256(jsonencode(${value})), 0, ${length})`);
 }
 
-/** A string token for users, which also works from another stack. */
-export function publicToken(stack: TerraformStack, value: () => Text): string {
+/** A reference that is worked out at synth, and that also works from another stack. */
+export function lateReference(stack: TerraformStack, value: () => Text): IResolvable {
   const references = new Map<string, IResolvable>();
-  const token: IResolvable = {
+  return {
     creationStack: [],
     resolve: (context) => {
       const code = toHcl(value(), context);
@@ -79,7 +79,21 @@ export function publicToken(stack: TerraformStack, value: () => Text): string {
       return references.get(code);
     },
   };
-  return Token.asString(token);
+}
+
+/** The same as a string token, for users. */
+export function publicToken(stack: TerraformStack, value: () => Text): string {
+  return Token.asString(lateReference(stack, value));
+}
+
+/** For values that are Terraform's templates already, such as a provider's arguments, so that they are not escaped. */
+export function templates(value: unknown): unknown {
+  if (typeof value === "string") return Token.asAny(value);
+  if (value?.constructor !== Object && !Array.isArray(value)) return value;
+  if (isToken(value)) return value;
+  return Array.isArray(value)
+    ? value.map(templates)
+    : Object.fromEntries(Object.entries(value).map(([key, item]) => [key, templates(item)]));
 }
 
 /** Literal text at even indexes, and tokens at odd ones. */

@@ -27,14 +27,14 @@ export const kubectlApplier: Applier = {
   // This provider always sends its whole body. So a second manager sends the seeded fields, once for each value.
   seed: (scope, target, describe) =>
     new Block(scope, "Seed", "kubectl_manifest", () => {
-      const { object, values, dependsOn } = describe();
+      const { object, values, enabled, dependsOn } = describe();
       const key = digest([object.metadata.name, object.metadata.namespace, values], 8);
       return {
         provider: providerAddress(target),
         dependsOn,
         arguments: {
           ...applyArguments(object, `${FIELD_MANAGER}-seed`),
-          for_each: hcl`toset([${key}])`,
+          for_each: hcl`toset(${enabled} ? [${key}] : [])`,
           apply_only: true,
           ignore_fields: ["metadata", "spec"],
         },

@@ -1,12 +1,16 @@
 /** One Fission object as Terraform resources, under whichever applier the scope has. */
 import type { Construct } from "constructs";
 import { API_VERSION, type Kind } from "../fission/kinds";
+import { STACK_ANNOTATION } from "../fission/labels";
+import type { Claim } from "../step-inputs";
 import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
 import { Block, type Body } from "./block";
-import { concat, digest, type Expression, hcl, raw, type Text } from "./expression";
+import { concat, type Expression, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { kubectlApplier } from "./kubectl-applier";
 import { kubernetesApplier } from "./kubernetes-applier";
+import { Ownership } from "./ownership";
+import { addLastingRevision, addRevision, addWatch } from "./revision";
 import type { ApplierName, Target } from "./target";
 
 const APPLIERS: Record<ApplierName, Applier> = { kubernetes: kubernetesApplier, kubectl: kubectlApplier };
@@ -17,8 +21,10 @@ export const REVISION_SUFFIX_LENGTH = 9;
 
 /** When a change makes another object instead of editing this one. */
 export type Identity =
-  /** Never. */
-  | { readonly type: "fixed" }
+  /** Never. With `recreatedOn`, a change of that value deletes the object and creates it under the same name. */
+  | { readonly type: "fixed"; readonly recreatedOn?: () => unknown }
+  /** Never, but its name ends as a revised object's does. */
+  | { readonly type: "lasting" }
   /** When `key`, which Terraform must know at plan time, changes. Going back to a key that still exists is free. */
   | { readonly type: "keyed"; readonly key: () => Text }
   /** When anything in the object or in `also` changes, even a value that is unknown until the apply. */
@@ -36,8 +42,8 @@ export interface Description extends Omit<KubernetesObject["metadata"], "name"> 
   readonly dependsOn: readonly ITerraformDependable[];
   readonly handling?: Handling;
   readonly enabled?: unknown;
-  /** The object exists already, and Terraform imports it. */
-  readonly adopted?: boolean;
+  /** The object exists already, and Terraform imports it. An expression says so at plan time. */
+  readonly adopted?: boolean | Expression;
   readonly notes?: Body["notes"];
 }
 
@@ -58,6 +64,7 @@ export class Manifest {
   private readonly applier: Applier;
   private readonly identity: Identity;
   private readonly revision?: Block;
+  private readonly watch?: Block;
   private readonly prerequisites: Block[] = [];
 
   /** Its resources are children of `scope`, and their ids are part of users' Terraform addresses. */
@@ -66,16 +73,20 @@ export class Manifest {
     private readonly options: ManifestOptions,
   ) {
     const { applier, previousApplier } = options.target.options;
+    const { identity = { type: "fixed" } } = options;
     this.applier = APPLIERS[applier];
-    this.identity = options.identity ?? { type: "fixed" };
-    if (this.identity.type === "revised") this.revision = this.addRevision(this.identity.also);
+    this.identity = identity;
+    if (identity.type === "revised") this.revision = addRevision(scope, () => this.content(identity.also));
+    if (identity.type === "lasting") this.revision = addLastingRevision(scope);
+    if (identity.type === "fixed" && identity.recreatedOn) this.watch = addWatch(scope, identity.recreatedOn);
     this.applier.prepare(options.target);
     this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body());
+    if (identity.type === "fixed") this.guardOwnership();
     if (!previousApplier) return;
     APPLIERS[previousApplier].prepare(options.target);
-    if (this.overlaps) this.prerequisites.push(this.addPrevious(APPLIERS[previousApplier]));
+    if (this.overlaps) this.waitFor(this.addPrevious(APPLIERS[previousApplier]));
     // Terraform orders deletions by what a resource depended on, and an imported one has no past. This one is new.
-    if (options.kind === "Function" && this.identity.type === "fixed" && !this.applier.upserts) {
+    if (options.kind === "Function" && identity.type === "fixed" && !this.applier.upserts) {
       new Block(scope, "Moved", "terraform_data", () => ({ arguments: {}, dependsOn: [this.resource] }));
     }
   }
@@ -86,26 +97,52 @@ export class Manifest {
     return hcl`${this.resource.at("")}[${this.identity.key()}]${raw(this.applier.namePath)}`;
   }
 
+  /** The object as it will be sent, with what the user has added through `addOverride`. Ask at synth. */
+  get object(): KubernetesObject {
+    return this.resource.overridden("manifest", this.objectOf(this.options.describe()));
+  }
+
+  /** All that the object waits for, but the steps that guard it. Ask at synth. */
+  get dependencies(): readonly ITerraformDependable[] {
+    const added = this.resource.dependsOn ?? [];
+    return [...this.options.describe().dependsOn, ...added.map((fqn) => ({ fqn }))];
+  }
+
+  waitFor(prerequisite: Block): void {
+    this.prerequisites.push(prerequisite);
+  }
+
   /** Lets the description's `handling.seeded` work on every applier. */
   seed(describe: () => Pick<Seed, "values"> & { readonly spec: object }): void {
-    const seed = this.applier.seed?.(this.scope, this.options.target, () => {
-      const { name, namespace, dependsOn } = this.options.describe();
+    const { target, kind } = this.options;
+    const seed = this.applier.seed?.(this.scope, target, () => {
+      const { name, namespace, dependsOn, enabled = true } = this.options.describe();
       const { spec, values } = describe();
-      const object = { apiVersion: API_VERSION, kind: this.options.kind, metadata: { name, namespace }, spec };
-      return { object, values, dependsOn };
+      const object = { apiVersion: API_VERSION, kind, metadata: { name, namespace }, spec };
+      return { object, values, enabled, dependsOn: [...dependsOn, Ownership.of(target).step] };
     });
-    if (seed) this.prerequisites.push(seed);
+    if (seed) this.waitFor(seed);
   }
 
   private get overlaps(): boolean {
-    return this.identity.type === "keyed" || (this.identity.type === "revised" && this.identity.overlaps !== false);
+    return this.identity.type === "revised" ? this.identity.overlaps !== false : this.identity.type !== "fixed";
   }
 
-  private addRevision(also?: () => unknown): Block {
-    return new Block(this.scope, "Revision", "terraform_data", () => {
-      const { name, namespace, labels, annotations, spec } = this.options.describe();
-      const content = digest([name, namespace, labels, annotations, spec(name), also?.()], 64);
-      return { arguments: { triggers_replace: hcl`sensitive(${content})` } };
+  private content(also?: () => unknown): unknown {
+    const { name, namespace, labels, annotations, spec } = this.options.describe();
+    return [name, namespace, labels, annotations, spec(name), also?.()];
+  }
+
+  private guardOwnership(): void {
+    const { target, kind } = this.options;
+    const ownership = Ownership.of(target);
+    this.waitFor(ownership.step);
+    if (!this.applier.upserts) return;
+    ownership.takeovers.push((): Claim | undefined => {
+      const { name, namespace, adopted, enabled } = this.options.describe();
+      // A token may come from something that waits for this step. Stacks may share a tenant, which has no namespace.
+      if (adopted || enabled === false || !namespace || isDynamic([name, namespace])) return undefined;
+      return { kind, name, namespace, path: this.scope.node.path };
     });
   }
 
@@ -124,28 +161,34 @@ export class Manifest {
   /** With no instances, and depended on, so that Terraform deletes the old applier's copy only after its users have moved. */
   private addPrevious(applier: Applier): Block {
     const { target, kind } = this.options;
-    const previous = new Block(this.scope, "Previous", applier.resourceType, () => {
+    const describe = (): Body => {
       const body = applier.body(target, { apiVersion: API_VERSION, kind, metadata: { name: "none" }, spec: {} }, {});
       return { ...body, arguments: { ...body.arguments, count: 0 }, lifecycle: { create_before_destroy: true } };
-    });
-    previous.overrideLogicalId(this.resource.friendlyUniqueId);
-    return previous;
+    };
+    return new Block(this.scope, "Previous", applier.resourceType, describe, { twin: this.resource });
+  }
+
+  private objectOf(description: Description): KubernetesObject {
+    const { target, kind } = this.options;
+    const { namespace, labels } = description;
+    const name = this.declaredName(description.name);
+    // Only an object with a fixed name can be mistaken for another stack's.
+    const owner = this.identity.type === "fixed" && namespace && { [STACK_ANNOTATION]: target.stack.node.id };
+    const annotations = orUndefined({ ...description.annotations, ...owner });
+    const metadata = { name, namespace, labels: orUndefined(labels), annotations };
+    return { apiVersion: API_VERSION, kind, metadata, spec: description.spec(name) };
   }
 
   private body(): Body {
-    const { target, kind } = this.options;
     const { identity } = this;
     const description = this.options.describe();
-    const { namespace, labels, annotations, enabled = true } = description;
-    const name = this.declaredName(description.name);
-    const metadata = { name, namespace, labels: orUndefined(labels), annotations: orUndefined(annotations) };
-    const object = { apiVersion: API_VERSION, kind, metadata, spec: description.spec(name) };
+    const { enabled = true } = description;
     const handling: Handling = {
       ...description.handling,
       frozen: identity.type === "keyed" ? ["metadata.name", ...(description.handling?.frozen ?? [])] : undefined,
       renamedOnChange: identity.type === "revised" || undefined,
     };
-    const body = this.applier.body(target, object, handling);
+    const body = this.applier.body(this.options.target, this.objectOf(description), handling);
     return {
       provider: body.provider,
       dependsOn: [...description.dependsOn, ...this.prerequisites],
@@ -154,8 +197,12 @@ export class Manifest {
         for_each: identity.type === "keyed" ? hcl`toset([${identity.key()}])` : undefined,
         count: enabled === true ? undefined : enabled === false ? 0 : hcl`${enabled} ? 1 : 0`,
       },
-      // The old object serves until whatever refers to it has moved to the new one.
-      lifecycle: this.overlaps ? { ...body.lifecycle, create_before_destroy: true } : body.lifecycle,
+      lifecycle: orUndefined({
+        ...body.lifecycle,
+        // The old object serves until whatever refers to it has moved to the new one.
+        ...(this.overlaps && { create_before_destroy: true }),
+        ...(this.watch && { replace_triggered_by: [this.watch.address] }),
+      }),
       companions: identity.type === "fixed" ? this.handOver(description, body.provider) : undefined,
       notes: description.notes,
     };
@@ -164,15 +211,15 @@ export class Manifest {
   /** The blocks that take an existing object from the Fission CLI or from the other applier, without deleting it. */
   private handOver({ name, namespace, adopted, enabled = true }: Description, provider?: string): Body["companions"] {
     const { previousApplier } = this.options.target.options;
-    const { applier } = this;
-    const isImported = adopted || (previousApplier !== undefined && !applier.upserts);
+    const { applier, resource } = this;
+    const isImported = (previousApplier !== undefined && !applier.upserts) || adopted;
     const id = applier.importId({ apiVersion: API_VERSION, kind: this.options.kind, name, namespace });
-    const instances: Expression | undefined = enabled === true ? undefined : hcl`${enabled} ? toset(["0"]) : toset([])`;
-    const to = instances ? `${this.resource.address}[0]` : this.resource.address;
-    const from = previousApplier && `${APPLIERS[previousApplier].resourceType}.${this.resource.friendlyUniqueId}`;
+    const conditions = [isImported, enabled].filter((condition) => condition !== true);
+    const for_each = conditions.length > 0 ? hcl`alltrue(${conditions}) ? toset(["0"]) : toset([])` : undefined;
+    const to = enabled === true ? resource.address : `${resource.address}[0]`;
     return {
-      import: isImported && enabled !== false ? [{ to, id, provider, for_each: instances }] : undefined,
-      removed: from ? [{ from, lifecycle: { destroy: false } }] : undefined,
+      import: isImported && enabled !== false ? [{ to, id, provider, for_each }] : undefined,
+      removed: previousApplier && resource.forgetting(APPLIERS[previousApplier].resourceType),
     };
   }
 }

@@ -1,7 +1,9 @@
 /** A Tenant's namespace, and the check that Fission serves it. */
 import type { Construct } from "constructs";
+import { API_VERSION } from "../fission/kinds";
+import { MANAGED_BY_ANNOTATION } from "../fission/labels";
 import { Block, DataBlock } from "./block";
-import { concat, digest, hcl } from "./expression";
+import { concat, digest, type Expression, hcl } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { provisioner, stampOf } from "./provisioner";
 import type { Target } from "./target";
@@ -49,9 +51,7 @@ export function addNamespace(scope: Construct, options: NamespaceOptions): Block
           }),
         },
         // Turning `deleteOnDestroy` off must not be what deletes it.
-        companions: {
-          removed: [{ from: `kubernetes_namespace_v1.${namespace.friendlyUniqueId}`, lifecycle: { destroy: false } }],
-        },
+        companions: { removed: namespace.forgetting("kubernetes_namespace_v1") },
       }));
   return namespace;
 }
@@ -86,6 +86,7 @@ export function addServedCheck(scope: Construct, options: ServedCheckOptions): B
   const fix = `Add it to additionalFissionNamespaces${hasTenancyModes ? ", or set tenancy.mode to dynamic," : ""}`;
   return new Block(scope, "Served", "terraform_data", () => ({
     arguments: {},
+    dependsOn: [options.namespace],
     lifecycle: {
       precondition: [
         {
@@ -98,4 +99,13 @@ export function addServedCheck(scope: Construct, options: ServedCheckOptions): B
       ],
     },
   }));
+}
+
+/** Whether Fission's own controller has made the namespace's FissionTenant, as it does in `cluster` tenancy. */
+export function isOnboarded(scope: Construct, target: Target, name: string): Expression {
+  const tenants = new DataBlock(scope, "Onboarded", "kubernetes_resources", () => ({
+    provider: target.providerAddress,
+    arguments: { api_version: API_VERSION, kind: "FissionTenant", field_selector: `metadata.name=${name}` },
+  }));
+  return hcl`can(coalesce(${tenants.at(".objects[0].metadata.annotations")}[${MANAGED_BY_ANNOTATION}]))`;
 }

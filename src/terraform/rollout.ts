@@ -2,12 +2,15 @@
 import type { Construct } from "constructs";
 import { API_VERSION } from "../fission/kinds";
 import type { Spec } from "../fission/specs";
+import type { BuilderInput } from "../step-inputs";
 import { type Block, DataBlock, verbatim } from "./block";
-import { concat, digest, type Dynamic, hcl, raw, type Text } from "./expression";
+import { concat, digest, type Dynamic, type DynamicFields, hcl, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { type Description, Manifest } from "./manifest";
+import { addStep } from "./provisioner";
 import { sweepCopiesOf } from "./sweep";
 import type { Target } from "./target";
+import { whenUnable } from "./verification";
 
 export interface RolloutOptions {
   readonly target: Target;
@@ -16,6 +19,9 @@ export interface RolloutOptions {
   readonly identity: () => unknown;
   readonly isBuilt: boolean;
   readonly timeoutSeconds: number;
+  readonly fissionNamespace: string;
+  readonly verify: boolean | undefined;
+  readonly environment: () => string;
   readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn" | "notes"> & {
     readonly spec: Dynamic<Spec<"Package">>;
   };
@@ -50,6 +56,7 @@ export class Rollout {
         };
       },
     });
+    if (isBuilt) this.manifest.waitFor(this.checkBuilder(scope, options, key));
     this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
     if (target.options.applier === "kubectl") {
       sweepCopiesOf(target, { namespace, name: () => this.name, resource: this.resource });
@@ -62,6 +69,24 @@ export class Rollout {
 
   get name(): Text {
     return this.manifest.name;
+  }
+
+  /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */
+  private checkBuilder(scope: Construct, options: RolloutOptions, key: () => Text): Block {
+    const { target, namespace, fissionNamespace, timeoutSeconds } = options;
+    return addStep(scope, "Builder", target, () => {
+      const { name } = options.describe();
+      const subject = { path: scope.node.path, name, namespace, fissionNamespace };
+      const build = { environment: options.environment(), prefix: concat(name, "-", key(), "-"), timeoutSeconds };
+      return {
+        name: "builder",
+        trigger: [key(), target.options.applier],
+        input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,
+        whenUnable: whenUnable(options.verify),
+        dependsOn: this.manifest.dependencies,
+        lifecycle: { create_before_destroy: true },
+      };
+    });
   }
 
   private checkBuild(scope: Construct, { target, namespace }: RolloutOptions): DataBlock {

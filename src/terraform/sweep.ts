@@ -2,7 +2,7 @@ import { Block } from "./block";
 import { hcl, type Text } from "./expression";
 import { kubectlAlias } from "./kubectl-provider";
 import { provisioner } from "./provisioner";
-import type { Target } from "./target";
+import { perTarget, type Target } from "./target";
 
 export interface SweptPackage {
   readonly namespace: string;
@@ -10,30 +10,29 @@ export interface SweptPackage {
   readonly resource: Block;
 }
 
-const sweeps = new WeakMap<object, SweptPackage[]>();
+const sweepOf = perTarget(() => ({ packages: [] as SweptPackage[], after: [] as Block[] }));
+
+/** Until `serving` is done, pods may still need a Package that no Function names. */
+export function sweepAfter(target: Target, serving: Block): void {
+  sweepOf(target).after.push(serving);
+}
 
 /**
  * An interrupt makes the kubectl provider drop a Package that it has just created, and the next apply picks another
  * name. So one step for each stack removes the other copies of its Packages that no Function uses.
  */
 export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): void {
-  const id = `sweep-${kubectlAlias(target)}`;
-  const existing = target.stack.node.tryFindChild(id);
-  if (existing) return void sweeps.get(existing)?.push(fissionPackage);
-
-  const packages = [fissionPackage];
-  const sweep = new Block(target.stack, id, "terraform_data", () => {
-    const names = packages.map(({ namespace, name }) => [namespace, name()]);
+  const { packages, after } = sweepOf(target);
+  if (packages.push(fissionPackage) > 1) return;
+  new Block(target.stack, `sweep-${kubectlAlias(target)}`, "terraform_data", () => {
+    const current = packages.map(({ namespace, name }) => [namespace, name()]);
     return {
-      dependsOn: packages.map(({ resource }) => resource),
+      dependsOn: [...packages.map(({ resource }) => resource), ...after],
       arguments: {
-        triggers_replace: hcl`sha256(jsonencode(${names}))`,
+        triggers_replace: hcl`sha256(jsonencode(${current}))`,
         // During a switch the other copies are the old applier's, and Terraform deletes those itself.
-        provisioner: target.options.previousApplier
-          ? undefined
-          : provisioner(target, "sweep", { current: hcl`base64gzip(jsonencode(${names}))` }),
+        provisioner: target.options.previousApplier ? undefined : provisioner(target, "sweep", { current }),
       },
     };
   });
-  sweeps.set(sweep, packages);
 }

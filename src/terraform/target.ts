@@ -13,6 +13,16 @@ export interface TargetOptions {
 
 const defaultProviders = new WeakMap<TerraformStack, TerraformProvider>();
 
+/** Gives each pair of a stack and a provider one value, made on first use. */
+export function perTarget<T>(create: (target: Target) => T): (target: Target) => T {
+  const byStack = new WeakMap<TerraformStack, Map<string, T>>();
+  return (target) => {
+    const byAlias = byStack.get(target.stack) ?? new Map<string, T>();
+    if (!byAlias.has(target.alias)) byStack.set(target.stack, byAlias.set(target.alias, create(target)));
+    return byAlias.get(target.alias)!;
+  };
+}
+
 export class Target {
   readonly stack: TerraformStack;
 
@@ -45,6 +55,12 @@ export class Target {
   get connection(): Record<string, unknown> {
     const config = this.provider.toTerraform() as { provider: { kubernetes: Record<string, unknown>[] } };
     return config.provider.kubernetes[0] ?? {};
+  }
+
+  /** The same for two targets whose providers name the cluster in the same way. */
+  get clusterKey(): string {
+    const { host, config_path, config_paths, config_context, config_context_cluster } = this.connection;
+    return JSON.stringify([host, config_path, config_paths, config_context, config_context_cluster]);
   }
 
   private findDefaultProvider(): TerraformProvider {

@@ -54,7 +54,7 @@ export class Upload extends Construct {
       },
     }));
     const stored = existing.at(`.objects[0].spec.${field}`);
-    const receiptOf = (resource: string): Text => concat("uploads/", raw(`${resource}.id`), ".json");
+    const receiptOf = (id: Text): Text => concat("uploads/", id, ".json");
 
     const upload = new Block(this, "Resource", "terraform_data", () => ({
       dependsOn: options.dependsOn(),
@@ -62,14 +62,14 @@ export class Upload extends Construct {
         triggers_replace: [hash, stampOf(existing.at(".objects[0].metadata"))],
         provisioner: provisioner(target, "upload", {
           file: asset,
-          receipt: receiptOf("self"),
+          receipt: receiptOf(raw("self.id")),
           fissionNamespace: options.fissionNamespace,
           namespace,
           isStored: hcl`can(${stored}.url)`,
         }),
       },
     }));
-    const receipt = hcl`jsondecode(file(${receiptOf(upload.address)}))`;
+    const receipt = hcl`jsondecode(file(${receiptOf(upload.at(".id"))}))`;
     this.annotations = { [STAMP_ANNOTATION]: upload.at(".triggers_replace[1]") };
     this.archive = () => ({
       type: "url",

@@ -2,9 +2,10 @@
 import type { Construct } from "constructs";
 import type { EnvVar, Resources } from "../fission/pod-spec";
 import { cpuQuantity, memoryQuantity, millicores } from "../fission/quantities";
-import { Block } from "./block";
+import { Block, GENERATED_NAME } from "./block";
 import { concat, type Dynamic, hcl, isDynamic, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
+import { AddedValue } from "./revision";
 import type { Target } from "./target";
 
 /** The kubelet expands `$(NAME)` in variables and commands, and reads `$$` as `$`. */
@@ -20,7 +21,7 @@ export function envVars(values: Readonly<Record<string, Text>>): Dynamic<EnvVar>
   return entries.map(([name, value]) => ({ name, value: value === "" ? undefined : kubeletText(value) }));
 }
 
-export function secretEnvVars(secretName: string, names: readonly string[]): EnvVar[] {
+export function secretEnvVars(secretName: Text, names: readonly string[]): Dynamic<EnvVar>[] {
   return names.toSorted().map((name) => ({ name, valueFrom: { secretKeyRef: { name: secretName, key: name } } }));
 }
 
@@ -47,18 +48,24 @@ export function resources(memoryMb?: number, cpu?: number | string): Dynamic<Res
 
 export interface SecretOptions {
   readonly target: Target;
+  /** How its name starts. */
   readonly name: string;
   readonly namespace: string;
   readonly values: Readonly<Record<string, string>>;
   readonly dependsOn: () => readonly ITerraformDependable[];
 }
 
-/** The provider marks a Secret's data as sensitive, so no plan prints it. */
-export function addSecret(scope: Construct, id: string, options: SecretOptions): Block {
+/**
+ * A Secret that is never edited: new values make another, and the old one stays until the old pods have gone.
+ * The provider marks its data as sensitive, so no plan prints it.
+ */
+export function addSecret(scope: Construct, id: string, options: SecretOptions): { name: Text; resource: Block } {
   const { target, name, namespace, values } = options;
-  return new Block(scope, id, "kubernetes_secret_v1", () => ({
+  const resource = new Block(scope, id, "kubernetes_secret_v1", () => ({
     provider: target.providerAddress,
     dependsOn: options.dependsOn(),
-    arguments: { metadata: { name, namespace }, data: values },
+    arguments: { metadata: { generate_name: `${name}-`, namespace }, data: values, immutable: true },
+    lifecycle: { create_before_destroy: true, ignore_changes: [GENERATED_NAME] },
   }));
+  return { name: new AddedValue(resource.at(".metadata[0].name"), name), resource };
 }

@@ -4,7 +4,7 @@ import { MIRRORED_PROVIDERS } from "../tools";
 import { entriesOf, type Block, type TerraformConfig } from "./terraform-config";
 
 const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
-const LIBRARY_STEP = /\/dist\/src\/provision\/main\.js$/;
+const LIBRARY_STEP = /\/dist\/deploy-step\.js\b/;
 
 /** Variables by which Terraform, a provider or the library's steps could find another cluster or backend. */
 const AMBIENT_SETTINGS = /^(KUBE|TF_|HELM_|FISSION_STORAGESVC_URL$|SYNTH_HCL_OUTPUT$|CDKTF_TARGET_STACK_ID$)/;
@@ -101,10 +101,10 @@ function redirectRemoteState(name: string, block: Block, { stackNames, stateFile
 
 /** Points the library's own steps at the local cluster. False if the resource has any other provisioner. */
 function redirectProvisioners(block: Block, { kubeconfigPath }: Redirection): boolean {
-  type Provisioner = { "local-exec"?: { interpreter?: string[]; environment?: Block } };
+  type Provisioner = { "local-exec"?: { interpreter?: string | string[]; environment?: Block } };
   const results = ([block.provisioner ?? []].flat() as Provisioner[]).map((provisioner) => {
     const { interpreter, environment } = provisioner["local-exec"] ?? {};
-    if (!environment?.FISSION_CONNECTION || !LIBRARY_STEP.test(interpreter?.[1] ?? "")) return false;
+    if (!environment?.FISSION_CONNECTION || !LIBRARY_STEP.test(String(interpreter))) return false;
     environment.FISSION_CONNECTION = JSON.stringify({ config_path: kubeconfigPath });
     return Object.keys(provisioner).length === 1;
   });

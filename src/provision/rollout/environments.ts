@@ -1,0 +1,87 @@
+/** An Environment's pool of idle pods. */
+import { isDeepStrictEqual } from "node:util";
+import { ignoring } from "../../cluster/errors";
+import type { FissionObject } from "../../cluster/objects";
+import { poolSelector } from "../../fission/workloads";
+import { UserError } from "../../user-error";
+import { until } from "../waiting";
+import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "./pods";
+import type { Site } from "./site";
+import { hasEnvironment } from "./templates";
+
+export type Environment = FissionObject<"Environment">;
+
+/** How long Fission's controllers may take to act on a write. */
+export const REACTION_SECONDS = 10;
+
+/** How long Fission itself waits for a pool's pod, which may have an image to pull. */
+export const POD_SECONDS = 300;
+
+export async function readEnvironment(site: Site, name: string, path: string): Promise<Environment> {
+  const environment = await site.cluster.get("Environment", { name, namespace: site.namespace });
+  if (environment) return environment;
+  throw new UserError(`${path}: there is no Environment "${name}" in namespace "${site.namespace}". Deploy it first.`);
+}
+
+/** Changes the spec and not its meaning, since Fission's controllers overlook any other write. */
+export async function touch({ cluster }: Site, { metadata, spec }: Environment): Promise<void> {
+  const change = spec.allowAccessToExternalNetwork
+    ? {
+        allowedFunctionsPerContainer:
+          spec.allowedFunctionsPerContainer === "single" ? null : (spec.allowedFunctionsPerContainer ?? "single"),
+      }
+    : { allowAccessToExternalNetwork: spec.allowAccessToExternalNetwork === false ? null : false };
+  // With a conflict, another step has done it.
+  const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: change };
+  await cluster.patch("Environment", metadata, patch).catch(ignoring("conflict"));
+}
+
+async function findPool(site: Site, { metadata }: Environment): Promise<Deployment | undefined> {
+  const labelSelector = selectorOf({ environmentUid: metadata.uid ?? "", executorType: "poolmgr" });
+  const pools = await site.cluster.list("Deployment", { namespace: site.podNamespace, labelSelector });
+  // Code in an OCI image has a pool of its own, which a label tells apart.
+  return pools.find((pool) => !isLeaving(pool) && !Object.keys(pool.metadata.labels ?? {}).includes("ociImageHash"));
+}
+
+/** After an Environment's labels have changed, Fission's every update of its pool is refused. */
+async function reselect(site: Site, environment: Environment, pool: Deployment): Promise<void> {
+  const { cluster } = site;
+  await site.require(["create", "delete"].map((verb) => ({ verb, group: "apps", resource: "deployments" })));
+  const labels = poolSelector(environment);
+  const { name, namespace, annotations, ownerReferences, uid } = pool.metadata;
+  if (!(await cluster.delete("Deployment", pool.metadata, { uid }).catch(ignoring("conflict")))) return;
+  const template = { ...pool.spec!.template, metadata: { ...pool.spec!.template.metadata, labels } };
+  const spec = { replicas: 0, selector: { matchLabels: labels }, template };
+  await cluster.create("Deployment", { metadata: { name, namespace, labels, annotations, ownerReferences }, spec });
+  await touch(site, environment);
+}
+
+export interface PoolWait {
+  readonly path: string;
+  /** The Environment that messages name, if this one stands in for another. */
+  readonly shownAs?: string;
+  /** How many idle pods must be ready. @default 1 */
+  readonly ready?: number;
+}
+
+/** Waits until the pool has no pod with the Environment's earlier settings. */
+export async function awaitPool(site: Site, environment: Environment, wait: PoolWait): Promise<void> {
+  const { path, shownAs = environment.metadata.name, ready = 1 } = wait;
+  const subject = `${path}: the pool of Environment "${shownAs}"`;
+  const find = (): Promise<Deployment | undefined> => findPool(site, environment);
+  const pool = await until(3 * REACTION_SECONDS, find);
+  if (!pool)
+    throw new UserError(`${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`);
+  if (!isDeepStrictEqual(pool.spec?.selector.matchLabels, poolSelector(environment)))
+    await reselect(site, environment, pool);
+  await until(REACTION_SECONDS, async () => {
+    const latest = await find();
+    return latest && latest.spec?.replicas !== 0 && hasEnvironment(latest, environment.spec);
+  });
+  await awaitDeployment(site.cluster, {
+    subject,
+    seconds: POD_SECONDS,
+    find,
+    isDone: (each) => hasRolledOut(each, ready),
+  });
+}

@@ -1,0 +1,73 @@
+/** Turns a runtime's log into the cause of a failure. */
+import { text } from "node:stream/consumers";
+import type { Cluster } from "../../cluster/client";
+import { send } from "../../cluster/http";
+import type { Pod } from "../../cluster/objects";
+import { forwardToPod } from "../../cluster/port-forward";
+import { RUNTIME_PORT } from "../../fission/workloads";
+
+/** Terraform shows the last 8 KiB of a failed step's output. */
+const SHOWN_CHARACTERS = 5000;
+const SHOWN_LINES = 40;
+
+const TRACEBACK = "Traceback (most recent call last):";
+const RUNTIME_FRAME =
+  /^ {2}File "(<frozen |\/app\/server\.py|[^"]*\/(importlib|site-packages\/(flask|starlette|fastapi|uvicorn))\/).*\n( {4}.*\n)*/gm;
+const LOG_LINE = /^(\[?\d{4}-\d\d-\d\d |(DEBUG|INFO|WARNING|ERROR)\b)/m;
+
+/** Node's runtime swallows what a module throws, tries its name with no extension, and logs only that failure. */
+const HIDDEN_ERROR = /^user code load error: .*Cannot find module '([^']+)' imported from/m;
+
+/** Loads the module once more in a process of its own, where Node prints the error with its place. */
+const RELOAD = `
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+const file = [".js", ".mjs", ".cjs"].map((extension) => STEM + extension).find(existsSync);
+const script = "await import(process.argv[1]); process.exit(0)";
+const reload = () => spawnSync(process.execPath, ["--input-type=module", "-e", script, pathToFileURL(file).href], { timeout: 20000 });
+export default { cause: file ? String(reload().stderr) : "The package has no " + STEM + ".js, .mjs or .cjs." };
+`;
+
+/** The runtime's loader takes any module, and answers with the JSON of a default export that is no function. */
+async function hiddenNodeError(cluster: Cluster, pod: Pod, stem: string): Promise<string> {
+  const module = `const STEM = ${JSON.stringify(stem)};${RELOAD}//`;
+  const body = JSON.stringify({
+    filepath: `data:text/javascript,${encodeURIComponent(module)}`,
+    functionName: "cause",
+  });
+  const tunnel = await forwardToPod(cluster, pod, RUNTIME_PORT);
+  try {
+    const headers = { "content-type": "application/json" };
+    const request = { method: "POST", path: "/v2/specialize", headers, body, timeout: 30_000, agent: false };
+    const { cause = "" } = JSON.parse(await text(await send(tunnel.url, request))) as { cause?: string };
+    return cause.replace(/^(\s+at .*(node:|\[eval).*|node:internal.*\n.*\n\s*\^+|Node\.js v.*)$\n?/gm, "");
+  } finally {
+    await tunnel.close();
+  }
+}
+
+/** The part of a log that tells why. Fission repeats a load, and so the log repeats itself. */
+export function excerptOf(log: string): string {
+  const start = log.indexOf(TRACEBACK);
+  const excerpt =
+    start < 0
+      ? [...new Set(log.split("\n"))].slice(-SHOWN_LINES).join("\n")
+      : log.slice(start).split(LOG_LINE)[0]!.replace(RUNTIME_FRAME, "");
+  return excerpt.trim().slice(-SHOWN_CHARACTERS);
+}
+
+export async function loadErrorOf(cluster: Cluster, pod: Pod, log: string): Promise<string> {
+  const stem = HIDDEN_ERROR.exec(log)?.[1];
+  const hidden = stem && (await hiddenNodeError(cluster, pod, stem).catch(() => ""));
+  if (hidden) return hidden.trim().slice(0, SHOWN_CHARACTERS);
+  if (log.includes("user code loaded in"))
+    return "The module loads, but the entrypoint names no function that it exports.";
+  return excerptOf(log);
+}
+
+/** The errors in the fetcher's log, one for each attempt to load the code. */
+export function fetcherErrorsOf(log: string): string[] {
+  const errors = log.split("\n").filter((line) => line.includes('"error specializing pod"'));
+  return errors.map((line) => (JSON.parse(line.slice(line.indexOf("{"))) as { error?: string }).error ?? "");
+}

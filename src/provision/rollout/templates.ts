@@ -1,0 +1,54 @@
+/** Whether a Deployment's pod template has caught up with the Function or Environment that it is made from. */
+import type { Container } from "../../fission/pod-spec";
+import type { Spec } from "../../fission/specs";
+import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fission/workloads";
+import type { Deployment } from "./pods";
+
+/** Kubernetes and Fission add to what is declared, so only that is compared. */
+function includes(actual: unknown, wanted: unknown): boolean {
+  if (wanted === undefined || wanted === null || wanted === "") return true;
+  if (Array.isArray(wanted)) {
+    const items: unknown[] = Array.isArray(actual) ? actual : [];
+    return wanted.every((item) => items.some((each) => includes(each, item)));
+  }
+  if (typeof wanted !== "object") return String(actual) === String(wanted as string);
+  return Object.entries(wanted).every(([key, value]) =>
+    includes((actual as Record<string, unknown> | undefined)?.[key], value),
+  );
+}
+
+function containersOf(deployment: Deployment): Partial<Container>[] {
+  return (deployment.spec?.template.spec?.containers ?? []) as Partial<Container>[];
+}
+
+export function hasEnvironment(deployment: Deployment, { runtime, resources }: Spec<"Environment">): boolean {
+  const wanted = { image: runtime.image, env: runtime.container?.env, resources };
+  return containersOf(deployment).some((container) => includes(container, wanted));
+}
+
+function gistOf({ FetchReq: { package: code, secretList, configMapList }, LoadReq }: LoadRequest): string {
+  const names = [secretList, configMapList].map((list) => (list ?? []).map(({ name }) => name));
+  return JSON.stringify([code.name, code.resourceVersion ?? "", LoadReq.functionName, names]);
+}
+
+export function hasFunction(deployment: Deployment, spec: Spec<"Function">): boolean {
+  if (spec.InvokeStrategy.ExecutionStrategy.ExecutorType === "container") return hasContainer(deployment, spec);
+  const command = containersOf(deployment).find(({ name }) => name === FETCHER)?.command ?? [];
+  const request = command.includes(LOAD_FLAG) && command[command.indexOf(LOAD_FLAG) + 1];
+  return !request || gistOf(JSON.parse(request) as LoadRequest) === gistOf(loadRequestOf(spec));
+}
+
+function hasContainer(deployment: Deployment, spec: Spec<"Function">): boolean {
+  const gist = ({ image, command = [], args = [], env = [], envFrom = [] }: Partial<Container>): string => {
+    const variables = env
+      .filter(({ name }) => name !== "RESOURCE_VERSION_COUNT")
+      .map(({ name, value }) => [name, value]);
+    const sources = envFrom.map(({ secretRef, configMapRef }) => (secretRef ?? configMapRef)?.name);
+    return JSON.stringify([image, command, args, variables.sort(), sources.sort()]);
+  };
+  const [declared] = spec.podspec?.containers ?? [];
+  const listed = [...(spec.secrets ?? []), ...(spec.configmaps ?? [])].map(({ name }) => ({ secretRef: { name } }));
+  const wanted = { ...declared, envFrom: [...listed, ...(declared?.envFrom ?? [])] };
+  const rest = { ports: declared?.ports, resources: declared?.resources };
+  return containersOf(deployment).some((container) => gist(container) === gist(wanted) && includes(container, rest));
+}

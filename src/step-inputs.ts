@@ -1,0 +1,66 @@
+/** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
+import type { Kind } from "./fission/kinds";
+import type { Spec } from "./fission/specs";
+
+interface Named {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** The object that a step is about. */
+export interface Subject extends Named {
+  /** Its construct's path, for messages. */
+  readonly path: string;
+  readonly fissionNamespace: string;
+}
+
+export interface HealthRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+  /** Absent if any 2xx will do. */
+  readonly status?: number;
+}
+
+export interface FunctionCheckInput extends Subject {
+  readonly labels?: Record<string, string>;
+  readonly spec: Spec<"Function">;
+  readonly healthCheck?: HealthRequest;
+}
+
+export interface EnvironmentCheckInput extends Subject {
+  readonly spec: Spec<"Environment">;
+  /** By name, the functions that are not simply loaded: `false` skips one, and a request calls it too. */
+  readonly functions: Readonly<Record<string, HealthRequest | false>>;
+}
+
+export interface ServeInput extends Subject {
+  /** False if the step only repairs what Fission would never update. */
+  readonly waits: boolean;
+}
+
+export interface BuilderInput extends Subject {
+  readonly environment: string;
+  /** How the names of this code's Packages start. */
+  readonly prefix: string;
+  readonly timeoutSeconds: number;
+}
+
+export interface Claim extends Named {
+  readonly kind: Kind;
+  readonly path: string;
+}
+
+export interface ClaimsInput {
+  readonly stack: string;
+  /** Objects that the stack would take over if they exist. */
+  readonly objects: readonly Claim[];
+  /** Objects of this stack, each with one of another stack that it cannot stand beside. */
+  readonly rivalries: readonly { readonly own: Claim; readonly rival: Claim; readonly rivalStack: string }[];
+}
+
+/** What to do where the deployer cannot run a step: end the deploy, say so in one line, or go on in silence. */
+export type WhenUnable = "fail" | "say" | "skip";
+
+export const NOTICE = "cdktf-fission: this deploy is not verified.";

@@ -1,0 +1,36 @@
+/** One step for each stack and cluster, which stops the deploy before it takes what another stack has there. */
+import type { Claim, ClaimsInput } from "../step-inputs";
+import type { Block } from "./block";
+import { digest } from "./expression";
+import { kubectlAlias } from "./kubectl-provider";
+import { addStep } from "./provisioner";
+import { perTarget, type Target } from "./target";
+
+export class Ownership {
+  static readonly of: (target: Target) => Ownership = perTarget((target) => new Ownership(target));
+
+  /** Asked at synth: each gives an object that its applier would take over without a word. */
+  readonly takeovers: (() => Claim | undefined)[] = [];
+  rivalries: () => ClaimsInput["rivalries"] = () => [];
+  readonly step: Block;
+
+  private constructor(target: Target) {
+    const describe = () => {
+      const objects = this.takeovers.flatMap((claim) => claim() ?? []);
+      const rivalries = this.rivalries();
+      const input: ClaimsInput = { stack: target.stack.node.id, objects, rivalries };
+      const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
+      const trigger = digest(claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join()).sort(), 16);
+      // Packages come after it, and Terraform allows only this order before them.
+      return {
+        name: "claims",
+        trigger,
+        input,
+        whenUnable: "skip",
+        lifecycle: { create_before_destroy: true },
+      } as const;
+    };
+    const isNeeded = (): boolean => this.takeovers.length + this.rivalries().length > 0;
+    this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, target, describe, isNeeded);
+  }
+}
