@@ -74,6 +74,12 @@ export class Api {
     return this.request("PUT", pathOf(kind, object.metadata) + subresource, typed(kind, object));
   }
 
+  /** Creates the object, or replaces it whatever it holds. Only for Kubernetes' own kinds. */
+  async put<K extends AnyKind>(kind: K, object: Draft<K>): Promise<Stored<K>> {
+    const replacing = this.request<Stored<K>>("PUT", pathOf(kind, object.metadata), typed(kind, object));
+    return (await replacing.catch(ignoring(404))) ?? this.create(kind, object);
+  }
+
   /** A JSON merge patch. */
   patch<K extends AnyKind>(kind: K, at: Address, patch: object, subresource: "" | "/status" = ""): Promise<Stored<K>> {
     return this.request("PATCH", pathOf(kind, at) + subresource, patch, "application/merge-patch+json");

@@ -28,6 +28,7 @@ interface BuiltIn {
   ConfigMap: k8s.V1ConfigMap;
   CustomResourceDefinition: k8s.V1CustomResourceDefinition;
   Deployment: k8s.V1Deployment;
+  HorizontalPodAutoscaler: k8s.V2HorizontalPodAutoscaler;
   Job: k8s.V1Job;
   MutatingWebhookConfiguration: k8s.V1MutatingWebhookConfiguration;
   Namespace: k8s.V1Namespace;
@@ -54,6 +55,7 @@ export interface Address {
 const API_VERSIONS: Partial<Record<AnyKind, string>> = {
   CustomResourceDefinition: "apiextensions.k8s.io/v1",
   Deployment: "apps/v1",
+  HorizontalPodAutoscaler: "autoscaling/v2",
   Job: "batch/v1",
   MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
   ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
@@ -71,6 +73,11 @@ export function pathOf(kind: AnyKind, { namespace, name }: Partial<Address> = {}
 
 export function keyOf({ namespace, name }: Address): string {
   return `${namespace ?? ""}/${name}`;
+}
+
+/** The `ownerReferences` that have an object removed with `owner`. */
+export function ownedBy(kind: AnyKind, { metadata: { name, uid } }: { metadata: Metadata }): k8s.V1OwnerReference[] {
+  return [{ apiVersion: apiVersionOf(kind), kind, name, uid }];
 }
 
 /** The time as Kubernetes writes it, in whole seconds. */

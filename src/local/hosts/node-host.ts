@@ -8,6 +8,7 @@ import express, { type Express, type Request, type Response } from "express";
 import { WebSocketServer, type WebSocket } from "ws";
 import { resolveServices } from "./cluster-dns";
 import { mount } from "./mounts";
+import { refuseAsFissionDoes } from "./node-refusal";
 import { READY_DESCRIPTOR, SOCKET, type Specialization } from "./protocol";
 
 type Reply = (status?: number, body?: unknown, headers?: Record<string, string>) => void;
@@ -25,14 +26,18 @@ function defaultScript(directory: string): string {
   return path.parse(preferred ?? scripts[0] ?? "index").name;
 }
 
-async function loadHandler({ filepath, functionName, envVersion }: Specialization): Promise<Handler> {
+async function loadHandler({ filepath, functionName, envVersion, isTrial }: Specialization): Promise<Handler> {
   const [stem, exportName] = envVersion === 1 ? [] : functionName.split(".");
   let file = filepath;
+  // Fission's runtime swallows the error, tries the name with no extension, and reports only that.
+  let hide = (error: Error): Error => error;
   if (envVersion > 1 && statSync(filepath).isDirectory()) {
     const base = path.join(filepath, stem || defaultScript(filepath));
     file = EXTENSIONS.map((extension) => base + extension).find(existsSync) ?? `${base}.js`;
+    if (isTrial) hide = () => new Error(`Cannot find module '${base}' imported from ${__filename}`);
   }
-  const loaded = (await import(pathToFileURL(file).href)) as Record<string, Record<string, unknown> | undefined>;
+  const loading = import(pathToFileURL(file).href) as Promise<Record<string, Record<string, unknown> | undefined>>;
+  const loaded = await loading.catch((error: Error) => Promise.reject(hide(error)));
   const handler: unknown = exportName ? (loaded[exportName] ?? loaded.default?.[exportName]) : loaded.default;
   if (typeof handler === "function") return handler as Handler;
   throw new Error(`${path.basename(file)} has no function as its ${exportName ?? "default"} export`);
@@ -81,7 +86,11 @@ async function main(): Promise<void> {
   Object.assign(process.env, specialization.variables);
   resolveServices(specialization.services, "ask the system");
   process.on("uncaughtException", (error) => console.error("Caught exception:", error));
-  const handler = await loadHandler(specialization);
+  const handler = await loadHandler(specialization).catch((error: Error) => {
+    if (!specialization.isTrial) throw error;
+    refuseAsFissionDoes(error, root, specialization);
+  });
+  if (!handler) return;
   const server = createApp(handler).listen(path.join(root, SOCKET), () => writeSync(READY_DESCRIPTOR, "\n"));
   const sockets = new WebSocketServer({ server });
   sockets.on("connection", (socket) => (handler as unknown as SocketHandler)(socket, sockets.clients));

@@ -11,7 +11,13 @@ export interface Specialization {
   readonly envVersion: number;
   readonly variables: Readonly<Record<string, string>>;
   readonly services: ServicePorts;
+  /** A deploy is watching. A host may then fail as Fission's own runtime does, and write REFUSED in place of exiting. */
+  readonly isTrial?: boolean;
 }
 
 export const SOCKET = "http.sock";
 export const READY_DESCRIPTOR = 4;
+export const REFUSED = "!";
+
+/** Holds the ServicePorts, as JSON, for a process that reads no Specialization. */
+export const SERVICES_VARIABLE = "LOCAL_SERVICES";

@@ -2,6 +2,7 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { sha256Hex } from "../../fission/signing";
+import type { Spec } from "../../fission/specs";
 import { packageFile } from "../../package-file";
 import { cachedFolder } from "../conda";
 import type { Log } from "../log";
@@ -17,6 +18,9 @@ export interface Runtime {
   /** The command that starts a generic host. */
   hostCommand(log: Log): Promise<[string, ...string[]]>;
 }
+
+/** For what Fission would run, and the local cluster only stores. */
+export class CannotRun extends Error {}
 
 const HOSTS = "src/local/hosts";
 
@@ -55,9 +59,22 @@ export function findRuntime(image: string): Runtime | undefined {
 export function runtimeOf(image: string): Runtime {
   const runtime = findRuntime(image);
   if (runtime) return runtime;
-  throw new Error(
+  throw new CannotRun(
     `The local cluster cannot run the image ${image}. It stands in for Fission's ${Object.keys(BY_IMAGE_NAME).join(", ")} images only.`,
   );
+}
+
+/** The arguments of a container that needs nothing from its image but Node: one whose command is `node -e`. */
+export function inlineScriptOf({ podspec }: Spec<"Function">): string[] | undefined {
+  const { command = [], args = [] } = podspec?.containers[0] ?? {};
+  const [program, ...rest] = [...command, ...args];
+  return program === "node" && rest[0] === "-e" ? rest : undefined;
+}
+
+export function containerCommand(spec: Spec<"Function">): [string, ...string[]] {
+  const script = inlineScriptOf(spec);
+  if (!script) throw new CannotRun("The local cluster stores container functions but cannot run them.");
+  return [process.execPath, "--require", packageFile(`dist/${HOSTS}/container-preload.js`), ...script];
 }
 
 /** The user's environment, for its registry and proxy settings, with the language's tools and `build` on PATH. */

@@ -28,7 +28,7 @@ export function runJobPods(context: Context, node: LocalNode, services: ServiceP
 
   async function runPod(pod: Pod, cancel: AbortController): Promise<void> {
     const podLog = new PodLog();
-    node.attach(pod.metadata, { log: podLog }, () => cancel.abort());
+    node.attach(pod.metadata, { log: podLog, onDeleted: () => cancel.abort() });
     const exitCode = await runContainer(context, node, pod, services, podLog, cancel.signal).catch((error: unknown) => {
       podLog.write(messageOf(error));
       return KILLED;

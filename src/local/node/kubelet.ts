@@ -2,6 +2,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import https from "node:https";
 import net from "node:net";
+import { posix } from "node:path";
 import { WebSocketServer, type WebSocket } from "ws";
 import type { Certificates } from "../control-plane/certificates";
 import type { Address } from "../control-plane/objects";
@@ -15,8 +16,10 @@ const ERROR_CHANNEL = 1;
 /** What stands behind a Pod object. */
 export interface Sandbox {
   readonly log: PodLog;
-  /** The loopback port behind each container port. */
-  readonly ports?: Readonly<Record<number, number>>;
+  /** The logs of the other containers, by name. */
+  readonly sidecars?: ReadonlyMap<string, PodLog>;
+  /** The loopback port or the socket file behind each container port. */
+  readonly ports?: Readonly<Record<number, number | string>>;
 }
 
 export function startKubelet(
@@ -29,7 +32,8 @@ export function startKubelet(
   };
   const server = https.createServer({ ...certificates, requestCert: true }, (request, response) => {
     const sandbox = locate(request, "containerLogs");
-    if (sandbox) sendLog(sandbox.log, urlOf(request).searchParams, response);
+    const { pathname, searchParams } = urlOf(request);
+    if (sandbox) sendLog(sandbox.sidecars?.get(posix.basename(pathname)) ?? sandbox.log, searchParams, response);
     else sendText(response, 404, "pod does not exist");
   });
   const sockets = new WebSocketServer({
@@ -61,7 +65,7 @@ function sendLog(log: PodLog, query: URLSearchParams, response: ServerResponse):
 }
 
 /** Every message starts with its channel's number, and each channel opens with the port's. */
-function forward(socket: WebSocket, port: number, target: number | undefined): void {
+function forward(socket: WebSocket, port: number, target: number | string | undefined): void {
   const frame = (channel: number, data: Buffer): Buffer => Buffer.concat([Buffer.of(channel), data]);
   for (const channel of [DATA_CHANNEL, ERROR_CHANNEL]) socket.send(frame(channel, Buffer.of(port & 255, port >> 8)));
   socket.on("error", () => socket.terminate());
@@ -71,7 +75,7 @@ function forward(socket: WebSocket, port: number, target: number | undefined): v
   };
   if (target === undefined) return fail("connection refused");
 
-  const connection = net.connect(target, LOOPBACK);
+  const connection = typeof target === "string" ? net.connect(target) : net.connect(target, LOOPBACK);
   connection.on("data", (data) => {
     connection.pause();
     socket.send(frame(DATA_CHANNEL, data), () => connection.resume());

@@ -1,4 +1,4 @@
-import type { V1Container, V1ContainerState, V1PodStatus } from "@kubernetes/client-node";
+import type { V1Container, V1ContainerState, V1ObjectMeta, V1PodStatus } from "@kubernetes/client-node";
 import type { Context } from "../context";
 import { ignoring } from "../control-plane/api";
 import { keyOf, type Address, type Stored } from "../control-plane/objects";
@@ -11,14 +11,21 @@ export const NODE_NAME = "local";
 const PUBLISHED = "cdktf-fission/published";
 const SERVICE_ACCOUNT = "fission-fetcher";
 
-export interface PodDescription extends Address {
-  readonly labels: Record<string, string>;
-  readonly container: V1Container;
+export interface PodDescription extends Address, Pick<V1ObjectMeta, "labels" | "annotations" | "ownerReferences"> {
+  readonly containers: V1Container[];
+  /** @default running */
+  readonly state?: V1ContainerState;
+}
+
+export interface PodHooks {
+  /** With this, a deleted Pod stays until its publisher removes it, unless the deletion is forced. */
+  readonly onLeaving?: () => void;
+  readonly onDeleted?: () => void;
 }
 
 /** The cluster's one Node. It shows local processes as Pods, so that the API server can reach their logs and ports. */
 export class LocalNode {
-  private readonly sandboxes = new Map<string, Sandbox & { onDeleted?: () => void }>();
+  private readonly sandboxes = new Map<string, Sandbox & PodHooks>();
 
   constructor(private readonly context: Context) {}
 
@@ -38,6 +45,7 @@ export class LocalNode {
     await Promise.all(stale.map(({ metadata }) => api.delete("Pod", metadata)));
     await store.watch("Pod");
     store.on("Pod", ({ type, object: { metadata } }) => {
+      if (metadata.deletionTimestamp) this.sandboxes.get(keyOf(metadata))?.onLeaving?.();
       if (type !== "DELETED") return;
       this.sandboxes.get(keyOf(metadata))?.onDeleted?.();
       this.sandboxes.delete(keyOf(metadata));
@@ -45,26 +53,28 @@ export class LocalNode {
   }
 
   /** Serves the log and ports of a Pod until it is deleted. */
-  attach(pod: Address, sandbox: Sandbox, onDeleted?: () => void): void {
-    this.sandboxes.set(keyOf(pod), { ...sandbox, onDeleted });
+  attach(pod: Address, sandbox: Sandbox & PodHooks): void {
+    this.sandboxes.set(keyOf(pod), sandbox);
   }
 
-  /** Creates a running Pod for a process that already runs. */
-  async publish(description: PodDescription, sandbox: Sandbox, onDeleted?: () => void): Promise<void> {
+  /** Creates the Pod of a process that has already started. */
+  async publish(description: PodDescription, sandbox: Sandbox & PodHooks): Promise<void> {
     const { api } = this.context;
-    const { name, namespace, labels, container } = description;
-    await api.create("ServiceAccount", { metadata: { name: SERVICE_ACCOUNT, namespace } }).catch(ignoring(409));
-    this.attach(description, sandbox, onDeleted);
+    const { containers, state = { running: { startedAt: new Date() } }, ...metadata } = description;
+    const account = { name: SERVICE_ACCOUNT, namespace: metadata.namespace };
+    await api.create("ServiceAccount", { metadata: account }).catch(ignoring(409));
+    this.attach(metadata, sandbox);
     const pod = await api.create("Pod", {
-      metadata: { name, namespace, labels, annotations: { [PUBLISHED]: "true" } },
+      metadata: { ...metadata, annotations: { ...metadata.annotations, [PUBLISHED]: "true" } },
       spec: {
         nodeName: NODE_NAME,
         serviceAccountName: SERVICE_ACCOUNT,
-        terminationGracePeriodSeconds: 0,
-        containers: [container],
+        // Nothing enforces it, and a namespace's deletion would sleep through a longer one.
+        terminationGracePeriodSeconds: sandbox.onLeaving ? 1 : 0,
+        containers,
       },
     });
-    await this.report(pod, { running: { startedAt: new Date() } });
+    await this.report(pod, state);
   }
 
   /** Writes the status of a Pod whose containers are all in `state`. */

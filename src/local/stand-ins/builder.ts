@@ -14,6 +14,7 @@ import { builderEnvironment, runtimeOf } from "../hosts/runtimes";
 import { messageOf } from "../log";
 import { resolveVariables } from "../node/variables";
 import { runProcess } from "../processes";
+import type { BuilderPods } from "./builder-pods";
 import { conditionsOf } from "./conditions";
 import { sha256Of, type Fetcher } from "./fetcher";
 import { roundTripFunction, roundTripPackage } from "./round-trip";
@@ -74,17 +75,17 @@ export class Builder {
     private readonly storage: Storage,
   ) {}
 
-  start(tenancy: Tenancy): void {
+  start(tenancy: Tenancy, pods: BuilderPods): void {
     const { store, onStop } = this.context;
-    tenancy.onChange(
-      store.reconcile("Package", async (pkg) => {
-        if (!tenancy.serves("buildermgr", pkg.metadata.namespace)) return;
-        const status = pkg.status?.buildstatus;
-        if (!status) await this.write(pkg, initialBuildStatus(pkg));
-        // A Package is `running` here only if the cluster stopped during its build.
-        if (status === "pending" || status === "running") await this.enqueue(pkg);
-      }),
-    );
+    const revisit = store.reconcile("Package", async (pkg) => {
+      if (!tenancy.serves("buildermgr", pkg.metadata.namespace)) return;
+      const status = pkg.status?.buildstatus;
+      if (!status) await this.write(pkg, initialBuildStatus(pkg));
+      // A Package is `running` here only if the cluster stopped during its build.
+      if ((status === "pending" || status === "running") && !pods.isMissingFor(pkg)) await this.enqueue(pkg);
+    });
+    tenancy.onChange(revisit);
+    store.on("Environment", revisit);
     store.on("Package", ({ type, object }) => {
       if (type === "DELETED") this.builds.get(object.metadata.uid)?.cancel.abort();
     });

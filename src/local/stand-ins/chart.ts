@@ -1,8 +1,8 @@
 /** What Fission's Helm chart leaves in a cluster, for tools that look there. The Deployments run nothing. */
 import { randomBytes } from "node:crypto";
 import type { V1Container } from "@kubernetes/client-node";
-import { INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../../fission/services";
-import { AUTH_SECRET } from "../../fission/signing";
+import { EXECUTOR_PORT, INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../../fission/services";
+import { AUTH_SECRET, AUTH_VARIABLE } from "../../fission/signing";
 import { minorOf, supports } from "../../fission/versions";
 import { FISSION_NAMESPACE, type Context } from "../context";
 import { ignoring } from "../control-plane/api";
@@ -30,6 +30,7 @@ export interface Ports {
   /** Absent before Fission 1.23. */
   readonly internalRouter?: number;
   readonly storage: number;
+  readonly executor: number;
   readonly invocations: number;
 }
 
@@ -39,6 +40,9 @@ export function releaseOf(version: string): string {
 
 function containerOf(name: string, version: string): V1Container {
   const tenancy = supports(version, "tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
+  const master = supports(version, "internalRouter")
+    ? [{ name: AUTH_VARIABLE, valueFrom: { secretKeyRef: AUTH_SECRET } }]
+    : [];
   return {
     name,
     image: `ghcr.io/fission/fission-bundle:v${releaseOf(version)}`,
@@ -46,6 +50,7 @@ function containerOf(name: string, version: string): V1Container {
       { name: "FISSION_DEFAULT_NAMESPACE", value: "default" },
       { name: NAMESPACES_VARIABLE, value: "default" },
       ...tenancy,
+      ...master,
     ],
   };
 }
@@ -85,7 +90,7 @@ export async function publishEndpoints(
       ...containerOf(name, version),
       ports: Object.keys(forwarded).map((port) => ({ containerPort: Number(port) })),
     };
-    return node.publish({ name, namespace, labels, container }, { log: new PodLog(), ports: forwarded });
+    return node.publish({ name, namespace, labels, containers: [container] }, { log: new PodLog(), ports: forwarded });
   };
   const service = (name: string, component: Component, port: number, targetPort: number): Promise<unknown> => {
     const labels = COMPONENT_LABELS[component];
@@ -96,11 +101,11 @@ export async function publishEndpoints(
   await Promise.all([
     pod("router", COMPONENT_LABELS.router, { 8888: ports.router, ...internal }),
     pod("storagesvc", COMPONENT_LABELS.storagesvc, { 8000: ports.storage }),
-    pod("executor", COMPONENT_LABELS.executor, {}),
+    pod("executor", COMPONENT_LABELS.executor, { [EXECUTOR_PORT]: ports.executor }),
     pod("local", { application: "fission-local" }, { 9000: ports.invocations }),
     service("router", "router", 80, 8888),
     service("storagesvc", "storagesvc", 80, 8000),
-    service("executor", "executor", 80, 8888),
+    service("executor", "executor", 80, EXECUTOR_PORT),
     ports.internalRouter && service("router-internal", "router", INTERNAL_ROUTER_PORT, INTERNAL_ROUTER_PORT),
   ]);
   return {

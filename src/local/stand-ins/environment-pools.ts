@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { poolSelector, poolSizeOf } from "../../fission/workloads";
 import type { Context } from "../context";
-import type { Stored } from "../control-plane/objects";
+import { ownedBy, type Stored } from "../control-plane/objects";
 import { resolveVariables, type Variables } from "../node/variables";
+import { type Deployments, runtimeContainerOf } from "./deployments";
+import type { Tenancy } from "./tenancy";
 
 type Environment = Stored<"Environment">;
 
@@ -25,14 +28,21 @@ export function snapshotVariables(context: Context, environment: Environment): V
 }
 
 /** Whether the change gives the pool's pods a new template, which replaces them all. */
-export function replacesPods(previous: Environment, next: Environment): boolean {
-  const template = ({ spec }: Environment): object => ({ ...spec, poolsize: 0, builder: undefined });
+function replacesPods(previous: Environment, next: Environment): boolean {
+  const template = ({ spec }: Environment): object => ({
+    ...spec,
+    poolsize: 0,
+    builder: undefined,
+    allowAccessToExternalNetwork: spec.allowAccessToExternalNetwork ?? false,
+    allowedFunctionsPerContainer: spec.allowedFunctionsPerContainer ?? "single",
+  });
   return !isDeepStrictEqual(template(previous), template(next));
 }
 
-function poolSizeOf({ spec }: Environment): number {
-  if (spec.allowedFunctionsPerContainer === "infinite") return 1;
-  return spec.version < 3 ? 3 : (spec.poolsize ?? 0);
+interface Pool {
+  /** As the pool's Deployment has it. */
+  readonly environment: Environment;
+  readonly idle: (Variables | undefined)[];
 }
 
 /**
@@ -40,31 +50,65 @@ function poolSizeOf({ spec }: Environment): number {
  * changes later. The pools here hold those variables without the processes.
  */
 export class EnvironmentPools {
-  private readonly pools = new Map<string, (Variables | undefined)[]>();
+  private readonly pools = new Map<string, Pool>();
+  /** By uid, the resourceVersion that the pool's Deployment was last written for. */
+  private readonly published = new Map<string, string>();
 
-  constructor(private readonly context: Context) {
-    context.store.on("Environment", (change) => {
-      const { object } = change;
-      if (change.type !== "MODIFIED" || replacesPods(change.previous, object)) this.pools.delete(object.metadata.uid);
-      if (change.type !== "DELETED") this.fill(object);
+  /** `onReplaced` is told when the pods that came from a pool must go. */
+  constructor(
+    private readonly context: Context,
+    private readonly deployments: Deployments,
+    private readonly tenancy: Tenancy,
+    private readonly onReplaced: (environment: Environment) => void,
+  ) {
+    context.store.on("Environment", ({ type, object }) => {
+      const { uid } = object.metadata;
+      const current = this.pools.get(uid)?.environment ?? object;
+      if (type === "DELETED") {
+        for (const map of [this.pools, this.published]) map.delete(uid);
+        onReplaced(object);
+      } else if (isDeepStrictEqual(poolSelector(current), poolSelector(object))) this.update(object);
     });
+    tenancy.onChange(context.store.reconcile("Environment", (environment) => this.publish(environment)));
   }
 
-  /** The variables of the pool's oldest generic pod, which a new one replaces. */
-  take(environment: Environment): Variables {
-    const pool = this.fill(environment);
-    if (pool.length === 0) throw new Error(`environment ${environment.metadata.name} has a poolsize of 0, so no pod`);
-    const variables = pool.shift() ?? variablesOf(this.context, environment);
-    this.fill(environment);
-    return variables;
+  /** What the pool's oldest generic pod was made from. A new one replaces it. */
+  take({ metadata }: Environment): { environment: Environment; variables: Variables } {
+    const pool = this.pools.get(metadata.uid);
+    if (!pool?.idle.length) throw new Error(`environment ${metadata.name} has a poolsize of 0, so no pod`);
+    const { environment, idle } = pool;
+    const variables = idle.shift() ?? variablesOf(this.context, environment);
+    idle.push(snapshotVariables(this.context, environment));
+    return { environment, variables };
   }
 
-  private fill(environment: Environment): (Variables | undefined)[] {
-    const size = poolSizeOf(environment);
-    const pool = this.pools.get(environment.metadata.uid)?.slice(0, size) ?? [];
+  private update(environment: Environment): void {
+    const previous = this.pools.get(environment.metadata.uid);
+    const isKept = previous && !replacesPods(previous.environment, environment);
     const variables = snapshotVariables(this.context, environment);
-    while (pool.length < size) pool.push(variables);
-    this.pools.set(environment.metadata.uid, pool);
-    return pool;
+    const idle = Array.from(
+      { length: poolSizeOf(environment.spec) },
+      (_, index) => (isKept && previous.idle[index]) || variables,
+    );
+    this.pools.set(environment.metadata.uid, { environment, idle });
+    if (!isKept) this.onReplaced(environment);
+  }
+
+  /** An Environment's labels are in the selector, so after they change nothing reaches the pool until it is remade. */
+  private async publish(environment: Environment): Promise<void> {
+    const { name, namespace, uid, resourceVersion } = environment.metadata;
+    if (this.published.get(uid) === resourceVersion || !this.tenancy.serves("executor", namespace)) return;
+    const description = {
+      name: `poolmgr-${name}-${uid.slice(0, 8)}`,
+      namespace,
+      ownerReferences: ownedBy("Environment", environment),
+      labels: poolSelector(environment),
+      replicas: poolSizeOf(environment.spec),
+      containers: [runtimeContainerOf(environment)],
+    };
+    await this.deployments.write(description, () => {
+      if (this.context.store.get("Environment", environment.metadata) === environment) this.update(environment);
+    });
+    this.published.set(uid, resourceVersion);
   }
 }

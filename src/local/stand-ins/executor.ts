@@ -1,17 +1,17 @@
-import { isDeepStrictEqual } from "node:util";
 import { atLeast } from "../../fission/versions";
 import type { Context } from "../context";
 import { keyOf, type Address, type Stored } from "../control-plane/objects";
 import type { Change } from "../control-plane/store";
 import { findRuntime } from "../hosts/runtimes";
 import { messageOf } from "../log";
-import type { Variables } from "../node/variables";
-import { EnvironmentPools, replacesPods, snapshotVariables, variablesOf } from "./environment-pools";
-import type { FunctionPods } from "./function-pods";
-import type { Host } from "./host-pool";
+import type { Deployments } from "./deployments";
+import { EnvironmentPools } from "./environment-pools";
+import { FunctionDeployment } from "./function-deployment";
+import type { FunctionPod, FunctionPods, PodTemplate } from "./function-pods";
+import { executorTypeOf, hasDeployment, limitsOf } from "./limits";
 import { roundTripFunction } from "./round-trip";
 import type { Tenancy } from "./tenancy";
-import { Workload, type Lease, type Limits } from "./workload";
+import { Workload, type Lease } from "./workload";
 
 type Fn = Stored<"Function">;
 
@@ -20,29 +20,18 @@ const FINALIZER = "fission.io/function-cleanup";
 /** Above this many function processes, a cold start stops the one that has been idle longest. */
 const PROCESS_BUDGET = 32;
 
+/** How long Fission keeps a pod that gets no call. */
+const IDLE_MS = 120_000;
+
 interface Deployed {
   fn: Fn;
   readonly workload: Workload;
   calledAt: number;
-  /** For newdeploy: the Environment as it was at the last rollout, and the variables of a pod that is always up. */
-  rolledOut?: { readonly environment: Stored<"Environment">; readonly variables?: Variables };
+  /** Absent for a pooled function. */
+  deployment?: FunctionDeployment;
 }
 
-function isNewDeploy({ spec }: Fn): boolean {
-  return spec.InvokeStrategy.ExecutionStrategy.ExecutorType === "newdeploy";
-}
-
-function keepsWarm(fn: Fn): boolean {
-  return Boolean(isNewDeploy(fn) ? fn.spec.InvokeStrategy.ExecutionStrategy.MinScale : fn.spec.retainPods);
-}
-
-/** The only fields whose change rolls a newdeploy Function. */
-function rolloutFields(fn: Fn): unknown[] {
-  const { environment, package: code, secrets, configmaps } = roundTripFunction(fn).spec;
-  return [environment, code, secrets, configmaps];
-}
-
-/** Fission's poolmgr and newdeploy executors: which changes reach running processes, and which do not. */
+/** Fission's executors: which changes reach running processes, and which do not. */
 export class Executor {
   private readonly deployed = new Map<string, Deployed>();
   private readonly pools: EnvironmentPools;
@@ -50,10 +39,11 @@ export class Executor {
   constructor(
     private readonly context: Context,
     private readonly pods: FunctionPods,
+    private readonly deployments: Deployments,
     private readonly tenancy: Tenancy,
   ) {
     const { store, version } = context;
-    this.pools = new EnvironmentPools(context);
+    this.pools = new EnvironmentPools(context, deployments, tenancy, (environment) => this.onPoolReplaced(environment));
     store.on("Function", (change) => this.onFunction(change));
     store.on("Environment", (change) => this.onEnvironment(change));
     store.on("Secret", (change) => this.onConfiguration("secrets", change));
@@ -66,6 +56,25 @@ export class Executor {
     if (!deployed) throw new Error(`function ${metadata.name} does not exist`);
     deployed.calledAt = Date.now();
     return deployed.workload.acquire();
+  }
+
+  hangUp({ metadata }: Fn): void {
+    this.deployed.get(metadata.uid)?.workload.hangUp();
+  }
+
+  knows({ metadata }: Fn): boolean {
+    return this.deployed.has(metadata.uid);
+  }
+
+  /** Makes the function's Deployment, or loads it into a pod of its pool. A pooled one need not be stored. */
+  async start(fn: Fn, signal: AbortSignal): Promise<void> {
+    this.checkServed(fn);
+    const deployment = this.deployed.get(fn.metadata.uid)?.deployment;
+    if (deployment) return deployment.start(fn);
+    const pod = await this.pods.tryOut(this.takeFromPool(fn), signal);
+    const timer = setTimeout(() => void pod.stop(), IDLE_MS).unref();
+    void pod.leaving.then(() => pod.stop()).then(() => clearTimeout(timer));
+    await pod.shown;
   }
 
   /** Retires the processes of every Function that uses the Package. */
@@ -90,41 +99,60 @@ export class Executor {
   }
 
   private onFunction(change: Change<"Function">): void {
+    const { version, store } = this.context;
     const fn = change.object;
     const { uid, generation, deletionTimestamp } = fn.metadata;
     const deployed = this.deployed.get(uid);
     if (change.type === "DELETED" || deletionTimestamp) {
       this.deployed.delete(uid);
-      deployed?.workload.recycle();
-    } else if (!deployed) {
+      deployed?.deployment?.remove();
+      return deployed?.workload.recycle();
+    }
+    if (!deployed) {
       const workload = new Workload(
         () => this.launch(added),
-        () => this.limitsOf(added.fn),
+        () => limitsOf(this.context, added.fn),
       );
       const added: Deployed = { fn, workload, calledAt: 0 };
       this.deployed.set(uid, added);
-      this.rollOut(added);
-    } else {
-      const previous = deployed.fn;
-      deployed.fn = fn;
-      const isChanged =
-        isNewDeploy(previous) && isNewDeploy(fn)
-          ? !isDeepStrictEqual(rolloutFields(previous), rolloutFields(fn))
-          : previous.metadata.generation !== generation || !atLeast(this.context.version, "1.25");
-      if (isChanged) this.rollOut(deployed);
+      return this.assign(added);
+    }
+    const previous = deployed.fn;
+    deployed.fn = fn;
+    if (previous.metadata.generation === generation && atLeast(version, "1.25")) return;
+    if (executorTypeOf(previous) !== executorTypeOf(fn)) return this.assign(deployed);
+    if (deployed.deployment) return deployed.deployment.update(fn);
+    // From 1.26 the router finds pods by the function's name, and only those of its present Environment are removed.
+    const current = store.get("Environment", fn.spec.environment)?.metadata.uid;
+    deployed.workload.recycle(({ environmentUid }) => atLeast(version, "1.26") && environmentUid !== current);
+  }
+
+  /** Hands the function to the executor that it names. */
+  private assign(deployed: Deployed): void {
+    const { fn, workload } = deployed;
+    workload.recycle();
+    deployed.deployment?.remove();
+    deployed.deployment = hasDeployment(fn)
+      ? new FunctionDeployment(this.context, this.deployments, workload, fn)
+      : undefined;
+    if (this.tenancy.serves("executor", fn.metadata.namespace)) deployed.deployment?.create();
+  }
+
+  private onEnvironment({ type, object }: Change<"Environment">): void {
+    if (type === "DELETED") return;
+    const runtime = findRuntime(object.spec.runtime.image);
+    if (runtime) this.pods.hosts.warm(runtime);
+    for (const { fn, deployment } of this.deployed.values()) {
+      if (keyOf(fn.spec.environment) === keyOf(object.metadata)) deployment?.followImage(object);
     }
   }
 
-  private onEnvironment(change: Change<"Environment">): void {
-    const { metadata, spec } = change.object;
-    const runtime = findRuntime(spec.runtime.image);
-    if (runtime && change.type !== "DELETED") this.pods.hosts.warm(runtime);
-    for (const deployed of this.deployed.values()) {
-      if (keyOf(deployed.fn.spec.environment) !== keyOf(metadata)) continue;
-      const isChanged = isNewDeploy(deployed.fn)
-        ? change.type !== "DELETED" && deployed.rolledOut?.environment.spec.runtime.image !== spec.runtime.image
-        : change.type !== "MODIFIED" || replacesPods(change.previous, change.object);
-      if (isChanged) this.rollOut(deployed);
+  private onPoolReplaced({ metadata }: Stored<"Environment">): void {
+    const isOfPool = ({ environmentUid }: FunctionPod): boolean => environmentUid === metadata.uid;
+    for (const { fn, workload, deployment } of this.deployed.values()) {
+      if (deployment) continue;
+      if (keyOf(fn.spec.environment) === keyOf(metadata)) workload.recycle((pod) => !isOfPool(pod));
+      else workload.retireWhere(isOfPool);
     }
   }
 
@@ -132,34 +160,30 @@ export class Executor {
   private onConfiguration(field: "secrets" | "configmaps", change: Change<"Secret"> | Change<"ConfigMap">): void {
     if (change.type !== "MODIFIED") return;
     const key = keyOf(change.object.metadata);
-    for (const deployed of this.deployed.values()) {
-      if (deployed.fn.spec[field]?.some((reference) => keyOf(reference) === key)) this.rollOut(deployed);
+    for (const { fn, workload, deployment } of this.deployed.values()) {
+      if (!fn.spec[field]?.some((reference) => keyOf(reference) === key)) continue;
+      if (deployment) deployment.restart();
+      else workload.recycle();
     }
   }
 
-  private rollOut(deployed: Deployed): void {
-    const { fn, workload } = deployed;
-    const environment = isNewDeploy(fn) ? this.context.store.get("Environment", fn.spec.environment) : undefined;
-    const variables = environment && keepsWarm(fn) ? snapshotVariables(this.context, environment) : undefined;
-    deployed.rolledOut = environment && { environment, variables };
-    if (isNewDeploy(fn)) workload.roll();
-    else workload.recycle();
+  private checkServed(fn: Fn): void {
+    if (!executorTypeOf(fn)) throw new Error("its ExecutorType is empty");
+    if (!this.tenancy.serves("executor", fn.metadata.namespace)) throw new Error("its namespace is not served");
   }
 
-  private async launch({ fn, rolledOut }: Deployed): Promise<Host> {
+  private takeFromPool(fn: Fn): PodTemplate {
+    const environment = this.context.store.get("Environment", fn.spec.environment);
+    if (!environment) throw new Error(`environment ${fn.spec.environment.name} does not exist`);
+    return { fn, ...this.pools.take(environment) };
+  }
+
+  private async launch({ fn, deployment }: Deployed): Promise<FunctionPod> {
     try {
-      const { ExecutorType } = fn.spec.InvokeStrategy.ExecutionStrategy;
-      if (ExecutorType === "container")
-        throw new Error("the local cluster stores container functions but cannot run them");
-      if (!ExecutorType) throw new Error("its ExecutorType is empty");
-      if (!this.tenancy.serves("executor", fn.metadata.namespace)) throw new Error("its namespace is not served");
-      const environment = rolledOut?.environment ?? this.context.store.get("Environment", fn.spec.environment);
-      if (!environment) throw new Error(`environment ${fn.spec.environment.name} does not exist`);
-      const variables = rolledOut
-        ? (rolledOut.variables ?? variablesOf(this.context, environment))
-        : this.pools.take(environment);
+      this.checkServed(fn);
+      const template = deployment ? await deployment.nextPod() : this.takeFromPool(fn);
       this.makeRoom();
-      return await this.pods.launch({ fn, environment, variables });
+      return await this.pods.launch(template);
     } catch (error) {
       if (!this.context.stopping.aborted) this.pods.log(fn, `Cannot start: ${messageOf(error)}`);
       throw error;
@@ -171,25 +195,6 @@ export class Executor {
       .flatMap(({ workload }) => workload.idle())
       .sort((a, b) => a.since - b.since);
     for (const { stop } of idle.slice(0, Math.max(0, this.pods.count + 1 - PROCESS_BUDGET))) stop();
-  }
-
-  private limitsOf(fn: Fn): Limits {
-    const { concurrency, requestsPerPod, idletimeout = 120, onceOnly = false, InvokeStrategy } = fn.spec;
-    const environment = this.context.store.get("Environment", fn.spec.environment);
-    const variables = (environment && snapshotVariables(this.context, environment)) ?? {};
-    const isSerial = findRuntime(environment?.spec.runtime.image ?? "")?.isSerial(variables);
-    const idleMs = keepsWarm(fn) ? Infinity : 1000 * idletimeout;
-    const graceMs = 1000 * (environment?.spec.terminationGracePeriod ?? 0);
-    if (isNewDeploy(fn)) {
-      const processes = InvokeStrategy.ExecutionStrategy.MaxScale ?? 1;
-      const requestsPerProcess = isSerial ? 1 : Infinity;
-      return { requestsPerProcess, processes, requests: Infinity, idleMs, drainMs: graceMs, onceOnly: false };
-    }
-    const [processes, perPod] = [concurrency || 500, requestsPerPod || 1];
-    // Before 1.25 a replaced pod is left to go idle.
-    const drainMs = atLeast(this.context.version, "1.25") ? graceMs : Infinity;
-    const requestsPerProcess = isSerial || onceOnly ? 1 : perPod;
-    return { requestsPerProcess, processes, requests: processes * perPod, idleMs, drainMs, onceOnly };
   }
 
   private async keepFinalizer(fn: Fn): Promise<void> {

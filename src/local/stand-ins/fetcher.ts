@@ -9,6 +9,7 @@ import { atLeast } from "../../fission/versions";
 import { FISSION_NAMESPACE, type Context } from "../context";
 import type { Stored } from "../control-plane/objects";
 import { remove } from "../folder";
+import { CannotRun } from "../hosts/runtimes";
 import { dataOf } from "../node/variables";
 import type { Storage } from "./storage";
 import { isZip, unzip } from "./zips";
@@ -88,7 +89,7 @@ export class Fetcher {
   /** A zip becomes the folder `target`. Anything else becomes the file `target`, and loses its name. */
   async fetch(archive: ArchiveSpec, target: string, keepArchive = false): Promise<void> {
     const download = `${target}.tmp`;
-    if (archive.oci) throw new Error("the local cluster stores OCI code but cannot pull it");
+    if (archive.oci) throw new CannotRun("The local cluster stores OCI code but cannot pull it.");
     if (archive.literal) {
       await writeFile(download, Buffer.from(archive.literal, "base64"), { mode: 0o600 });
     } else {

@@ -1,14 +1,22 @@
 import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { atLeast } from "../../fission/versions";
+import { FETCHER, functionSelector, GENERATION_LABEL, RUNTIME_PORT } from "../../fission/workloads";
 import type { Context } from "../context";
 import { ignoring } from "../control-plane/api";
-import type { Stored } from "../control-plane/objects";
+import { pathOf, type Stored } from "../control-plane/objects";
 import type { ServicePorts } from "../hosts/cluster-dns";
-import { runtimeOf } from "../hosts/runtimes";
-import type { LocalNode } from "../node/local-node";
-import type { LogEntry } from "../node/pod-log";
+import { SERVICES_VARIABLE } from "../hosts/protocol";
+import { containerCommand, runtimeOf } from "../hosts/runtimes";
+import type { LocalNode, PodDescription } from "../node/local-node";
+import { type LogEntry, PodLog } from "../node/pod-log";
 import type { Variables } from "../node/variables";
 import type { Fetcher } from "./fetcher";
-import type { Host, HostPool } from "./host-pool";
+import { type Host, type HostPool, LoadError } from "./host-pool";
+
+/** How long Fission's executor goes on asking a pod to load the code, and how often it has asked after a second. */
+const RETRYING_MS = 30_000;
+const QUICK_ATTEMPTS = 3;
 
 const MINIMUM_SPECIALIZATION_SECONDS = 120;
 
@@ -21,8 +29,46 @@ export interface FunctionLogLine {
 /** What a function's pod is made from. */
 export interface PodTemplate {
   readonly fn: Stored<"Function">;
-  readonly environment: Stored<"Environment">;
+  /** Absent for a container. */
+  readonly environment?: Stored<"Environment">;
   readonly variables: Variables;
+}
+
+export interface FunctionPod {
+  readonly socketPath: string;
+  readonly environmentUid?: string;
+  /** Resolves when the API server has its Pod. */
+  readonly shown: Promise<void>;
+  /** Resolves when its Pod is asked to go. */
+  readonly leaving: Promise<void>;
+  readonly gone: Promise<void>;
+  /** Asks its Pod to go, and leaves the process running. */
+  evict(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+function timeoutOf({ spec }: Stored<"Function">): number {
+  const { SpecializationTimeout = 0 } = spec.InvokeStrategy.ExecutionStrategy;
+  return 1000 * Math.max(SpecializationTimeout, MINIMUM_SPECIALIZATION_SECONDS);
+}
+
+function describePod({ fn, environment }: PodTemplate, version: string): PodDescription {
+  const { name, namespace, generation, resourceVersion } = fn.metadata;
+  const executorType = fn.spec.InvokeStrategy.ExecutionStrategy.ExecutorType ?? "";
+  const isStamped = executorType === "poolmgr" && atLeast(version, "1.26");
+  const { image } = environment?.spec.runtime ?? fn.spec.podspec?.containers[0] ?? {};
+  const main = { name: environment?.metadata.name ?? name, image };
+  return {
+    name: `${executorType}-${name}-${randomBytes(4).toString("hex")}`,
+    namespace,
+    labels: {
+      ...functionSelector(fn, environment),
+      executorType,
+      ...(isStamped && { [GENERATION_LABEL]: String(generation) }),
+    },
+    annotations: { functionResourceVersion: resourceVersion },
+    containers: environment && main.name !== FETCHER ? [main, { name: FETCHER, image: FETCHER }] : [main],
+  };
 }
 
 /** Turns generic hosts into the pods of functions. */
@@ -52,57 +98,93 @@ export class FunctionPods {
     for (const listener of this.listeners) listener({ namespace: metadata.namespace, function: metadata.name, line });
   }
 
-  async launch(template: PodTemplate): Promise<Host> {
+  async launch(template: PodTemplate): Promise<FunctionPod> {
+    const { host, load } = await this.prepare(template, false);
+    host.log.on("entry", ({ text }: LogEntry) => this.log(template.fn, text));
+    try {
+      await load();
+    } catch (error) {
+      await host.stop();
+      throw error;
+    }
+    return this.show(template, host);
+  }
+
+  /** Like `launch`, for a deploy that watches: a pod that refuses the code stays to be read until `signal` aborts. */
+  async tryOut(template: PodTemplate, signal: AbortSignal): Promise<FunctionPod> {
+    const { host, load } = await this.prepare(template, true);
+    try {
+      await load();
+    } catch (error) {
+      if (error instanceof LoadError) {
+        const fetcherLog = new PodLog();
+        const line = JSON.stringify({
+          msg: "error specializing pod",
+          error: `error specializing function pod: ${error.message}`,
+        });
+        for (let attempt = 0; attempt < QUICK_ATTEMPTS; attempt++) fetcherLog.write(line);
+        const held = sleep(RETRYING_MS, undefined, { signal, ref: false }).catch(() => {});
+        await Promise.all([held, this.show(template, host, { fetcherLog, held }).shown]);
+      }
+      await host.stop();
+      throw error;
+    }
+    return this.show(template, host);
+  }
+
+  private async prepare(template: PodTemplate, isTrial: boolean): Promise<{ host: Host; load: () => Promise<void> }> {
     const { fn, environment, variables } = template;
+    const { services } = this;
+    if (!environment) {
+      const host = await this.hosts.run(containerCommand(fn.spec), {
+        ...variables,
+        [SERVICES_VARIABLE]: JSON.stringify(services),
+      });
+      return { host, load: () => host.specialize(undefined, timeoutOf(fn)) };
+    }
     const { packageref: { name = "", namespace } = {}, functionName = "" } = fn.spec.package;
     const runtime = runtimeOf(environment.spec.runtime.image);
     const pkg = this.context.store.get("Package", { name, namespace });
     if (!pkg) throw new Error(`package ${name} does not exist`);
 
     const code = this.fetcher.deploymentOf(pkg, environment.spec.keeparchive);
-    let host: Host | undefined;
     try {
       const filepath = await code.path;
-      host = await this.hosts.take(runtime, variables);
-      host.log.on("entry", ({ text }: LogEntry) => this.log(fn, text));
-      await this.fetcher.copyConfiguration(fn, host.root);
-      const { SpecializationTimeout = 0 } = fn.spec.InvokeStrategy.ExecutionStrategy;
-      const timeoutMs = 1000 * Math.max(SpecializationTimeout, MINIMUM_SPECIALIZATION_SECONDS);
-      const envVersion = environment.spec.version;
-      await host.specialize({ filepath, functionName, envVersion, variables, services: this.services }, timeoutMs);
+      const host = await this.hosts.take(runtime, variables);
+      void host.gone.then(() => code.release());
+      const load = async (): Promise<void> => {
+        await this.fetcher.copyConfiguration(fn, host.root);
+        const envVersion = environment.spec.version;
+        await host.specialize({ filepath, functionName, envVersion, variables, services, isTrial }, timeoutOf(fn));
+      };
+      return { host, load };
     } catch (error) {
-      await host?.stop();
       await code.release();
       throw error;
     }
-    this.show(template, host)
-      .catch((error: unknown) => this.context.store.report(`Pod of ${fn.metadata.name}`, error))
-      .finally(() => void host.gone.then(() => code.release()));
-    return host;
   }
 
-  /** Keeps a Pod in the API server for as long as the process runs. Deleting the Pod stops the process. */
-  private async show({ fn, environment }: PodTemplate, host: Host): Promise<void> {
-    const { name, namespace, uid } = fn.metadata;
-    const executorType = fn.spec.InvokeStrategy.ExecutionStrategy.ExecutorType;
-    const pod = {
-      name: `${executorType}-${name}-${randomBytes(4).toString("hex")}`,
-      namespace,
-      labels: {
-        functionName: name,
-        functionNamespace: namespace,
-        functionUid: uid,
-        environmentName: environment.metadata.name,
-        environmentNamespace: environment.metadata.namespace,
-        executorType,
-      },
-      container: { name: environment.metadata.name, image: environment.spec.runtime.image },
-    };
-    this.running.add(host);
-    void host.gone.then(() => this.running.delete(host));
+  /** Keeps a Pod in the API server for as long as the process runs, or is `held`. Removing the Pod stops the process. */
+  private show(template: PodTemplate, host: Host, refusal?: { fetcherLog: PodLog; held: Promise<void> }): FunctionPod {
+    const { api, store, stopping, version } = this.context;
+    const { socketPath, gone } = host;
+    const pod = describePod(template, version);
+    const report = (error: unknown): void => store.report(`Pod ${pod.name}`, error);
+    const stop = (): Promise<void> => host.stop();
+    let onLeaving = (): void => {};
+    const leaving = new Promise<void>((resolve) => (onLeaving = resolve));
+    const port = template.fn.spec.podspec?.containers[0]?.ports?.[0]?.containerPort ?? RUNTIME_PORT;
+    const sidecars = new Map([[FETCHER, refusal?.fetcherLog ?? new PodLog()]]);
+    const sandbox = { log: host.log, sidecars, ports: { [port]: socketPath }, onLeaving, onDeleted: () => void stop() };
     // A namespace that is being deleted takes no new Pods.
-    await this.node.publish(pod, { log: host.log }, () => void host.stop()).catch(ignoring(403));
-    await host.gone;
-    if (!this.context.stopping.aborted) await this.context.api.delete("Pod", pod);
+    const shown = this.node.publish(pod, sandbox).catch(ignoring(403)).catch(report);
+    this.running.add(host);
+    void gone.then(() => this.running.delete(host));
+    Promise.all([shown, gone, refusal?.held])
+      .then(() => (stopping.aborted ? undefined : api.delete("Pod", pod)))
+      .catch(report);
+    const evict = (): Promise<void> =>
+      shown.then(() => api.request<void>("DELETE", pathOf("Pod", pod))).catch(ignoring(404));
+    return { socketPath, environmentUid: template.environment?.metadata.uid, shown, leaving, gone, evict, stop };
   }
 }

@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Readable } from "node:stream";
 import type { Context } from "../context";
 import { remove } from "../folder";
-import { READY_DESCRIPTOR, SOCKET, type Specialization } from "../hosts/protocol";
+import { READY_DESCRIPTOR, REFUSED, SOCKET, type Specialization } from "../hosts/protocol";
 import type { Runtime } from "../hosts/runtimes";
 import { PodLog } from "../node/pod-log";
 import { baseVariables, type Variables } from "../node/variables";
@@ -15,6 +15,15 @@ const READ_AT_START = /^(NODE_|PYTHON|GO[A-Z]|LD_|LC_|SSL_|OPENSSL_|UV_|FLASK_|T
 
 /** Starting the next spare competes for the processor with the cold start that took the last one. */
 const REFILL_DELAY_MS = 50;
+
+export class LoadError extends Error {
+  constructor(
+    readonly log: PodLog,
+    readonly exitCode: number = 1,
+  ) {
+    super("the runtime could not load the code");
+  }
+}
 
 /** One process of a language runtime, in a folder of its own. */
 export class Host {
@@ -35,12 +44,14 @@ export class Host {
     this.gone = this.process.exited.then(() => this.log.end()).then(() => remove(root));
   }
 
-  async specialize(specialization: Specialization, timeoutMs: number): Promise<void> {
+  /** A container takes no Specialization. */
+  async specialize(specialization: Specialization | undefined, timeoutMs: number): Promise<void> {
     const { child, exited } = this.process;
     const ready = once(child.stdio[READY_DESCRIPTOR] as Readable, "data", { signal: AbortSignal.timeout(timeoutMs) });
     child.stdin?.end(JSON.stringify(specialization));
-    if (typeof (await Promise.race([ready, exited])) === "number")
-      throw new Error("the runtime could not load the code");
+    const outcome = await Promise.race([ready, exited]);
+    if (typeof outcome === "number") throw new LoadError(this.log, outcome);
+    if (String(outcome[0]) === REFUSED) throw new LoadError(this.log);
   }
 
   async stop(): Promise<void> {
@@ -77,8 +88,11 @@ export class HostPool {
   }
 
   private async start(runtime: Runtime, variables: Variables): Promise<Host> {
-    const { folder, log, stopping } = this.context;
-    const command = await runtime.hostCommand(log);
+    return this.run(await runtime.hostCommand(this.context.log), variables);
+  }
+
+  async run(command: readonly [string, ...string[]], variables: Variables): Promise<Host> {
+    const { folder, stopping } = this.context;
     stopping.throwIfAborted();
     const root = await mkdtemp(path.join(folder.scratch, "pod-"));
     stopping.throwIfAborted();

@@ -1,10 +1,13 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { IncomingMessage, OutgoingHttpHeaders, Server, ServerResponse } from "node:http";
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
+import type { Duplex } from "node:stream";
 import { readUpTo } from "../../cluster/http";
+import { HANG_UP_METHOD } from "../../fission/services";
 import { sha256Hex } from "../../fission/signing";
 import { atLeast, supports } from "../../fission/versions";
 import type { Context } from "../context";
+import type { Stored } from "../control-plane/objects";
 import { handling, listen, sendJson, sendText } from "../servers";
 import { releaseOf } from "./chart";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
@@ -18,6 +21,8 @@ import { createRouterServer } from "./websockets";
 
 const INTERNAL_BODY_LIMIT_BYTES = 64 * 1024 * 1024;
 const NOT_FOUND = "404 page not found\n";
+
+type ParseError = Error & { rawPacket?: Buffer };
 
 /** The path as sent, and the query with its `?`. */
 function split({ url = "/" }: IncomingMessage): [path: string, query: string] {
@@ -44,14 +49,27 @@ export class Router {
   }
 
   async start(port?: number): Promise<{ router: number; internalRouter?: number }> {
-    const open = async (serve: Parameters<typeof handling>[0], wanted?: number): Promise<number> => {
-      const listener = await listen(createRouterServer(handling(serve)), wanted);
+    const open = async (server: Server, wanted?: number): Promise<number> => {
+      const listener = await listen(server, wanted);
       this.context.onStop(() => listener.close());
       return listener.port;
     };
-    const router = await open((request, response) => this.servePublic(request, response), port);
+    const router = await open(
+      createRouterServer(handling((request, response) => this.servePublic(request, response))),
+      port,
+    );
     if (!supports(this.context.version, "internalRouter")) return { router };
-    return { router, internalRouter: await open((request, response) => this.serveInternal(request, response)) };
+    const internal = createRouterServer(handling((request, response) => this.serveInternal(request, response)));
+    internal.on("clientError", (error: ParseError, socket) => this.serveUnknownMethod(error, socket));
+    return { router, internalRouter: await open(internal) };
+  }
+
+  /** Go passes any method on, and the runtime hangs up on it. Node does not parse one that it does not know. */
+  private serveUnknownMethod({ rawPacket }: ParseError, socket: Duplex): void {
+    const [method, path = ""] = String(rawPacket).split(" ");
+    const fn = method === HANG_UP_METHOD && this.findByName(path)?.fn;
+    if (fn) this.executor.hangUp(fn);
+    socket.end("HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\n");
   }
 
   private async servePublic(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -108,8 +126,7 @@ export class Router {
   }
 
   /** `/fission-function/<namespace>/<name>`, but `/fission-function/<name>` in `default`. */
-  private async callByName(request: IncomingMessage, response: ServerResponse, body?: Buffer): Promise<void> {
-    const [path, query] = split(request);
+  private findByName(path: string): { fn: Stored<"Function">; subpath: string[] } | undefined {
     const [, root, first = "", ...rest] = path.split("/");
     const readings = [
       ...(first === "default" ? [] : [{ namespace: first, name: rest[0] ?? "", subpath: rest.slice(1) }]),
@@ -117,10 +134,16 @@ export class Router {
     ];
     for (const { subpath, ...address } of root === "fission-function" ? readings : []) {
       const fn = this.context.store.get("Function", address);
-      if (!isActive(fn) || !this.tenancy.serves("router", address.namespace)) continue;
-      return this.call({ fn, request, response, body, target: `/${subpath.join("/")}${query}` });
+      if (isActive(fn) && this.tenancy.serves("router", address.namespace)) return { fn, subpath };
     }
-    sendText(response, 404, NOT_FOUND);
+    return undefined;
+  }
+
+  private async callByName(request: IncomingMessage, response: ServerResponse, body?: Buffer): Promise<void> {
+    const [path, query] = split(request);
+    const found = this.findByName(path);
+    if (!found) return sendText(response, 404, NOT_FOUND);
+    await this.call({ fn: found.fn, request, response, body, target: `/${found.subpath.join("/")}${query}` });
   }
 
   private async call(call: Call): Promise<void> {

@@ -7,10 +7,13 @@ import { runJobPods } from "../node/job-pods";
 import { LocalNode } from "../node/local-node";
 import { LOOPBACK } from "../servers";
 import { Builder } from "./builder";
+import { BuilderPods } from "./builder-pods";
 import { publishEndpoints } from "./chart";
 import { CodeOverrides } from "./code-overrides";
+import { Deployments } from "./deployments";
 import { runEventTriggers } from "./event-triggers";
 import { Executor } from "./executor";
+import { startExecutorApi } from "./executor-api";
 import { Fetcher } from "./fetcher";
 import { FunctionPods } from "./function-pods";
 import { HostPool } from "./host-pool";
@@ -48,18 +51,24 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   const storage = new Storage(context, options);
   const fetcher = new Fetcher(context, storage);
   const pods = new FunctionPods(context, node, fetcher, new HostPool(context));
-  const executor = new Executor(context, pods, tenancy);
+  const deployments = new Deployments(context, node);
+  const executor = new Executor(context, pods, deployments, tenancy);
   const invocations = new Invocations();
   const invocationList = await invocations.listen();
   context.onStop(() => invocationList.close());
   const portFile = path.join(context.folder.directory, "router-port");
   const router = new Router(context, executor, tenancy, invocations);
   const routerPorts = await router.start(options.routerPort ?? (await lastRouterPort(portFile)));
-  const ports = { ...routerPorts, storage: await storage.start(), invocations: invocationList.port };
+  const ports = {
+    ...routerPorts,
+    storage: await storage.start(),
+    executor: await startExecutorApi(context, executor),
+    invocations: invocationList.port,
+  };
   await writeFile(portFile, String(ports.router));
   pods.services = await publishEndpoints(context, node, ports);
 
-  new Builder(context, fetcher, storage).start(tenancy);
+  new Builder(context, fetcher, storage).start(tenancy, new BuilderPods(context, deployments, tenancy));
   runEventTriggers(context, tenancy, `http://${LOOPBACK}:${ports.internalRouter ?? ports.router}`);
   runJobPods(context, node, pods.services);
   announceStoredOnly(context);

@@ -1,6 +1,8 @@
 import type { Kind } from "../../fission/kinds";
+import { LABELS } from "../../fission/labels";
 import type { Context } from "../context";
 import { keyOf, type Stored } from "../control-plane/objects";
+import { inlineScriptOf } from "../hosts/runtimes";
 
 /** Says, once for each object, that the local cluster keeps it and does nothing with it. */
 export function announceStoredOnly({ store, log }: Context): void {
@@ -12,7 +14,10 @@ export function announceStoredOnly({ store, log }: Context): void {
   announce(
     "Function",
     "runs no containers",
-    ({ spec }) => spec.InvokeStrategy.ExecutionStrategy.ExecutorType === "container",
+    ({ metadata, spec }) =>
+      spec.InvokeStrategy.ExecutionStrategy.ExecutorType === "container" &&
+      !inlineScriptOf(spec) &&
+      !metadata.labels?.[LABELS.candidate],
   );
   announce("Package", "pulls no OCI images", ({ spec }) => spec.deployment?.oci);
   announce("MessageQueueTrigger", "has no KEDA and no message queue");

@@ -1,8 +1,9 @@
+import { MANAGED_BY_ANNOTATION } from "../../fission/labels";
 import { AUTH_SECRET } from "../../fission/signing";
 import { supports } from "../../fission/versions";
 import { FISSION_NAMESPACE, type Context } from "../context";
 import { ignoring } from "../control-plane/api";
-import type { Stored } from "../control-plane/objects";
+import { ownedBy, type Stored } from "../control-plane/objects";
 import { COMPONENTS, NAMESPACES_VARIABLE, type Component } from "./chart";
 import { reportConditions } from "./conditions";
 
@@ -36,7 +37,9 @@ export class Tenancy {
 
   /** Calls `listener` whenever the set of served namespaces may have changed. */
   onChange(listener: () => void): void {
-    for (const kind of ["Deployment", "Namespace", "FissionTenant"] as const) this.context.store.on(kind, listener);
+    const { store } = this.context;
+    store.on("Deployment", ({ object }) => object.metadata.namespace === FISSION_NAMESPACE && listener());
+    for (const kind of ["Namespace", "FissionTenant"] as const) store.on(kind, listener);
   }
 
   /** Registers `wanted` as an administrator would, and copies the master Secret to listed namespaces, not to tenants. */
@@ -56,6 +59,7 @@ export class Tenancy {
         if (!metadata.deletionTimestamp && this.isListed("router", metadata.name)) await this.copyMaster(metadata.name);
       }),
     );
+    store.reconcile("Namespace", (namespace) => this.onboard(namespace));
     this.onChange(store.reconcile("FissionTenant", (tenant) => this.reportTenant(tenant)));
   }
 
@@ -76,6 +80,20 @@ export class Tenancy {
     const master = store.get("Secret", { namespace: FISSION_NAMESPACE, name });
     if (!master || store.get("Secret", { namespace, name })) return;
     await api.create("Secret", { metadata: { name, namespace }, data: master.data }).catch(ignoring(403, 409));
+  }
+
+  /** Fission's controller makes the FissionTenant of a labelled namespace, and so can get there before a deploy. */
+  private async onboard(namespace: Stored<"Namespace">): Promise<void> {
+    const { api, version } = this.context;
+    const { name, labels, deletionTimestamp } = namespace.metadata;
+    if (!supports(version, "tenant") || deletionTimestamp || labels?.[ENABLED_LABEL] !== "true") return;
+    if ((await api.list("FissionTenant")).some(({ spec }) => spec.namespace === name)) return;
+    const metadata = {
+      name,
+      annotations: { [MANAGED_BY_ANNOTATION]: "label" },
+      ownerReferences: ownedBy("Namespace", namespace),
+    };
+    await api.create("FissionTenant", { metadata, spec: { namespace: name } }).catch(ignoring(409));
   }
 
   private async reportTenant(tenant: Stored<"FissionTenant">): Promise<void> {

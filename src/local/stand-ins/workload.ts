@@ -1,7 +1,10 @@
-import type { Host } from "./host-pool";
+import type { FunctionPod } from "./function-pods";
 
 /** Fission would start a pod for every concurrent call. A small machine queues the calls instead. */
 const PROCESSES_PER_FUNCTION = 6;
+
+/** How long Node's runtime, the quickest to hang up, keeps an idle connection. */
+const KEEP_ALIVE_MS = 5000;
 
 export class CapacityError extends Error {}
 
@@ -15,6 +18,8 @@ export interface Limits {
   /** How long a retired process may go on with the requests that it has. */
   readonly drainMs: number;
   readonly onceOnly: boolean;
+  /** Whether the router's open connection goes on leading to a pod that is leaving. */
+  readonly keepsConnections: boolean;
 }
 
 /** The use of a process for one request. */
@@ -25,10 +30,13 @@ export interface Lease {
 }
 
 interface Instance {
-  readonly host: Host;
-  readonly revision: number;
+  readonly pod: FunctionPod;
+  revision: number;
   requests: number;
   idleSince: number;
+  wasCalled?: boolean;
+  /** Its pod is leaving, and only a kept connection leads to it. */
+  isLingering?: boolean;
   timer?: NodeJS.Timeout;
 }
 
@@ -37,10 +45,10 @@ export class Workload {
   private readonly instances = new Set<Instance>();
   private readonly waiting: { resolve: (lease: Lease) => void; reject: (error: unknown) => void }[] = [];
   private revision = 0;
-  private isStarting = false;
+  private starting?: Promise<void>;
 
   constructor(
-    private readonly launch: () => Promise<Host>,
+    private readonly launch: () => Promise<FunctionPod>,
     private readonly limits: () => Limits,
   ) {}
 
@@ -53,17 +61,29 @@ export class Workload {
     });
   }
 
-  /** Retires every process now. Later calls start new ones. */
-  recycle(): void {
+  /** Retires the processes now. Later calls start new ones. */
+  recycle(isSpared: (pod: FunctionPod) => boolean = () => false): void {
     this.revision++;
-    for (const instance of this.instances) this.retire(instance);
+    for (const instance of this.instances) instance.revision = this.revision;
+    this.retireWhere((pod) => !isSpared(pod));
+  }
+
+  retireWhere(matches: (pod: FunctionPod) => boolean): void {
+    for (const instance of this.instances) if (matches(instance.pod)) this.retire(instance);
     this.dispatch();
   }
 
-  /** A rolling update: the old processes serve until a new one is ready, and go on serving if none gets ready. */
-  roll(): void {
-    this.revision++;
-    if (this.instances.size > 0) void this.grow();
+  /** A rolling update: the old processes serve until a new one is ready. If none gets ready, it fails and they go on. */
+  async roll(): Promise<void> {
+    const revision = ++this.revision;
+    const hasOld = (): boolean => [...this.instances].some((each) => each.revision < revision && !each.isLingering);
+    await this.starting?.catch(() => {});
+    while (hasOld()) await this.grow();
+  }
+
+  /** Ends the idle connections that the router keeps to pods that are leaving. */
+  hangUp(): void {
+    for (const instance of this.instances) if (instance.isLingering && instance.requests === 0) this.retire(instance);
   }
 
   /** The processes that have no request, each with a way to stop it. */
@@ -79,23 +99,28 @@ export class Workload {
         this.waiting.shift()!.resolve(this.lease(instance));
       }
     }
-    if (this.waiting.length > 0 && this.instances.size < Math.min(processes, PROCESSES_PER_FUNCTION)) void this.grow();
+    const hasRoom = this.instances.size < Math.min(processes, PROCESSES_PER_FUNCTION);
+    // The calls that waited for it are told of a failure.
+    if (this.waiting.length > 0 && hasRoom) this.grow().catch(() => {});
   }
 
   private lease(instance: Instance): Lease {
     instance.requests++;
+    instance.wasCalled = true;
     clearTimeout(instance.timer);
     const release = (isStuck = false): void => {
-      const { onceOnly, idleMs } = this.limits();
+      const { onceOnly } = this.limits();
       instance.requests--;
       if (isStuck || onceOnly || !this.instances.has(instance)) this.retire(instance);
-      else if (instance.requests === 0) this.rest(instance, idleMs);
+      else if (instance.requests === 0) this.rest(instance);
       this.dispatch();
     };
-    return { socketPath: instance.host.socketPath, release };
+    return { socketPath: instance.pod.socketPath, release };
   }
 
-  private rest(instance: Instance, idleMs: number): void {
+  private rest(instance: Instance): void {
+    const idleMs = instance.isLingering ? KEEP_ALIVE_MS : this.limits().idleMs;
+    clearTimeout(instance.timer);
     instance.idleSince = Date.now();
     if (Number.isFinite(idleMs)) instance.timer = setTimeout(() => this.retire(instance), idleMs).unref();
   }
@@ -105,38 +130,55 @@ export class Workload {
     const { drainMs } = this.limits();
     const stop = (): void => {
       clearTimeout(instance.timer);
-      void instance.host.stop();
+      void instance.pod.stop();
     };
     if (instance.requests === 0) stop();
     else if (wasServing && Number.isFinite(drainMs)) instance.timer = setTimeout(stop, drainMs).unref();
   }
 
-  /** Starts one process at a time. */
-  private async grow(): Promise<void> {
-    if (this.isStarting) return;
-    this.isStarting = true;
-    const { revision } = this;
-    try {
-      const host = await this.launch();
-      if (revision === this.revision) this.adopt({ host, revision, requests: 0, idleSince: Date.now() });
-      else void host.stop();
-    } catch (error) {
-      // With live processes, only the call that wanted another one fails.
-      const failed = revision === this.revision ? this.waiting.splice(0, this.instances.size > 0 ? 1 : Infinity) : [];
-      for (const { reject } of failed) reject(error);
-    }
-    this.isStarting = false;
-    if (revision !== this.revision && this.instances.size > 0) void this.grow();
-    this.dispatch();
+  private leave(instance: Instance): void {
+    if (instance.isLingering) return;
+    const { keepsConnections, drainMs } = this.limits();
+    const isConnected =
+      instance.requests > 0 || (instance.wasCalled && Date.now() - instance.idleSince < KEEP_ALIVE_MS);
+    if (!keepsConnections || !isConnected) return this.retire(instance);
+    instance.isLingering = true;
+    if (instance.requests === 0) this.rest(instance);
+    setTimeout(() => this.retireWhere((pod) => pod === instance.pod), drainMs).unref();
   }
 
-  private adopt(instance: Instance): void {
-    for (const other of this.instances) if (other.revision !== instance.revision) this.retire(other);
+  /** Starts one process at a time. */
+  private grow(): Promise<void> {
+    return (this.starting ??= this.start().finally(() => {
+      this.starting = undefined;
+      this.dispatch();
+    }));
+  }
+
+  private async start(): Promise<void> {
+    const { revision } = this;
+    try {
+      const pod = await this.launch();
+      if (revision === this.revision) await this.adopt({ pod, revision, requests: 0, idleSince: Date.now() });
+      else void pod.stop();
+    } catch (error) {
+      if (revision !== this.revision) return;
+      // With live processes, only the call that wanted another one fails.
+      for (const { reject } of this.waiting.splice(0, this.instances.size > 0 ? 1 : Infinity)) reject(error);
+      throw error;
+    }
+  }
+
+  private async adopt(instance: Instance): Promise<void> {
+    const replaced = [...this.instances].filter(({ revision }) => revision !== instance.revision);
+    for (const other of replaced) this.leave(other);
     this.instances.add(instance);
-    this.rest(instance, this.limits().idleMs);
-    void instance.host.gone.then(() => {
+    this.rest(instance);
+    void instance.pod.leaving.then(() => this.leave(instance));
+    void instance.pod.gone.then(() => {
       this.instances.delete(instance);
       this.dispatch();
     });
+    await Promise.all(replaced.map(({ pod }) => pod.evict()));
   }
 }

@@ -1,0 +1,128 @@
+/** The Deployments of pools, builders and functions. The API server judges each write, as it does Fission's. */
+import type { V1Container, V1ContainerState, V1OwnerReference } from "@kubernetes/client-node";
+import type { Context } from "../context";
+import { ignoring } from "../control-plane/api";
+import { keyOf, ownedBy, type Address, type Stored } from "../control-plane/objects";
+import { messageOf } from "../log";
+import type { LocalNode } from "../node/local-node";
+import { PodLog } from "../node/pod-log";
+import { LoadError } from "./host-pool";
+
+export interface DeploymentDescription extends Address {
+  /** Its selector too, which can never change. */
+  readonly labels: Record<string, string>;
+  readonly ownerReferences: V1OwnerReference[];
+  readonly replicas: number;
+  readonly containers: V1Container[];
+}
+
+/** Ends a rollout whose pod stays waiting, for one of the kubelet's reasons. */
+export class StuckPod extends Error {
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function runtimeContainerOf({ metadata, spec: { runtime, resources } }: Stored<"Environment">): V1Container {
+  return { name: metadata.name, image: runtime.image, env: runtime.container?.env, resources };
+}
+
+function stateAfter(error: unknown, { spec }: Stored<"Deployment">): V1ContainerState {
+  const isContainer = spec?.selector.matchLabels?.executorType === "container";
+  if (isContainer && error instanceof LoadError) return { terminated: { exitCode: error.exitCode, reason: "Error" } };
+  return {
+    waiting: { reason: error instanceof StuckPod ? error.reason : "CrashLoopBackOff", message: messageOf(error) },
+  };
+}
+
+/** Nothing runs until it is called, so a Deployment counts as ready unless a rollout is under way or has failed. */
+export class Deployments {
+  private readonly rollouts = new Map<string, symbol>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly node: LocalNode,
+  ) {
+    const { store } = context;
+    store.reconcile("Deployment", ({ metadata }) => {
+      const { executorType, owner } = metadata.labels ?? {};
+      return executorType || owner === "buildermgr" ? this.report(metadata) : undefined;
+    });
+    store.on("Deployment", ({ type, object }) => type === "DELETED" && this.rollouts.delete(keyOf(object.metadata)));
+  }
+
+  /** Writes the Deployment and begins `rollOut`. False if the write is refused. */
+  async write(description: DeploymentDescription, rollOut: () => Promise<void> | void): Promise<boolean> {
+    const { replicas, containers, ...metadata } = description;
+    const { labels } = metadata;
+    const spec = {
+      replicas,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers } },
+    };
+    const [key, rollout] = [keyOf(metadata), Symbol()];
+    const previous = this.rollouts.get(key);
+    this.rollouts.set(key, rollout);
+    // A namespace that is being deleted refuses too.
+    const written = await this.context.api.put("Deployment", { metadata, spec }).catch(ignoring(403, 422));
+    if (written) {
+      this.rollouts.set(key, rollout);
+      this.follow(written, rollout, rollOut).catch((error: unknown) =>
+        this.context.store.report(`Deployment ${key}`, error),
+      );
+    } else if (previous) this.rollouts.set(key, previous);
+    else this.rollouts.delete(key);
+    await this.report(metadata);
+    return written !== undefined;
+  }
+
+  private async follow(
+    deployment: Stored<"Deployment">,
+    rollout: symbol,
+    rollOut: () => Promise<void> | void,
+  ): Promise<void> {
+    const { api, store } = this.context;
+    const { metadata, spec } = deployment;
+    const failure = await (async () => rollOut())().catch((error: unknown) => ({ error }));
+    if (this.rollouts.get(keyOf(metadata)) !== rollout) return;
+    const { namespace, labels } = metadata;
+    const stuck = store.list("Pod").filter((pod) => pod.metadata.ownerReferences?.[0]?.uid === metadata.uid);
+    await Promise.all(stuck.map((pod) => api.delete("Pod", pod.metadata)));
+    if (!failure) {
+      this.rollouts.delete(keyOf(metadata));
+      return this.report(metadata);
+    }
+    const { error } = failure;
+    const pod = {
+      name: `${metadata.name}-${metadata.resourceVersion}-${Date.now().toString(36)}`,
+      namespace,
+      labels,
+      ownerReferences: ownedBy("Deployment", deployment),
+      containers: spec!.template.spec!.containers.slice(0, 1),
+      state: stateAfter(error, deployment),
+    };
+    await this.node.publish(pod, { log: error instanceof LoadError ? error.log : new PodLog() });
+  }
+
+  private async report(address: Address): Promise<void> {
+    const { api } = this.context;
+    const live = await api.get("Deployment", address);
+    if (!live) return;
+    const wanted = live.spec?.replicas ?? 0;
+    const [replicas, ready] = this.rollouts.has(keyOf(address)) ? [wanted + 1, 0] : [wanted, wanted];
+    const observedGeneration = live.metadata.generation;
+    if (live.status?.observedGeneration === observedGeneration && (live.status?.replicas ?? 0) === replicas) return;
+    const status = {
+      observedGeneration,
+      replicas,
+      updatedReplicas: wanted,
+      readyReplicas: ready,
+      availableReplicas: ready,
+    };
+    // The write that it conflicts with brings another report.
+    await api.replace("Deployment", { ...live, status }, "/status").catch(ignoring(404, 409));
+  }
+}

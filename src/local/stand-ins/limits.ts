@@ -1,0 +1,54 @@
+/** What a Function's executor allows its processes. */
+import { atLeast } from "../../fission/versions";
+import type { Context } from "../context";
+import type { Stored } from "../control-plane/objects";
+import { findRuntime } from "../hosts/runtimes";
+import { snapshotVariables } from "./environment-pools";
+import type { Limits } from "./workload";
+
+type Fn = Stored<"Function">;
+
+export function executorTypeOf({ spec }: Fn): string {
+  return spec.InvokeStrategy.ExecutionStrategy.ExecutorType ?? "";
+}
+
+export function hasDeployment(fn: Fn): boolean {
+  return ["newdeploy", "container"].includes(executorTypeOf(fn));
+}
+
+export function keepsWarm(fn: Fn): boolean {
+  return Boolean(hasDeployment(fn) ? fn.spec.InvokeStrategy.ExecutionStrategy.MinScale : fn.spec.retainPods);
+}
+
+export function limitsOf(context: Context, fn: Fn): Limits {
+  const { concurrency, requestsPerPod, idletimeout = 120, onceOnly = false, InvokeStrategy, podspec } = fn.spec;
+  const environment = context.store.get("Environment", fn.spec.environment);
+  const variables = (environment && snapshotVariables(context, environment)) ?? {};
+  const isSerial = findRuntime(environment?.spec.runtime.image ?? "")?.isSerial(variables);
+  const idleMs = keepsWarm(fn) ? Infinity : 1000 * idletimeout;
+  const graceMs = 1000 * (environment?.spec.terminationGracePeriod ?? podspec?.terminationGracePeriodSeconds ?? 0);
+  if (hasDeployment(fn)) {
+    return {
+      requestsPerProcess: isSerial ? 1 : Infinity,
+      processes: InvokeStrategy.ExecutionStrategy.MaxScale || 1,
+      requests: Infinity,
+      idleMs,
+      drainMs: graceMs,
+      onceOnly: false,
+      keepsConnections: atLeast(context.version, "1.26"),
+    };
+  }
+  const [processes, perPod] = [concurrency || 500, requestsPerPod || 1];
+  // Before 1.25 a replaced pod is left to go idle.
+  const drainMs = atLeast(context.version, "1.25") ? graceMs : Infinity;
+  const requestsPerProcess = isSerial || onceOnly ? 1 : perPod;
+  return {
+    requestsPerProcess,
+    processes,
+    requests: processes * perPod,
+    idleMs,
+    drainMs,
+    onceOnly,
+    keepsConnections: false,
+  };
+}
