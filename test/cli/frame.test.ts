@@ -104,7 +104,9 @@ describe.concurrent("one line, and no stack trace, for", () => {
     withServer(hangUp, async (url) => {
       const exec = { command: process.execPath, args: ["-e", "console.error('session\\nexpired'); process.exit(1)"] };
       const args = ["list", "--kubeconfig", await kubeconfig("plugin", url, { exec })];
-      expectOneLineError(await cli(args), 5, /session expired\. Log in again/);
+      const { code, stderr } = await cli(args);
+      expect(code).toBe(5);
+      expect(stderr).toMatch(/^session\nexpired\nerror: .*ended with status 1\. Log in again/);
     }));
 
   test("a cluster without Fission", () =>

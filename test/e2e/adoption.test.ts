@@ -1,35 +1,38 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { answering, useCluster } from "../local/fixture";
+import { answering } from "../local/fixture";
 import { inventory } from "../support/inventory";
 import { saying, uids } from "../support/objects";
-import { APPLIER, Project } from "../support/project";
-import { callDuring } from "../support/traffic";
+import { useFission } from "../support/scenario";
+import { answersDuring } from "../support/traffic";
 
-const fixture = useCluster();
+const fixture = useFission();
 
-describe.each([APPLIER])("with the %s applier", (applier) => {
-  test("adoption keeps the objects, rolls the declared code out and then plans nothing", async () => {
-    const name = `legacy-${applier}`;
-    await fixture.serve(name, { files: answering('"old"'), route: { methods: ["GET"] } });
-    const before = await uids(fixture, name);
-    const project = new Project(fixture.cluster, `adopting-${applier}`, { applier });
-    await project.synth((stack) => {
-      const id = `default/${name}`;
-      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE }).adopt(id);
-      const code = new fission.Package(stack, "code", { environment, code: saying('"new"') }).adopt(id);
-      new fission.Function(stack, "function", { package: code })
-        .adopt(id)
-        .addRoute(`/${name}`, { methods: ["GET", "POST"] })
-        .adopt(id);
-    });
-    const answers = await callDuring(`${fixture.cluster.routerUrl}/${name}`, () =>
-      project.deploy().then(() => fixture.settle()),
-    );
-    expect(Object.keys(answers).sort()).toEqual(["200 new", "200 old"]);
-    expect(await uids(fixture, name)).toEqual(before);
-    await project.expectEmptyPlan();
-    await project.destroy();
-    expect(await inventory(fixture.api, name)).toEqual([]);
+test("adoption keeps the objects, rolls the declared code out and then plans nothing", async () => {
+  const project = fixture.project("adopting");
+  const name = `${project.id}-legacy`;
+  const environment = { runtime: { image: fission.Runtime.NODE.image } };
+  await fixture.serve(name, {
+    files: answering('"old"'),
+    entrypoint: "main",
+    environment,
+    route: { methods: ["POST"] },
   });
+  const before = await uids(fixture, name);
+  await project.synth((stack) => {
+    const id = `default/${name}`;
+    const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE }).adopt(id);
+    const code = new fission.Package(stack, "code", { environment, code: saying('"new"') }).adopt(id);
+    new fission.Function(stack, "function", { package: code })
+      .adopt(id)
+      .addRoute(`/${name}`, { methods: ["GET", "POST"] })
+      .adopt(id);
+  });
+  expect(await fixture.text(`/${name}`, { method: "POST" })).toBe("old");
+  const answers = await answersDuring([`${fixture.cluster.routerUrl}/${name}`], () => project.deploy());
+  expect(answers).toEqual(["200 new", "200 old"]);
+  expect(await uids(fixture, name)).toEqual(before);
+  await project.expectEmptyPlan();
+  await project.destroy();
+  expect(await inventory(fixture.api, name)).toEqual([]);
 });

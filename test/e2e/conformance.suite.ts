@@ -18,7 +18,6 @@ const UNREACHED = [
   "FissionTenant.builderNamespace",
   "FissionTenant.functionNamespace",
   "Function.InvokeStrategy.ExecutionStrategy.hpaBehavior",
-  "Function.InvokeStrategy.ExecutionStrategy.hpaMetrics",
   "Function.resources",
   "HTTPTrigger.routeConfig.tls",
   "KubernetesWatchTrigger.functionref.functionweights",

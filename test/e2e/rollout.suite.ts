@@ -1,12 +1,13 @@
-import fs from "node:fs";
-import path from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { eventually, ref, useCluster } from "../local/fixture";
+import { supports } from "../../src/fission/versions";
+import { eventually, ref } from "../local/fixture";
+import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
-import { APPLIER, type Definition, Project } from "../support/project";
-import { callDuring } from "../support/traffic";
+import type { Definition } from "../support/project";
+import { REAL, useFission } from "../support/scenario";
+import { answersDuring } from "../support/traffic";
 
 interface Release {
   readonly text: string;
@@ -15,145 +16,141 @@ interface Release {
   readonly build?: fission.BuildOptions;
 }
 
-/** Each test goes on from the state that the one before it left. */
+const POST = { method: "POST" };
+
+/** A real Fission runs only the suite of its own side of 1.25, where much changed. */
 export function rolloutSuite(fissionVersion: string): void {
-  const fixture = useCluster({ fissionVersion });
+  const isNew = (version: string) => supports(version, "statusSubresource");
 
-  describe.each([APPLIER])(`Fission ${fissionVersion} with the %s applier`, (applier) => {
-    let project: Project;
-    beforeAll(() => void (project = new Project(fixture.cluster, applier, { fissionVersion, applier })));
-    const gate = path.join(folder(), "open");
-    const names = (kind: "Package") =>
-      inventory(fixture.api, applier).then((all) => all.filter((name) => name.startsWith(kind.toLowerCase())));
-    const answer = (route: string) => fixture.text(`/${applier}/${route}`);
+  describe.skipIf(REAL && isNew(REAL.version) !== isNew(fissionVersion))(
+    `Fission ${REAL?.version ?? fissionVersion}`,
+    () => {
+      const fixture = useFission({ fissionVersion });
+      const gate = useCounter();
+      const packagesOf = async (id: string) =>
+        (await inventory(fixture.api, id)).filter((name) => name.startsWith("packages"));
+      const answersOf = (id: string) =>
+        Promise.all(["python", "node"].map((route) => fixture.text(`/${id}/${route}`, POST)));
 
-    // Python goes through the builder and runs in the pool. Node needs no build and has a Deployment.
-    const app =
-      ({ text, colour = "red", requirements = "", build }: Release): Definition =>
-      (stack) => {
-        const python = new fission.Environment(stack, "python", {
-          runtime: fission.Runtime.PYTHON,
-          env: { COLOUR: colour },
-        });
-        const node = new fission.Environment(stack, "node", {
-          runtime: fission.Runtime.NODE,
-          env: { COLOUR: colour },
-          poolSize: 0,
-          cpu: 1,
-          memoryMb: 1024,
-        });
-        const source = folder({
-          "main.py": `import os\ndef main():\n    return "${text} " + os.environ["COLOUR"]\n`,
-          "requirements.txt": requirements,
-          "gated.sh": `#!/bin/sh\nuntil [ -e '${gate}' ]; do sleep 0.1; done\ncp -r "$SRC_PKG" "$DEPLOY_PKG"\n`,
-        });
-        const code = new fission.Package(stack, "code", {
-          environment: python,
-          code: fission.Code.fromDirectory(source, { executable: ["*.sh"] }),
-          ...build,
-        });
-        const built = new fission.Function(stack, "built", { package: code });
-        const plain = new fission.Function(stack, "plain", {
-          environment: node,
-          code: fission.Code.fromInline(
-            `module.exports = async () => ({ status: 200, body: \`${text} \${process.env.COLOUR}\` });`,
-            "main.js",
-          ),
-          executor: fission.Executor.deployment(),
-        });
-        return { python: built.addRoute(`/${applier}/python`).url, node: plain.addRoute(`/${applier}/node`).url };
-      };
+      // Python goes through the builder and runs in the pool. Node needs no build and has a Deployment.
+      const app =
+        ({ text, colour = "red", requirements = "", build }: Release): Definition =>
+        (stack) => {
+          const env = { COLOUR: colour };
+          const python = new fission.Environment(stack, "python", {
+            runtime: fission.Runtime.PYTHON,
+            env,
+            poolSize: 2,
+          });
+          const node = new fission.Environment(stack, "node", {
+            runtime: fission.Runtime.NODE,
+            env,
+            poolSize: 0,
+            cpu: 0.1,
+            memoryMb: 1024,
+          });
+          const source = folder({
+            "main.py": `import os\ndef main():\n    return "${text} " + os.environ["COLOUR"]\n`,
+            "requirements.txt": requirements,
+            "gated.py": `import os, shutil, time, urllib.request
+while not urllib.request.urlopen("${gate.url}").read(): time.sleep(0.1)
+shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
+          });
+          const code = new fission.Package(stack, "code", {
+            environment: python,
+            code: fission.Code.fromDirectory(source),
+            ...build,
+          });
+          const built = new fission.Function(stack, "built", { package: code });
+          const plain = new fission.Function(stack, "plain", {
+            environment: node,
+            code: fission.Code.fromInline(
+              `module.exports = async () => ({ status: 200, body: \`${text} \${process.env.COLOUR}\` });`,
+              "main.js",
+            ),
+            executor: fission.Executor.deployment(),
+          });
+          const urlOf = (fn: fission.Function, route: string) =>
+            fn.addRoute(`/${stack.node.id}/${route}`, { methods: ["POST"] }).url;
+          return { python: urlOf(built, "python"), node: urlOf(plain, "node") };
+        };
 
-    test("deploys, and the URLs answer in Python and Node", async () => {
-      const { output } = await project.deploy(app({ text: "one" }));
-      expect(await (await fetch(project.outputs.python)).text()).toBe("one red");
-      expect(await (await fetch(project.outputs.node)).text()).toBe("one red");
-      expect(output, "a zip in base64 starts with UEsDB").not.toContain("UEsDB");
-    });
+      test("edited code and a changed Environment arrive with no failed call, and drift is repaired", async () => {
+        const project = fixture.project("edit");
+        const { id } = project;
+        const { output } = await project.deploy(app({ text: "one" }));
+        expect(output, "a zip in base64 starts with UEsDB").not.toContain("UEsDB");
+        expect(await answersOf(id)).toEqual(["one red", "one red"]);
 
-    test("plans nothing after Fission's controllers have written to the objects", async () => {
-      const [built] = (await fixture.api.list("Package")).filter(({ metadata }) =>
-        metadata.name.startsWith(`${applier}-code`),
-      );
-      expect(built.spec.deployment?.url).toContain("storagesvc");
-      // Another build of a Package that is in use makes the builder rewrite the whole Function.
-      await fixture.api.patch(
-        "Package",
-        built.metadata,
-        { status: { buildstatus: "pending" } },
-        fissionVersion === "1.22" ? "" : "/status",
-      );
-      await eventually(async () => {
-        const rewritten = await fixture.api.get("Function", ref(`${applier}-built`));
-        expect(rewritten?.spec.package.packageref?.resourceversion).toBeTruthy();
-        expect((await fixture.api.get("Package", built.metadata))?.status?.buildstatus).toBe("succeeded");
+        // Another build of a Package that is in use makes the builder rewrite the whole Function.
+        const built = (await fixture.api.list("Package")).find(({ metadata }) =>
+          metadata.name.startsWith(`${id}-code`),
+        )!;
+        expect(built.spec.deployment?.url).toContain("storagesvc");
+        await fixture.api.patch(
+          "Package",
+          built.metadata,
+          { status: { buildstatus: "pending" } },
+          isNew(fixture.version) ? "/status" : "",
+        );
+        await eventually(async () => {
+          const rewritten = await fixture.api.get("Function", ref(`${id}-built`));
+          expect(rewritten?.spec.package.packageref?.resourceversion).toBeTruthy();
+          expect((await fixture.api.get("Package", built.metadata))?.status?.buildstatus).toBe("succeeded");
+        });
+        await project.expectEmptyPlan();
+
+        const answers = await answersDuring([project.outputs.python, project.outputs.node], async () => {
+          await project.deploy(app({ text: "two" }));
+          expect(await answersOf(id)).toEqual(["two red", "two red"]);
+          await project.deploy(app({ text: "two", colour: "blue" }));
+          expect(await answersOf(id)).toEqual(["two blue", "two blue"]);
+        });
+        expect(answers).toEqual(["200 one red", "200 two blue", "200 two red"]);
+        const packages = await packagesOf(id);
+        expect(packages).toHaveLength(2);
+
+        await fixture.api.patch("Function", ref(`${id}-built`), { spec: { functionTimeout: 7 } });
+        await fixture.api.patch("HTTPTrigger", ref(`${id}-built-route-${id}-python`), {
+          spec: { relativeurl: "/moved" },
+        });
+        await fixture.api.delete("Package", ref(packages.find((name) => name.includes("plain"))!.split("/")[1]));
+        await fixture.api.delete("HTTPTrigger", ref(`${id}-plain-route-${id}-node`));
+        await project.deploy();
+        expect((await fixture.api.get("Function", ref(`${id}-built`)))?.spec.functionTimeout).toBe(60);
+        await eventually(async () => expect(await answersOf(id)).toEqual(["two blue", "two blue"]));
+        await project.expectEmptyPlan();
       });
-      await project.expectEmptyPlan(app({ text: "one" }));
-    });
 
-    test("serves edited code, and fails no call on the way", async () => {
-      await project.synth(app({ text: "two" }));
-      const deploy = project.deploy().then(() => fixture.settle());
-      const answers = await Promise.all(
-        [project.outputs.python, project.outputs.node].map((url) => callDuring(url, () => deploy)),
-      );
-      for (const counts of answers) expect(Object.keys(counts).sort()).toEqual(["200 one red", "200 two red"]);
-      expect([await answer("python"), await answer("node")]).toEqual(["two red", "two red"]);
-      expect(await names("Package")).toHaveLength(2);
-    });
+      test("a build that fails or times out keeps the old code, and destroy leaves nothing after one", async () => {
+        const project = fixture.project("build");
+        const { id } = project;
+        const answer = () => fixture.text(`/${id}/python`, POST);
+        await project.deploy(app({ text: "one" }));
+        const before = await packagesOf(id);
+        const failure = await project.failToDeploy(
+          app({ text: "one", requirements: "./no-such-wheel-1.0-py3-none-any.whl" }),
+        );
+        expect(failure).toContain(`${id}/code: the build failed`);
+        expect(failure).toMatch(/ERROR: .*no-such-wheel/);
+        expect(await answer()).toBe("one red");
+        await project.deploy(app({ text: "one" }));
+        expect(await packagesOf(id), "a revert needs no build").toEqual(before);
 
-    test("a changed Environment reaches the functions on both executors", async () => {
-      await project.deploy(app({ text: "two", colour: "blue" }));
-      await eventually(async () =>
-        expect([await answer("python"), await answer("node")]).toEqual(["two blue", "two blue"]),
-      );
-    });
+        const gated = (buildTimeoutSeconds: number) =>
+          app({ text: "two", build: { buildCommand: "python3 gated.py", buildTimeoutSeconds } });
+        expect(await project.failToDeploy(gated(2))).toMatch(/timed out|failed to wait|deadline exceeded/);
+        expect(await answer()).toBe("one red");
+        gate.reply = "open";
+        await project.deploy(gated(600));
+        expect(await answer()).toBe("two red");
+        expect(await packagesOf(id)).toHaveLength(2);
 
-    test("a failed build ends the deploy with its log and keeps the old code, and a revert needs no build", async () => {
-      const before = await names("Package");
-      const failure = await project.failToDeploy(
-        app({ text: "two", colour: "blue", requirements: "./no-such-wheel-1.0-py3-none-any.whl" }),
-      );
-      expect(failure).toContain(`${applier}/code: the build failed`);
-      expect(failure).toMatch(/ERROR: .*no-such-wheel/);
-      expect(await answer("python")).toBe("two blue");
-      await project.deploy(app({ text: "two", colour: "blue" }));
-      expect(await names("Package")).toEqual(before);
-    });
-
-    test("a build that times out keeps the old code, and the next deploy builds it again", async () => {
-      const release = (buildTimeoutSeconds: number) =>
-        app({ text: "three", colour: "blue", build: { buildCommand: "./gated.sh", buildTimeoutSeconds } });
-      expect(await project.failToDeploy(release(2))).toMatch(/timed out|failed to wait|deadline exceeded/);
-      expect(await answer("python")).toBe("two blue");
-      fs.writeFileSync(gate, "");
-      await project.deploy(release(600));
-      await eventually(async () => expect(await answer("python")).toBe("three blue"));
-      expect(await names("Package")).toHaveLength(2);
-    });
-
-    test("repairs drift, and restores objects that were deleted behind its back", async () => {
-      const [plainPackage] = (await names("Package")).filter((name) => name.includes("plain"));
-      await fixture.api.patch("Function", ref(`${applier}-built`), { spec: { functionTimeout: 7 } });
-      await fixture.api.patch("HTTPTrigger", ref(`${applier}-built-route-${applier}-python`), {
-        spec: { relativeurl: "/moved" },
+        await project.failToDeploy(app({ text: "two", build: { buildCommand: "false" } }));
+        await project.destroy();
+        expect(await inventory(fixture.api, id)).toEqual([]);
+        await eventually(async () => expect(await fixture.status(`/${id}/python`, POST)).toBe(404));
       });
-      await fixture.api.delete("Package", ref(plainPackage.split("/")[1]));
-      await fixture.api.delete("HTTPTrigger", ref(`${applier}-plain-route-${applier}-node`));
-      await project.deploy();
-      expect((await fixture.api.get("Function", ref(`${applier}-built`)))?.spec.functionTimeout).toBe(60);
-      await eventually(async () =>
-        expect([await answer("python"), await answer("node")]).toEqual(["three blue", "three blue"]),
-      );
-      await project.expectEmptyPlan();
-    });
-
-    test("destroy leaves nothing, even after a failed build, and the URL gives 404", async () => {
-      const { python } = project.outputs;
-      await project.failToDeploy(app({ text: "three", colour: "blue", build: { buildCommand: "false" } }));
-      await project.destroy();
-      expect(await inventory(fixture.api, applier)).toEqual([]);
-      expect((await fetch(python)).status).toBe(404);
-    });
-  });
+    },
+  );
 }

@@ -1,33 +1,39 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { eventually, ref, useCluster } from "../local/fixture";
+import { supports } from "../../src/fission/versions";
+import { eventually, ref } from "../local/fixture";
 import { saying } from "../support/objects";
-import { APPLIER, type Definition, Project } from "../support/project";
+import type { Definition } from "../support/project";
+import { REAL, useFission } from "../support/scenario";
 
-const fixture = useCluster();
+const fixture = useFission();
+const { hasTenants } = fixture;
+const tenantOf = (name: string) => fixture.api.get("FissionTenant", { name });
 
-describe("a Tenant", () => {
-  const jwt = `e30.${Buffer.from('{"sub":"user-1"}').toString("base64url")}.c2lnbmF0dXJl`;
-  const name = fission.Tenant.nameFromToken(jwt);
-  const app =
-    (deleteOnDestroy: boolean): Definition =>
-    (stack) => {
-      const tenant = new fission.Tenant(stack, "tenant", {
-        name: fission.Tenant.nameFromToken(jwt),
-        labels: { team: "a" },
-        deleteOnDestroy,
-      });
-      fission.configure(stack, { namespace: tenant });
-      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
-      const own = new fission.Function(stack, "own", { environment, code: saying('"mine"') });
-      return { result: new fission.Job(stack, "job", { function: own }).result, url: own.addRoute("/tenant").url };
-    };
-  const namespace = () => fixture.api.get("Namespace", { name });
-
-  test("is served, keeps its namespace on destroy, and deletes it only when asked", async () => {
-    const project = new Project(fixture.cluster, "tenancy", { applier: APPLIER });
+test.runIf(hasTenants)(
+  "a Tenant is served, keeps its namespace on destroy, and deletes it only when asked",
+  async () => {
+    const project = fixture.project("tenancy");
+    const jwt = `e30.${Buffer.from(JSON.stringify({ sub: project.id })).toString("base64url")}.c2lnbmF0dXJl`;
+    const name = fission.Tenant.nameFromToken(jwt);
+    const namespace = () => fixture.api.get("Namespace", { name });
+    const app =
+      (deleteOnDestroy: boolean, isEmpty = false): Definition =>
+      (stack) => {
+        const tenant = new fission.Tenant(stack, "tenant", { name, labels: { team: "a" }, deleteOnDestroy });
+        if (isEmpty) return;
+        fission.configure(stack, { namespace: tenant });
+        const environment = new fission.Environment(stack, "node", {
+          runtime: fission.Runtime.NODE,
+          poolSize: 1,
+          terminationGraceSeconds: 1,
+        });
+        const own = new fission.Function(stack, "own", { environment, code: saying('"mine"') });
+        own.addRoute(`/${project.id}`);
+        return { result: new fission.Job(stack, "job", { function: own }).result };
+      };
     await project.deploy(app(false));
-    expect([await fixture.text("/tenant"), project.outputs.result]).toEqual(["mine", "mine"]);
+    expect([await fixture.text(`/${project.id}`), project.outputs.result]).toEqual(["mine", "mine"]);
     const { metadata } = (await namespace())!;
     expect(metadata.labels).toMatchObject({ team: "a" });
     expect(JSON.stringify(project.state)).not.toContain(jwt.split(".")[1]);
@@ -36,29 +42,43 @@ describe("a Tenant", () => {
     await project.deploy(app(true));
     await project.deploy(app(false));
     await project.destroy();
-    expect(await fixture.api.list("FissionTenant")).toEqual([]);
+    expect(await tenantOf(name)).toBeUndefined();
     expect((await namespace())?.metadata).toMatchObject({ uid: metadata.uid });
     expect((await namespace())?.metadata.deletionTimestamp).toBeUndefined();
 
-    await project.deploy(app(true));
+    await project.deploy(app(true, true));
     await project.destroy();
-    await eventually(async () => expect(await namespace()).toBeUndefined());
-  });
+    await eventually(async () => expect(await namespace()).toBeUndefined(), 120_000);
+  },
+);
 
-  test("before Fission 1.27, makes its namespace and says which Helm value must list it", async () => {
-    const project = new Project(fixture.cluster, "static", { fissionVersion: "1.26" });
-    const tenant: Definition = (stack) => void new fission.Tenant(stack, "tenant", { name: "team-b" });
-    expect(await project.failToDeploy(tenant)).toContain(
-      "does not serve the namespace team-b. Add it to additionalFissionNamespaces",
-    );
-    expect(await fixture.api.get("Namespace", { name: "team-b" })).toBeDefined();
+test.runIf(hasTenants)("a Tenant takes over the FissionTenant that Fission's controller made first", async () => {
+  const project = fixture.project("onboarded");
+  const name = project.id;
+  await fixture.api.create("Namespace", { metadata: { name, labels: { "fission.io/enabled": "true" } } });
+  const { metadata } = await eventually(async () => (await tenantOf(name)) ?? expect.unreachable());
+  await project.deploy((stack) => void new fission.Tenant(stack, "tenant", { name }));
+  await project.expectEmptyPlan();
+  expect((await tenantOf(name))?.metadata.uid).toBe(metadata.uid);
+});
 
-    // What `helm upgrade` does.
-    const executor = (await fixture.api.get("Deployment", ref("executor", "fission")))!;
-    executor.spec!.template.spec!.containers[0].env!.find(
-      (variable) => variable.name === "FISSION_RESOURCE_NAMESPACES",
-    )!.value += ",team-b";
-    await fixture.api.replace("Deployment", executor);
-    await project.deploy();
+test("before Fission 1.27, a Tenant makes its namespace and says which Helm value must list it", async () => {
+  const project = fixture.project("static", {
+    fissionVersion: supports(fixture.version, "tenant") ? "1.26" : fixture.version,
   });
+  const name = project.id;
+  const tenant: Definition = (stack) => void new fission.Tenant(stack, "tenant", { name, deleteOnDestroy: true });
+  expect(await project.failToDeploy(tenant)).toContain(
+    `does not serve the namespace ${name}. Add it to additionalFissionNamespaces`,
+  );
+  expect(await fixture.api.get("Namespace", { name })).toBeDefined();
+  if (REAL) return;
+
+  // What `helm upgrade` does.
+  const executor = (await fixture.api.get("Deployment", ref("executor", "fission")))!;
+  executor.spec!.template.spec!.containers[0].env!.find(
+    (variable) => variable.name === "FISSION_RESOURCE_NAMESPACES",
+  )!.value += `,${name}`;
+  await fixture.api.replace("Deployment", executor);
+  await project.deploy();
 });

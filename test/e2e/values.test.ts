@@ -3,11 +3,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { cpuQuantity, memoryQuantity, millicores } from "../../src/fission/quantities";
-import { ref, useCluster } from "../local/fixture";
+import { STACK_ANNOTATION } from "../../src/fission/labels";
+import { ref } from "../local/fixture";
 import { folder } from "../support/files";
-import { APPLIER, Project } from "../support/project";
+import { useFission } from "../support/scenario";
 
-const fixture = useCluster();
+const fixture = useFission();
 
 const SYNTAX = [
   "${",
@@ -52,59 +53,56 @@ const piece = fc.oneof(
 // Terraform keeps every string in Unicode's composed form.
 const text = fc.array(piece, { maxLength: 6 }).map((pieces) => pieces.join("").normalize());
 
-test.each([APPLIER])(
-  "with the %s applier any text arrives unchanged, and tokens within it resolve",
-  async (applier) => {
-    const samples = fc.sample(fc.tuple(text, text, fc.nat(5)), { seed: 5, numRuns: 150 });
-    const expected: Record<string, string> = {};
-    const project = new Project(fixture.cluster, applier, { applier });
-    await project.deploy((stack) => {
-      const word = new TerraformVariable(stack, "word", { default: "$(A)$$" }).stringValue;
-      const port = new TerraformVariable(stack, "port", { type: "number", default: 80 }).numberValue;
-      const lazy = Lazy.stringValue({ produce: () => 'a"b' });
-      const middles = [
-        ["", ""],
-        ["", ""],
-        [word, "$(A)$$"],
-        [`${port}`, "80"],
-        [Fn.lower(word), "$(a)$$"],
-        [Token.asString(lazy), 'a"b'],
-      ];
-      const values: Record<string, string> = {};
-      for (const [index, [before, after, choice]] of samples.entries()) {
-        const [token, resolved] = middles[choice];
-        values[`V${index}`] = before + token + after;
-        expected[`V${index}`] = (before + resolved + after).normalize();
-      }
-      const environment = new fission.Environment(stack, "node", {
-        runtime: fission.Runtime.NODE,
-        annotations: values,
-      });
-      const echo =
-        "module.exports = async ({ request }) => ({ status: 200, body: { env: process.env, payload: request.body } });";
-      const secretEnv = Object.fromEntries(Object.entries(values).map(([name, value]) => [`S${name}`, value]));
-      // A key is text too.
-      const payload = { values, "${key} %{x}": 1 };
-      const job = new fission.Job(stack, "echo", {
-        environment,
-        code: fission.Code.fromInline(echo, "main.js"),
-        env: values,
-        secretEnv,
-        payload,
-      });
-      return { result: job.result };
+test("any text arrives unchanged, and tokens within it resolve", async () => {
+  const samples = fc.sample(fc.tuple(text, text, fc.nat(5)), { seed: 5, numRuns: 150 });
+  const expected: Record<string, string> = {};
+  const project = fixture.project("text");
+  await project.deploy((stack) => {
+    const word = new TerraformVariable(stack, "word", { default: "$(A)$$" }).stringValue;
+    const port = new TerraformVariable(stack, "port", { type: "number", default: 80 }).numberValue;
+    const lazy = Lazy.stringValue({ produce: () => 'a"b' });
+    const middles = [
+      ["", ""],
+      ["", ""],
+      [word, "$(A)$$"],
+      [`${port}`, "80"],
+      [Fn.lower(word), "$(a)$$"],
+      [Token.asString(lazy), 'a"b'],
+    ];
+    const values: Record<string, string> = {};
+    for (const [index, [before, after, choice]] of samples.entries()) {
+      const [token, resolved] = middles[choice];
+      values[`V${index}`] = before + token + after;
+      expected[`V${index}`] = (before + resolved + after).normalize();
+    }
+    const environment = new fission.Environment(stack, "node", {
+      runtime: fission.Runtime.NODE,
+      annotations: values,
     });
+    const echo =
+      "module.exports = async ({ request }) => ({ status: 200, body: { env: process.env, payload: request.body } });";
+    const secretEnv = Object.fromEntries(Object.entries(values).map(([name, value]) => [`S${name}`, value]));
+    // A key is text too.
+    const payload = { values, "${key} %{x}": 1 };
+    const job = new fission.Job(stack, "echo", {
+      environment,
+      code: fission.Code.fromInline(echo, "main.js"),
+      env: values,
+      secretEnv,
+      payload,
+    });
+    return { result: job.result };
+  });
 
-    const { env, payload } = JSON.parse(project.outputs.result);
-    const pick = (prefix: string) =>
-      Object.fromEntries(Object.keys(expected).map((name) => [name, env[prefix + name]]));
-    expect(pick("")).toEqual(expected);
-    expect(pick("S")).toEqual(expected);
-    expect(payload).toEqual({ values: expected, "${key} %{x}": 1 });
-    expect((await fixture.api.get("Environment", ref(`${applier}-node`)))?.metadata.annotations).toEqual(expected);
-    await project.expectEmptyPlan();
-  },
-);
+  const { env, payload } = JSON.parse(project.outputs.result);
+  const pick = (prefix: string) => Object.fromEntries(Object.keys(expected).map((name) => [name, env[prefix + name]]));
+  expect(pick("")).toEqual(expected);
+  expect(pick("S")).toEqual(expected);
+  expect(payload).toEqual({ values: expected, "${key} %{x}": 1 });
+  const { metadata } = (await fixture.api.get("Environment", ref(`${project.id}-node`)))!;
+  expect({ ...metadata.annotations, [STACK_ANNOTATION]: undefined }).toEqual(expected);
+  await project.expectEmptyPlan();
+});
 
 test("any amount is sent in the form that the API server gives back for it", async () => {
   const memory = fc.oneof(
@@ -137,10 +135,12 @@ test("an npm dependency that has a program installs in a form that Fission can u
     "tool/package.json": JSON.stringify({ name: "tool", version: "1.0.0", bin: "index.js" }),
     "tool/index.js": 'module.exports = "installed";',
   });
-  const project = new Project(fixture.cluster, "npm", { applier: APPLIER });
+  const project = fixture.project("npm");
   await project.deploy((stack) => {
     const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
-    new fission.Function(stack, "fn", { environment, code: fission.Code.fromDirectory(source) }).addRoute("/npm");
+    new fission.Function(stack, "fn", { environment, code: fission.Code.fromDirectory(source) }).addRoute(
+      `/${project.id}`,
+    );
   });
-  expect(await fixture.text("/npm")).toBe("installed");
+  expect(await fixture.text(`/${project.id}`)).toBe("installed");
 });

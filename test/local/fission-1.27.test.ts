@@ -207,7 +207,15 @@ describe("executors", () => {
     await local.settle();
     expect(await local.text("/rolled")).toBe(before);
     await secret("listed", "b");
-    await eventually(async () => expect(await local.text("/rolled")).toMatch(/^new/));
+    const leaving = async () =>
+      (await local.api.list("Pod")).filter(
+        ({ metadata }) => metadata.labels?.functionName === "rolled" && metadata.deletionTimestamp,
+      );
+    await eventually(async () => expect([await local.text("/rolled"), (await leaving()).length]).toEqual([before, 1]));
+    expect(await local.text("/rolled"), "the router keeps its connection while there are calls").toBe(before);
+    await eventually(async () => expect(await leaving()).toEqual([]));
+    expect(await local.text("/rolled")).toMatch(/^old/);
+    expect(await local.text("/rolled")).not.toBe(before);
   });
 
   test("expands variables as the kubelet does, and passes on none of the user's", async () => {
@@ -485,7 +493,7 @@ describe("node", () => {
     const { api } = client();
     const following = await send(api.url, {
       ...(await api.connectionOptions()),
-      path: podLog(name, "follow=true"),
+      path: podLog(name, "container=chatty&follow=true"),
       timeout: 0,
     });
     await local.status("/chatty?say=three");

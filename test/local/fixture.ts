@@ -156,8 +156,10 @@ export class Fixture {
 }
 
 /** One cluster for the tests of a file. */
-export function useCluster(options: Partial<LocalClusterOptions> = {}): Fixture {
-  const fixture = new Fixture();
+export function useCluster<F extends Fixture>(
+  options: Partial<LocalClusterOptions> = {},
+  fixture = new Fixture() as F,
+): F {
   beforeAll(() => fixture.start(options));
   afterAll(async () => {
     await fixture.cluster?.stop();

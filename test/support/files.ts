@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { afterAll } from "vitest";
+import which from "which";
 
 const made: string[] = [];
 afterAll(() => {
@@ -23,4 +24,11 @@ export function folder(tree: Tree = {}): string {
   const directory = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "fission tést ")));
   made.push(directory);
   return writeTree(directory, tree);
+}
+
+/** A PATH that has these programs and no others. */
+export function pathOf(...programs: string[]): string {
+  const directory = folder();
+  for (const program of programs) fs.symlinkSync(which.sync(program), path.join(directory, program));
+  return directory;
 }

@@ -1,8 +1,9 @@
-/** A CDKTF stack that a test redefines and applies, through real Terraform, to a local cluster. */
+/** A CDKTF stack that a test redefines and applies, through real Terraform, to a cluster. */
 import fs from "node:fs";
 import path from "node:path";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, LocalBackend, TerraformOutput, TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
 import { expect } from "vitest";
 import * as fission from "../../constructs";
 import type { LocalCluster } from "../../src/local/cluster";
@@ -20,7 +21,13 @@ export const APPLIER = (process.env.TEST_APPLIER ?? "kubernetes") as fission.App
 export interface ProjectOptions extends fission.ConfigureOptions {
   env?: Record<string, string>;
   readonly providerVersion?: string;
+  /** Another deployer's credentials. */
+  readonly kubeconfigPath?: string;
+  /** Another release of the library. */
+  readonly library?: typeof fission;
 }
+
+export type TestCluster = Pick<LocalCluster, "kubeconfigPath" | "routerUrl" | "env">;
 
 export class Project {
   readonly directory = folder();
@@ -28,11 +35,15 @@ export class Project {
   private initializedFor = "";
 
   constructor(
-    readonly cluster: LocalCluster,
+    readonly cluster: TestCluster,
     readonly id: string,
     public options: ProjectOptions = {},
   ) {
     this.stackDirectory = path.join(this.directory, "stacks", id);
+  }
+
+  private get kubeconfigPath(): string {
+    return this.options.kubeconfigPath ?? this.cluster.kubeconfigPath;
   }
 
   get statePath(): string {
@@ -47,28 +58,46 @@ export class Project {
     return Object.fromEntries(Object.entries<any>(this.state.outputs).map(([name, { value }]) => [name, value]));
   }
 
-  async synth(define: Definition): Promise<void> {
-    const { providerVersion, ...settings } = this.options;
+  /** The empty stack, which may also stand beside another project's in that one's app. */
+  addStackTo(app: Construct): TerraformStack {
+    const { providerVersion, library = fission, ...settings } = this.options;
+    delete settings.kubeconfigPath;
     delete settings.env;
-    const app = new App({ outdir: this.directory });
     const stack = new TerraformStack(app, this.id);
     new LocalBackend(stack, { path: this.statePath });
-    new KubernetesProvider(stack, "k8s", { configPath: this.cluster.kubeconfigPath });
+    new KubernetesProvider(stack, "k8s", { configPath: this.kubeconfigPath });
     if (providerVersion) stack.addOverride("terraform.required_providers.kubernetes.version", providerVersion);
-    fission.configure(stack, { routerUrl: this.cluster.routerUrl, ...settings });
+    library.configure(stack, { routerUrl: this.cluster.routerUrl, ...settings });
+    return stack;
+  }
+
+  async synth(define: Definition): Promise<void> {
+    const { applier, previousApplier, providerVersion } = this.options;
+    const app = new App({ outdir: this.directory });
+    const stack = this.addStackTo(app);
     for (const [name, value] of Object.entries(define(stack) ?? {})) {
       new TerraformOutput(stack, `output-${name}`, { value }).overrideLogicalId(name);
     }
     app.synth();
-    const providers = JSON.stringify([settings.applier, settings.previousApplier, providerVersion]);
+    const providers = JSON.stringify([applier, previousApplier, providerVersion]);
     if (providers !== this.initializedFor) await succeed(this.start("init", "-upgrade").done);
     this.initializedFor = providers;
   }
 
   start(command: string, ...args: string[]): ReturnType<typeof start> {
+    return this.terraform([command, "-no-color", "-input=false", ...args]);
+  }
+
+  /** Any other Terraform command. */
+  run(...args: string[]): Promise<Run> {
+    return this.terraform(args).done;
+  }
+
+  private terraform(args: string[]): ReturnType<typeof start> {
     // The kubectl provider caches API discovery under the home folder.
-    const env = cleanEnv({ ...this.cluster.env, HOME: this.directory, ...this.options.env });
-    return start(env.TERRAFORM_BINARY_NAME!, [command, "-no-color", "-input=false", ...args], this.stackDirectory, env);
+    const own = { HOME: this.directory, KUBE_CONFIG_PATH: this.kubeconfigPath };
+    const env = cleanEnv({ ...this.cluster.env, ...own, ...this.options.env });
+    return start(env.TERRAFORM_BINARY_NAME!, args, this.stackDirectory, env);
   }
 
   async tryDeploy(define?: Definition, ...args: string[]): Promise<Run> {

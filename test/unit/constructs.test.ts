@@ -78,7 +78,7 @@ test.each<[string, fission.Runtime, Tree, string | undefined, boolean]>([
     "main.main",
     true,
   ],
-  ["a Gemfile", Runtime.RUBY, { "a.rb": "x", Gemfile: "" }, undefined, true],
+  ["a Gemfile", Runtime.RUBY, { "a.rb": "x", Gemfile: "" }, "handler", true],
 ])("%s gives the entrypoint, and a builder only if it needs one", (_what, runtime, tree, entrypoint, isBuilt) => {
   const stack = deploying(runtime, tree);
   expect(manifests(stack, "Function")[0].spec.package.functionName).toBe(entrypoint);
@@ -112,9 +112,7 @@ test.each([
   const code = Code.fromFile(path.join(folder({ "model.tar": randomBytes(size) }), "model.tar"));
   const stack = deploying(Runtime.BINARY, code);
   expect(manifests(stack, "Package")[0].spec.deployment.type).toBe(type);
-  expect(Object.keys(synth(stack).resource)).toEqual(
-    type === "url" ? ["kubernetes_manifest", "terraform_data"] : ["kubernetes_manifest"],
-  );
+  expect(JSON.stringify(synth(stack)).includes('"command":"upload"')).toBe(type === "url");
 });
 
 test("the content hash follows the code and its build, and nothing else", () => {
@@ -212,13 +210,11 @@ test("dependsOn writes depends_on in both directions, and orders stacks", () => 
   new DataResource(stack, "after", { dependsOn: [job] });
   const { resource } = synth(stack);
   expect(resource.kubernetes_job_v1[job.resource.friendlyUniqueId].depends_on).toContain("terraform_data.database");
-  expect(resource.terraform_data.after.depends_on).toEqual([
-    expect.stringMatching(/^terraform_data\.job_Run_Outcome_/),
-  ]);
+  expect(resource.terraform_data.after.depends_on).toEqual(["terraform_data.job_default_app-job_Run_Outcome"]);
 
   const later = newStack({}, "later", stack.node.root as App);
   functionIn(later, "fn", { dependsOn: [job] });
-  expect(JSON.stringify(synth(later))).not.toContain("job_Run");
+  expect(JSON.stringify(synth(later))).not.toContain("_Run_");
   expect(later.dependencies).toEqual([stack]);
 });
 
@@ -233,7 +229,9 @@ test("the escape hatch adds to what the library sets", () => {
     manifest: { spec: { functionTimeout: 5, idletimeout: 120 } },
     lifecycle: { prevent_destroy: true },
   });
-  expect(block.depends_on).toHaveLength(3);
+  expect(block.depends_on).toEqual(
+    expect.arrayContaining(["terraform_data.other", "terraform_data.function_default_app-fn_Check"]),
+  );
 });
 
 test("two synths of one app give the same output, with no folder of the host in it", () => {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { connect } from "../../src/cluster/client";
@@ -11,7 +12,7 @@ import { folder } from "../support/files";
 import { clusterAt, serve } from "./mock-cluster";
 
 const REQUEST = { path: "/version", action: "get /version" };
-const STEP = [process.execPath, packageFile("dist/src/provision/main.js"), "namespace"];
+const STEP = [process.execPath, packageFile("dist/deploy-step.js"), "namespace"];
 const API_VERSION = "client.authentication.k8s.io/v1";
 const PRELUDE = "const give = (status) => console.log(JSON.stringify({ status }));";
 const plugin = (script: string) => ({ command: process.execPath, args: ["-e", PRELUDE + script] });
@@ -27,7 +28,8 @@ async function notingTokens(status = 200): Promise<{ url: string; tokens: string
 
 function startStep([command, ...args]: string[], host: string, script: string) {
   const FISSION_CONNECTION = JSON.stringify({ host, exec: { api_version: API_VERSION, ...plugin(script) } });
-  const child = spawn(command, args, { env: { FISSION_CONNECTION, FISSION_STEP_INPUT: '{"name":"shop"}' } });
+  const FISSION_STEP_INPUT = gzipSync('{"name":"shop"}').toString("base64");
+  const child = spawn(command, args, { env: { FISSION_CONNECTION, FISSION_STEP_INPUT, FISSION_WHEN_UNABLE: "fail" } });
   onTestFinished(() => void child.kill());
   return child;
 }

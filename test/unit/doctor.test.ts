@@ -59,7 +59,7 @@ test("without the rights to verify a rollout, doctor does not fail", async () =>
       name: "may: verified rollouts",
       status: "unknown",
       detail: expect.stringMatching(/deploys work, but are not verified/),
-      fix: 'Bind a Role that grants list, patch, delete on deployments; list, delete on replicasets; get, delete on horizontalpodautoscalers in namespace "default".',
+      fix: 'Bind a Role that grants list, create, patch, delete on deployments; list, delete on replicasets; delete on horizontalpodautoscalers in namespace "default".',
     },
   ]);
 });
@@ -68,7 +68,7 @@ test("each right is asked for in its own namespace, and the signing Secret by it
   const env = [signingVariable("own-master"), { name: "FISSION_FUNCTION_NAMESPACE", value: "workers" }];
   const found = await problems({ env, denies: ({ name, resource }) => !!name || resource === "services" });
   expect(found.find(({ name }) => name === "may: verified rollouts")?.fix).toBe(
-    'Bind a Role that grants get on secrets/own-master in namespace "fission", and a Role that grants get, patch on services in namespace "workers".',
+    'Bind a Role that grants get on secrets/own-master in namespace "fission", and a Role that grants patch on services in namespace "workers".',
   );
 });
 

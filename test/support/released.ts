@@ -1,0 +1,21 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import type * as fission from "../../constructs";
+import { packageFile } from "../../src/package-file";
+
+/** The release that wrote format 1 of everything that users store. */
+const RELEASED_COMMIT = "39ca9ab";
+
+/** The library as it was released, built from this repository's history. It shares this one's dependencies. */
+export function releasedLibrary(): typeof fission {
+  const directory = packageFile(`node_modules/.cache/cdktf-fission-${RELEASED_COMMIT}`);
+  if (!fs.existsSync(path.join(directory, "dist/job-driver.js"))) {
+    fs.mkdirSync(directory, { recursive: true });
+    const input = execFileSync("git", ["archive", RELEASED_COMMIT], { cwd: packageFile("."), maxBuffer: Infinity });
+    execFileSync("tar", ["-x"], { cwd: directory, input });
+    execFileSync("npm", ["run", "build"], { cwd: directory });
+  }
+  return createRequire(import.meta.url)(path.join(directory, "dist/constructs/index.js"));
+}

@@ -1,0 +1,100 @@
+/** The Fission that the end-to-end scenarios run on: a local cluster, or under `npm run test:cluster` a real one. */
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, afterEach, beforeAll, inject } from "vitest";
+import { connect } from "../../src/cluster/client";
+import { type Forward, forward } from "../../src/cluster/port-forward";
+import { NEWEST_VERSION, supports } from "../../src/fission/versions";
+import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
+import type { Stored } from "../../src/local/control-plane/objects";
+import { terraformEnv } from "../../src/local/tools";
+import { Fixture, useCluster } from "../local/fixture";
+import { APPLIER, Project, type ProjectOptions } from "./project";
+import { RealApi } from "./real-api";
+
+export const REAL = inject("realFission");
+
+export class Scenario extends Fixture {
+  protected readonly projects: Project[] = [];
+
+  constructor(readonly version: string) {
+    super();
+  }
+
+  /** Whether a FissionTenant makes Fission serve a namespace. */
+  get hasTenants(): boolean {
+    return supports(this.version, "tenant") && REAL?.tenancy !== "static";
+  }
+
+  /** A stack whose id, and so the start of its objects' names, no other test has. */
+  project(word: string, options: ProjectOptions = {}, id = `${word}-${randomBytes(2).toString("hex")}`): Project {
+    const project = new Project(this.cluster, id, { applier: APPLIER, fissionVersion: this.version, ...options });
+    this.projects.push(project);
+    return project;
+  }
+
+  /** The pods, not on their way out, of the functions whose names start with `prefix`. */
+  async podsOf(prefix: string): Promise<Stored<"Pod">[]> {
+    const pods = await this.api.list("Pod", "default");
+    return pods.filter(
+      ({ metadata }) => metadata.labels?.functionName?.startsWith(prefix) && !metadata.deletionTimestamp,
+    );
+  }
+
+  /** Ends at once every pod, idle ones too, of the stack `id`. */
+  async restartPodsOf(id: string): Promise<void> {
+    for (const { metadata } of await this.api.list("Pod", "default")) {
+      const { environmentName, functionName, envName } = metadata.labels ?? {};
+      if ([environmentName, functionName, envName].some((name) => name?.startsWith(id)))
+        await this.api.delete("Pod", metadata);
+    }
+    await this.settle();
+  }
+
+  /** Makes no call for longer than Node's runtime keeps a connection open. */
+  idle(): Promise<void> {
+    return sleep(7000);
+  }
+}
+
+class RealScenario extends Scenario {
+  private router!: Forward;
+
+  async connect(kubeconfigPath: string): Promise<void> {
+    const cluster = connect({ kubeconfig: kubeconfigPath });
+    this.router = await forward(cluster, { namespace: "fission", labelSelector: "svc=router", port: 8888 });
+    const [api, env] = [new RealApi(cluster), await terraformEnv()];
+    this.cluster = { kubeconfigPath, routerUrl: this.router.url, env, api } as unknown as LocalCluster;
+  }
+
+  /** Nothing tells when Fission has seen a write. */
+  override settle(): Promise<void> {
+    return sleep(1000);
+  }
+
+  async removeWhatWasMade(): Promise<void> {
+    const projects = this.projects.splice(0).reverse();
+    for (const project of projects) {
+      project.options = { ...project.options, env: undefined };
+      if (fs.existsSync(project.statePath) && project.state.resources.length > 0) await project.destroy();
+    }
+    await (this.api as RealApi).removeCreated();
+    // Fission's pods take six minutes to end.
+    for (const { id } of projects) await this.restartPodsOf(id);
+  }
+
+  close(): Promise<void> {
+    return this.router.close();
+  }
+}
+
+/** The options are for the local cluster. A real one is what it is. */
+export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario {
+  if (!REAL) return useCluster(options, new Scenario(options.fissionVersion ?? NEWEST_VERSION));
+  const scenario = new RealScenario(REAL.version);
+  beforeAll(() => scenario.connect(REAL.kubeconfigPath));
+  afterAll(() => scenario.close());
+  afterEach(() => scenario.removeWhatWasMade());
+  return scenario;
+}
