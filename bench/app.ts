@@ -9,6 +9,7 @@ export interface AppInput {
   readonly variant: Variant;
   readonly directory: string;
   readonly functions: readonly string[];
+  readonly verify?: boolean;
 }
 
 /** What someone would write without the library. It has no safe rollout. */
@@ -53,9 +54,9 @@ async function byHand(stack: TerraformStack, { directory, functions }: AppInput)
   }
 }
 
-async function withLibrary(stack: TerraformStack, { variant, directory, functions }: AppInput): Promise<void> {
+async function withLibrary(stack: TerraformStack, { variant, directory, functions, verify }: AppInput): Promise<void> {
   const fission = await import("cdktf-fission");
-  fission.configure(stack, { applier: variant === "kubectl" ? "kubectl" : "kubernetes" });
+  fission.configure(stack, { applier: variant === "kubectl" ? "kubectl" : "kubernetes", verify });
   const environment = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });
   for (const name of functions) {
     const code = fission.Code.fromDirectory(path.join(directory, name));

@@ -39,6 +39,7 @@ export class Fleet {
   constructor(
     readonly variant: Variant,
     size: number,
+    private readonly verify?: boolean,
   ) {
     this.functions = Array.from({ length: size }, (_, index) => `fn${index}`);
     for (const name of this.functions) {
@@ -57,7 +58,8 @@ export class Fleet {
 
   /** In a new process, from its start to its exit. */
   async synth(): Promise<{ seconds: number; peakBytes: number }> {
-    const input: AppInput = { variant: this.variant, directory: this.directory, functions: this.functions };
+    const { variant, directory, functions, verify } = this;
+    const input: AppInput = { variant, directory, functions, verify };
     const { seconds, stdout } = await timed(process.execPath, [APP, JSON.stringify(input)], this.directory, this.env);
     return { seconds, peakBytes: Number(stdout) };
   }

@@ -127,6 +127,23 @@ async function deploy(size: number): Promise<void> {
   });
 }
 
+async function verifying(): Promise<void> {
+  const fleets = [false, true].map((verify) => new Fleet("kubectl", 10, verify));
+  await using(fleets, async () => {
+    for (const fleet of fleets) await fleet.prepare(crdsDirectory());
+    await sample(fleets, 1, (fleet) => fleet.apply());
+    const changes = await sample(fleets, 7, async (fleet, run) => {
+      // A function with a pod has more to wait for.
+      await fleet.callFirst();
+      return fleet.changeOne(run);
+    });
+    const [without = NaN, verified = NaN] = changes.map(median);
+    table("A change of one pooled function in 10", "verify: false, s (runs)", "verify: true, s (runs)", "Ratio");
+    row(...changes.map(summary), verified / without);
+    expectThat("What verifying adds to a change of one pooled function", verified - without, "at most", 2, " s");
+  });
+}
+
 async function largePackage(): Promise<void> {
   const fleet = new Fleet("kubernetes", 1);
   await using([fleet], async () => {
@@ -152,6 +169,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   loading,
   dev: devLoop,
   large: largePackage,
+  verify: verifying,
   synth,
   ...Object.fromEntries([50, 10, 100, 1000].map((size) => [`deploy-${size}`, () => deploy(size)])),
 };
