@@ -152,7 +152,7 @@ export interface VerificationOptions {
 /** How a function is called. */
 export interface ServingOptions extends VerificationOptions {
   /**
-   * How long the router waits for a response before it answers 504.
+   * How long the router waits for a response before it answers 500.
    * @default 60
    */
   readonly timeoutSeconds?: number;

@@ -230,6 +230,7 @@ export class Job extends OwnedObject {
         PROBE_PATH: workload?.language === "go" ? "/healthz" : "",
         PAYLOAD: body.text,
         CONTENT_TYPE: body.type,
+        TIMEOUT_SECONDS: concat(timeoutSeconds),
       }),
       logAdvice: () =>
         concat(

@@ -5,21 +5,23 @@ import { NotSentError, type Reply, send } from "./request";
 import { type DriverEnvironment, RESULT_LIMIT_BYTES, STARTUP_SECONDS } from "./settings";
 
 const ROUTER_NOT_FOUND = "404 page not found\n";
+const ROUTER_FAILURE = /^error sending request to function|"reason":"function_(error|timeout)"/;
 const QUOTED_CHARACTERS = 2000;
 
 /** What Fission's own answers mean. A function's answer with the same status explains itself. */
-function hintFor({ status, body }: Reply): string {
+function hintFor({ status, body }: Reply, isLate: boolean): string {
   if (status === 401 && body === "") return " The router refused the call: see driverNamespace and routerLoginSecret.";
-  if (status === 504) return " The function passed timeoutSeconds, and may still be running.";
+  // The router reports a time-out as it does a broken connection.
+  if (isLate && ROUTER_FAILURE.test(body)) return " The function passed timeoutSeconds, and may still be running.";
   if (status === 500 && body.includes('"specialization_failed"')) {
     return " The code did not load: look for a syntax error, a missing import or a missing Secret.";
   }
   return "";
 }
 
-function describe(reply: Reply): string {
+function describe(reply: Reply, isLate: boolean): string {
   const quoted = [...reply.body].slice(0, QUOTED_CHARACTERS).join("");
-  return `Status ${reply.status}.${hintFor(reply)} The response:\n${quoted || "(empty)"}`;
+  return `Status ${reply.status}.${hintFor(reply, isLate)} The response:\n${quoted || "(empty)"}`;
 }
 
 async function logIn(environment: DriverEnvironment): Promise<Record<string, string>> {
@@ -79,8 +81,9 @@ export async function callFunction(environment: DriverEnvironment): Promise<stri
   // A Go function's own 404 reads just like the router's, so there the route is awaited without calling it.
   if (PROBE_PATH)
     await whenRouted(environment, true, () => exchange(environment, "GET", FUNCTION_PATH + PROBE_PATH, ""));
+  const deadline = Date.now() + 1000 * Number(environment.TIMEOUT_SECONDS);
   const reply = await whenRouted(environment, !PROBE_PATH, () => exchange(environment, "POST", FUNCTION_PATH, PAYLOAD));
-  if (reply.status < 200 || reply.status > 299) throw new Error(describe(reply));
+  if (reply.status < 200 || reply.status > 299) throw new Error(describe(reply, Date.now() >= deadline));
   if (reply.isCut) {
     throw new Error(
       `The function ran, but its response is over ${RESULT_LIMIT_BYTES / 1024} KiB. Store it elsewhere and return its address.`,

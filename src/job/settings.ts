@@ -24,6 +24,8 @@ export interface DriverSettings {
   readonly PAYLOAD: string;
   readonly CONTENT_TYPE: string;
   readonly CALL_SECONDS: string;
+  /** The part of that after which the router gives up on the function. */
+  readonly TIMEOUT_SECONDS: string;
 }
 
 /** The variables that come from Secrets and from the kubelet, and those that only tests set. */

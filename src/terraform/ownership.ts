@@ -3,7 +3,7 @@ import type { Claim, ClaimsInput } from "../step-inputs";
 import type { Block } from "./block";
 import { digest } from "./expression";
 import { kubectlAlias } from "./kubectl-provider";
-import { addStep } from "./provisioner";
+import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
 
 export class Ownership {
@@ -15,7 +15,7 @@ export class Ownership {
   readonly step: Block;
 
   private constructor(target: Target) {
-    const describe = () => {
+    const describe = (): Step => {
       const objects = this.takeovers.flatMap((claim) => claim() ?? []);
       const rivalries = this.rivalries();
       const input: ClaimsInput = { stack: target.stack.node.id, objects, rivalries };
@@ -28,7 +28,7 @@ export class Ownership {
         input,
         whenUnable: "skip",
         lifecycle: { create_before_destroy: true },
-      } as const;
+      };
     };
     const isNeeded = (): boolean => this.takeovers.length + this.rivalries().length > 0;
     this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, target, describe, isNeeded);

@@ -1,6 +1,6 @@
 /** What makes Terraform replace an object that it would otherwise edit. */
 import type { Construct } from "constructs";
-import { Block } from "./block";
+import { Block, type Body } from "./block";
 import { digest, Expression, hcl, type Text } from "./expression";
 
 /**
@@ -29,7 +29,7 @@ function separate(content: unknown): { former: unknown; added: AddedValue[] } {
 
 /** For a resource's `replace_triggered_by`. Terraform acts when `value` changes, but not when the watch is new. */
 export function addWatch(scope: Construct, value: () => unknown, when?: () => boolean): Block {
-  const body = () => ({ arguments: { input: digest(value(), 16) } });
+  const body = (): Body => ({ arguments: { input: digest(value(), 16) } });
   return new Block(scope, "Watch", "terraform_data", body, { when, wasReleased: false });
 }
 

@@ -31,7 +31,7 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
       arguments: {
         triggers_replace: hcl`sha256(jsonencode(${current}))`,
         // During a switch the other copies are the old applier's, and Terraform deletes those itself.
-        provisioner: target.options.previousApplier ? undefined : provisioner(target, "sweep", { current }),
+        provisioner: target.options.previousApplier ? undefined : provisioner(target, "sweep", { current }, "skip"),
       },
     };
   });

@@ -34,7 +34,7 @@ test("variables and secrets reach their own function, change there, and the secr
         env: { MODE: mode, ID: generated.id, EMPTY: "" },
         secretEnv: { PASSWORD: password },
         memoryMb: 2048,
-        cpu: "0.5",
+        cpu: "0.1",
       };
       new fission.Function(stack, "pooled", { package: code, ...own }).addRoute(`/${project.id}/pooled`);
       new fission.Function(stack, "deployed", {
@@ -56,7 +56,7 @@ test("variables and secrets reach their own function, change there, and the secr
   const other = await seenBy("other");
   expect([other.MODE, other.PASSWORD]).toEqual(["shared", undefined]);
   const { spec } = (await fixture.api.get("Function", ref(`${project.id}-pooled`)))!;
-  const amounts = { memory: "2Gi", cpu: "500m" };
+  const amounts = { memory: "2Gi", cpu: "100m" };
   expect((await fixture.api.get("Environment", spec.environment))?.spec).toMatchObject({
     poolsize: 1,
     resources: { requests: amounts, limits: amounts },

@@ -7,10 +7,10 @@ import { folder } from "../support/files";
 import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { releasedLibrary } from "../support/released";
-import { useFission } from "../support/scenario";
+import { QUICK_PLANS, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
-const fixture = useFission();
+const fixture = useFission(QUICK_PLANS);
 const POST = { method: "POST" };
 
 interface Release extends Pick<fission.FunctionProps, "env" | "labels">, fission.ScalingOptions {
@@ -62,9 +62,11 @@ test("a changed variable reaches a Deployment whose deployer can run no step", a
   project.options = { ...project.options, kubeconfigPath: await leastDeployer(fixture, project.id) };
   for (const COLOUR of ["red", "blue"]) {
     await project.deploy(app({ env: { COLOUR } }));
-    await eventually(async () => expect(await fixture.text(`/${project.id}`, POST)).toBe(`one ${COLOUR}`));
-    // An idle router lets go of its connection to the old pod.
-    await fixture.idle();
+    await eventually(async () => {
+      // An idle router lets go of its connection to the old pod.
+      await fixture.idle();
+      expect(await fixture.text(`/${project.id}`, POST)).toBe(`one ${COLOUR}`);
+    });
   }
 });
 

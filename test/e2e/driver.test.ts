@@ -57,6 +57,7 @@ function startDriver(settings: Record<string, string>) {
       RERUN_ON_CODE_CHANGE: "true",
     },
     ...{ FUNCTION_PATH: "/fission-function/job", PROBE_PATH: "", PAYLOAD: "", CONTENT_TYPE: "", CALL_SECONDS: "60" },
+    TIMEOUT_SECONDS: "60",
     ...settings,
   });
 }

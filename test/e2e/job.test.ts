@@ -139,7 +139,7 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
   expect(await fixture.status(`/${id}/gated`)).toBe(404);
 
   runs.reply = "hang";
-  expect(await project.failToDeploy()).toContain("Status 504. The function passed timeoutSeconds");
+  expect(await project.failToDeploy()).toContain("Status 500. The function passed timeoutSeconds");
   expect(runs.take()).toHaveLength(1);
   runs.reply = "";
   await project.deploy();
@@ -165,7 +165,7 @@ test("a Job runs an existing Function's code from Fission's namespace, with a ru
       code: fission.Code.fromInline(source, "main.py"),
       env: { GREETING: "hello " },
     });
-    const runId = new TerraformVariable(stack, "run", { type: "number" }).numberValue;
+    const runId = new TerraformVariable(stack, "run", { type: "number", default: 0 }).numberValue;
     const payload = new TerraformVariable(stack, "who", { default: "$(world)", sensitive: true }).stringValue;
     const job = new fission.Job(stack, "job", {
       function: greet,

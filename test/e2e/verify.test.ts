@@ -10,10 +10,10 @@ import { leastDeployer } from "../support/deployer";
 import { folder, pathOf } from "../support/files";
 import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
-import { REAL, useFission } from "../support/scenario";
+import { REAL, QUICK_PLANS, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
-const fixture = useFission();
+const fixture = useFission(QUICK_PLANS);
 const counter = useCounter();
 const POST = { method: "POST" };
 
@@ -163,7 +163,9 @@ test("an Environment's new settings are tried on its functions before they get t
   });
   expect(answers).toEqual(["200 one", "200 other", "200 two"]);
   const environments = await fixture.api.list("Environment", "default");
-  expect(environments.filter(({ metadata }) => metadata.labels?.[LABELS.candidate])).toEqual([]);
+  expect(environments.filter(({ metadata }) => metadata.labels?.[LABELS.candidate]?.startsWith(project.id))).toEqual(
+    [],
+  );
 });
 
 test("a container is started before it gets traffic", async () => {

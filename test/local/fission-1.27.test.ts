@@ -316,8 +316,8 @@ describe("router", () => {
     });
     const response = await local.fetch("/hangs");
     expect([response.status, await response.json()]).toMatchObject([
-      504,
-      { component: "timeout", reason: "function_timeout" },
+      500,
+      { component: "function", reason: "function_error" },
     ]);
   });
 

@@ -98,3 +98,6 @@ export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario
   afterEach(() => scenario.removeWhatWasMade());
   return scenario;
 }
+
+/** Fission's own CRDs make each plan of the default applier several times slower. The other applier gets them. */
+export const QUICK_PLANS: Partial<LocalClusterOptions> = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};

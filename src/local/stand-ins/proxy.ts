@@ -17,8 +17,8 @@ const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trail
 const FAILURES = {
   capacity: { status: 429, component: "executor", reason: "capacity_exceeded" },
   start: { status: 500, component: "executor", reason: "specialization_failed" },
+  // For a time-out too: Fission means to answer 504, and does not recognize its own error.
   broken: { status: 500, component: "function", reason: "function_error" },
-  timeout: { status: 504, component: "timeout", reason: "function_timeout" },
   streamIdle: { status: 504, component: "timeout", reason: "stream_idle" },
   streamTooLong: { status: 504, component: "timeout", reason: "stream_max_duration" },
 } as const;
@@ -87,7 +87,7 @@ function startClocks(
   const idle = streaming && clock(streaming.idleTimeoutSeconds || 60, FAILURES.streamIdle);
   const total = streaming
     ? clock(streaming.maxDurationSeconds, FAILURES.streamTooLong)
-    : clock(functionTimeout || 60, FAILURES.timeout);
+    : clock(functionTimeout || 60, FAILURES.broken);
   const stop = (): void => [idle, total].forEach((timer) => clearTimeout(timer));
   abort.signal.addEventListener("abort", stop);
   return { onProgress: () => void idle?.refresh(), stop };
