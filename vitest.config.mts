@@ -10,7 +10,8 @@ export default defineConfig({
   test: {
     testTimeout: 600_000,
     hookTimeout: 600_000,
-    maxWorkers: 2,
+    // One more than CI has cores, since a deploy spends some of its time waiting.
+    maxWorkers: 3,
     projects: [
       {
         extends: true,

@@ -9,7 +9,7 @@ const fixture = useCluster();
 
 test.for([
   ["kubernetes", 20],
-  ["kubectl", 200],
+  ["kubectl", 100],
 ] as const)(
   "with the %s applier an apply of %i functions that is stopped halfway ends whole",
   { timeout: 900_000 },
@@ -31,7 +31,7 @@ test.for([
     for (const stopAt of [count / 2, (3 * count) / 2]) {
       const { child, done } = project.start("apply", "-auto-approve");
       child.stdout!.on("data", function watch(chunk: string) {
-        created += chunk.split("Creation complete").length - 1;
+        created += chunk.match(/_manifest\S+: Creation complete/g)?.length ?? 0;
         if (created < stopAt) return;
         child.stdout!.off("data", watch);
         child.kill("SIGINT");

@@ -7,10 +7,10 @@ import { folder } from "../support/files";
 import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { releasedLibrary } from "../support/released";
-import { QUICK_PLANS, useFission } from "../support/scenario";
+import { useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
-const fixture = useFission(QUICK_PLANS);
+const fixture = useFission();
 const POST = { method: "POST" };
 
 interface Release extends Pick<fission.FunctionProps, "env" | "labels">, fission.ScalingOptions {

@@ -6,10 +6,10 @@ import { eventually, ref } from "../local/fixture";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
 import { APPLIER, type Definition, type Project } from "../support/project";
-import { QUICK_PLANS, useFission } from "../support/scenario";
+import { useFission } from "../support/scenario";
 import { succeed } from "../support/terraform";
 
-const fixture = useFission(QUICK_PLANS);
+const fixture = useFission();
 
 const node = (stack: Parameters<Definition>[0], id = "node") =>
   new fission.Environment(stack, id, { runtime: fission.Runtime.NODE, poolSize: 1 });

@@ -10,10 +10,10 @@ import { leastDeployer } from "../support/deployer";
 import { folder, pathOf } from "../support/files";
 import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
-import { REAL, QUICK_PLANS, useFission } from "../support/scenario";
+import { REAL, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
-const fixture = useFission(QUICK_PLANS);
+const fixture = useFission();
 const counter = useCounter();
 const POST = { method: "POST" };
 

@@ -89,15 +89,15 @@ class RealScenario extends Scenario {
   }
 }
 
+/** Fission's own CRDs triple the default applier's time. It meets them in the conformance tests, and kubectl in all. */
+const CRDS = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};
+
 /** The options are for the local cluster. A real one is what it is. */
 export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario {
-  if (!REAL) return useCluster(options, new Scenario(options.fissionVersion ?? NEWEST_VERSION));
+  if (!REAL) return useCluster({ ...CRDS, ...options }, new Scenario(options.fissionVersion ?? NEWEST_VERSION));
   const scenario = new RealScenario(REAL.version);
   beforeAll(() => scenario.connect(REAL.kubeconfigPath));
   afterAll(() => scenario.close());
   afterEach(() => scenario.removeWhatWasMade());
   return scenario;
 }
-
-/** Fission's own CRDs make each plan of the default applier several times slower. The other applier gets them. */
-export const QUICK_PLANS: Partial<LocalClusterOptions> = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};
