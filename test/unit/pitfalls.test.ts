@@ -116,6 +116,27 @@ describe("a Job's driver", () => {
   });
 });
 
+test("a Job's code key is renewed for the user's own builder image, and not for one that the library pins", () => {
+  const keyWith = (builderImage: string | undefined) => {
+    const stack = newStack();
+    const runtime = fission.Runtime.custom({
+      image: "example.com/python",
+      builderImage,
+      basedOn: fission.Runtime.PYTHON,
+    });
+    new fission.Job(stack, "job", { environment: environmentIn(stack, runtime), code: PYTHON_CODE, build: true });
+    return synth(stack).resource.terraform_data["job_default_app-job_Run_Code"];
+  };
+  const images = [fission.Runtime.PYTHON.builderImage, fission.Runtime.NODE.builderImage, "example.com/builder"];
+  const [pinned, repinned, own] = images.map(keyWith);
+  expect(repinned.input).not.toBe(pinned.input);
+  expect(repinned).toMatchObject({
+    triggers_replace: pinned.triggers_replace,
+    lifecycle: { ignore_changes: ["input"] },
+  });
+  expect(own.triggers_replace).not.toBe(pinned.triggers_replace);
+});
+
 test("an object's address follows its name, and the address from its path moves there", () => {
   const addressesOf = (id: string) => {
     const stack = newStack();

@@ -11,7 +11,8 @@ function includes(actual: unknown, wanted: unknown): boolean {
     const items: unknown[] = Array.isArray(actual) ? actual : [];
     return wanted.every((item) => items.some((each) => includes(each, item)));
   }
-  if (typeof wanted !== "object") return String(actual) === String(wanted);
+  // A quantity that was declared as a number comes back as text.
+  if (typeof wanted !== "object") return actual === wanted || actual === JSON.stringify(wanted);
   return Object.entries(wanted).every(([key, value]) =>
     includes((actual as Record<string, unknown> | undefined)?.[key], value),
   );
