@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { type Kind, PLURALS } from "../../src/fission/kinds";
 import { atLeast } from "../../src/fission/versions";
@@ -51,6 +51,10 @@ const plain = (value: unknown): any =>
 export function conformanceSuite(fissionVersion: string): void {
   const fixture = useCluster({ fissionVersion });
   const sent: any[] = [];
+  beforeAll(async () => {
+    await fixture.api.create("Secret", { metadata: ref("keys") });
+    await fixture.api.create("ConfigMap", { metadata: ref("settings") });
+  });
 
   describe.each([APPLIER])(`every kind on Fission ${fissionVersion} with the %s applier`, (applier) => {
     let project: Project;
@@ -122,7 +126,10 @@ export function conformanceSuite(fissionVersion: string): void {
         expect(stable.tool?.inputSchema).toEqual({ type: "object", properties: { b: { enum: [1, "two"] } } });
       const environment = (await fixture.api.get("Environment", ref(`${applier}-python`)))!;
       expect([environment.metadata.labels, environment.spec.runtime.container]).toEqual([undefined, undefined]);
-      expect(environment.metadata.annotations).toEqual({ "example.com/note": "note ${2}" });
+      expect(environment.metadata.annotations).toEqual({
+        "example.com/note": "note ${2}",
+        "cdktf-fission/stack": applier,
+      });
       expect(plain(environment.spec.resources?.limits)).toEqual({ memory: "1Gi", cpu: "1" });
 
       await project.destroy();
