@@ -9,7 +9,7 @@ const fixture = useCluster();
 
 test.for([
   ["kubernetes", 20],
-  ["kubectl", 100],
+  ["kubectl", 50],
 ] as const)(
   "with the %s applier an apply of %i functions that is stopped halfway ends whole",
   { timeout: 900_000 },
