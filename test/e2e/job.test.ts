@@ -130,7 +130,7 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
   const project = fixture.project("failing");
   const { id } = project;
   runs.reply = "fail";
-  const failure = await project.failToDeploy(app({ timeoutSeconds: 5 }));
+  const failure = await project.failToDeploy(app({ timeoutSeconds: 60 }));
   expect(failure).toContain(`${id}/migrate: the Job failed`);
   expect(failure).toContain(`Status 503. The response: the table is locked ${"x".repeat(1980)} `);
   expect(failure).not.toContain("BEYOND");
@@ -139,7 +139,10 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
   expect(await fixture.status(`/${id}/gated`)).toBe(404);
 
   runs.reply = "hang";
-  expect(await project.failToDeploy()).toContain("Status 500. The function passed timeoutSeconds");
+  // Long enough for a pod to start, which a real router counts too.
+  expect(await project.failToDeploy(app({ timeoutSeconds: 15 }))).toContain(
+    "Status 500. The function passed timeoutSeconds",
+  );
   expect(runs.take()).toHaveLength(1);
   runs.reply = "";
   await project.deploy();
@@ -148,7 +151,7 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
   await project.expectEmptyPlan();
 
   runs.reply = "fail";
-  await project.failToDeploy(app({ runId: 2, timeoutSeconds: 5 }));
+  await project.failToDeploy(app({ runId: 2, timeoutSeconds: 15 }));
   await project.destroy();
   expect(runs.take()).toHaveLength(1);
   expect(await inventory(fixture.api, id)).toEqual([]);
