@@ -1,18 +1,21 @@
 import type { Construct } from "constructs";
+import { DEFAULTS, withDefaults } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
-import type { Spec } from "../src/fission/specs";
 import { concat, type DynamicFields, publicToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import { type Description, Manifest, REVISION_SUFFIX_LENGTH } from "../src/terraform/manifest";
+import { REVISION_SUFFIX_LENGTH } from "../src/terraform/identity";
+import type { Description } from "../src/terraform/manifest";
+import { strict } from "./checks/check";
+import { commonShape, reference } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import { integer } from "./checks/schemas";
+import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { HttpTrigger } from "./http-trigger";
+import { checkReference } from "./identity/references";
 import { type CommonProps, OwnedObject } from "./object";
-import { strict } from "./support/check";
-import { commonShape, reference } from "./support/common-props";
-import { fail } from "./support/errors";
-import { integer } from "./support/schemas";
-import { requireFeature } from "./support/settings";
-import { warn } from "./support/warnings";
+import { requireFeature } from "./scopes/settings";
 
 /** The props of a `Canary`. */
 export interface CanaryProps extends CommonProps {
@@ -60,9 +63,10 @@ export class Canary extends OwnedObject {
 
   constructor(scope: Construct, id: string, props: CanaryProps) {
     super(scope, id, { kind: "CanaryConfig", schema, nameLimit }, props);
-    const { trigger, from, to, stepPercent = 20, intervalSeconds = 120, failureThresholdPercent = 10 } = props;
+    const { trigger, from, to } = props;
+    const { stepPercent, intervalSeconds, failureThresholdPercent } = withDefaults(props, DEFAULTS.canary);
     requireFeature(this, "canary", "Canary");
-    this.refersTo("trigger", trigger);
+    checkReference(this, "trigger", trigger);
     if (from === to) fail(this, "from and to are the same function. Deploy the new code as a second Function.");
     if (trigger.functions.length !== 2 || ![from, to].every((target) => trigger.functions.includes(target))) {
       fail(
@@ -88,12 +92,7 @@ export class Canary extends OwnedObject {
     });
     const describe = (): Description => ({ ...this.describe(trigger.readiness), spec });
     // A finished CanaryConfig never starts again, so any change makes a new one.
-    const manifest = new Manifest(this, {
-      target: this.target,
-      kind: "CanaryConfig",
-      identity: { type: "revised", overlaps: false },
-      describe,
-    });
+    const manifest = this.addManifest({ identity: { type: "revised", overlaps: false }, describe });
     this.resource = manifest.resource;
     this.nameToken = publicToken(this.target.stack, () => manifest.name);
   }

@@ -1,13 +1,13 @@
 import type { Construct } from "constructs";
 import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../src/fission/versions";
 import { TerraformProvider } from "../src/terraform/framework";
+import { check, strict } from "./checks/check";
+import { namespace } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import { dnsLabel, flag, httpUrl, literal, must, oneOf, textThat } from "./checks/schemas";
+import { warningIds } from "./checks/warnings";
 import { FissionObject } from "./object";
-import { check, strict } from "./support/check";
-import { namespace } from "./support/common-props";
-import { fail } from "./support/errors";
-import { dnsLabel, flag, httpUrl, literal, must, oneOf, textThat } from "./support/schemas";
-import { addSettings } from "./support/settings";
-import { warningIds } from "./support/warnings";
+import { addSettings } from "./scopes/settings";
 import type { Tenant } from "./tenant";
 
 /** The Terraform resource that writes Fission's objects: `kubernetes_manifest` or `kubectl_manifest`. */
@@ -25,7 +25,8 @@ export type WarningId =
   | "unsigned-queue"
   | "never-scales"
   | "unchecked-canary"
-  | "no-lock-file";
+  | "no-lock-file"
+  | "unknown-field";
 
 /** Defaults for every construct under a scope. */
 export interface ConfigureOptions {

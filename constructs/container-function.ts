@@ -1,20 +1,22 @@
 import type { Construct } from "constructs";
+import { DEFAULTS } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import type { PodSpec } from "../src/fission/pod-spec";
-import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
+import { RUNTIME_PORT } from "../src/fission/workloads";
 import type { Dynamic, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { envVars, kubeletText, resources } from "../src/terraform/variables";
+import { checkRange, strict } from "./checks/check";
+import { commonShape } from "./checks/common-props";
+import * as is from "./checks/schemas";
 import type { ScalingOptions } from "./executor";
 import { FunctionBase, servingShape } from "./function-base";
 import type { ConfigurationOptions, ServingOptions } from "./function-options";
 import type { CommonProps } from "./object";
-import { strict } from "./support/check";
-import { commonShape } from "./support/common-props";
-import * as is from "./support/schemas";
-import { settingsOf } from "./support/settings";
-import { checkRange, scalingShape, warnIfNeverScales } from "./support/strategy";
-import { addEnvSecret, configurationShape, nameOf, references, type Workload } from "./support/workload";
+import { settingsOf } from "./scopes/settings";
+import { scalingShape, warnIfNeverScales } from "./workloads/strategy";
+import { addEnvSecret, configurationShape, nameOf, references, type Workload } from "./workloads/workload";
 
 /** The props of a `ContainerFunction`. */
 export interface ContainerFunctionProps extends CommonProps, ScalingOptions, ConfigurationOptions, ServingOptions {
@@ -74,8 +76,8 @@ export class ContainerFunction extends FunctionBase {
 
   constructor(scope: Construct, id: string, props: ContainerFunctionProps) {
     super(scope, id, { kind: "Function", schema }, props);
-    const { image, port = 8888, imagePullSecret, minScale, maxScale } = props;
-    checkRange(this, { minScale, maxScale });
+    const { image, port = RUNTIME_PORT, imagePullSecret } = props;
+    checkRange(this, props, "minScale", "maxScale");
     if (props.cpu === undefined) warnIfNeverScales(this, props);
     const secret = addEnvSecret(this, props);
     const env = envVars(props.env ?? {});
@@ -100,7 +102,7 @@ export class ContainerFunction extends FunctionBase {
       ],
       imagePullSecrets: imagePullSecret ? [{ name: imagePullSecret }] : undefined,
       // Without it Fission's executor crashes.
-      terminationGracePeriodSeconds: props.terminationGraceSeconds ?? 360,
+      terminationGracePeriodSeconds: props.terminationGraceSeconds ?? DEFAULTS.terminationGraceSeconds,
     });
     const code = [image, props.command, props.args];
     this.workload = {

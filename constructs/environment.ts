@@ -1,22 +1,23 @@
 import type { Construct } from "constructs";
+import { DEFAULTS } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
 import { bannedPodSettings } from "../src/fission/pod-safety";
 import type { PodSpec } from "../src/fission/pod-spec";
-import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
 import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import { type Description, Manifest } from "../src/terraform/manifest";
-import { envVars, resources, secretEnvVars } from "../src/terraform/variables";
+import type { Description, Manifest } from "../src/terraform/manifest";
+import { type Patch, patched } from "../src/terraform/patches";
+import { envVars, resources } from "../src/terraform/variables";
 import { addEnvironmentCheck, type HealthCheck } from "../src/terraform/verification";
+import { check, strict } from "./checks/check";
+import { commonShape, existingShape, toAttributes } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
-import { check, strict } from "./support/check";
-import { commonShape, existingShape } from "./support/common-props";
-import { fail } from "./support/errors";
-import { toAttributes } from "./support/existing";
-import * as is from "./support/schemas";
-import { settingsOf } from "./support/settings";
+import { settingsOf } from "./scopes/settings";
 
 /** The props of an `Environment`. */
 export interface EnvironmentProps extends CommonProps {
@@ -87,11 +88,22 @@ export interface EnvironmentAttributes extends ExistingAttributes {
 export interface IEnvironment extends FissionObject {
   /** Its runtime, if known. */
   readonly runtime: Runtime | undefined;
+  /** @internal Whether the runtime is known to get the archive itself instead of its files. */
+  readonly keepsArchive: boolean;
+  /** @internal Undefined for one that is only named, whose settings are unknown. */
+  readonly definition: EnvironmentDefinition | undefined;
+  /** @internal Turns the builder on, or fails on behalf of `requester`. */
+  needBuilder(requester: Construct): void;
 }
 
-/** @internal What a function's private copy of its Environment changes. */
-export interface EnvironmentOverrides extends Pick<EnvironmentProps, "env" | "memoryMb" | "cpu" | "poolSize"> {
-  readonly secret?: { readonly name: Text; readonly keys: readonly string[] };
+/** @internal What functions need to know of an Environment that this app declares. */
+export interface EnvironmentDefinition {
+  readonly props: EnvironmentProps;
+  readonly manifest: Manifest;
+  /** With its patches. Ask at synth. Fission names the runtime's container as the Environment, so it takes the `name`. */
+  spec(name: Text): DynamicFields<Spec<"Environment">>;
+  /** How a change of the Environment is tried on `user`: not at all, by loading it, or by calling it too. */
+  checkWith(user: FissionObject, check: HealthCheck | false | undefined): void;
 }
 
 const runtime = is.must("a Runtime, as in Runtime.PYTHON", (value) => value instanceof Runtime);
@@ -122,11 +134,16 @@ const schema = strict<EnvironmentProps>({
 
 class ExistingEnvironment extends FissionObject implements IEnvironment {
   readonly runtime: Runtime | undefined;
+  readonly keepsArchive = false;
+  readonly definition = undefined;
 
   constructor(scope: Construct, id: string, attributes: EnvironmentAttributes) {
     super(scope, id, { kind: "Environment", schema: existingSchema }, attributes);
     this.runtime = attributes.runtime;
   }
+
+  /** Whoever deploys it decides. */
+  needBuilder(): void {}
 }
 
 /** A language runtime on the cluster, with its pool of warm pods and its builder. Functions share it. */
@@ -140,9 +157,8 @@ export class Environment extends OwnedObject implements IEnvironment {
   readonly runtime: Runtime;
   readonly resource: TerraformResource;
   /** @internal */
-  readonly props: EnvironmentProps;
-  /** @internal */
-  readonly manifest: Manifest;
+  readonly definition: EnvironmentDefinition;
+  private readonly props: EnvironmentProps;
   private hasBuilder = false;
   private readonly checks = new Map<FissionObject, HealthCheck | false>();
 
@@ -161,8 +177,14 @@ export class Environment extends OwnedObject implements IEnvironment {
     if (props.builder || props.builderEnv) this.needBuilder(this);
     const describe = (): Description => ({ ...this.describe(), spec: (name) => this.spec(name) });
     const { target } = this;
-    const manifest = new Manifest(this, { target, kind: "Environment", describe });
-    this.manifest = manifest;
+    const manifest = this.addManifest({ describe });
+    const specPatches = (): Patch[] => manifest.patches.filter(({ path }) => path[0] === "spec");
+    this.definition = {
+      props,
+      manifest,
+      spec: (name) => patched({ spec: this.spec(name) }, specPatches()).spec,
+      checkWith: (user, check) => void (check !== undefined && this.checks.set(user, check)),
+    };
     this.resource = manifest.resource;
     const { fissionNamespace, verify } = settingsOf(this);
     if (verify !== false)
@@ -179,11 +201,6 @@ export class Environment extends OwnedObject implements IEnvironment {
     return this.props.keepArchive ?? this.runtime.conventions?.keepsArchive ?? false;
   }
 
-  /** @internal How a change of this Environment is tried on `user`: not at all, by loading it, or by calling it too. */
-  checkWith(user: FissionObject, check: HealthCheck | false | undefined): void {
-    if (check !== undefined) this.checks.set(user, check);
-  }
-
   /** @internal */
   needBuilder(requester: Construct): void {
     const fix = "or deploy code that is ready to run, with build: false.";
@@ -198,12 +215,9 @@ export class Environment extends OwnedObject implements IEnvironment {
     this.hasBuilder = true;
   }
 
-  /** @internal With `overrides`, the spec of a private copy. Fission names the runtime's container as the Environment. */
-  spec(name: Text, overrides?: EnvironmentOverrides): DynamicFields<Spec<"Environment">> {
+  private spec(name: Text): DynamicFields<Spec<"Environment">> {
     const { props, runtime } = this;
-    const secret = overrides?.secret ?? { name: "", keys: [] };
-    const plain = Object.entries({ ...props.env, ...overrides?.env }).filter(([key]) => !secret.keys.includes(key));
-    const env = [...envVars(Object.fromEntries(plain)), ...secretEnvVars(secret.name, secret.keys)];
+    const env = envVars(props.env ?? {});
     // Fission loses track of the builder after any write that leaves the spec as it was.
     const CDKTF_FISSION_METADATA = digest([props.labels, props.annotations, this.target.stack.node.id], 8);
     const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv, CDKTF_FISSION_METADATA });
@@ -220,10 +234,10 @@ export class Environment extends OwnedObject implements IEnvironment {
         container: env.length > 0 ? { name, env } : undefined,
         podspec: props.podSpec && this.podSpec(name, props.podSpec),
       },
-      builder: this.hasBuilder && !overrides ? builder : undefined,
-      poolsize: overrides?.poolSize ?? props.poolSize ?? 3,
-      resources: resources(overrides?.memoryMb ?? props.memoryMb, overrides?.cpu ?? props.cpu),
-      terminationGracePeriod: props.terminationGraceSeconds ?? 360,
+      builder: this.hasBuilder ? builder : undefined,
+      poolsize: props.poolSize ?? DEFAULTS.poolSize,
+      resources: resources(props.memoryMb, props.cpu),
+      terminationGracePeriod: props.terminationGraceSeconds ?? DEFAULTS.terminationGraceSeconds,
       imagepullsecret: props.imagePullSecret,
       keeparchive: this.keepsArchive,
     };

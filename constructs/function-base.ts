@@ -1,22 +1,23 @@
 import type { Construct } from "constructs";
-import type { Spec } from "../src/fission/specs";
+import { DEFAULTS } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import type { DynamicFields, Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import { type Description, Manifest } from "../src/terraform/manifest";
+import type { Description, Manifest } from "../src/terraform/manifest";
 import { addFunctionCheck, addServing } from "../src/terraform/verification";
+import { type Shape, strict } from "./checks/check";
+import { existingShape } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
 import type { ServingOptions, StreamingOptions, ToolOptions, VerificationOptions } from "./function-options";
 import type { HttpTrigger, RouteOptions } from "./http-trigger";
 import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
-import { type Shape, strict } from "./support/check";
-import { existingShape } from "./support/common-props";
-import { fail } from "./support/errors";
-import { healthRequest, verificationShape } from "./support/health-check";
-import * as is from "./support/schemas";
-import { requireFeature, settingsOf } from "./support/settings";
-import { addRoute, addSchedule } from "./support/shortcuts";
-import { strategySpec, withMetrics } from "./support/strategy";
-import type { Workload } from "./support/workload";
+import { addRoute, addSchedule } from "./routing/shortcuts";
+import { requireFeature, settingsOf } from "./scopes/settings";
 import type { ScheduleOptions, TimeTrigger } from "./time-trigger";
+import { healthRequest, verificationShape } from "./workloads/health-check";
+import { strategySpec, withMetrics } from "./workloads/strategy";
+import type { Workload } from "./workloads/workload";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
 export interface IFunction extends FissionObject {
@@ -101,12 +102,12 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       ...workload.spec(name),
       ...workload.servingSpec?.(name),
       ...withMetrics(strategySpec(workload.strategy), workload.strategy),
-      functionTimeout: timeoutSeconds ?? 60,
+      functionTimeout: timeoutSeconds ?? DEFAULTS.timeoutSeconds,
       streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
     });
     const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
-    const manifest = new Manifest(this, { target: this.target, kind: "Function", describe });
+    const manifest = this.addManifest({ describe });
     this.addVerification(manifest, options);
     return manifest.resource;
   }

@@ -1,14 +1,13 @@
 import type { Construct } from "constructs";
 import type { TerraformResource } from "../src/terraform/framework";
+import { strict } from "./checks/check";
+import { commonShape, toAttributes } from "./checks/common-props";
 import { ExistingFunction, FunctionBase, type IFunction, servingShape } from "./function-base";
 import type { HandlerOptions, ServingOptions } from "./function-options";
 import type { CommonProps, ExistingAttributes } from "./object";
 import type { IPackage } from "./package";
-import { strict } from "./support/check";
-import { codeWorkload, handlerShape } from "./support/code-workload";
-import { commonShape } from "./support/common-props";
-import { toAttributes } from "./support/existing";
-import type { Workload } from "./support/workload";
+import { codeWorkload, handlerShape } from "./workloads/code-workload";
+import type { Workload } from "./workloads/workload";
 
 /** The props of a `Function`. */
 export interface FunctionProps extends CommonProps, HandlerOptions, ServingOptions {}

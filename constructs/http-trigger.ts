@@ -1,22 +1,25 @@
 import type { Construct } from "constructs";
+import type { Spec } from "../src/fission/kinds";
 import { unroutedMethods } from "../src/fission/languages";
-import { pathProblem } from "../src/fission/routes";
-import type { FunctionReference, Spec } from "../src/fission/specs";
+import { pathProblem, type RouteFields, routeUrl, urlPath } from "../src/fission/routes";
+import type { FunctionReference } from "../src/fission/triggers";
+import type { DescribedRoute } from "../src/stack-description";
+import { known, StackDescriber } from "../src/terraform/describer";
 import { type DynamicFields, isDynamic, isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { Manifest } from "../src/terraform/manifest";
+import { strict } from "./checks/check";
+import { reference } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
+import { atSynth, warn, warningIds } from "./checks/warnings";
 import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
 import type { CorsOptions, GatewayOptions, HttpMethod, IngressOptions } from "./http-options";
-import { strict } from "./support/check";
-import { type ClaimedRoute, Claims } from "./support/claims";
-import { reference } from "./support/common-props";
-import { fail } from "./support/errors";
-import { checkExposure, exposureShape, exposureSpec, methods, routeUrl } from "./support/exposure";
-import { misrepresented, sharedCors } from "./support/preflight";
-import * as is from "./support/schemas";
-import { settingsOf } from "./support/settings";
-import { atSynth, warn, warningIds } from "./support/warnings";
+import { checkExposure, exposureShape, exposureSpec, methods } from "./routing/exposure";
+import { misrepresented, sharedCors } from "./routing/preflight";
+import { type ClaimedRoute, Claims } from "./scopes/claims";
+import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** One function's share of a route's requests. */
@@ -108,7 +111,7 @@ const schema = strict<HttpTriggerProps>({
 
 /** A route on Fission's router that calls a function. */
 export class HttpTrigger extends Trigger {
-  /** The route's address: its host if it has one, else `configure`'s `routerUrl`, and then its path. */
+  /** The route's address: the host of its Ingress or Gateway, else its own, else `configure`'s `routerUrl`, and then its path. */
   readonly url: string;
   readonly resource: TerraformResource;
   /** @internal */
@@ -128,7 +131,7 @@ export class HttpTrigger extends Trigger {
     checkExposure(this, props);
     const claimed = this.claimRequests(path, methods);
     this.warnOfUnroutedMethods(methods);
-    this.url = routeUrl(this, props, path);
+    this.url = this.urlOf(path);
     const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
       ...this.routingSpec(),
       ...exposureSpec({ ...props, cors: claimed ? this.sharedCors(claimed) : props.cors }, path),
@@ -136,11 +139,12 @@ export class HttpTrigger extends Trigger {
       method: "",
       methods: [...methods],
     });
-    this.manifest = this.addManifest(this.functions, () => ({
+    this.manifest = this.addTrigger(this.functions, () => ({
       spec,
       handling: { seeded: this.canary && [WEIGHTS_FIELD] },
     }));
     this.resource = this.manifest.resource;
+    StackDescriber.of(this.target.stack).add("routes", () => this.summary());
   }
 
   /** @internal */
@@ -154,6 +158,27 @@ export class HttpTrigger extends Trigger {
       fail(canary, `${this.canary.node.path} steers ${this.node.path} already. Keep one Canary for each route.`);
     this.canary = canary;
     this.manifest.seed(() => ({ spec: this.routingSpec(), values: this.functionReference() }));
+  }
+
+  private urlOf(path: string, spec = exposureSpec(this.props, path) as RouteFields): string {
+    const { fissionNamespace, routerUrl = `http://router.${fissionNamespace}` } = settingsOf(this);
+    return routeUrl(spec, routerUrl, isToken(path) ? path : urlPath(path));
+  }
+
+  private summary(): DescribedRoute {
+    const spec = this.manifest.object.spec as RouteFields;
+    const path = known(spec.prefix || spec.relativeurl);
+    const exposure = known([spec.host, spec.ingressconfig?.host, spec.routeConfig?.hostnames]);
+    return {
+      construct: this.node.path,
+      address: this.manifest.resource.address,
+      methods: known(spec.methods),
+      host: known(spec.host),
+      path,
+      isPrefix: Boolean(spec.prefix),
+      url: path && exposure && known(this.urlOf(path, spec)),
+      functions: this.functions.map(({ node }) => node.path),
+    };
   }
 
   /** Fission's validation reads both paths, so the unused one is sent empty. */

@@ -1,8 +1,9 @@
 import { Construct } from "constructs";
+import { DEFAULTS } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import { LABELS } from "../src/fission/labels";
 import { internalPath, internalRouterUrl } from "../src/fission/services";
 import { AUTH_SECRET } from "../src/fission/signing";
-import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
 import { PAYLOAD_LIMIT_BYTES } from "../src/job/settings";
 import {
@@ -17,19 +18,20 @@ import {
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { Place } from "../src/terraform/job-objects";
 import { JobRun } from "../src/terraform/job-run";
-import { type Description, Manifest } from "../src/terraform/manifest";
+import type { Description, Manifest } from "../src/terraform/manifest";
+import { strict } from "./checks/check";
+import { commonShape, reference } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
 import type { IFunction } from "./function-base";
 import type { HandlerOptions } from "./function-options";
+import { checkReference } from "./identity/references";
 import { type CommonProps, OwnedObject } from "./object";
-import { strict } from "./support/check";
-import { codeWorkload, handlerShape } from "./support/code-workload";
-import { commonShape, reference } from "./support/common-props";
-import { fail } from "./support/errors";
-import { requestBody } from "./support/request-body";
-import * as is from "./support/schemas";
-import { requireFeature, settingsOf } from "./support/settings";
-import { idleAtZero, SPECIALIZATION_SECONDS, strategySpec } from "./support/strategy";
-import type { Workload } from "./support/workload";
+import { requireFeature, settingsOf } from "./scopes/settings";
+import { codeWorkload, handlerShape } from "./workloads/code-workload";
+import { requestBody } from "./workloads/request-body";
+import { idleAtZero, strategySpec } from "./workloads/strategy";
+import type { Workload } from "./workloads/workload";
 
 /** A Kubernetes toleration: which taints of a node do not keep a pod away. */
 export interface Toleration {
@@ -203,7 +205,7 @@ export class Job extends OwnedObject {
     const name = this.derivedName(JOB_NAME_LIMIT);
     const own = workload && this.addFunction(name, workload, timeoutSeconds);
     const functionName = (): Text => own?.name ?? props.function?.name ?? "";
-    const startSeconds = workload?.strategy.options.specializationTimeoutSeconds ?? SPECIALIZATION_SECONDS;
+    const startSeconds = workload?.strategy.options.specializationTimeoutSeconds ?? DEFAULTS.specializationSeconds;
     this.run = new JobRun(this, "Run", {
       target: this.target,
       place,
@@ -274,13 +276,13 @@ export class Job extends OwnedObject {
       return { ...common, name, labels: { ...common.labels, [LABELS.job]: name }, spec, handling: workload.handling };
     };
     const identity = { type: "revised", overlaps: false } as const;
-    return new Manifest(new Construct(this, "Function"), { target: this.target, kind: "Function", identity, describe });
+    return this.addManifest({ identity, describe }, new Construct(this, "Function"));
   }
 
   private borrowWorkload(source: IFunction): Workload | undefined {
     const misplaced = Object.keys(handlerShape).find((key) => this.props[key as keyof HandlerOptions] !== undefined);
     if (misplaced) fail(this, `${misplaced} has no effect beside function. Set it on the Function.`);
-    this.refersTo("function", source);
+    checkReference(this, "function", source);
     // Another stack has rolled its code out by the time this one deploys.
     const workload = source.target.stack === this.target.stack ? source.workload : undefined;
     if (!workload && this.props.rerunOnCodeChange) {

@@ -1,20 +1,20 @@
 import type { Construct } from "constructs";
+import { DEFAULTS, withDefaults } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import { type MessageQueueType, QUEUES } from "../src/fission/queues";
-import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
+import { checkRange, strict } from "./checks/check";
+import { reference } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
+import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { ConfigSource } from "./function-options";
-import { strict } from "./support/check";
-import { reference } from "./support/common-props";
-import { fail } from "./support/errors";
-import * as is from "./support/schemas";
-import { settingsOf } from "./support/settings";
-import { checkRange } from "./support/strategy";
-import { warn } from "./support/warnings";
-import { configSource, nameOf } from "./support/workload";
+import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+import { configSource, nameOf } from "./workloads/workload";
 
 export type { MessageQueueType };
 
@@ -101,7 +101,8 @@ export class MessageQueueTrigger extends Trigger {
 
   constructor(scope: Construct, id: string, props: MessageQueueTriggerProps) {
     super(scope, id, { kind: "MessageQueueTrigger", schema }, props);
-    const { type, topic, responseTopic, errorTopic, minConsumers = 0, maxConsumers = 100 } = props;
+    const { type, topic, responseTopic, errorTopic } = props;
+    const settings = withDefaults(props, DEFAULTS.queue);
     const queue = QUEUES[type];
     for (const [prop, value] of Object.entries({ topic, responseTopic, errorTopic })) {
       if (value === undefined || isToken(value)) continue;
@@ -109,7 +110,7 @@ export class MessageQueueTrigger extends Trigger {
       if (prop !== "topic" && value === topic)
         fail(this, `${prop} is the topic itself, so each message would cause another. Use a second topic.`);
     }
-    checkRange(this, { minConsumers, maxConsumers });
+    checkRange(this, settings, "minConsumers", "maxConsumers");
     const metadata = { ...(queue.topicKey && { [queue.topicKey]: topic }), ...props.metadata };
     const spec = (): Spec<"MessageQueueTrigger"> => ({
       functionref: byName(props.function),
@@ -120,16 +121,26 @@ export class MessageQueueTrigger extends Trigger {
       errorTopic,
       metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
       secret: props.secret && nameOf(props.secret),
-      maxRetries: props.maxRetries ?? 0,
-      contentType: props.contentType ?? "application/json",
-      pollingInterval: props.pollingIntervalSeconds ?? 30,
-      cooldownPeriod: props.cooldownSeconds ?? 300,
-      minReplicaCount: minConsumers,
-      maxReplicaCount: maxConsumers,
+      maxRetries: settings.maxRetries,
+      contentType: settings.contentType,
+      pollingInterval: settings.pollingIntervalSeconds,
+      cooldownPeriod: settings.cooldownSeconds,
+      minReplicaCount: settings.minConsumers,
+      maxReplicaCount: settings.maxConsumers,
     });
     // Fission takes up only a new value for something that had one.
-    const outline = (): unknown => [type, Object.keys(metadata).sort(), !responseTopic, !errorTopic, !props.secret];
-    this.resource = this.addManifest([props.function], () => ({ spec }), outline).resource;
+    const outline = (): unknown => {
+      const sent = manifest.object.spec as Spec<"MessageQueueTrigger">;
+      return [
+        sent.messageQueueType,
+        Object.keys(sent.metadata ?? {}).sort(),
+        !sent.respTopic,
+        !sent.errorTopic,
+        !sent.secret,
+      ];
+    };
+    const manifest = this.addTrigger([props.function], () => ({ spec }), outline);
+    this.resource = manifest.resource;
     if (props.enabled !== false && supports(settingsOf(this).fissionVersion, "internalRouter")) {
       const message =
         "KEDA's connectors do not sign their calls, so Fission 1.23 and later answer them with 401, and Redis then " +

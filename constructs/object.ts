@@ -1,18 +1,19 @@
 import { Construct } from "constructs";
 import type { z } from "zod";
-import type { Kind } from "../src/fission/kinds";
+import { type Kind, KINDS } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
-import { defaultName, isDnsLabel, shorten } from "../src/fission/names";
+import { defaultName } from "../src/fission/names";
 import { addressBy } from "../src/terraform/addresses";
-import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/manifest";
+import { type Description, Manifest, type ManifestOptions } from "../src/terraform/manifest";
 import type { Target } from "../src/terraform/target";
-import { check } from "./support/check";
-import { Claims } from "./support/claims";
-import { fail } from "./support/errors";
-import { settingsOf, targetOf } from "./support/settings";
-import { warnOfSplitCluster } from "./support/warnings";
+import { check } from "./checks/check";
+import { addPatch } from "./checks/patches";
+import { warnOfSplitCluster } from "./checks/warnings";
+import { nameToAdopt } from "./identity/adoption";
+import { claimOn, logicalIdFor, nameDerivedFrom, type ObjectName } from "./identity/object-name";
+import { Claims } from "./scopes/claims";
+import { requireRelease, settingsOf, targetOf } from "./scopes/settings";
 import type { Tenant } from "./tenant";
 
 /** The props that every construct takes. */
@@ -106,6 +107,8 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
   abstract readonly resource: TerraformResource;
   /** @internal */
   protected isAdopted = false;
+  /** @internal */
+  protected patchable?: Manifest;
 
   /** @internal */
   constructor(
@@ -117,13 +120,23 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     super(scope, id, type, common);
     const claims = Claims.of(this.target);
     if (claims.isEmpty) warnOfSplitCluster(this, this.target);
-    claims.take(this, this.claim);
-    addressBy(this, () => this.logicalId(type.word ?? type.kind.toLowerCase()));
+    claims.take(this, claimOn(this.objectName));
+    addressBy(this, () => logicalIdFor(this.objectName, type.word ?? type.kind.toLowerCase(), this.target.alias));
   }
 
   /** What Terraform waits for when something depends on this construct. */
   get fqn(): string {
     return this.completion.fqn;
+  }
+
+  /**
+   * Sets a field of the Fission object that no prop reaches, under either applier. A list replaces the one that was
+   * there, and `undefined` removes the field. Strings stay text, and tokens resolve.
+   * @param path - As in `"spec.podspec.containers.0.image"`. For a key with a dot in it, pass the keys as an array.
+   */
+  patch(path: string | readonly (string | number)[], value: unknown): this {
+    addPatch(this, this.patchable, path, value);
+    return this;
   }
 
   /** @internal */
@@ -144,23 +157,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
 
   /** @internal A name of at most `limit` characters for an object that belongs to this one. */
   derivedName(limit: number, suffix: string = ""): string {
-    const base = isToken(this.declaredName) ? defaultName(this.node.path, NAME_LIMIT) : this.declaredName;
-    return shorten(base + suffix, limit);
-  }
-
-  /** @internal Checks that this object may refer to `other`. */
-  refersTo(prop: string, other: FissionObject): void {
-    const isKnown = !isToken(this.namespace) && !isToken(other.namespace);
-    if (isKnown && other.namespace !== this.namespace) {
-      fail(
-        this,
-        `${prop} is in namespace "${other.namespace}" and this construct is in "${this.namespace}", but Fission allows ` +
-          "no references across namespaces. Give both the same namespace.",
-      );
-    }
-    if (other.target.stack === this.target.stack && other.target.alias !== this.target.alias) {
-      fail(this, `${prop} is deployed with another provider, so on another cluster. Configure both with the same one.`);
-    }
+    return nameDerivedFrom(this, this.declaredName, suffix, limit);
   }
 
   /** @internal The parts of a manifest that come from the common props. Ask at synth. */
@@ -177,46 +174,24 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     };
   }
 
-  /** @internal The name in `"namespace/name"`. */
-  protected nameToAdopt(id: string): string {
-    const [namespace = "", name = "", ...rest] = String(id).split("/");
-    if (rest.length > 0 || ![namespace, name].every((part) => isDnsLabel(part, NAME_LIMIT))) {
-      fail(this, `adopt was given "${id}". Pass "namespace/name", as in "default/hello".`);
-    }
-    if (!isToken(this.namespace) && namespace !== this.namespace) {
-      fail(
-        this,
-        `adopt names the namespace "${namespace}", and this construct is in "${this.namespace}". Set namespace: "${namespace}".`,
-      );
-    }
-    return name;
+  /** @internal Declares the Fission object that this construct stands for, and that `patch` reaches. */
+  protected addManifest(options: Pick<ManifestOptions, "identity" | "describe">, scope: Construct = this): Manifest {
+    requireRelease(this, KINDS[this.kind].since, this.kind);
+    return (this.patchable = new Manifest(scope, { target: this.target, kind: this.kind, ...options }));
   }
 
   /** @internal */
   protected takeOver(id: string): this {
-    const name = this.nameToAdopt(id);
-    if (this.common.name !== undefined && this.common.name !== name) {
-      fail(
-        this,
-        `adopt names "${name}", and name is "${this.common.name}". Remove name: an adopted object keeps its own.`,
-      );
-    }
+    const name = nameToAdopt(this, id, this.common.name);
     const claims = Claims.of(this.target);
-    claims.release(this.claim);
+    claims.release(claimOn(this.objectName));
     this.declaredName = name;
     this.isAdopted = true;
-    claims.take(this, this.claim);
+    claims.take(this, claimOn(this.objectName));
     return this;
   }
 
-  private logicalId(word: string): string | undefined {
-    const place = this.kind === "FissionTenant" ? [] : [this.namespace];
-    const parts = [word, this.target.alias, ...place, this.declaredName].filter(Boolean);
-    return parts.some(isToken) ? undefined : parts.join("_");
-  }
-
-  private get claim(): string {
-    const place = this.kind === "FissionTenant" ? "" : `${this.namespace}/`;
-    return `the ${this.kind} name "${place}${this.declaredName}"`;
+  private get objectName(): ObjectName {
+    return { kind: this.kind, namespace: this.namespace, name: this.declaredName };
   }
 }

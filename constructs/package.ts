@@ -1,27 +1,30 @@
 import { Construct } from "constructs";
-import { findCredentials } from "../src/archive/credentials";
 import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
-import { shadowedModules } from "../src/fission/python-modules";
 import type { ArchiveSpec } from "../src/fission/specs";
+import { known, StackDescriber } from "../src/terraform/describer";
 import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import { type Description, KEYED_SUFFIX_LENGTH, Manifest } from "../src/terraform/manifest";
+import { KEYED_SUFFIX_LENGTH } from "../src/terraform/identity";
+import { type Description, Manifest } from "../src/terraform/manifest";
 import { Rollout } from "../src/terraform/rollout";
 import { Upload } from "../src/terraform/upload";
+import { check, type Shape, strict } from "./checks/check";
+import { commonShape, existingShape, reference } from "./checks/common-props";
+import { fail, onBehalfOf } from "./checks/errors";
+import * as is from "./checks/schemas";
+import { warningIds } from "./checks/warnings";
 import type { Code, CodeOrigin } from "./code";
 import type { WarningId } from "./configure";
-import { Environment, type IEnvironment } from "./environment";
+import type { IEnvironment } from "./environment";
+import { nameToAdopt } from "./identity/adoption";
+import { checkReference } from "./identity/references";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import { code, ORIGIN_SCHEMAS } from "./packaging/code-schemas";
+import { LocalCode } from "./packaging/local-code";
+import { warnOfMistakes } from "./packaging/mistakes";
 import { Runtime } from "./runtime";
-import { check, type Shape, strict } from "./support/check";
-import { code, ORIGIN_SCHEMAS } from "./support/code-schemas";
-import { commonShape, existingShape, reference } from "./support/common-props";
-import { fail, onBehalfOf } from "./support/errors";
-import { LocalCode } from "./support/local-code";
-import * as is from "./support/schemas";
-import { requireFeature, settingsOf } from "./support/settings";
-import { warn, warningIds } from "./support/warnings";
+import { requireFeature, settingsOf } from "./scopes/settings";
 
 /** How code is built, for a `Package` or for the one that a `Function` makes from its `code`. */
 export interface BuildOptions {
@@ -70,6 +73,16 @@ export interface PackageAttributes extends ExistingAttributes {
 export interface IPackage extends FissionObject {
   /** The Environment that builds and runs the code. */
   readonly environment: IEnvironment;
+  /** @internal `name`, for use within its stack. Ask at synth. */
+  readonly currentName: Text;
+  /** @internal Change with the code: as it is deployed, and as the user wrote it, whatever bundles or builds it. */
+  readonly codeKeys: { readonly deployed: Text; readonly written: Text };
+  /** @internal Undefined for code that is not on this machine. */
+  readonly localCode: LocalCode | undefined;
+  /** @internal The build may add the entrypoint's file. */
+  readonly hasOwnBuild: boolean;
+  /** @internal Fails if `user` could lose the code while it runs it. */
+  checkUser(user: FissionObject): void;
 }
 
 /** @internal */
@@ -93,11 +106,18 @@ const existingSchema = strict<PackageAttributes>({ ...existingShape, environment
 
 class ExistingPackage extends FissionObject implements IPackage {
   readonly environment: IEnvironment;
+  readonly currentName = this.name;
+  readonly codeKeys = { deployed: this.name, written: this.name };
+  readonly localCode = undefined;
+  readonly hasOwnBuild = false;
 
   constructor(scope: Construct, id: string, attributes: PackageAttributes) {
     super(scope, id, { kind: "Package", schema: existingSchema }, attributes);
     this.environment = attributes.environment;
   }
+
+  /** No deploy of this app replaces it. */
+  checkUser(): void {}
 }
 
 function ownBuilderImage(runtime: Runtime | undefined): string | undefined {
@@ -127,25 +147,21 @@ export class Package extends OwnedObject implements IPackage {
   /** A SHA-256 of the code's names, modes and bytes, and of what its build depends on. */
   readonly contentHash: string;
   readonly resource: TerraformResource;
-  /** @internal As `contentHash`, but of the user's own inputs only: not of the library's bundler or pinned builder. */
-  readonly sourceHash: Text;
-  /** @internal Undefined for code at a URL or in an image. */
+  /** @internal */
+  readonly codeKeys: IPackage["codeKeys"];
+  /** @internal */
   readonly localCode: LocalCode | undefined;
-  /** @internal The build may add the entrypoint's file. */
+  /** @internal */
   readonly hasOwnBuild: boolean;
   private readonly rollout: Rollout;
   private nameToken?: string;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: PackageProps,
-  ) {
+  constructor(scope: Construct, id: string, props: PackageProps) {
     super(scope, id, { kind: "Package", schema, nameLimit: PACKAGE_NAME_LIMIT }, props);
     const { environment, buildCommand, buildId = 0, labels, annotations } = props;
     const { origin } = props.code;
     check(this, ORIGIN_SCHEMAS[origin.kind], origin, "code");
-    this.refersTo("environment", environment);
+    checkReference(this, "environment", environment);
     this.environment = environment;
     this.hasOwnBuild = buildCommand !== undefined;
     if (this.hasOwnBuild && props.build === false)
@@ -162,13 +178,14 @@ export class Package extends OwnedObject implements IPackage {
       if (isBuilt)
         fail(this, "Fission cannot build from an OCI image. Put code that is ready to run in it, and remove build.");
     }
-    if (isBuilt && environment instanceof Environment) environment.needBuilder(this);
+    if (isBuilt) environment.needBuilder(this);
 
     const buildInputs = isBuilt && [buildCommand, environment.runtime?.builderImage];
     const hash = digest([this.localCode?.hash ?? remote, buildInputs, buildId], 64);
     this.contentHash = typeof hash === "string" ? hash : publicToken(this.target.stack, () => hash);
     const ownInputs = isBuilt && [buildCommand, ownBuilderImage(environment.runtime)];
-    this.sourceHash = digest([this.localCode?.sourceHash ?? remote, ownInputs, buildId], 64);
+    const written = digest([this.localCode?.sourceHash ?? remote, ownInputs, buildId], 64);
+    this.codeKeys = { deployed: this.contentHash, written };
 
     const field = isBuilt ? "source" : "deployment";
     const family = this.derivedName(PACKAGE_NAME_LIMIT);
@@ -193,13 +210,20 @@ export class Package extends OwnedObject implements IPackage {
           [field]: stored?.archive() ?? remote,
           buildcmd: buildCommand,
         },
-        notes: this.localCode && {
-          fissionSource: { name: family, namespace: this.namespace, source: this.localCode.source },
-        },
       }),
     });
     this.resource = this.rollout.resource;
-    if (this.localCode) this.warnOfMistakes(this.localCode);
+    this.patchable = this.rollout.manifest;
+    const { localCode } = this;
+    if (!localCode) return;
+    warnOfMistakes(this, localCode, props);
+    StackDescriber.of(this.target.stack).add("packages", () => ({
+      construct: this.node.path,
+      address: this.rollout.resource.address,
+      name: family,
+      namespace: known(this.namespace),
+      ...localCode.summary(),
+    }));
   }
 
   /** The current Package's name on the cluster, which ends in its hash. This is a token. */
@@ -213,7 +237,7 @@ export class Package extends OwnedObject implements IPackage {
    */
   adopt(id: string): this {
     const { target, namespace, environment } = this;
-    const name = this.nameToAdopt(id);
+    const name = nameToAdopt(this, id);
     const spec = (): object => ({ environment: { name: environment.name, namespace } });
     const describe = (): Description => ({ name, namespace, spec, dependsOn: [], adopted: true });
     new Manifest(new Construct(this, "Adopted"), { target, kind: "Package", describe });
@@ -223,6 +247,15 @@ export class Package extends OwnedObject implements IPackage {
   /** @internal */
   get currentName(): Text {
     return this.rollout.name;
+  }
+
+  /** @internal */
+  checkUser(user: FissionObject): void {
+    if (user.target.stack === this.target.stack) return;
+    fail(
+      user,
+      "package is in another stack, whose deploy would delete the code that this function still runs. Move the Package to this stack.",
+    );
   }
 
   /** @internal */
@@ -248,25 +281,5 @@ export class Package extends OwnedObject implements IPackage {
       dependsOn,
       writeArchive: (file) => onBehalfOf(this, () => localCode.writeArchive(file)),
     });
-  }
-
-  private warnOfMistakes({ content, conventions, paths = [] }: LocalCode): void {
-    const { silenceWarnings } = this.props;
-    const credentials = findCredentials(content, paths);
-    if (credentials.length > 0) {
-      const advice =
-        "Anyone who can read Packages or the state can read them. Exclude them, and use secretEnv or secrets.";
-      warn(
-        this,
-        silenceWarnings,
-        "credentials-in-package",
-        `The code seems to hold credentials: ${credentials.slice(0, 5).join(", ")}. ${advice}`,
-      );
-    }
-    const shadowed = shadowedModules(conventions, paths);
-    if (shadowed.length > 0) {
-      const message = `The runtime has its own ${shadowed.join(", ")}, which Python loads instead of the code's. Rename the code's.`;
-      warn(this, silenceWarnings, "shadowed-module", message);
-    }
   }
 }

@@ -1,20 +1,20 @@
 import type { Construct } from "constructs";
+import { sha256Hex } from "../src/bytes";
+import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { isDnsLabel } from "../src/fission/names";
-import { sha256Hex } from "../src/fission/signing";
-import type { Spec } from "../src/fission/specs";
 import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import { type Description, Manifest } from "../src/terraform/manifest";
+import type { Description } from "../src/terraform/manifest";
 import { addNamespace, addServedCheck, isOnboarded } from "../src/terraform/namespace";
 import { UserError } from "../src/user-error";
+import { strict } from "./checks/check";
+import { commonShape } from "./checks/common-props";
+import { flag } from "./checks/schemas";
 import { type CommonProps, OwnedObject } from "./object";
-import { strict } from "./support/check";
-import { Claims } from "./support/claims";
-import { commonShape } from "./support/common-props";
-import { flag } from "./support/schemas";
-import { settingsOf } from "./support/settings";
+import { Claims } from "./scopes/claims";
+import { settingsOf } from "./scopes/settings";
 
 /** The props of a `Tenant`. Its name, labels and annotations are the namespace's. */
 export interface TenantProps extends Omit<CommonProps, "namespace"> {
@@ -95,6 +95,6 @@ export class Tenant extends OwnedObject {
     const adopted = mustImport && isOnboarded(this, target, name);
     const spec = (): Spec<"FissionTenant"> => ({ namespace: name });
     const describe = (): Description => ({ name, dependsOn, adopted, spec });
-    return new Manifest(this, { target, kind: "FissionTenant", describe }).resource;
+    return this.addManifest({ describe }).resource;
   }
 }

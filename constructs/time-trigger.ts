@@ -1,14 +1,15 @@
 import type { Construct } from "constructs";
-import type { Spec } from "../src/fission/specs";
 import { cronProblem } from "../src/fission/cron";
+import { DEFAULTS } from "../src/fission/defaults";
+import type { Spec } from "../src/fission/kinds";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
+import { strict } from "./checks/check";
+import { reference } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import * as is from "./checks/schemas";
 import type { IFunction } from "./function-base";
-import { strict } from "./support/check";
-import { reference } from "./support/common-props";
-import { fail } from "./support/errors";
-import { absolutePath } from "./support/exposure";
-import * as is from "./support/schemas";
+import { absolutePath } from "./routing/exposure";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** When and how a schedule calls its function. */
@@ -50,7 +51,7 @@ export class TimeTrigger extends Trigger {
 
   constructor(scope: Construct, id: string, props: TimeTriggerProps) {
     super(scope, id, { kind: "TimeTrigger", schema }, props);
-    const { cron, method = "POST", subpath = "/" } = props;
+    const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = props;
     const problem = isToken(cron) ? undefined : cronProblem(cron);
     if (problem) {
       fail(
@@ -59,6 +60,6 @@ export class TimeTrigger extends Trigger {
       );
     }
     const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
-    this.resource = this.addManifest([props.function], () => ({ spec })).resource;
+    this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
   }
 }

@@ -1,14 +1,15 @@
 import type { Construct } from "constructs";
-import type { FunctionReference } from "../src/fission/specs";
+import type { FunctionReference } from "../src/fission/triggers";
 import { isToken } from "../src/terraform/expression";
 import type { IResolvable } from "../src/terraform/framework";
-import { type Description, Manifest } from "../src/terraform/manifest";
+import type { Description, Manifest } from "../src/terraform/manifest";
+import type { Shape } from "./checks/check";
+import { commonShape } from "./checks/common-props";
+import { fail } from "./checks/errors";
+import { must } from "./checks/schemas";
 import type { IFunction } from "./function-base";
+import { checkReference } from "./identity/references";
 import { type CommonProps, type ObjectType, OwnedObject } from "./object";
-import type { Shape } from "./support/check";
-import { commonShape } from "./support/common-props";
-import { fail } from "./support/errors";
-import { must } from "./support/schemas";
 
 /** The props that every trigger takes. */
 export interface TriggerProps extends CommonProps {
@@ -51,22 +52,17 @@ export abstract class Trigger extends OwnedObject {
   }
 
   /** @internal */
-  protected addManifest(
+  protected addTrigger(
     functions: readonly IFunction[],
     content: () => Pick<Description, "spec" | "handling">,
     recreatedOn?: () => unknown,
   ): Manifest {
-    for (const target of functions) this.refersTo("function", target);
+    for (const target of functions) checkReference(this, "function", target);
     const describe = (): Description => ({
       ...this.describe(...functions.map((target) => target.readiness)),
       enabled: this.enabled,
       ...content(),
     });
-    return new Manifest(this, {
-      target: this.target,
-      kind: this.kind,
-      identity: { type: "fixed", recreatedOn },
-      describe,
-    });
+    return this.addManifest({ identity: { type: "fixed", recreatedOn }, describe });
   }
 }

@@ -1,10 +1,10 @@
 import type { Construct } from "constructs";
-import type { Spec } from "../src/fission/specs";
+import type { Spec } from "../src/fission/kinds";
 import type { TerraformResource } from "../src/terraform/framework";
+import { strict } from "./checks/check";
+import { reference } from "./checks/common-props";
+import { oneOf } from "./checks/schemas";
 import type { IFunction } from "./function-base";
-import { strict } from "./support/check";
-import { reference } from "./support/common-props";
-import { oneOf } from "./support/schemas";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** The props of a `WatchTrigger`. */
@@ -32,6 +32,6 @@ export class WatchTrigger extends Trigger {
       namespace: this.namespace,
       type: props.kind,
     });
-    this.resource = this.addManifest([props.function], () => ({ spec })).resource;
+    this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
   }
 }

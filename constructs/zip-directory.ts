@@ -3,8 +3,8 @@ import { type DirectoryOptions, listDirectory } from "../src/archive/directory";
 import { pinFiles } from "../src/archive/files";
 import { zipFiles } from "../src/archive/zip";
 import { UserError } from "../src/user-error";
-import { problemsOf } from "./support/check";
-import { ORIGIN_SCHEMAS } from "./support/code-schemas";
+import { problemsOf } from "./checks/check";
+import { ORIGIN_SCHEMAS } from "./packaging/code-schemas";
 
 /** A zipped directory. */
 export interface ZippedDirectory {

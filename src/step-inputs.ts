@@ -1,6 +1,5 @@
 /** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
-import type { Kind } from "./fission/kinds";
-import type { Spec } from "./fission/specs";
+import type { Kind, Spec } from "./fission/kinds";
 
 interface Named {
   readonly name: string;

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Metafile } from "esbuild";
-import { digestOf } from "./files";
+import { sha256Hex } from "../bytes";
 import { compilerOptionsOf } from "./tsconfig";
 
 export interface BundleInput {
@@ -53,7 +53,7 @@ export function readInputs(metafile: Metafile, entry: string, workingDirectory: 
     if (!diskPath) return [];
     // An import with a pattern leads to files that it does not list.
     const name = names.get(key) ?? key.replace(/^.*\/node_modules\//, "node_modules/");
-    return { diskPath, name, size: bytes, sha256: digestOf(fs.readFileSync(diskPath)) };
+    return { diskPath, name, size: bytes, sha256: sha256Hex(fs.readFileSync(diskPath)) };
   });
 }
 
@@ -66,5 +66,5 @@ export function wasSavedSince({ diskPath, size }: BundleInput, startMs: number):
 
 export function hashInputs(inputs: readonly BundleInput[]): string {
   const lines = inputs.map(({ name, sha256, diskPath }) => JSON.stringify([name, sha256, compilerOptionsOf(diskPath)]));
-  return digestOf(lines.sort().join("\n"));
+  return sha256Hex(lines.sort().join("\n"));
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { formatSize, sha256Hex } from "../bytes";
 import { UserError } from "../user-error";
 
 /** One file of an archive: either on disk or in memory. */
@@ -24,10 +25,6 @@ export function changedError(diskPath: string): UserError {
   return Object.assign(new UserError(message), { code: CHANGED });
 }
 
-export function digestOf(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
-}
-
 export function textFile(path: string, text: string): ArchiveFile {
   const content = new TextEncoder().encode(text);
   return { path, executable: false, size: content.length, content };
@@ -48,7 +45,7 @@ export function contentOf(file: ArchiveFile): Buffer {
   if ("content" in file) return Buffer.from(file.content);
   checkStillThere(file);
   const content = fs.readFileSync(file.diskPath);
-  if (file.sha256 && digestOf(content) !== file.sha256) throw changedError(file.diskPath);
+  if (file.sha256 && sha256Hex(content) !== file.sha256) throw changedError(file.diskPath);
   return content;
 }
 
@@ -81,14 +78,13 @@ export function hashFiles(
 export function pinFiles(files: readonly ArchiveFile[]): { hash: string; files: ArchiveFile[] } {
   const pinned: ArchiveFile[] = [];
   const hash = hashFiles(files, (file, content) =>
-    pinned.push("content" in file ? file : { ...file, size: content.length, sha256: digestOf(content) }),
+    pinned.push("content" in file ? file : { ...file, size: content.length, sha256: sha256Hex(content) }),
   );
   return { hash, files: pinned };
 }
 
-export function formatSize(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+export function sha256Of(file: ArchiveFile): string {
+  return ("sha256" in file && file.sha256) || sha256Hex(contentOf(file));
 }
 
 export function describeLargest(files: readonly ArchiveFile[]): string {

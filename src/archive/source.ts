@@ -1,11 +1,12 @@
 /** Turns a description of local code into the files of its archive. */
 import fs from "node:fs";
 import path from "node:path";
+import { formatSize, isZip, ZIP_MARK_BYTES } from "../bytes";
 import { STORAGE_LIMIT_BYTES } from "../fission/limits";
 import { UserError } from "../user-error";
 import { bundle } from "./bundle";
 import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory } from "./directory";
-import { type ArchiveFile, formatSize, textFile } from "./files";
+import { type ArchiveFile, textFile } from "./files";
 
 export type CodeSource =
   | ({ readonly kind: "directory"; readonly path: string } & DirectoryOptions)
@@ -52,12 +53,10 @@ function readFile(diskPath: string): SourceFiles {
   const stats = statFile(diskPath);
   const name = path.basename(diskPath);
   checkEntryName(name);
-  // Fission too tells a zip by its first bytes, whatever its name.
-  const isZip = readStart(diskPath, 4).toString("latin1") === "PK\x03\x04";
   return {
     files: [{ path: name, diskPath, size: stats.size, executable: isExecutable(stats) }],
     watchPaths: [diskPath],
-    packed: isZip ? "zip" : /\.(tar|tgz|tar\.\w+)$/.test(name) ? "tar" : undefined,
+    packed: isZip(readStart(diskPath, ZIP_MARK_BYTES)) ? "zip" : /\.(tar|tgz|tar\.\w+)$/.test(name) ? "tar" : undefined,
   };
 }
 

@@ -2,6 +2,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { isObjectName } from "../cluster/objects";
 import type { Session } from "../cluster/session";
+import { DEFAULTS } from "../fission/defaults";
+import { NAME_LIMIT } from "../fission/limits";
 
 export interface ClusterFlags {
   readonly kubeconfig?: string;
@@ -18,7 +20,7 @@ export function withClusterOptions(command: Command): Command {
     .option("--kubeconfig <file>", "kubeconfig (default: $KUBE_CONFIG_PATH, $KUBECONFIG or ~/.kube/config)")
     .option("--context <name>", "context (default: the current one)")
     .option("-n, --namespace <name>", "namespace of the functions (default: the context's)", parseNamespace)
-    .option("--fission-namespace <name>", "namespace of Fission's own pods", parseNamespace, "fission")
+    .option("--fission-namespace <name>", "namespace of Fission's own pods", parseNamespace, DEFAULTS.fissionNamespace)
     .option("--request-timeout <seconds>", "how long the API server may stay silent", integerBetween(1, 3600), 20);
 }
 
@@ -43,7 +45,7 @@ export async function openSession(flags: ClusterFlags): Promise<Session> {
 }
 
 function parseNamespace(text: string): string {
-  if (isObjectName(text) && text.length <= 63) return text;
+  if (isObjectName(text) && text.length <= NAME_LIMIT) return text;
   throw new InvalidArgumentError("Use up to 63 lower-case letters, digits and hyphens.");
 }
 

@@ -1,9 +1,10 @@
 import path from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
 import type { RunningConsole } from "../console/server";
+import { routeUrl } from "../fission/routes";
 import type { LocalCluster } from "../local/cluster";
 import { makePrivateFolder, PROJECT_FOLDER } from "../local/project-folder";
-import { withLocalOptions, type LocalFlags } from "./local-options";
+import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
 
 interface Flags extends LocalFlags {
@@ -91,23 +92,18 @@ async function printAddresses(
   const { connect } = await import("../cluster/client.js");
   const { summarizeTrigger } = await import("../cluster/triggers.js");
   const { startConsole } = await import("../console/server.js");
-  for (const {
-    metadata: { namespace },
-  } of await api.list("Function")) {
+  for (const { metadata } of await api.list("Function")) {
+    const { namespace } = metadata;
     if (consoles.has(namespace)) continue;
-    consoles.set(
-      namespace,
-      await startConsole({ cluster: connect({ kubeconfig: kubeconfigPath }), namespace, routerUrl }),
-    );
+    // Not `api`, whose writes count as Fission's own.
+    const cluster = connect({ kubeconfig: kubeconfigPath });
+    consoles.set(namespace, await startConsole({ cluster, namespace, routerUrl }));
   }
   const routes = (await api.list("HTTPTrigger")).map((trigger) => {
-    const {
-      methods = [],
-      path,
-      host,
-      functions,
-    } = summarizeTrigger("HTTPTrigger", trigger as never, { paused: false });
-    return [methods.join(","), `${routerUrl}${path}`, `${functions.join(", ")}${host ? ` (send Host: ${host})` : ""}`];
+    const { methods = [], path, host, functions } = summarizeTrigger("HTTPTrigger", trigger, { paused: false });
+    // No host's name leads to the local router.
+    const url = routeUrl({ relativeurl: path }, routerUrl);
+    return [methods.join(","), url, `${functions.join(", ")}${host ? ` (send Host: ${host})` : ""}`];
   });
   const rows = [...routes, ...[...consoles].map(([namespace, { url }]) => ["console", url, `namespace ${namespace}`])];
   print(formatTable(rows));

@@ -10,6 +10,7 @@ const BY_REASON: Record<Reason, number> = {
   unauthorized: EXIT.denied,
   forbidden: EXIT.denied,
   conflict: EXIT.failed,
+  invalid: EXIT.failed,
   refused: EXIT.failed,
 };
 

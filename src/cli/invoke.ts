@@ -4,10 +4,9 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { Option, type Command } from "commander";
-import { messageOf } from "../cluster/errors";
 import { findFunction } from "../cluster/functions";
-import { UserError } from "../user-error";
-import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
+import { messageOf, UserError } from "../user-error";
+import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
 import { printableLines, printJson, withProgress } from "./output";
 
 interface Flags extends ClusterFlags {

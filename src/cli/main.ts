@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../cluster/errors";
 import { packageFile } from "../package-file";
-import { UserError } from "../user-error";
+import { messageOf, UserError } from "../user-error";
 import * as webConsole from "./console";
 import * as dev from "./dev";
 import * as doctor from "./doctor";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { triggerKindOf } from "../cluster/triggers";
+import { triggerKindOf } from "../fission/kinds";
 import { openSession, withClusterOptions } from "./cluster-options";
 import { print } from "./output";
-import { withTriggerArgument, type TriggerFlags } from "./trigger-options";
+import { type TriggerFlags, withTriggerArgument } from "./trigger-options";
 
 export function register(program: Command): void {
   const command = withTriggerArgument(program.command("resume"))

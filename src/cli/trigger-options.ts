@@ -1,6 +1,6 @@
 /** The arguments that `pause` and `resume` share. */
 import { Option, type Command } from "commander";
-import { TRIGGER_WORDS } from "../cluster/triggers";
+import { KINDS, TRIGGER_KINDS } from "../fission/kinds";
 import type { ClusterFlags } from "./cluster-options";
 
 export interface TriggerFlags extends ClusterFlags {
@@ -9,5 +9,6 @@ export interface TriggerFlags extends ClusterFlags {
 
 export function withTriggerArgument(command: Command): Command {
   const kind = new Option("--kind <kind>", "which trigger, when several kinds share the name");
-  return command.argument("<trigger>", "a trigger's name").addOption(kind.choices(Object.values(TRIGGER_WORDS)));
+  const words = TRIGGER_KINDS.map((each) => KINDS[each].word);
+  return command.argument("<trigger>", "a trigger's name").addOption(kind.choices(words));
 }

@@ -2,9 +2,10 @@ import type { IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import type { KubeConfig, V1Status } from "@kubernetes/client-node";
-import { UserError } from "../user-error";
+import pLimit from "p-limit";
+import { messageOf, UserError } from "../user-error";
 import { CredentialPlugin, type PluginConfig } from "./credential-plugin";
-import { ClusterError, messageOf } from "./errors";
+import { ClusterError } from "./errors";
 import { send } from "./http";
 import { withOverrides } from "./kubeconfig";
 import { proxyFromEnvironment } from "./proxy";
@@ -14,6 +15,9 @@ export const DEFAULT_TIMEOUT_MS = 20_000;
 
 /** For the client library's own ways to a credential, such as an OIDC refresh. */
 const CREDENTIAL_TIMEOUT_MS = 120_000;
+
+/** Each takes a connection. Streams, which may last, do not count. */
+const REQUESTS_AT_ONCE = 16;
 
 const BROKEN_CONNECTION = ["ECONNRESET", "EPIPE"];
 const TRANSIENT_STATUSES = [429, 500, 502, 503, 504];
@@ -40,6 +44,7 @@ export class ApiServer {
   private readonly config: KubeConfig;
   private readonly proxyUrl: string | undefined;
   private readonly plugin: CredentialPlugin | undefined;
+  private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
 
   constructor(
     config: KubeConfig,
@@ -63,7 +68,7 @@ export class ApiServer {
   async json<T>(request: ApiRequest): Promise<T> {
     const read = async (): Promise<string> =>
       text(await this.openOnce(request)).catch((error) => Promise.reject(this.unreachable(error)));
-    const body = await withRetries(read, retryOptionsOf(request));
+    const body = await withRetries(() => this.inTurn(read), retryOptionsOf(request));
     try {
       return JSON.parse(body) as T;
     } catch {
@@ -158,6 +163,8 @@ export class ApiServer {
         return new ClusterError("not-found", `Cannot ${action}: ${detail}.`);
       case 409:
         return new ClusterError("conflict", `Cannot ${action}: ${detail}.`);
+      case 422:
+        return new ClusterError("invalid", `Cannot ${action}: ${detail}`);
       default:
         return new ClusterError("refused", `Cannot ${action}: ${detail}`);
     }

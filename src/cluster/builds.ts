@@ -1,9 +1,10 @@
 import { LABELS } from "../fission/labels";
-import { findPackage, newestFirst, type FissionFunction, type FissionPackage } from "./functions";
+import { findPackage, type FissionFunction, type FissionPackage, newestFirst } from "./functions";
+import type { FissionStatus } from "./objects";
 import type { Session } from "./session";
 
-/** Fission's own states, where `none` means that no build is needed, and `missing` for a Package that is gone. */
-export type BuildState = "none" | "pending" | "running" | "succeeded" | "failed" | "missing";
+/** Fission's own states, and `missing` for a Package that is gone. */
+export type BuildState = Exclude<NonNullable<FissionStatus["buildstatus"]>, ""> | "missing";
 
 export interface Build {
   readonly package: string;
@@ -14,7 +15,12 @@ export interface Build {
 }
 
 export function buildStateOf(fissionPackage: FissionPackage): BuildState {
-  return (fissionPackage.status?.buildstatus || "pending") as BuildState;
+  return fissionPackage.status?.buildstatus || "pending";
+}
+
+/** Whether pods can fetch its code. */
+export function isUsable(fissionPackage: FissionPackage): boolean {
+  return ["none", "succeeded"].includes(buildStateOf(fissionPackage));
 }
 
 export function isBuilding(state: BuildState): boolean {

@@ -1,14 +1,21 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import { UserError } from "../user-error";
-import { ApiServer, DEFAULT_TIMEOUT_MS, type ApiRequest } from "./api-server";
+import { DEFAULTS } from "../fission/defaults";
+import { type ApiRequest, ApiServer, DEFAULT_TIMEOUT_MS } from "./api-server";
 import { ignoring } from "./errors";
-import { loadKubeconfig, type KubeconfigOptions } from "./kubeconfig";
-import { isObjectName, resourceOf, type Metadata, type ObjectKind, type ObjectOf } from "./objects";
+import { type KubeconfigOptions, loadKubeconfig } from "./kubeconfig";
+import {
+  isObjectName,
+  type Metadata,
+  type ObjectKind,
+  type ObjectOf,
+  type ObjectRef,
+  resourceOf,
+  type Stored,
+} from "./objects";
+import { requestFor } from "./paths";
 
-/** The name under which the API server records this tool's writes. */
-export const FIELD_MANAGER = "cdktf-fission";
-
-export const DEFAULT_FISSION_NAMESPACE = "fission";
+/** The name under which the API server records the writes of the command line, the console and the steps. */
+export const TOOLS_MANAGER = "cdktf-fission";
 
 const PAGE_SIZE = 250;
 
@@ -16,12 +23,6 @@ const PAGE_SIZE = 250;
 const PACKAGE_PAGE_SIZE = 25;
 
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-
-export interface ObjectRef {
-  /** Absent for a cluster-scoped kind. */
-  readonly namespace?: string;
-  readonly name: string;
-}
 
 export interface ListOptions {
   /** @default every namespace */
@@ -38,6 +39,8 @@ export interface DeleteOptions extends Pick<Metadata, "uid" | "resourceVersion">
 export interface ClusterOptions {
   /** How long the API server may stay silent. @default 20000 */
   readonly timeoutMs?: number;
+  /** Who the API server takes to have made the writes. @default TOOLS_MANAGER */
+  readonly fieldManager?: string;
 }
 
 export function connect(options: KubeconfigOptions & ClusterOptions = {}): Cluster {
@@ -46,30 +49,32 @@ export function connect(options: KubeconfigOptions & ClusterOptions = {}): Clust
 
 /** Reads and writes a cluster's objects. Every failure is a one-line `ClusterError`. */
 export class Cluster {
-  readonly api: ApiServer;
+  readonly server: ApiServer;
   readonly context: string;
   /** The context's namespace. */
   readonly defaultNamespace: string;
+  private readonly fieldManager: string;
 
   constructor(config: KubeConfig, options: ClusterOptions = {}) {
-    this.api = new ApiServer(config, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    this.server = new ApiServer(config, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     this.context = config.currentContext;
-    this.defaultNamespace = config.getContextObject(this.context)?.namespace || "default";
+    this.defaultNamespace = config.getContextObject(this.context)?.namespace || DEFAULTS.namespace;
+    this.fieldManager = options.fieldManager ?? TOOLS_MANAGER;
   }
 
-  async get<K extends ObjectKind>(kind: K, ref: ObjectRef): Promise<ObjectOf<K> | undefined> {
+  async get<K extends ObjectKind>(kind: K, ref: ObjectRef): Promise<Stored<K> | undefined> {
     if (!isObjectName(ref.name)) return undefined;
-    return this.api.json<ObjectOf<K>>(target("get", kind, ref)).catch(ignoring("not-found"));
+    return this.server.json<Stored<K>>(requestFor("get", kind, ref)).catch(ignoring("not-found"));
   }
 
-  async list<K extends ObjectKind>(kind: K, options: ListOptions = {}): Promise<ObjectOf<K>[]> {
-    const objects: ObjectOf<K>[] = [];
+  async list<K extends ObjectKind>(kind: K, options: ListOptions = {}): Promise<Stored<K>[]> {
+    const objects: Stored<K>[] = [];
     for await (const object of this.each(kind, options)) objects.push(object);
     return objects;
   }
 
   /** Like `list`, holding one page in memory at a time. */
-  each<K extends ObjectKind>(kind: K, options: ListOptions = {}): AsyncIterable<ObjectOf<K>> {
+  each<K extends ObjectKind>(kind: K, options: ListOptions = {}): AsyncIterable<Stored<K>> {
     return this.items(kind, options, kind === "Package" ? PACKAGE_PAGE_SIZE : PAGE_SIZE, "application/json");
   }
 
@@ -81,20 +86,43 @@ export class Cluster {
     return found;
   }
 
-  async create<K extends ObjectKind>(kind: K, object: ObjectOf<K>): Promise<ObjectOf<K>> {
-    return this.write("POST", target("create", kind, { namespace: object.metadata.namespace }), kind, object);
+  async create<K extends ObjectKind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
+    const request = requestFor("create", kind, { namespace: object.metadata.namespace });
+    return this.write({ ...request, method: "POST", body: typed(kind, object) });
   }
 
-  async replace<K extends ObjectKind>(kind: K, object: ObjectOf<K>): Promise<ObjectOf<K>> {
-    return this.write("PUT", target("update", kind, object.metadata), kind, object);
+  /** A whole-object update. With a `resourceVersion`, it conflicts if the object has changed since. */
+  async replace<K extends ObjectKind>(kind: K, object: ObjectOf<K>, subresource?: "status"): Promise<Stored<K>> {
+    const request = requestFor("update", kind, object.metadata, subresource);
+    return this.write({ ...request, method: "PUT", body: typed(kind, object) });
+  }
+
+  /** Creates the object, or replaces it whatever it holds. Only for Kubernetes' own kinds. */
+  async put<K extends ObjectKind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
+    return (await this.replace(kind, object).catch(ignoring("not-found"))) ?? this.create(kind, object);
+  }
+
+  /** Server-side apply, which takes over any field that it sets. */
+  async apply<K extends ObjectKind>(kind: K, object: ObjectOf<K>, { dryRun = false } = {}): Promise<Stored<K>> {
+    return this.write({
+      ...requestFor("patch", kind, object.metadata),
+      method: "PATCH",
+      query: { force: true, dryRun: dryRun ? "All" : undefined },
+      headers: { "content-type": "application/apply-patch+yaml" },
+      body: typed(kind, object),
+    });
   }
 
   /** Applies a JSON merge patch. */
-  async patch<K extends ObjectKind>(kind: K, ref: ObjectRef, patch: object): Promise<ObjectOf<K>> {
-    return this.api.json({
-      ...target("patch", kind, ref),
+  async patch<K extends ObjectKind>(
+    kind: K,
+    ref: ObjectRef,
+    patch: object,
+    subresource?: "status",
+  ): Promise<Stored<K>> {
+    return this.write({
+      ...requestFor("patch", kind, ref, subresource),
       method: "PATCH",
-      query: { fieldManager: FIELD_MANAGER },
       headers: { "content-type": "application/merge-patch+json" },
       body: patch,
     });
@@ -105,20 +133,19 @@ export class Cluster {
     if (!isObjectName(ref.name)) return false;
     const { uid, resourceVersion, gracePeriodSeconds, propagationPolicy = "Background" } = options;
     const body = { propagationPolicy, gracePeriodSeconds, preconditions: { uid, resourceVersion } };
-    const request = { ...target("delete", kind, ref), method: "DELETE", body };
-    return (await this.api.json(request).catch(ignoring("not-found"))) !== undefined;
+    const request = { ...requestFor("delete", kind, ref), method: "DELETE", body };
+    return (await this.server.json(request).catch(ignoring("not-found"))) !== undefined;
   }
 
-  private write<T extends object>(method: string, request: ApiRequest, kind: ObjectKind, object: T): Promise<T> {
-    const body = { ...object, apiVersion: resourceOf(kind).apiVersion, kind };
-    return this.api.json({ ...request, method, query: { fieldManager: FIELD_MANAGER }, body });
+  private write<T>(request: ApiRequest): Promise<T> {
+    return this.server.json({ ...request, query: { ...request.query, fieldManager: this.fieldManager } });
   }
 
   private async *items<T>(kind: ObjectKind, options: ListOptions, limit: number, accept: string): AsyncIterable<T> {
     let next: string | undefined;
     do {
-      const page = await this.api.json<{ items: T[] | null; metadata: { continue?: string } }>({
-        ...target("list", kind, { namespace: options.namespace }),
+      const page = await this.server.json<{ items: T[] | null; metadata: { continue?: string } }>({
+        ...requestFor("list", kind, { namespace: options.namespace }),
         query: { limit, labelSelector: options.labelSelector, continue: next },
         headers: { accept },
       });
@@ -128,18 +155,6 @@ export class Cluster {
   }
 }
 
-/** The path of a collection, an object or its subresource, and the words for `verb` on it. */
-export function target(verb: string, kind: ObjectKind, ref: Partial<ObjectRef>, subresource?: string): ApiRequest {
-  const { namespace, name } = ref;
-  if (namespace !== undefined && !isObjectName(namespace)) {
-    throw new UserError(`"${namespace}" is not a namespace name. Use lower-case letters, digits and hyphens.`);
-  }
-  const { apiVersion, plural } = resourceOf(kind);
-  const group = apiVersion.split("/").at(-2);
-  const segments = [namespace && `namespaces/${namespace}`, plural, name && encodeURIComponent(name), subresource];
-  const resource = `${plural}${group ? `.${group}` : ""}${subresource ? `/${subresource}` : ""}`;
-  return {
-    path: [group ? "/apis" : "/api", apiVersion, ...segments].filter(Boolean).join("/"),
-    action: `${verb} ${resource}${name ? ` "${name}"` : ""}${namespace ? ` in namespace "${namespace}"` : ""}`,
-  };
+function typed(kind: ObjectKind, object: object): object {
+  return { ...object, apiVersion: resourceOf(kind).apiVersion, kind };
 }

@@ -1,11 +1,12 @@
 /** The checks behind `doctor`. */
-import { API_VERSION, PLURALS } from "../fission/kinds";
+import { API_VERSION, KINDS, kindsOf } from "../fission/kinds";
+import { ENABLED_LABEL } from "../fission/labels";
 import { ROUTER_LABELS } from "../fission/services";
 import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
 import { hasReason, ignoring } from "./errors";
-import { readInstallation, type Installation } from "./installation";
+import { type Installation, readInstallation } from "./installation";
 import { isReady, type Pod } from "./objects";
-import { describeRoles, missingPermissions, needs, type Layout, type Need } from "./permissions";
+import { describeRoles, type Layout, missingPermissions, type Need, needs } from "./permissions";
 import type { Session } from "./session";
 import { authSecretOf } from "./signer";
 
@@ -18,9 +19,6 @@ export interface Check {
 }
 
 type Finding = Omit<Check, "name">;
-
-/** On a Namespace: opts it in under dynamic tenancy, and out under cluster tenancy. */
-const ENABLED_LABEL = "fission.io/enabled";
 
 const INSTALL = "Install Fission (https://fission.io/docs/installation/)";
 
@@ -69,16 +67,19 @@ function unknownIfForbidden(error: unknown): Finding {
 }
 
 async function checkCluster({ cluster }: Session): Promise<Finding> {
-  const { gitVersion } = await cluster.api.json<{ gitVersion: string }>({ path: "/version", action: "get /version" });
-  return { status: "ok", detail: `Kubernetes ${gitVersion} at ${cluster.api.url} (context ${cluster.context})` };
+  const { gitVersion } = await cluster.server.json<{ gitVersion: string }>({
+    path: "/version",
+    action: "get /version",
+  });
+  return { status: "ok", detail: `Kubernetes ${gitVersion} at ${cluster.server.url} (context ${cluster.context})` };
 }
 
 async function checkDefinitions({ cluster }: Session): Promise<Finding> {
-  const discovery = await cluster.api
+  const discovery = await cluster.server
     .json<{ resources: { name: string }[] }>({ path: `/apis/${API_VERSION}`, action: `discover ${API_VERSION}` })
     .catch(ignoring("not-found"));
   const served = discovery?.resources.map((resource) => resource.name) ?? [];
-  const required = Object.values(PLURALS).filter((plural) => plural !== PLURALS.FissionTenant);
+  const required = kindsOf(OLDEST_VERSION).map((kind) => KINDS[kind].plural);
   const absent = required.filter((plural) => !served.includes(plural));
   if (absent.length === 0) return { status: "ok", detail: `${API_VERSION} is served` };
   return {

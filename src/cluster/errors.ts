@@ -1,6 +1,7 @@
 import { UserError } from "../user-error";
 
-export type Reason = "unreachable" | "unauthorized" | "forbidden" | "not-found" | "no-fission" | "conflict" | "refused";
+export type Reason =
+  "unreachable" | "unauthorized" | "forbidden" | "not-found" | "no-fission" | "conflict" | "invalid" | "refused";
 
 /** A failure to read or write a cluster, in one line. */
 export class ClusterError extends UserError {
@@ -22,10 +23,4 @@ export function ignoring(...reasons: Reason[]): (error: unknown) => undefined {
     if (hasReason(error, ...reasons)) return undefined;
     throw error;
   };
-}
-
-/** Node reports a failure on several addresses with a code and no message. */
-export function messageOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  return error.message || ((error as NodeJS.ErrnoException).code ?? error.name);
 }

@@ -1,12 +1,13 @@
 /** Finds a function by the name that a user gives, and its Package. */
 import { LABELS } from "../fission/labels";
 import { NAME_LIMIT } from "../fission/limits";
+import { executorOf } from "../fission/workloads";
 import { ClusterError } from "./errors";
-import { isObjectName, type FissionObject, type Metadata } from "./objects";
+import { isObjectName, type Metadata, type ObjectOf, type Stored } from "./objects";
 import type { Session } from "./session";
 
-export type FissionFunction = FissionObject<"Function">;
-export type FissionPackage = FissionObject<"Package">;
+export type FissionFunction = ObjectOf<"Function">;
+export type FissionPackage = Stored<"Package">;
 
 export function newestFirst(a: { metadata: Metadata }, b: { metadata: Metadata }): number {
   return (b.metadata.creationTimestamp ?? "").localeCompare(a.metadata.creationTimestamp ?? "");
@@ -23,10 +24,6 @@ export async function findFunction({ cluster, namespace }: Session, name: string
     "not-found",
     `No function "${name}" in namespace "${namespace}". \`cdktf-fission list\` shows the names, and --namespace looks elsewhere.`,
   );
-}
-
-export function executorOf(fn: FissionFunction): string {
-  return fn.spec.InvokeStrategy.ExecutionStrategy?.ExecutorType ?? "";
 }
 
 /** The image of a container function, which has no Package. */

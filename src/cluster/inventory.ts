@@ -1,13 +1,15 @@
 /** What is deployed in a namespace: the data behind `list`, `dev` and the console. */
 import { TRIGGER_KINDS } from "../fission/kinds";
 import { LABELS } from "../fission/labels";
-import { buildStateOf, type BuildState } from "./builds";
-import { ignoring, messageOf } from "./errors";
-import { containerImageOf, executorOf, findPackage, type FissionFunction } from "./functions";
-import { readJobs, type JobSummary } from "./jobs";
+import { executorOf } from "../fission/workloads";
+import { messageOf } from "../user-error";
+import { type BuildState, buildStateOf } from "./builds";
+import { ignoring } from "./errors";
+import { containerImageOf, findPackage, type FissionFunction } from "./functions";
+import { type JobSummary, readJobs } from "./jobs";
 import { fromRecord, PAUSED_LABEL } from "./paused-record";
 import type { Session } from "./session";
-import { summarizeTrigger, type TriggerSummary } from "./triggers";
+import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers";
 
 export interface FunctionSummary {
   readonly name: string;
@@ -78,10 +80,10 @@ export async function readInventory(session: Session, options: InventoryOptions 
 /** Every trigger of a namespace, live or paused, with the URLs of its routes. */
 export async function readTriggers(session: Session): Promise<Pick<Inventory, "triggers" | "warnings">> {
   const { cluster, namespace } = session;
-  const [routerUrl, records, ...lists] = await Promise.all([
+  const [routerUrl, records, lists] = await Promise.all([
     session.routerUrl ?? loadBalancerUrl(session),
     cluster.list("ConfigMap", { namespace, labelSelector: PAUSED_LABEL }).catch(ignoring("forbidden")),
-    ...TRIGGER_KINDS.map(async (kind) => ({ kind, live: await cluster.list(kind, { namespace }) })),
+    readEachKind(TRIGGER_KINDS, async (kind) => ({ kind, live: await cluster.list(kind, { namespace }) })),
   ]);
   const triggers = lists.flatMap(({ kind, live }) =>
     live.map((trigger) => summarizeTrigger(kind, trigger, { paused: false, routerUrl })),
@@ -101,7 +103,7 @@ export async function readTriggers(session: Session): Promise<Pick<Inventory, "t
 }
 
 /** `ghcr.io/fission/node-env-22:1.35` runs `node`. Another image goes by its own name. */
-export function runtimeOf(image: string): string {
+export function runtimeNameOf(image: string): string {
   const repository = image.split("/").at(-1)!.split(/[:@]/)[0]!;
   return repository.replace(/-env(-.*)?$/, "");
 }
@@ -116,7 +118,7 @@ function describeCode(
   const { packageref, functionName } = fn.spec.package;
   const image = images.get(fn.spec.environment.name);
   return {
-    runtime: image ? runtimeOf(image) : "unknown",
+    runtime: image ? runtimeNameOf(image) : "unknown",
     image,
     environment: fn.spec.environment.name,
     package: packageref?.name,

@@ -5,7 +5,8 @@ import { isReady } from "./objects";
 import { forwardToPod } from "./port-forward";
 import type { Session } from "./session";
 
-const RECORDER = { labelSelector: "application=fission-local", port: 9000 };
+/** The local cluster's pod that lists them. */
+export const RECORDER = { application: "fission-local", port: 9000 };
 
 export interface Invocation {
   readonly namespace: string;
@@ -21,12 +22,12 @@ export interface Invocation {
 /** The namespace's recent calls, newest first. Undefined on any cluster but the local one: Fission keeps none. */
 export async function readInvocations(session: Session): Promise<Invocation[] | undefined> {
   const { cluster, namespace, fissionNamespace } = session;
-  const selector = { namespace: fissionNamespace, labelSelector: RECORDER.labelSelector };
+  const selector = { namespace: fissionNamespace, labelSelector: `application=${RECORDER.application}` };
   const pod = (await cluster.list("Pod", selector).catch(ignoring("forbidden")))?.find(isReady);
   const recorder = pod && (await forwardToPod(cluster, pod, RECORDER.port).catch(ignoring("forbidden")));
   if (!recorder) return undefined;
   try {
-    const response = await send(`${recorder.url}/invocations`, { timeout: cluster.api.timeoutMs, agent: false });
+    const response = await send(`${recorder.url}/invocations`, { timeout: cluster.server.timeoutMs, agent: false });
     return ((await json(response)) as Invocation[]).filter((call) => call.namespace === namespace);
   } catch (error) {
     throw recorder.explain(error);

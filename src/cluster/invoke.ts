@@ -1,7 +1,8 @@
 /** Calls a function through the router's internal route, so it needs no trigger and no public address. */
 import { validateHeaderName, validateHeaderValue, type IncomingMessage } from "node:http";
-import { INTERNAL_ROUTER_PORT, internalPath, ROUTER_LABELS } from "../fission/services";
-import { sha256Hex } from "../fission/signing";
+import { sha256Hex } from "../bytes";
+import { DEFAULTS } from "../fission/defaults";
+import { INTERNAL_ROUTER_PORT, internalPath, ROUTER_LABELS, ROUTER_PORT } from "../fission/services";
 import { UserError } from "../user-error";
 import type { FissionFunction } from "./functions";
 import { send } from "./http";
@@ -9,11 +10,6 @@ import type { Pod } from "./objects";
 import { findReadyPod, forwardToPod } from "./port-forward";
 import type { Session } from "./session";
 import { loadSigner } from "./signer";
-
-const PUBLIC_PORT = 8888;
-
-/** Fission's defaults for the longest call and the longest cold start. */
-const DEFAULT_SECONDS = { call: 60, coldStart: 120 };
 
 export interface Call {
   readonly method: string;
@@ -45,7 +41,7 @@ export async function invoke<T>(
     ? await loadSigner(cluster, "router-internal", [fissionNamespace, namespace], pod)
     : undefined;
 
-  const router = await forwardToPod(cluster, pod, internalPort ?? PUBLIC_PORT);
+  const router = await forwardToPod(cluster, pod, internalPort ?? ROUTER_PORT);
   try {
     const signed = signer?.headers({ method, uri, bodyHash: sha256Hex(body) });
     const sentAt = performance.now();
@@ -101,6 +97,6 @@ function subpath(path: string): string {
 }
 
 function longestWaitSeconds({ spec }: FissionFunction): number {
-  const coldStart = spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout || DEFAULT_SECONDS.coldStart;
-  return coldStart + Math.max(spec.functionTimeout || DEFAULT_SECONDS.call, spec.streaming?.idleTimeoutSeconds ?? 0);
+  const coldStart = spec.InvokeStrategy.ExecutionStrategy?.SpecializationTimeout || DEFAULTS.specializationSeconds;
+  return coldStart + Math.max(spec.functionTimeout || DEFAULTS.timeoutSeconds, spec.streaming?.idleTimeoutSeconds ?? 0);
 }

@@ -3,9 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { type Cluster, KubeConfig, type User } from "@kubernetes/client-node";
 import { expandHome } from "../provider-overrides";
-import { UserError } from "../user-error";
+import { messageOf, UserError } from "../user-error";
 import type { PluginConfig } from "./credential-plugin";
-import { messageOf } from "./errors";
 
 export interface KubeconfigOptions {
   /** @default KUBE_CONFIG_PATH, then KUBECONFIG, then ~/.kube/config, then the pod's service account */

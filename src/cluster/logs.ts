@@ -2,11 +2,11 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FETCHER } from "../fission/workloads";
-import { target } from "./client";
 import { ignoring } from "./errors";
-import { newestFirst, type FissionFunction } from "./functions";
+import { type FissionFunction, newestFirst } from "./functions";
 import { readInstallation } from "./installation";
 import type { Pod } from "./objects";
+import { requestFor } from "./paths";
 import type { Session } from "./session";
 
 const POD_POLL_MS = 1_000;
@@ -87,9 +87,9 @@ async function readContainer(
   { follow }: { follow?: AbortSignal },
 ): Promise<void> {
   const query = { container, tailLines: tail, follow: follow && true };
-  const request = { ...target("get", "Pod", pod.metadata, "log"), query, signal: follow };
+  const request = { ...requestFor("get", "Pod", pod.metadata, "log"), query, signal: follow };
   // Fission removes idle pods at any moment.
-  const response = await cluster.api.open(request).catch(ignoring("not-found"));
+  const response = await cluster.server.open(request).catch(ignoring("not-found"));
   if (!response) return;
   if (follow) response.socket?.setTimeout(0);
   try {
@@ -97,6 +97,6 @@ async function readContainer(
       await onLine({ pod: pod.metadata.name, text });
     }
   } catch (error) {
-    throw cluster.api.unreachable(error);
+    throw cluster.server.unreachable(error);
   }
 }

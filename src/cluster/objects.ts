@@ -1,69 +1,84 @@
-/** The kinds that the tools read and write, as the API server's JSON has them. */
+/** The kinds that the tools and the local cluster read and write, as the API server's JSON has them. */
 import type * as k8s from "@kubernetes/client-node";
-import { API_VERSION, PLURALS, type Kind } from "../fission/kinds";
-import type { Spec } from "../fission/specs";
+import { API_VERSION, type Kind, KINDS, type Spec } from "../fission/kinds";
 
 /** A model of the client library before its deserializer has run: times are still text. */
-type Json<T> = T extends Date ? string : T extends object ? { [P in keyof T]: Json<T[P]> } : T;
+export type Json<T> = T extends Date ? string : T extends object ? { [P in keyof T]: Json<T[P]> } : T;
+
+export interface ObjectRef {
+  /** Absent for a cluster-scoped kind. */
+  readonly namespace?: string;
+  readonly name: string;
+}
 
 export type Metadata = Json<k8s.V1ObjectMeta> & { name: string };
-type BuiltIn<T> = Omit<Json<T>, "metadata"> & { metadata: Metadata };
+export type StoredMetadata = Metadata & { namespace: string; uid: string; resourceVersion: string };
 
 export interface Condition {
   type: string;
   status: string;
   reason?: string;
   message?: string;
+  lastTransitionTime?: string;
+  observedGeneration?: number;
 }
 
-export interface FissionObject<K extends Kind> {
-  apiVersion?: string;
-  kind?: string;
-  metadata: Metadata;
-  spec: Spec<K>;
-  status?: { conditions?: Condition[]; buildstatus?: string; buildlog?: string };
+export interface FissionStatus {
+  conditions?: Condition[];
+  observedGeneration?: number;
+  /** `none` means that no build is needed. */
+  buildstatus?: "" | "none" | "pending" | "running" | "succeeded" | "failed";
+  buildlog?: string;
+  lastUpdateTimestamp?: string | null;
 }
 
-interface BuiltInObjects {
-  ConfigMap: BuiltIn<k8s.V1ConfigMap>;
-  Deployment: BuiltIn<k8s.V1Deployment>;
-  HorizontalPodAutoscaler: BuiltIn<k8s.V2HorizontalPodAutoscaler>;
-  Job: BuiltIn<k8s.V1Job>;
-  Namespace: BuiltIn<k8s.V1Namespace>;
-  Pod: BuiltIn<k8s.V1Pod>;
-  ReplicaSet: BuiltIn<k8s.V1ReplicaSet>;
-  Secret: BuiltIn<k8s.V1Secret>;
-  Service: BuiltIn<k8s.V1Service>;
+interface BuiltIn {
+  ConfigMap: k8s.V1ConfigMap;
+  CustomResourceDefinition: k8s.V1CustomResourceDefinition;
+  Deployment: k8s.V1Deployment;
+  HorizontalPodAutoscaler: k8s.V2HorizontalPodAutoscaler;
+  Job: k8s.V1Job;
+  MutatingWebhookConfiguration: k8s.V1MutatingWebhookConfiguration;
+  Namespace: k8s.V1Namespace;
+  Node: k8s.V1Node;
+  Pod: k8s.V1Pod;
+  ReplicaSet: k8s.V1ReplicaSet;
+  ReplicationController: k8s.V1ReplicationController;
+  Secret: k8s.V1Secret;
+  Service: k8s.V1Service;
+  ServiceAccount: k8s.V1ServiceAccount;
+  ValidatingWebhookConfiguration: k8s.V1ValidatingWebhookConfiguration;
 }
 
-type Objects = BuiltInObjects & { [K in Kind]: FissionObject<K> };
-export type ObjectKind = keyof Objects;
-export type ObjectOf<K extends ObjectKind> = Objects[K];
-export type Pod = ObjectOf<"Pod">;
-
-export interface Resource {
-  readonly apiVersion: string;
-  readonly plural: string;
-}
-
-const BUILT_IN: Record<keyof BuiltInObjects, Resource> = {
-  ConfigMap: { apiVersion: "v1", plural: "configmaps" },
-  Deployment: { apiVersion: "apps/v1", plural: "deployments" },
-  HorizontalPodAutoscaler: { apiVersion: "autoscaling/v2", plural: "horizontalpodautoscalers" },
-  Job: { apiVersion: "batch/v1", plural: "jobs" },
-  Namespace: { apiVersion: "v1", plural: "namespaces" },
-  Pod: { apiVersion: "v1", plural: "pods" },
-  ReplicaSet: { apiVersion: "apps/v1", plural: "replicasets" },
-  Secret: { apiVersion: "v1", plural: "secrets" },
-  Service: { apiVersion: "v1", plural: "services" },
+type Bodies = { [K in keyof BuiltIn]: Omit<Json<BuiltIn[K]>, "metadata"> } & {
+  [K in Kind]: { apiVersion?: string; kind?: string; spec: Spec<K>; status?: FissionStatus };
 };
 
-export function isFissionKind(kind: ObjectKind): kind is Kind {
-  return kind in PLURALS;
+export type ObjectKind = keyof Bodies;
+/** An object that can be written. */
+export type ObjectOf<K extends ObjectKind> = Bodies[K] & { metadata: Metadata };
+/** An object that has been read. */
+export type Stored<K extends ObjectKind> = Bodies[K] & { metadata: StoredMetadata };
+export type Pod = Stored<"Pod">;
+
+/** The kinds outside the core group. */
+const API_VERSIONS: Partial<Record<ObjectKind, string>> = {
+  CustomResourceDefinition: "apiextensions.k8s.io/v1",
+  Deployment: "apps/v1",
+  HorizontalPodAutoscaler: "autoscaling/v2",
+  Job: "batch/v1",
+  MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
+  ReplicaSet: "apps/v1",
+  ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
+};
+
+function isFissionKind(kind: ObjectKind): kind is Kind {
+  return kind in KINDS;
 }
 
-export function resourceOf(kind: ObjectKind): Resource {
-  return isFissionKind(kind) ? { apiVersion: API_VERSION, plural: PLURALS[kind] } : BUILT_IN[kind];
+export function resourceOf(kind: ObjectKind): { apiVersion: string; plural: string } {
+  if (isFissionKind(kind)) return { apiVersion: API_VERSION, plural: KINDS[kind].plural };
+  return { apiVersion: API_VERSIONS[kind] ?? "v1", plural: `${kind.toLowerCase()}s` };
 }
 
 /** Whether an object could have this name. Anything else would change the meaning of an API path. */

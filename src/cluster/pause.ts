@@ -2,14 +2,14 @@
  * Fission has no switch on a trigger, so a pause moves it into a ConfigMap and a resume moves it back.
  * Both write the new copy before they remove the old one, and wherever both exist the live trigger counts.
  */
-import { TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
+import { KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
 import { UserError } from "../user-error";
-import { FIELD_MANAGER } from "./client";
+import { TOOLS_MANAGER } from "./client";
 import { ClusterError, hasReason, ignoring } from "./errors";
-import type { ObjectOf } from "./objects";
+import type { ObjectOf, Stored } from "./objects";
 import { fromRecord, PAUSED_LABEL, recordName, toRecord } from "./paused-record";
 import type { Session } from "./session";
-import { TRIGGER_WORDS, type Trigger } from "./triggers";
+import { readEachKind, type StoredTrigger } from "./triggers";
 
 const ATTEMPTS = 5;
 
@@ -27,8 +27,8 @@ export interface Switched {
 
 interface Copies {
   readonly kind: TriggerKind;
-  readonly live?: Trigger;
-  readonly record?: ObjectOf<"ConfigMap">;
+  readonly live?: StoredTrigger;
+  readonly record?: Stored<"ConfigMap">;
 }
 
 export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
@@ -69,15 +69,13 @@ export async function discardPausedTrigger(session: Session, ref: TriggerRef): P
 }
 
 async function find({ cluster, namespace }: Session, { name, kind: wanted }: TriggerRef): Promise<Copies> {
-  const candidates = await Promise.all(
-    (wanted ? [wanted] : TRIGGER_KINDS).map(async (kind): Promise<Copies> => {
-      const live = await cluster.get(kind, { namespace, name });
-      return { kind, live, record: await cluster.get("ConfigMap", { namespace, name: recordName(kind, name) }) };
-    }),
-  );
+  const candidates = await readEachKind(wanted ? [wanted] : TRIGGER_KINDS, async (kind): Promise<Copies> => {
+    const live = await cluster.get(kind, { namespace, name });
+    return { kind, live, record: await cluster.get("ConfigMap", { namespace, name: recordName(kind, name) }) };
+  });
   const found = candidates.filter(({ live, record }) => live ?? record);
   if (found.length > 1) {
-    const choices = found.map(({ kind }) => `--kind ${TRIGGER_WORDS[kind]}`).join(" or ");
+    const choices = found.map(({ kind }) => `--kind ${KINDS[kind].word}`).join(" or ");
     throw new UserError(`${found.length} kinds of trigger are named "${name}". Choose one with ${choices}.`);
   }
   const [copies] = found;
@@ -91,7 +89,7 @@ async function find({ cluster, namespace }: Session, { name, kind: wanted }: Tri
   return copies;
 }
 
-async function saveRecord({ cluster }: Session, kind: TriggerKind, trigger: Trigger): Promise<void> {
+async function saveRecord({ cluster }: Session, kind: TriggerKind, trigger: StoredTrigger): Promise<void> {
   const record = toRecord(kind, trigger);
   const replaced = await cluster.replace("ConfigMap", record).catch(ignoring("not-found"));
   if (!replaced) await cluster.create("ConfigMap", record);
@@ -101,9 +99,14 @@ async function saveRecord({ cluster }: Session, kind: TriggerKind, trigger: Trig
  * Hands the fields back to whoever managed them. While this tool owns a field, a server-side
  * apply that leaves it out does not remove it.
  */
-async function restoreOwners({ cluster }: Session, kind: TriggerKind, live: Trigger, saved: Trigger): Promise<void> {
+async function restoreOwners(
+  { cluster }: Session,
+  kind: TriggerKind,
+  live: StoredTrigger,
+  saved: ObjectOf<TriggerKind>,
+): Promise<void> {
   const entries = live.metadata.managedFields ?? [];
-  const others = entries.filter((entry) => entry.manager !== FIELD_MANAGER);
+  const others = entries.filter((entry) => entry.manager !== TOOLS_MANAGER);
   if (others.length === entries.length) return;
   const deployedSince = others.some((entry) => entry.operation === "Apply" && !entry.subresource);
   const managedFields = deployedSince ? others : saved.metadata.managedFields;

@@ -1,9 +1,10 @@
 /** The ConfigMap that holds a paused trigger. Users' clusters store it, so every version must stay readable. */
+import { sha256Hex } from "../bytes";
 import { TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
-import { sha256Hex } from "../fission/signing";
 import { UserError } from "../user-error";
 import type { ObjectOf } from "./objects";
-import type { Trigger } from "./triggers";
+
+type Trigger = ObjectOf<TriggerKind>;
 
 /** Its value is the trigger's kind. */
 export const PAUSED_LABEL = "cdktf-fission/paused-trigger";

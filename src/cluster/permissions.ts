@@ -1,5 +1,5 @@
 /** What each use of the project needs from RBAC, and whether the current user has it. */
-import { API_GROUP, PLURALS, TRIGGER_KINDS } from "../fission/kinds";
+import { API_GROUP, KINDS, TRIGGER_KINDS } from "../fission/kinds";
 import { AUTH_SECRET } from "../fission/signing";
 import type { Installation } from "./installation";
 import type { Session } from "./session";
@@ -31,8 +31,8 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
   const fission = { group: API_GROUP };
   const inFission = { namespace: fissionNamespace };
   const withPods = { namespace: (namespace === "default" && layout.functionNamespace) || namespace };
-  const triggers = TRIGGER_KINDS.map((kind) => PLURALS[kind]);
-  const all = [PLURALS.Environment, PLURALS.Package, PLURALS.Function, ...triggers];
+  const triggers = TRIGGER_KINDS.map((kind) => KINDS[kind].plural);
+  const all = [KINDS.Environment.plural, KINDS.Package.plural, KINDS.Function.plural, ...triggers];
   // Over a WebSocket it is a GET, and newer API servers ask for `create` as well.
   const forwarding = (place: Partial<Permission>): Permission[] =>
     each(["get", "create"], ["pods"], { ...place, subresource: "portforward" });
@@ -88,7 +88,7 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
 export async function missingPermissions({ cluster }: Session, permissions: Permission[]): Promise<Permission[]> {
   const allowed = await Promise.all(
     permissions.map(async (resourceAttributes) => {
-      const review = await cluster.api.json<{ status: { allowed: boolean } }>({
+      const review = await cluster.server.json<{ status: { allowed: boolean } }>({
         method: "POST",
         path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
         body: { spec: { resourceAttributes } },

@@ -1,10 +1,12 @@
-import { once } from "node:events";
-import net, { type AddressInfo, type Socket } from "node:net";
+import net, { type Socket } from "node:net";
 import WebSocket from "ws";
-import { target, type Cluster } from "./client";
-import { ClusterError, messageOf } from "./errors";
+import { listen, LOOPBACK } from "../loopback";
+import { messageOf } from "../user-error";
+import type { Cluster } from "./client";
+import { ClusterError } from "./errors";
 import { limitSilence } from "./http";
 import { isReady, type Pod } from "./objects";
+import { requestFor } from "./paths";
 import { withRetries } from "./retry";
 
 const DATA_CHANNEL = 0;
@@ -43,35 +45,27 @@ export async function forwardToPod(cluster: Cluster, pod: Pod, port: number): Pr
   probe.terminate();
 
   let failure: unknown;
-  const sockets = new Set<Socket>();
   const server = net.createServer({ noDelay: true }, (socket) => {
     const fail = (error: unknown): void => {
       failure = error;
       socket.end();
     };
     const closed = new AbortController();
-    sockets.add(socket);
-    socket.on("close", () => {
-      sockets.delete(socket);
-      closed.abort();
-    });
+    socket.on("close", () => closed.abort());
     socket.on("error", () => socket.destroy());
     openTunnel(cluster, pod, port, closed.signal).then((tunnel) => splice(socket, tunnel, fail), fail);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const listener = await listen(server);
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://${LOOPBACK}:${listener.port}`,
     explain(error) {
       const cause = failure ?? error;
       if (cause instanceof ClusterError) return cause;
       const place = `port ${port} of pod "${pod.metadata.name}" in namespace "${pod.metadata.namespace}"`;
       return new ClusterError("unreachable", `The connection to ${place} failed: ${messageOf(cause)}. Check its logs.`);
     },
-    async close() {
-      for (const socket of sockets) socket.destroy();
-      await new Promise((resolve) => server.close(resolve));
-    },
+    close: () => listener.close(),
   };
 }
 
@@ -82,19 +76,19 @@ function openTunnel(cluster: Cluster, pod: Pod, port: number, signal?: AbortSign
 }
 
 async function shakeHands(cluster: Cluster, pod: Pod, port: number): Promise<WebSocket> {
-  const { api } = cluster;
-  const { path, action } = target("use", "Pod", pod.metadata, "portforward");
-  const options = (await api.connectionOptions()) as WebSocket.ClientOptions;
-  const tunnel = new WebSocket(`${api.url}${path}?ports=${port}`, "v4.channel.k8s.io", {
+  const { server } = cluster;
+  const { path, action } = requestFor("use", "Pod", pod.metadata, "portforward");
+  const options = (await server.connectionOptions()) as WebSocket.ClientOptions;
+  const tunnel = new WebSocket(`${server.url}${path}?ports=${port}`, "v4.channel.k8s.io", {
     ...options,
-    handshakeTimeout: api.timeoutMs,
+    handshakeTimeout: server.timeoutMs,
     perMessageDeflate: false,
-    finishRequest: (request) => limitSilence(request, api.timeoutMs).end(),
+    finishRequest: (request) => limitSilence(request, server.timeoutMs).end(),
   });
   return new Promise((resolve, reject) => {
-    tunnel.on("error", (error) => reject(api.unreachable(error)));
+    tunnel.on("error", (error) => reject(server.unreachable(error)));
     tunnel.on("unexpected-response", (_request, response) => {
-      void api.refusal(response, action).then((error) => {
+      void server.refusal(response, action).then((error) => {
         reject(error);
         tunnel.terminate();
       });

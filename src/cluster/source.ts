@@ -1,12 +1,13 @@
 /** The source files of a deployed function. */
 import { isUtf8 } from "node:buffer";
+import { isZip } from "../bytes";
+import { storageId } from "../fission/services";
 import type { ArchiveSpec } from "../fission/specs";
-import { UserError } from "../user-error";
-import { messageOf } from "./errors";
+import { messageOf, UserError } from "../user-error";
 import { containerImageOf, findPackage, type FissionFunction, type FissionPackage } from "./functions";
 import type { Session } from "./session";
-import { download, storageId } from "./storage";
-import { isZip, unzip, type Unpacked } from "./unzip";
+import { download } from "./storage";
+import { type Unpacked, unzip } from "./unzip";
 
 const MIB = 1024 * 1024;
 const UNPACK_LIMITS = { bytes: 32 * MIB, files: 2_000 };

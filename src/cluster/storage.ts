@@ -4,18 +4,17 @@ import { stat } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
+import { sha256Hex } from "../bytes";
+import { DEFAULTS } from "../fission/defaults";
 import { STORAGE_LIMIT_BYTES } from "../fission/limits";
-import { sha256Hex } from "../fission/signing";
-import { UserError } from "../user-error";
-import { DEFAULT_FISSION_NAMESPACE, type Cluster } from "./client";
-import { ClusterError, ignoring, messageOf } from "./errors";
-import { readUpTo, send, type HttpRequest } from "./http";
+import { ARCHIVE_PATH, STORAGE_LABELS, STORAGE_PORT } from "../fission/services";
+import { messageOf, UserError } from "../user-error";
+import type { Cluster } from "./client";
+import { ClusterError, ignoring } from "./errors";
+import { type HttpRequest, readUpTo, send } from "./http";
 import type { Pod } from "./objects";
-import { findReadyPod, forwardToPod, type Forward } from "./port-forward";
+import { findReadyPod, type Forward, forwardToPod } from "./port-forward";
 import { loadSigner } from "./signer";
-
-const STORAGE_POD = { labelSelector: "application=fission-storage", port: 8000 };
-const ARCHIVE_PATH = "/v1/archive";
 
 /** The service is silent while it copies a large upload to its backend. */
 const TIMEOUT_MS = 120_000;
@@ -25,14 +24,6 @@ export interface StorageOptions {
   readonly fissionNamespace?: string;
   /** A namespace whose copy of the master Secret serves when Fission's own is unreadable. */
   readonly namespace?: string;
-}
-
-/** The id of an archive in Fission's storage service; undefined for a URL that points elsewhere. */
-export function storageId(url: string): string | undefined {
-  if (!URL.canParse(url)) return undefined;
-  const { hostname, pathname, searchParams } = new URL(url);
-  const stored = hostname.split(".")[0] === "storagesvc" && pathname === ARCHIVE_PATH;
-  return (stored && searchParams.get("id")) || undefined;
 }
 
 /** Streams a file to the storage service and returns the archive's id. */
@@ -104,7 +95,7 @@ async function exchange<T>(
   { bodyHash, ...request }: StorageRequest,
   read: (response: IncomingMessage) => Promise<T>,
 ): Promise<T> {
-  const fissionNamespace = options.fissionNamespace ?? DEFAULT_FISSION_NAMESPACE;
+  const fissionNamespace = options.fissionNamespace ?? DEFAULTS.fissionNamespace;
   const service = await reach(cluster, fissionNamespace);
   try {
     const namespaces = [fissionNamespace, options.namespace ?? fissionNamespace];
@@ -131,10 +122,10 @@ async function exchange<T>(
 
 async function reach(cluster: Cluster, namespace: string): Promise<Forward & { readonly pod?: Pod }> {
   const url = process.env.FISSION_STORAGESVC_URL;
-  const found = findReadyPod(cluster, { namespace, labelSelector: STORAGE_POD.labelSelector });
+  const found = findReadyPod(cluster, { namespace, labelSelector: `application=${STORAGE_LABELS.application}` });
   if (!url) {
     const pod = await found;
-    return { ...(await forwardToPod(cluster, pod, STORAGE_POD.port)), pod };
+    return { ...(await forwardToPod(cluster, pod, STORAGE_PORT)), pod };
   }
   return {
     url,

@@ -1,19 +1,24 @@
-import { TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
-import type { Spec } from "../fission/specs";
-import type { FissionObject } from "./objects";
+import { KINDS, type Spec, type TriggerKind } from "../fission/kinds";
+import { routeOf, routeUrl } from "../fission/routes";
+import { hasReason } from "./errors";
+import type { ObjectOf, Stored } from "./objects";
 
-export type Trigger = FissionObject<TriggerKind>;
+export type StoredTrigger = Stored<TriggerKind>;
 
-/** What users call each kind of trigger. */
-export const TRIGGER_WORDS = {
-  HTTPTrigger: "http",
-  TimeTrigger: "time",
-  MessageQueueTrigger: "mq",
-  KubernetesWatchTrigger: "watch",
-} as const satisfies Record<TriggerKind, string>;
-
-export function triggerKindOf(word: string | undefined): TriggerKind | undefined {
-  return TRIGGER_KINDS.find((kind) => TRIGGER_WORDS[kind] === word);
+/** `read` of each kind that the cluster has. An older Fission lacks some, so only a lack of them all is an error. */
+export async function readEachKind<T>(
+  kinds: readonly TriggerKind[],
+  read: (kind: TriggerKind) => Promise<T>,
+): Promise<T[]> {
+  const lacks: unknown[] = [];
+  const noteLack = (error: unknown): [] => {
+    if (!hasReason(error, "no-fission")) throw error;
+    lacks.push(error);
+    return [];
+  };
+  const found = await Promise.all(kinds.map((kind) => read(kind).then((result) => [result], noteLack)));
+  if (lacks.length === kinds.length) throw lacks[0];
+  return found.flat();
 }
 
 export interface TriggerSummary {
@@ -27,7 +32,7 @@ export interface TriggerSummary {
   /** Why Fission does not serve it. */
   readonly problem?: string;
   readonly weights?: Record<string, number>;
-  readonly methods?: string[];
+  readonly methods?: readonly string[];
   readonly host?: string;
   readonly path?: string;
   /** Present on a route when the router's address is known. */
@@ -37,10 +42,12 @@ export interface TriggerSummary {
 
 export function summarizeTrigger(
   kind: TriggerKind,
-  trigger: Trigger,
+  trigger: ObjectOf<TriggerKind>,
   options: { readonly paused: boolean; readonly routerUrl?: string },
 ): TriggerSummary {
-  const { functionref } = trigger.spec;
+  const { spec } = trigger;
+  const { functionref } = spec;
+  const facts: { firesOn(spec: Spec<TriggerKind>): string } = KINDS[kind];
   const weights = functionref.type === "function-weights" ? (functionref.functionweights ?? {}) : undefined;
   const failing = trigger.status?.conditions?.find((condition) => condition.status === "False");
   return {
@@ -50,36 +57,13 @@ export function summarizeTrigger(
     paused: options.paused,
     problem: failing && (failing.message || failing.reason || `not ${failing.type}`),
     weights,
-    ...describe(kind, trigger.spec, options.routerUrl),
+    description: facts.firesOn(spec),
+    ...(kind === "HTTPTrigger" && describeRoute(spec, options.routerUrl)),
+    ...("cron" in spec && { cron: spec.cron }),
   };
 }
 
-type Description = Pick<TriggerSummary, "description" | "methods" | "host" | "path" | "url" | "cron">;
-
-function describe(kind: TriggerKind, spec: Spec<TriggerKind>, routerUrl: string | undefined): Description {
-  switch (kind) {
-    case "HTTPTrigger":
-      return describeRoute(spec, routerUrl);
-    case "TimeTrigger": {
-      const { cron } = spec as Spec<typeof kind>;
-      return { description: cron, cron };
-    }
-    case "MessageQueueTrigger": {
-      const { messageQueueType, topic } = spec as Spec<typeof kind>;
-      return { description: `${messageQueueType ?? "queue"} topic ${topic}` };
-    }
-    case "KubernetesWatchTrigger": {
-      const { type, namespace } = spec as Spec<typeof kind>;
-      return { description: `${type} changes in ${namespace}` };
-    }
-  }
-}
-
-function describeRoute(spec: Spec<"HTTPTrigger">, routerUrl: string | undefined): Description {
-  const methods = [...new Set([...(spec.methods ?? []), spec.method ?? ""])].filter(Boolean);
-  const path = (spec.prefix || spec.relativeurl || "").replace(/^\/?/, "/");
-  const host = spec.host || undefined;
-  const base = routerUrl && (host ? `${new URL(routerUrl).protocol}//${host}` : routerUrl.replace(/\/+$/, ""));
-  const description = `${methods.join(",")} ${host ?? ""}${path}${spec.prefix ? "*" : ""}`.trim();
-  return { description, methods, host, path, url: base && base + path };
+function describeRoute(spec: Spec<"HTTPTrigger">, routerUrl: string | undefined): Partial<TriggerSummary> {
+  const { methods, host, path } = routeOf(spec);
+  return { methods, host: host || undefined, path, url: routerUrl && routeUrl(spec, routerUrl) };
 }

@@ -20,11 +20,6 @@ export interface Unpacked {
 
 const INSTALLED = /(^|\/)(node_modules|vendor|site-packages)\//;
 
-/** Fission too goes by content, not by name. */
-export function isZip(bytes: Buffer): boolean {
-  return bytes.subarray(0, 4).equals(Buffer.from("PK\x03\x04", "latin1"));
-}
-
 /** Unpacks into memory the files that fit the limits, taking a project's own before its dependencies. */
 export async function unzip(archive: Buffer, limits: UnpackLimits): Promise<Unpacked> {
   // yauzl fails a stream as soon as it inflates past the size that its entry declares.

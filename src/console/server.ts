@@ -1,11 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import express from "express";
-import { DEFAULT_FISSION_NAMESPACE, type Cluster } from "../cluster/client";
-import { messageOf } from "../cluster/errors";
-import { UserError } from "../user-error";
+import type { Cluster } from "../cluster/client";
+import { DEFAULTS } from "../fission/defaults";
+import { listen, LOOPBACK } from "../loopback";
 import { guard } from "./guard";
 import { routes } from "./routes";
 
@@ -27,23 +25,12 @@ export interface RunningConsole {
 }
 
 export async function startConsole(options: ConsoleOptions): Promise<RunningConsole> {
-  const { cluster, namespace, fissionNamespace = DEFAULT_FISSION_NAMESPACE, port = 0, routerUrl } = options;
+  const { cluster, namespace, fissionNamespace = DEFAULTS.fissionNamespace, port = 0, routerUrl } = options;
   const token = randomBytes(16).toString("hex");
   const app = express().disable("x-powered-by").disable("etag");
   app.use(guard(token));
   app.use(`/${token}`, routes({ cluster, namespace, fissionNamespace, routerUrl }));
 
-  const server = createServer(app);
-  await once(server.listen(port, "127.0.0.1"), "listening").catch((error: NodeJS.ErrnoException) => {
-    const cause = error.code === "EADDRINUSE" ? "is taken" : `cannot be used (${messageOf(error)})`;
-    throw new UserError(`Port ${port} ${cause}. Choose another port for the console.`);
-  });
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
-    async close() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      server.closeAllConnections();
-      await closed;
-    },
-  };
+  const listener = await listen(createServer(app), port);
+  return { url: `http://${LOOPBACK}:${listener.port}/${token}/`, close: () => listener.close() };
 }

@@ -1,20 +1,41 @@
+/** The table of Fission's kinds. The constructs, the tools and the local cluster all go by it. */
+import type { z } from "zod";
+import { canarySchema, environmentSchema, functionSchema, packageSchema, tenantSchema } from "./specs";
+import { TRIGGERS } from "./triggers";
+import { atLeast, FEATURES, OLDEST_VERSION } from "./versions";
+
 export const API_GROUP = "fission.io";
 export const API_VERSION = "fission.io/v1";
 
-/** Fission's kinds, with the plural that names each in API paths. */
-export const PLURALS = {
-  Environment: "environments",
-  Package: "packages",
-  Function: "functions",
-  HTTPTrigger: "httptriggers",
-  TimeTrigger: "timetriggers",
-  MessageQueueTrigger: "messagequeuetriggers",
-  KubernetesWatchTrigger: "kuberneteswatchtriggers",
-  CanaryConfig: "canaryconfigs",
-  FissionTenant: "fissiontenants",
-} as const;
+export interface KindFacts {
+  /** Names the kind in API paths. */
+  readonly plural: string;
+  /** What users call it, as in `pause --kind time`. */
+  readonly word: string;
+  /** The first supported release that has it. */
+  readonly since: string;
+  readonly spec: z.ZodType;
+}
 
-export type Kind = keyof typeof PLURALS;
+export const KINDS = {
+  Environment: { plural: "environments", word: "environment", since: OLDEST_VERSION, spec: environmentSchema },
+  Package: { plural: "packages", word: "package", since: OLDEST_VERSION, spec: packageSchema },
+  Function: { plural: "functions", word: "function", since: OLDEST_VERSION, spec: functionSchema },
+  ...TRIGGERS,
+  CanaryConfig: { plural: "canaryconfigs", word: "canary", since: OLDEST_VERSION, spec: canarySchema },
+  FissionTenant: { plural: "fissiontenants", word: "tenant", since: FEATURES.tenant, spec: tenantSchema },
+} satisfies Record<string, KindFacts>;
 
-export const TRIGGER_KINDS = ["HTTPTrigger", "TimeTrigger", "MessageQueueTrigger", "KubernetesWatchTrigger"] as const;
-export type TriggerKind = (typeof TRIGGER_KINDS)[number];
+export type Kind = keyof typeof KINDS;
+export type Spec<K extends Kind> = z.infer<(typeof KINDS)[K]["spec"]>;
+
+export type TriggerKind = keyof typeof TRIGGERS;
+export const TRIGGER_KINDS = Object.keys(TRIGGERS) as TriggerKind[];
+
+export function kindsOf(fissionVersion: string): Kind[] {
+  return (Object.keys(KINDS) as Kind[]).filter((kind) => atLeast(fissionVersion, KINDS[kind].since));
+}
+
+export function triggerKindOf(word: string | undefined): TriggerKind | undefined {
+  return TRIGGER_KINDS.find((kind) => KINDS[kind].word === word);
+}

@@ -20,3 +20,6 @@ export const STACK_ANNOTATION = "cdktf-fission/stack";
 
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";
+
+/** On a Namespace: opts it in under dynamic tenancy, and out under cluster tenancy. */
+export const ENABLED_LABEL = "fission.io/enabled";

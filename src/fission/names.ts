@@ -1,4 +1,4 @@
-import { sha256Hex } from "./signing";
+import { sha256Hex } from "../bytes";
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 const QUALIFIED_PART = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;

@@ -1,14 +1,12 @@
 /** The parts of a Kubernetes pod spec that Fission objects carry. `z.unknown()` marks a part that is passed through. */
-import { z } from "zod";
+import * as z from "zod";
+import { text, textMap, texts } from "./fields";
 
-const text = z.string().optional();
-const texts = z.array(z.string()).optional();
 const passedThrough = z.unknown().optional();
 const named = z.object({ name: z.string(), optional: z.boolean().optional() });
 const keyReference = named.extend({ key: z.string() });
-const quantities = z.record(z.string(), z.string()).optional();
 
-export const resourcesSchema = z.object({ requests: quantities, limits: quantities });
+export const resourcesSchema = z.object({ requests: textMap, limits: textMap });
 
 const envVarSchema = z.object({
   name: z.string(),
@@ -45,7 +43,7 @@ export const podSpecSchema = z.object({
   containers: z.array(containerSchema),
   initContainers: z.array(containerSchema).optional(),
   imagePullSecrets: z.array(z.object({ name: z.string() })).optional(),
-  nodeSelector: z.record(z.string(), z.string()).optional(),
+  nodeSelector: textMap,
   terminationGracePeriodSeconds: z.int().optional(),
   serviceAccountName: text,
   runtimeClassName: text,

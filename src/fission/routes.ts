@@ -64,6 +64,42 @@ export interface Route {
   readonly methods: readonly string[];
 }
 
+/** The part of an HTTPTrigger's spec that says where it answers. */
+export interface RouteFields {
+  readonly relativeurl?: string;
+  readonly prefix?: string;
+  readonly host?: string;
+  readonly method?: string;
+  readonly methods?: readonly string[];
+  readonly createingress?: boolean;
+  readonly ingressconfig?: { readonly host?: string; readonly tls?: string };
+  readonly routeConfig?: { readonly hostnames?: readonly string[]; readonly tls?: string };
+}
+
+/** The requests that a stored trigger claims. Old releases admit a path with no leading slash, and a single `method`. */
+export function routeOf(spec: RouteFields): Route {
+  const methods = [...new Set([...(spec.methods ?? []), spec.method ?? ""])].filter(Boolean);
+  const path = (spec.prefix || spec.relativeurl || "").replace(/^\/?/, "/");
+  return { host: spec.host ?? "", path, isPrefix: Boolean(spec.prefix), methods };
+}
+
+/** A path as it stands in a URL. A variable stays as `{name}`, for the caller to fill in. */
+export function urlPath(path: string): string {
+  // `$` is encoded so that Terraform never sees `${`.
+  const encode = (text: string): string => encodeURI(text).replaceAll("$", "%24");
+  const variableOrText = new RegExp(`${VARIABLE.source}|[^{]+`, "g");
+  return path.replace(variableOrText, (text, name?: string) => (name ? `{${name}}` : encode(text)));
+}
+
+/** Where callers reach a route: at the host of its Ingress or Gateway, else at its own, else at the router's. */
+export function routeUrl(spec: RouteFields, routerUrl: string, path: string = urlPath(routeOf(spec).path)): string {
+  const ingress = spec.createingress ? spec.ingressconfig : undefined;
+  const hosts = [ingress?.host, ...(spec.routeConfig?.hostnames ?? []), spec.host];
+  const host = hosts.find((name) => name && !name.startsWith("*"));
+  const scheme = ingress?.tls || spec.routeConfig?.tls || routerUrl.startsWith("https:") ? "https" : "http";
+  return (host ? `${scheme}://${host}` : routerUrl.replace(/\/+$/, "")) + path;
+}
+
 function segmentsOf(template: string): string[] {
   const variables = template.match(VARIABLE) ?? [];
   const outline = template.replace(VARIABLE, "{}");

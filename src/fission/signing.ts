@@ -1,4 +1,4 @@
-import { createHash, createHmac, hkdfSync } from "node:crypto";
+import { createHmac, hkdfSync } from "node:crypto";
 
 /** The Secret, and its key, that holds the master from which Fission 1.23 and later derive signing keys. */
 export const AUTH_SECRET = { name: "fission-internal-auth", key: "secret" } as const;
@@ -17,10 +17,6 @@ export interface SignedRequest {
   readonly uri: string;
   /** Lower-case hex SHA-256 of the whole body. */
   readonly bodyHash: string;
-}
-
-export function sha256Hex(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
 }
 
 export function signature(master: string, service: SignedService, request: SignedRequest, unixSeconds: number): string {

@@ -1,5 +1,6 @@
 /** How Fission's executor and builder manager label and fill the Deployments that they make. */
-import type { Spec } from "./specs";
+import { DEFAULTS } from "./defaults";
+import type { Spec } from "./kinds";
 
 /** The sidecar that brings a pod its code. */
 export const FETCHER = "fetcher";
@@ -46,9 +47,14 @@ export function builderSelector({ metadata: { name, resourceVersion = "" } }: Id
   return { owner: "buildermgr", envName: name, envResourceVersion: resourceVersion };
 }
 
+/** `poolmgr`, `newdeploy` or `container`. */
+export function executorOf({ spec }: { readonly spec: Spec<"Function"> }): string {
+  return spec.InvokeStrategy.ExecutionStrategy?.ExecutorType ?? "";
+}
+
 export function poolSizeOf(spec: Spec<"Environment">): number {
   if (spec.allowedFunctionsPerContainer === "infinite") return 1;
-  return spec.version < 3 ? 3 : (spec.poolsize ?? 0);
+  return spec.version < 3 ? DEFAULTS.poolSize : (spec.poolsize ?? 0);
 }
 
 /** The flag whose value tells a Deployment's fetcher what to load. */

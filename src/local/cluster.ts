@@ -1,23 +1,25 @@
 import { setMaxListeners } from "node:events";
 import http from "node:http";
+import type { Cluster } from "../cluster/client";
+import { kindsOf } from "../fission/kinds";
 import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { listen } from "../loopback";
 import { UserError } from "../user-error";
 import type { Context } from "./context";
-import type { Api } from "./control-plane/api";
 import { ControlPlane } from "./control-plane/control-plane";
-import { generateCrds, kindsOf, readCrds } from "./control-plane/crds";
+import { generateCrds, readCrds } from "./control-plane/crds";
 import type { Store } from "./control-plane/store";
 import { openClusterFolder } from "./folder";
-import { silent, type Log } from "./log";
-import { listen } from "./servers";
+import { type Log, silent } from "./log";
 import { installChart } from "./stand-ins/chart";
 import type { CodeOverrides } from "./stand-ins/code-overrides";
 import type { FunctionLogLine } from "./stand-ins/function-pods";
-import { startStandIns, type StandInOptions } from "./stand-ins/stand-ins";
+import { type StandInOptions, startStandIns } from "./stand-ins/stand-ins";
 import { startWebhook } from "./stand-ins/webhook";
 import { terraformEnv } from "./tools";
 
-export type { FunctionLogLine };
+/** The stand-ins write under the name of Fission's binary, and must not give up on a busy machine. */
+const AS_FISSION = { fieldManager: "fission-bundle", timeoutMs: 120_000 };
 
 export interface LocalClusterOptions extends StandInOptions {
   /** Holds what is deployed, from one start to the next. */
@@ -38,7 +40,7 @@ export interface LocalCluster {
   readonly routerUrl: string;
   /** For a child process that runs `cdktf` or Terraform against this cluster. */
   readonly env: Readonly<Record<string, string>>;
-  readonly api: Api;
+  readonly api: Cluster;
   /** What the stand-ins have seen of the API server so far. */
   readonly store: Store;
   readonly codeOverrides: CodeOverrides;
@@ -81,14 +83,17 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     onStop(() => folder.close());
     const plane = await ControlPlane.prepare(folder, log);
     onStop(() => plane.stop());
-    const { api, certificates, kubeconfigPath } = plane;
+    const { certificates, kubeconfigPath } = plane;
     await plane.startApiServer();
 
     // These take about as long as the API server does to start, so they load meanwhile.
+    const { connect } = await import("../cluster/client.js");
     const { Store } = await import("./control-plane/store.js");
     const crds = crdsDirectory ? await readCrds(crdsDirectory, version) : generateCrds(version);
     const toolEnv = await terraformEnv({ log });
-    await plane.until("the API server", () => api.request("GET", "/readyz"));
+    const api = connect({ kubeconfig: kubeconfigPath, ...AS_FISSION });
+    const probe = { path: "/readyz", action: "get /readyz", isIdempotent: false };
+    await plane.until("the API server", async () => (await api.server.open(probe)).resume());
 
     const store = new Store(api, kubeconfigPath, log, stopping.signal);
     const context: Context = { api, store, folder, certificates, version, log, stopping: stopping.signal, onStop };

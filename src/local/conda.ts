@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
 import which from "which";
-import { sha256Hex } from "../fission/signing";
+import { sha256Hex } from "../bytes";
 import { UserError } from "../user-error";
 import type { Log } from "./log";
 import { runProcess } from "./processes";

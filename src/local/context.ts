@@ -1,15 +1,16 @@
-import type { Api } from "./control-plane/api";
+import type { Cluster } from "../cluster/client";
+import { DEFAULTS } from "../fission/defaults";
 import type { Certificates } from "./control-plane/certificates";
 import type { Store } from "./control-plane/store";
 import type { ClusterFolder } from "./folder";
 import type { Log } from "./log";
 
 /** The namespace of Fission's own components. */
-export const FISSION_NAMESPACE = "fission";
+export const FISSION_NAMESPACE = DEFAULTS.fissionNamespace;
 
 /** What every stand-in works with. */
 export interface Context {
-  readonly api: Api;
+  readonly api: Cluster;
   readonly store: Store;
   readonly folder: ClusterFolder;
   readonly certificates: Certificates;

@@ -3,10 +3,11 @@ import { randomBytes } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import http from "node:http";
 import path from "node:path";
-import { RECORD_FILE, type DaemonMessage, type DaemonOptions, type DaemonRecord } from "./background";
+import { listen, LOOPBACK } from "../loopback";
+import { messageOf } from "../user-error";
+import { type DaemonMessage, type DaemonOptions, type DaemonRecord, RECORD_FILE } from "./background";
 import { startLocalCluster } from "./cluster";
-import { messageOf } from "./log";
-import { handling, listen, LOOPBACK, sendText } from "./servers";
+import { handling, sendText } from "./servers";
 
 function tell(message: DaemonMessage): void {
   if (process.connected) process.send?.(message);

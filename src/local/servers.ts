@@ -1,37 +1,9 @@
-import { once } from "node:events";
-import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
-import { UserError } from "../user-error";
-import { messageOf } from "./log";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { LOOPBACK } from "../loopback";
+import { messageOf } from "../user-error";
 
-export const LOOPBACK = "127.0.0.1";
-
-export interface Listener {
-  readonly port: number;
-  close(): Promise<void>;
-}
-
-/** Listens on loopback, by default on a free port. */
-export async function listen(server: Server, port = 0): Promise<Listener> {
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
-  try {
-    await once(server.listen(port, LOOPBACK), "listening");
-  } catch (error) {
-    const taken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
-    throw new UserError(
-      `Port ${port} ${taken ? "is in use" : `cannot be used (${messageOf(error)})`}. Choose another.`,
-    );
-  }
-  return {
-    port: (server.address() as AddressInfo).port,
-    async close() {
-      const closed = once(server.close(), "close");
-      for (const socket of sockets) socket.destroy();
-      await closed;
-    },
-  };
-}
+/** As Go's servers word it. */
+export const NOT_FOUND = "404 page not found\n";
 
 /** Lets an asynchronous handler serve requests. One that fails gives a 500, or a broken connection if too late. */
 export function handling(

@@ -5,9 +5,8 @@ import os from "node:os";
 import path from "node:path";
 import { kebabCase } from "../fission/names";
 import { packageFile } from "../package-file";
-import { UserError } from "../user-error";
+import { messageOf, UserError } from "../user-error";
 import { remove } from "./folder";
-import { messageOf } from "./log";
 import { runProcess } from "./processes";
 import { PROJECT_FOLDER } from "./project-folder";
 

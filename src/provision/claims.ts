@@ -1,17 +1,13 @@
-import pLimit from "p-limit";
 import type { Cluster } from "../cluster/client";
 import { STACK_ANNOTATION } from "../fission/labels";
 import type { Claim, ClaimsInput } from "../step-inputs";
 import { UserError } from "../user-error";
 
-const READS_AT_ONCE = 16;
-
 /** Fails if the stack would take over another stack's object, or add a route for requests that another's serves. */
 export async function checkClaims(cluster: Cluster, { stack, objects, rivalries }: ClaimsInput): Promise<void> {
-  const limit = pLimit(READS_AT_ONCE);
   /** Empty for an object that names no stack, and undefined if there is no such object. */
   const ownerOf = async (claim: Claim): Promise<string | undefined> => {
-    const live = await limit(() => cluster.get(claim.kind, claim));
+    const live = await cluster.get(claim.kind, claim);
     return live && (live.metadata.annotations?.[STACK_ANNOTATION] ?? "");
   };
   const takeovers = objects.map(async (claim) => {

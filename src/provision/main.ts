@@ -1,9 +1,9 @@
 /** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/provisioner.ts. */
 import { gunzipSync } from "node:zlib";
 import { Cluster } from "../cluster/client";
-import { ClusterError, messageOf } from "../cluster/errors";
+import { ClusterError } from "../cluster/errors";
 import { NOTICE, type WhenUnable } from "../step-inputs";
-import { UserError } from "../user-error";
+import { messageOf, UserError } from "../user-error";
 import { checkClaims } from "./claims";
 import { type Connection, kubeConfigOf } from "./connection";
 import { ensureNamespace } from "./namespace";

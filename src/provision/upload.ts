@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { pipeline } from "node:stream/promises";
+import { sha256OfFile } from "../bytes";
 import type { Cluster } from "../cluster/client";
 import { upload } from "../cluster/storage";
 import { archiveUrl } from "../fission/services";
@@ -20,9 +19,8 @@ export async function uploadArchive(cluster: Cluster, input: UploadInput): Promi
   const { file, receipt, fissionNamespace, namespace, isStored } = input;
   if (isStored) return;
   console.log(`Uploading ${fs.statSync(file).size} bytes to Fission's storage service`);
-  const hash = createHash("sha256");
-  await pipeline(fs.createReadStream(file), hash);
+  const sum = await sha256OfFile(file);
   const id = await upload(cluster, file, { fissionNamespace, namespace });
   fs.mkdirSync(path.dirname(receipt), { recursive: true });
-  fs.writeFileSync(receipt, JSON.stringify({ url: archiveUrl(fissionNamespace, id), sum: hash.digest("hex") }));
+  fs.writeFileSync(receipt, JSON.stringify({ url: archiveUrl(fissionNamespace, id), sum }));
 }

@@ -7,7 +7,7 @@ import type { ITerraformDependable } from "./framework";
 import type { Target } from "./target";
 
 /** Both appliers write as one manager, so that a switch between them leaves no field behind. */
-export const FIELD_MANAGER = "Terraform";
+export const TERRAFORM_MANAGER = "Terraform";
 
 export interface KubernetesObject {
   readonly apiVersion: string;
@@ -58,12 +58,4 @@ export interface Applier {
   seed?(scope: Construct, target: Target, describe: () => Seed): Block;
   body(target: Target, object: KubernetesObject, handling: Handling): Body;
   importId(object: { apiVersion: string; kind: Kind; name: Text; namespace?: string }): Text;
-}
-
-/** A copy of `object` with the value at `path` changed, if there is one. */
-export function updateAt<T>(object: T, path: string, change: (value: unknown) => unknown): T {
-  const [key = "", ...rest] = path.split(".");
-  const value = (object as Record<string, unknown>)[key];
-  if (value === undefined) return object;
-  return { ...object, [key]: rest.length > 0 ? updateAt(value, rest.join("."), change) : change(value) };
 }

@@ -2,7 +2,18 @@
 import { Construct } from "constructs";
 import { UserError } from "../user-error";
 import { logicalIdOf } from "./addresses";
-import { concat, Expression, hcl, lateReference, publicToken, raw, templates, type Text, toJson } from "./expression";
+import {
+  concat,
+  Expression,
+  hcl,
+  isPlainObject,
+  lateReference,
+  publicToken,
+  raw,
+  templates,
+  type Text,
+  toJson,
+} from "./expression";
 import {
   dependable,
   type IResolvable,
@@ -41,8 +52,8 @@ export interface Body {
   readonly lifecycle?: Lifecycle;
   /** Top-level `import` and `removed` blocks that go with this one. */
   readonly companions?: Readonly<Record<string, readonly unknown[] | undefined>>;
-  /** Notes for the library's tools, which Terraform ignores. */
-  readonly notes?: Readonly<Record<string, unknown>>;
+  /** An argument whose overrides the body has taken into account, so that they must not be added again. */
+  readonly absorbs?: string;
 }
 
 type Json = Record<string, unknown>;
@@ -60,7 +71,7 @@ function dependencyAddresses(element: Construct, dependencies: readonly ITerrafo
   });
 }
 
-/** Adds the library's settings to the user's, which came through the escape hatch and win. */
+/** Adds the library's settings to the user's, which came through the escape hatch and win. Lists, such as `depends_on`, join. */
 function merge(ours: unknown, theirs: unknown): unknown {
   if (Array.isArray(ours) && Array.isArray(theirs)) return [...(ours as unknown[]), ...(theirs as unknown[])];
   if (ours?.constructor !== Object || theirs?.constructor !== Object) return theirs ?? ours;
@@ -76,9 +87,10 @@ function complete(element: Block | DataBlock, config: Config, body: Body): Confi
   const ours = {
     ...(toJson({ ...body.arguments, lifecycle: body.lifecycle, provider: body.provider }) as Json),
     depends_on: dependsOn.length > 0 ? dependsOn : undefined,
-    "//": body.notes,
   };
-  blocks[element.friendlyUniqueId] = merge(ours, blocks[element.friendlyUniqueId]) as Json;
+  const theirs = { ...blocks[element.friendlyUniqueId] };
+  if (body.absorbs) delete theirs[body.absorbs];
+  blocks[element.friendlyUniqueId] = merge(ours, theirs) as Json;
   return merge(toJson(body.companions ?? {}), config) as Config;
 }
 
@@ -160,9 +172,10 @@ export class Block extends TerraformResource {
     return new Expression(() => this.address + path);
   }
 
-  /** `value`, which is the argument `name`, with the user's overrides. */
-  overridden<T>(name: string, value: T): T {
-    return merge(value, templates((this.rawOverrides as Json)[name])) as T;
+  /** What the user has given to `addOverride` under the argument `name`, unless it stands for the whole argument. */
+  overridesOf(name: string): Json | undefined {
+    const overrides = templates((this.rawOverrides as Json)[name]);
+    return isPlainObject(overrides) ? overrides : undefined;
   }
 
   /** `removed` blocks that let go of the resource of another type that stood in this one's place. */

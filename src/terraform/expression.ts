@@ -2,7 +2,7 @@
  * Terraform expressions in which users' text stays text and their tokens still resolve.
  * CDKTF's `Fn` is no use for that: it leaves quotes and `%{` unescaped, and takes any `${` for an interpolation.
  */
-import { sha256Hex } from "../fission/signing";
+import { sha256Hex } from "../bytes";
 import { type IResolvable, type IResolveContext, ref, type TerraformStack, Token, Tokenization } from "./framework";
 
 /** How CDKTF spells a string token, and a number token that was turned into text. */
@@ -35,11 +35,22 @@ export function raw(code: string): Expression {
   return new Expression(() => code);
 }
 
+/** For an expression with no tokens that many resources share, so that it is spelled out only once. */
+export function once(expression: Expression): Expression {
+  let code: string | undefined;
+  return new Expression((context) => (code ??= expression.toCode(context)));
+}
+
 export function isToken(value: unknown): boolean {
   if (typeof value !== "string") return value !== undefined && value !== null && Token.isUnresolved(value);
   // Nearly all text is plain, and this is asked of every string many times.
   if (!value.includes("{TfToken[") && !value.includes("e+")) return false;
   return fragmentsOf(value).length > 1 || Token.isUnresolved([value]);
+}
+
+/** An object literal, and no token. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return value?.constructor === Object && !isToken(value);
 }
 
 /** Whether any part of `value` is known only to Terraform. */
@@ -88,12 +99,10 @@ export function publicToken(stack: TerraformStack, value: () => Text): string {
 
 /** For values that are Terraform's templates already, such as a provider's arguments, so that they are not escaped. */
 export function templates(value: unknown): unknown {
-  if (typeof value === "string") return Token.asAny(value);
-  if (value?.constructor !== Object && !Array.isArray(value)) return value;
-  if (isToken(value)) return value;
-  return Array.isArray(value)
-    ? value.map(templates)
-    : Object.fromEntries(Object.entries(value).map(([key, item]) => [key, templates(item)]));
+  if (typeof value === "string") return /[$%]\{/.test(value) ? Token.asAny(value) : value;
+  if (Array.isArray(value)) return isToken(value) ? value : value.map(templates);
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, templates(item)]));
 }
 
 /** Literal text at even indexes, and tokens at odd ones. */

@@ -6,6 +6,7 @@ import { AUTH_SECRET } from "../fission/signing";
 import { type DriverSettings, STARTUP_SECONDS } from "../job/settings";
 import { packageFile } from "../package-file";
 import { Block, type Body, verbatim } from "./block";
+import { StackDescriber } from "./describer";
 import { concat, digest, type Expression, hcl, type Text, unmarked } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { JobObjects, type JobObjectsOptions } from "./job-objects";
@@ -62,6 +63,7 @@ export class JobRun extends Construct {
     super(scope, id);
     this.labels = { [LABELS.job]: options.job.name, [LABELS.jobNamespace]: options.job.namespace };
     this.objects = new JobObjects(this, options, this.labels);
+    StackDescriber.of(options.target.stack).addNamespace(() => options.place().namespace, false);
     const codeKey = this.addCodeKey();
     this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(codeKey));
 

@@ -1,8 +1,9 @@
 /** Applies objects with `kubectl_manifest`, which plans without reading the CRDs' schemas. */
-import { type Applier, FIELD_MANAGER, type KubernetesObject, updateAt } from "./applier";
+import { type Applier, type KubernetesObject, TERRAFORM_MANAGER } from "./applier";
 import { Block } from "./block";
 import { concat, digest, hcl } from "./expression";
 import { kubectlAlias, KubectlProvider } from "./kubectl-provider";
+import { updateAt } from "./patches";
 import type { Target } from "./target";
 
 const providerAddress = (target: Target): string => `kubectl.${kubectlAlias(target)}`;
@@ -33,7 +34,7 @@ export const kubectlApplier: Applier = {
         provider: providerAddress(target),
         dependsOn,
         arguments: {
-          ...applyArguments(object, `${FIELD_MANAGER}-seed`),
+          ...applyArguments(object, `${TERRAFORM_MANAGER}-seed`),
           for_each: hcl`toset(${enabled} ? [${key}] : [])`,
           apply_only: true,
           ignore_fields: ["metadata", "spec"],
@@ -47,7 +48,7 @@ export const kubectlApplier: Applier = {
     arguments: {
       ...applyArguments(
         seeded.reduce((result, path) => updateAt(result, path, () => undefined), object),
-        FIELD_MANAGER,
+        TERRAFORM_MANAGER,
       ),
       ignore_fields: computed.length > 0 ? computed : undefined,
       sensitive_fields: hidden,

@@ -1,6 +1,7 @@
 /** Applies objects with `kubernetes_manifest`. */
-import { type Applier, FIELD_MANAGER, updateAt } from "./applier";
+import { type Applier, TERRAFORM_MANAGER } from "./applier";
 import { concat, hcl } from "./expression";
+import { updateAt } from "./patches";
 
 /** The provider's default, which a list of one's own replaces. */
 const COMPUTED_METADATA = ["metadata.labels", "metadata.annotations"];
@@ -20,7 +21,7 @@ export const kubernetesApplier: Applier = {
         // A computed field keeps its live value until its declared one changes, and the plan does not print it.
         computed_fields: [...COMPUTED_METADATA, ...computed, ...seeded, ...hidden],
         // Unforced, a field that anyone else has touched would block every later deploy.
-        field_manager: { name: FIELD_MANAGER, force_conflicts: true },
+        field_manager: { name: TERRAFORM_MANAGER, force_conflicts: true },
         wait: wait && { fields: { [wait.field]: wait.pattern } },
         timeouts: wait && { create: timeout, update: timeout },
       },

@@ -2,10 +2,11 @@
 import type { Construct } from "constructs";
 import { API_VERSION } from "../fission/kinds";
 import { MANAGED_BY_ANNOTATION } from "../fission/labels";
-import { Block, DataBlock } from "./block";
+import { Block, type Body, DataBlock } from "./block";
+import { StackDescriber } from "./describer";
 import { concat, digest, type Expression, hcl } from "./expression";
 import type { ITerraformDependable } from "./framework";
-import { provisioner, stampOf } from "./provisioner";
+import { addStep, stampOf, type Step } from "./provisioner";
 import type { Target } from "./target";
 
 export interface NamespaceOptions {
@@ -25,34 +26,30 @@ export function addNamespace(scope: Construct, options: NamespaceOptions): Block
   }));
   const metadata = existing.at(".metadata[0]");
 
-  const owned = (): object => ({
-    for_each: hcl`can(coalesce(${metadata}.uid)) ? toset([${name}]) : toset([])`,
-    to: namespace.address,
-    id: name,
-    provider: target.providerAddress,
+  StackDescriber.of(target.stack).addNamespace(() => name, true);
+
+  const owned = (): Body => {
+    const provider = target.providerAddress;
+    const for_each = hcl`can(coalesce(${metadata}.uid)) ? toset([${name}]) : toset([])`;
+    return {
+      provider,
+      dependsOn,
+      arguments: { metadata: { name, labels, annotations } },
+      companions: { import: [{ for_each, to: namespace.address, id: name, provider }] },
+    };
+  };
+  // The provider deletes whatever it creates, so a namespace that outlives the stack is made by a step.
+  const kept = (): Step => ({
+    dependsOn,
+    trigger: [digest([name, labels, annotations], 16), stampOf(metadata)],
+    input: { name, labels, annotations, stamp: hcl`self.triggers_replace[1]` },
+    whenUnable: "fail",
+    // Turning `deleteOnDestroy` off must not be what deletes it.
+    companions: { removed: namespace.forgetting("kubernetes_namespace_v1") },
   });
   const namespace: Block = options.deleteOnDestroy
-    ? new Block(scope, "Namespace", "kubernetes_namespace_v1", () => ({
-        provider: target.providerAddress,
-        dependsOn,
-        arguments: { metadata: { name, labels, annotations } },
-        companions: { import: [owned()] },
-      }))
-    : // The provider deletes whatever it creates, so a namespace that outlives the stack is made by a step.
-      new Block(scope, "Namespace", "terraform_data", () => ({
-        dependsOn,
-        arguments: {
-          triggers_replace: [digest([name, labels, annotations], 16), stampOf(metadata)],
-          provisioner: provisioner(target, "namespace", {
-            name,
-            labels,
-            annotations,
-            stamp: hcl`self.triggers_replace[1]`,
-          }),
-        },
-        // Turning `deleteOnDestroy` off must not be what deletes it.
-        companions: { removed: namespace.forgetting("kubernetes_namespace_v1") },
-      }));
+    ? new Block(scope, "Namespace", "kubernetes_namespace_v1", owned)
+    : addStep(scope, "Namespace", { name: "namespace", target, describe: kept, wasReleased: true });
   return namespace;
 }
 

@@ -23,7 +23,6 @@ export class Ownership {
       const trigger = digest(claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join()).sort(), 16);
       // Packages come after it, and Terraform allows only this order before them.
       return {
-        name: "claims",
         trigger,
         input,
         whenUnable: "skip",
@@ -31,6 +30,11 @@ export class Ownership {
       };
     };
     const isNeeded = (): boolean => this.takeovers.length + this.rivalries().length > 0;
-    this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, target, describe, isNeeded);
+    this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, {
+      name: "claims",
+      target,
+      describe,
+      when: isNeeded,
+    });
   }
 }

@@ -1,15 +1,19 @@
 /** Steps that no provider offers, run during the apply by `src/provision/` on the provider's own cluster. */
-import path from "node:path";
+import fs from "node:fs";
 import type { Construct } from "constructs";
 import { STAMP_ANNOTATION } from "../fission/labels";
 import { packageFile } from "../package-file";
 import { NOTICE, type WhenUnable } from "../step-inputs";
-import { Block, type Body } from "./block";
-import { type Expression, hcl, raw, templates, unmarked } from "./expression";
-import { App } from "./framework";
+import { Block, type BlockOptions, type Body } from "./block";
+import { StackDescriber } from "./describer";
+import { type Expression, hcl, once, raw, templates, unmarked } from "./expression";
+import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
 
 type StepName = "upload" | "namespace" | "sweep" | "claims" | "builder" | "check" | "check-environment" | "serve";
+
+/** A copy in the stack's folder, so that the output names no folder of this machine and can be applied on another. */
+const SCRIPT = `${ASSETS}/deploy-step.cjs`;
 
 /** Linux starts no process with a longer variable. */
 const INPUT_LIMIT = 100_000;
@@ -18,17 +22,12 @@ const INPUT_LIMIT = 100_000;
 const GUARD =
   'command -v node >/dev/null && [ -f "$0" ] && exec node "$0" "$1"; ' +
   '[ "$FISSION_WHEN_UNABLE" = say ] && mkdir "${TMPDIR:-/tmp}/$FISSION_RUN" 2>/dev/null && ' +
-  `echo "${NOTICE} The machine that applies lacks Node or this package."; exit 0`;
+  `echo "${NOTICE} The machine that applies lacks Node, or the assets beside cdk.tf.json."; exit 0`;
 
-export function stackDirectory(target: Target): string {
-  return path.resolve(App.of(target.stack).outdir, "stacks", target.stack.node.id);
-}
+const DIRECT = ["node", SCRIPT];
+const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, SCRIPT]} : ${DIRECT}`);
 
-export function provisioner(target: Target, step: StepName, input: object, whenUnable: WhenUnable = "fail"): unknown[] {
-  // Relative, so that the output names no folder of the host. Neither it nor the variables reach the state.
-  const script = path.relative(stackDirectory(target), packageFile("dist/deploy-step.js")).replaceAll(path.sep, "/");
-  const direct = ["node", script];
-  const guarded = hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, script]} : ${direct}`;
+function provisioner(target: Target, step: StepName, input: object, whenUnable: WhenUnable): unknown[] {
   const encoded = hcl`[for input in [base64gzip(jsonencode(${input}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`;
   const environment = {
     // Unmarked, or Terraform would hide the step's progress. It never prints these variables.
@@ -37,34 +36,43 @@ export function provisioner(target: Target, step: StepName, input: object, whenU
     FISSION_WHEN_UNABLE: whenUnable,
     FISSION_RUN: raw('format("cdktf-fission-%s", sha1(join("", [abspath("."), plantimestamp()])))'),
   };
-  const interpreter = whenUnable === "fail" ? direct : guarded;
+  const interpreter = whenUnable === "fail" ? DIRECT : GUARDED;
   return [{ "local-exec": { interpreter, command: step, quiet: true, environment } }];
 }
 
-export interface Step extends Pick<Body, "dependsOn" | "lifecycle"> {
-  readonly name: StepName;
+export interface Step extends Pick<Body, "dependsOn" | "lifecycle" | "companions"> {
   /** The step runs again when this changes. */
   readonly trigger: unknown;
-  readonly input: object;
+  /** Undefined if there is nothing to do this time. */
+  readonly input: object | undefined;
   readonly whenUnable: WhenUnable;
 }
 
+export interface StepOptions extends BlockOptions {
+  readonly name: StepName;
+  readonly target: Target;
+  /** Called at synth. */
+  readonly describe: () => Step;
+}
+
 /** A resource whose creation is a step. One that fails is tried again by the next deploy. */
-export function addStep(
-  scope: Construct,
-  id: string,
-  target: Target,
-  describe: () => Step,
-  when?: () => boolean,
-): Block {
+export function addStep(scope: Construct, id: string, { name, target, describe, ...options }: StepOptions): Block {
+  const { stack } = target;
+  if (!stack.node.tryFindChild("fission-steps")) {
+    addStackFile(stack, "fission-steps", SCRIPT, (file) => fs.copyFileSync(packageFile("dist/deploy-step.js"), file));
+  }
   const body = (): Body => {
-    const { name, trigger, input, whenUnable, ...rest } = describe();
+    const { trigger, input, whenUnable, ...rest } = describe();
     return {
       ...rest,
-      arguments: { triggers_replace: trigger, provisioner: provisioner(target, name, input, whenUnable) },
+      arguments: { triggers_replace: trigger, provisioner: input && provisioner(target, name, input, whenUnable) },
     };
   };
-  return new Block(scope, id, "terraform_data", body, { when, wasReleased: false });
+  const step = new Block(scope, id, "terraform_data", body, { wasReleased: false, ...options });
+  StackDescriber.of(stack).add("steps", () =>
+    step.isDeclared ? { construct: scope.node.path, step: name, address: step.address } : undefined,
+  );
+  return step;
 }
 
 /**

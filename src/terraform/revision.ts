@@ -1,7 +1,7 @@
 /** What makes Terraform replace an object that it would otherwise edit. */
 import type { Construct } from "constructs";
 import { Block, type Body } from "./block";
-import { digest, Expression, hcl, type Text } from "./expression";
+import { digest, Expression, hcl, isPlainObject, type Text } from "./expression";
 
 /**
  * A value that format 1 of the state did not have. A revision's digest sees `formerly` in its place, since a new
@@ -21,7 +21,7 @@ function separate(content: unknown): { former: unknown; added: AddedValue[] } {
   const visit = (value: unknown): unknown => {
     if (value instanceof AddedValue) return (added.push(value), value.formerly);
     if (Array.isArray(value)) return value.map(visit);
-    if (value?.constructor !== Object) return value;
+    if (!isPlainObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item)]));
   };
   return { former: visit(content), added };

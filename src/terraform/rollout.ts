@@ -1,13 +1,12 @@
 /** A Package that is never edited, since Fission would not rebuild it. See doc/architecture.md for each piece. */
 import type { Construct } from "constructs";
-import { API_VERSION } from "../fission/kinds";
-import type { Spec } from "../fission/specs";
+import { API_VERSION, type Spec } from "../fission/kinds";
 import type { BuilderInput } from "../step-inputs";
 import { type Block, DataBlock, verbatim } from "./block";
-import { concat, digest, type Dynamic, type DynamicFields, hcl, raw, type Text } from "./expression";
+import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { type Description, Manifest } from "./manifest";
-import { addStep } from "./provisioner";
+import { addStep, type Step } from "./provisioner";
 import { sweepCopiesOf } from "./sweep";
 import type { Target } from "./target";
 import { whenUnable } from "./verification";
@@ -22,25 +21,28 @@ export interface RolloutOptions {
   readonly fissionNamespace: string;
   readonly verify: boolean | undefined;
   readonly environment: () => string;
-  readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn" | "notes"> & {
+  readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn"> & {
     readonly spec: Dynamic<Spec<"Package">>;
   };
 }
 
 export class Rollout {
-  private readonly manifest: Manifest;
+  readonly manifest: Manifest;
   /** Done once the code can be served. */
   readonly ready: ITerraformDependable;
 
   constructor(scope: Construct, options: RolloutOptions) {
     const { target, namespace, isBuilt, timeoutSeconds } = options;
-    const key = (): Text => digest(options.identity(), 8);
+    const { identity: content } = options;
     const archive = isBuilt ? "spec.source" : "spec.deployment";
     this.manifest = new Manifest(scope, {
       target,
       kind: "Package",
       // A key must be known at plan time. A revision need not be, but it could not retry a build that timed out.
-      identity: typeof key() === "string" || isBuilt ? { type: "keyed", key } : { type: "revised", also: key },
+      identity:
+        isBuilt || !isDynamic(content())
+          ? { type: "keyed", content }
+          : { type: "revised", also: () => digest(content(), 8) },
       describe: () => {
         const { spec, ...description } = options.describe();
         return {
@@ -56,7 +58,7 @@ export class Rollout {
         };
       },
     });
-    if (isBuilt) this.manifest.waitFor(this.checkBuilder(scope, options, key));
+    if (isBuilt) this.manifest.waitFor(this.checkBuilder(scope, options));
     this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
     if (target.options.applier === "kubectl") {
       sweepCopiesOf(target, { namespace, name: () => this.name, resource: this.resource });
@@ -72,21 +74,22 @@ export class Rollout {
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */
-  private checkBuilder(scope: Construct, options: RolloutOptions, key: () => Text): Block {
+  private checkBuilder(scope: Construct, options: RolloutOptions): Block {
     const { target, namespace, fissionNamespace, timeoutSeconds } = options;
-    return addStep(scope, "Builder", target, () => {
+    const describe = (): Step => {
       const { name } = options.describe();
+      const key = this.manifest.naming.key!;
       const subject = { path: scope.node.path, name, namespace, fissionNamespace };
-      const build = { environment: options.environment(), prefix: concat(name, "-", key(), "-"), timeoutSeconds };
+      const build = { environment: options.environment(), prefix: concat(name, "-", key, "-"), timeoutSeconds };
       return {
-        name: "builder",
-        trigger: [key(), target.options.applier],
+        trigger: [key, target.options.applier],
         input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,
         whenUnable: whenUnable(options.verify),
         dependsOn: this.manifest.dependencies,
         lifecycle: { create_before_destroy: true },
       };
-    });
+    };
+    return addStep(scope, "Builder", { name: "builder", target, describe });
   }
 
   private checkBuild(scope: Construct, { target, namespace }: RolloutOptions): DataBlock {

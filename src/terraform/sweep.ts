@@ -1,7 +1,7 @@
-import { Block } from "./block";
+import type { Block } from "./block";
 import { hcl, type Text } from "./expression";
 import { kubectlAlias } from "./kubectl-provider";
-import { provisioner } from "./provisioner";
+import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
 
 export interface SweptPackage {
@@ -24,15 +24,15 @@ export function sweepAfter(target: Target, serving: Block): void {
 export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): void {
   const { packages, after } = sweepOf(target);
   if (packages.push(fissionPackage) > 1) return;
-  new Block(target.stack, `sweep-${kubectlAlias(target)}`, "terraform_data", () => {
+  const describe = (): Step => {
     const current = packages.map(({ namespace, name }) => [namespace, name()]);
     return {
       dependsOn: [...packages.map(({ resource }) => resource), ...after],
-      arguments: {
-        triggers_replace: hcl`sha256(jsonencode(${current}))`,
-        // During a switch the other copies are the old applier's, and Terraform deletes those itself.
-        provisioner: target.options.previousApplier ? undefined : provisioner(target, "sweep", { current }, "skip"),
-      },
+      trigger: hcl`sha256(jsonencode(${current}))`,
+      // During a switch the other copies are the old applier's, and Terraform deletes those itself.
+      input: target.options.previousApplier ? undefined : { current },
+      whenUnable: "skip",
     };
-  });
+  };
+  addStep(target.stack, `sweep-${kubectlAlias(target)}`, { name: "sweep", target, describe });
 }

@@ -1,18 +1,14 @@
 /** Sends an archive that is too large for a literal to Fission's storage service, during the apply. */
-import fs from "node:fs";
-import path from "node:path";
 import { Construct } from "constructs";
 import { API_VERSION } from "../fission/kinds";
 import { LABELS, STAMP_ANNOTATION } from "../fission/labels";
 import type { ArchiveSpec } from "../fission/specs";
-import { Block, DataBlock } from "./block";
+import { DataBlock } from "./block";
 import { concat, type Dynamic, hcl, raw, type Text } from "./expression";
-import type { ISynthesisSession, ITerraformDependable } from "./framework";
-import { provisioner, stampOf } from "./provisioner";
+import type { ITerraformDependable } from "./framework";
+import { addStep, stampOf, type Step } from "./provisioner";
+import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
-
-/** The hook by which CDKTF lets a construct write files beside `cdk.tf.json`. It does not export its helper. */
-const CUSTOM_SYNTHESIS = Symbol.for("cdktf/customSynthesis");
 
 export interface UploadOptions {
   readonly target: Target;
@@ -40,7 +36,7 @@ export class Upload extends Construct {
     super(scope, id);
     const { target, namespace, field } = options;
     const hash = options.archiveHash.slice(0, 32);
-    const asset = `assets/fission/${hash}.zip`;
+    const asset = `${ASSETS}/${hash}.zip`;
     const label = `${field}-${hash}`;
     this.labels = { [LABELS.archive]: label };
 
@@ -56,19 +52,19 @@ export class Upload extends Construct {
     const stored = existing.at(`.objects[0].spec.${field}`);
     const receiptOf = (id: Text): Text => concat("uploads/", id, ".json");
 
-    const upload = new Block(this, "Resource", "terraform_data", () => ({
+    const describe = (): Step => ({
       dependsOn: options.dependsOn(),
-      arguments: {
-        triggers_replace: [hash, stampOf(existing.at(".objects[0].metadata"))],
-        provisioner: provisioner(target, "upload", {
-          file: asset,
-          receipt: receiptOf(raw("self.id")),
-          fissionNamespace: options.fissionNamespace,
-          namespace,
-          isStored: hcl`can(${stored}.url)`,
-        }),
+      trigger: [hash, stampOf(existing.at(".objects[0].metadata"))],
+      input: {
+        file: asset,
+        receipt: receiptOf(raw("self.id")),
+        fissionNamespace: options.fissionNamespace,
+        namespace,
+        isStored: hcl`can(${stored}.url)`,
       },
-    }));
+      whenUnable: "fail",
+    });
+    const upload = addStep(this, "Resource", { name: "upload", target, describe, wasReleased: true });
     const receipt = hcl`jsondecode(file(${receiptOf(upload.at(".id"))}))`;
     this.annotations = { [STAMP_ANNOTATION]: upload.at(".triggers_replace[1]") };
     this.archive = () => ({
@@ -76,12 +72,6 @@ export class Upload extends Construct {
       url: hcl`try(${stored}.url, ${receipt}.url)`,
       checksum: { type: "sha256", sum: hcl`try(${stored}.checksum.sum, ${receipt}.sum)` },
     });
-
-    const onSynthesize = ({ outdir, manifest }: ISynthesisSession): void => {
-      const file = path.join(outdir, manifest.forStack(target.stack).workingDirectory, asset);
-      fs.mkdirSync(path.dirname(file), { recursive: true });
-      options.writeArchive(file);
-    };
-    Object.defineProperty(this, CUSTOM_SYNTHESIS, { value: { onSynthesize } });
+    addStackFile(this, "Archive", asset, options.writeArchive);
   }
 }

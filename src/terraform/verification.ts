@@ -1,11 +1,11 @@
 /** The steps around a change that make a green deploy mean that the new code answers. See doc/architecture.md. */
 import type { Construct } from "constructs";
-import type { Spec } from "../fission/specs";
+import type { Spec } from "../fission/kinds";
 import type { HealthRequest, Subject, WhenUnable } from "../step-inputs";
 import type { Block } from "./block";
 import { digest, type DynamicFields, isDynamic } from "./expression";
 import type { Manifest } from "./manifest";
-import { addStep } from "./provisioner";
+import { addStep, type Step } from "./provisioner";
 import { sweepAfter } from "./sweep";
 import type { Target } from "./target";
 
@@ -37,28 +37,27 @@ export function runtimeSettings(spec: object): unknown[] {
 /** Loads the Function's code before the Function is written. */
 export function addFunctionCheck(scope: Construct, options: VerificationOptions, healthCheck?: HealthCheck): void {
   const { target, manifest, verify } = options;
-  const check = addStep(scope, "Check", target, () => {
+  const describe = (): Step => {
     const { metadata, spec } = manifest.object;
     const { environment, package: code, secrets, configmaps, podspec } = spec as Spec<"Function">;
     return {
-      name: "check",
       trigger: digest([environment, code, secrets, configmaps, podspec, healthCheck], 16),
       input: { ...subjectOf(scope, options), labels: metadata.labels, spec, healthCheck },
       whenUnable: whenUnable(verify),
       dependsOn: manifest.dependencies,
     };
-  });
+  };
+  const check = addStep(scope, "Check", { name: "check", target, describe });
   manifest.waitFor(check);
 }
 
 /** Done once the Function, as it was written, is what answers. `environment` is the one that it shares, if declared. */
 export function addServing(scope: Construct, options: VerificationOptions, environment?: Manifest): Block {
   const { target, manifest, verify } = options;
-  const serving = addStep(scope, "Serve", target, () => {
+  const describe = (): Step => {
     const shared = environment?.object;
     const surroundings = shared && [shared.metadata.labels, runtimeSettings(shared.spec)];
     return {
-      name: "serve",
       trigger: digest([manifest.object, surroundings], 16),
       input: { ...subjectOf(scope, options), waits: verify !== false },
       whenUnable: whenUnable(verify),
@@ -66,7 +65,8 @@ export function addServing(scope: Construct, options: VerificationOptions, envir
       // For a Function that drifted.
       lifecycle: { replace_triggered_by: [manifest.resource.address] },
     };
-  });
+  };
+  const serving = addStep(scope, "Serve", { name: "serve", target, describe });
   sweepAfter(target, serving);
   return serving;
 }
@@ -78,10 +78,9 @@ export function addEnvironmentCheck(
   functions: () => Record<string, HealthCheck | false>,
 ): void {
   const { target, manifest, verify } = options;
-  const check = addStep(scope, "Check", target, () => {
+  const describe = (): Step => {
     const { object, dependencies } = manifest;
     return {
-      name: "check-environment",
       trigger: digest(runtimeSettings(object.spec), 16),
       input: { ...subjectOf(scope, options), spec: object.spec, functions: functions() },
       whenUnable: whenUnable(verify),
@@ -90,6 +89,7 @@ export function addEnvironmentCheck(
       // a cycle, unless that would force it on the user's own resources.
       lifecycle: dependencies.length > 0 || isDynamic(object) ? undefined : { create_before_destroy: true },
     };
-  });
+  };
+  const check = addStep(scope, "Check", { name: "check-environment", target, describe });
   manifest.waitFor(check);
 }

@@ -203,7 +203,7 @@ test("console prints its URL, and a second one finds the port taken", async () =
     await eventually(() => expect(run.stdout).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\w{32}\/\n$/));
     const url = new URL(run.stdout);
     expect(await (await fetch(url)).text()).toMatch(/^echo +node/m);
-    expectOneLineError(await cli("console", "--port", url.port), 1, /Port \d+ is taken/);
+    expectOneLineError(await cli("console", "--port", url.port), 1, /Port \d+ is in use/);
   } finally {
     await stop(run);
   }

@@ -2,14 +2,15 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import http from "node:http";
 import path from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { listen, type Listener } from "../../src/local/servers";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { listen, type Listener } from "../../src/loopback";
 import { eventually } from "../local/fixture";
 import { descendantsOf, stillAlive } from "../local/processes";
 import { Dev, Project } from "./project";
 
 const project = new Project();
 let dev: Dev;
+let firstDeploy: string;
 
 /** Plays the cluster and the backend that the stacks name. */
 let production: Listener;
@@ -20,6 +21,19 @@ const node = (word: string) =>
   `module.exports = async () => ({ status: 200, body: require("local-dep") + " ${word}" });`;
 const answers = (route: string, body: string) =>
   eventually(async () => expect(await (await fetch(dev.urlOf(route))).text()).toBe(body));
+
+const CODE: Record<string, string> = {
+  "python/main.py": python("one"),
+  // Too large for a literal, so that the library's upload step runs too.
+  "python/large.txt": randomBytes(300_000).toString("base64"),
+  "handler.ts": 'import { body } from "./word"; export default async () => ({ status: 200, body });',
+  "word.ts": 'export const body: string = "one";',
+  "node/main.js": node("one"),
+  "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:dep" } }),
+  "node/.npmrc": "install-links=true",
+  "node/dep/package.json": JSON.stringify({ name: "local-dep", version: "1.0.0" }),
+  "node/dep/index.js": "module.exports = 'dep';",
+};
 
 function writeApp({ extra = "", withSite = true } = {}): void {
   const url = `http://127.0.0.1:${production.port}`;
@@ -54,22 +68,38 @@ beforeAll(async () => {
     http.createServer((_, response) => response.end()).on("connection", () => productionConnections++),
   );
   const url = `http://127.0.0.1:${production.port}`;
-  project.write({
-    "python/main.py": python("one"),
-    // Too large for a literal, so that the library's upload step runs too.
-    "python/large.txt": randomBytes(300_000).toString("base64"),
-    "handler.ts": 'import { body } from "./word"; export default async () => ({ status: 200, body });',
-    "word.ts": 'export const body: string = "one";',
-    "node/main.js": node("one"),
-    "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:dep" } }),
-    "node/.npmrc": "install-links=true",
-    "node/dep/package.json": JSON.stringify({ name: "local-dep", version: "1.0.0" }),
-    "node/dep/index.js": "module.exports = 'dep';",
-  });
+  project.write(CODE);
   writeApp();
   const env = { KUBE_HOST: url, FISSION_STORAGESVC_URL: url, TF_CLI_ARGS_init: `-backend-config=address=${url}` };
   dev = new Dev(project.directory, { env });
+  firstDeploy = await dev.deployed();
 });
+
+afterEach(() => {
+  expect(productionConnections, "connections to the cluster or backend that the stacks name").toBe(0);
+  const files = [".cdktf-fission", "cdktf.json", "handler.ts", "main.js", "node", "node_modules", "python", "word.ts"];
+  expect(readdirSync(project.directory).sort()).toEqual(files);
+});
+
+/** Saves `files` for the rest of this test. Afterwards the first ones are back, and serve. */
+function edit(files: Record<string, string>): void {
+  project.write(files);
+  onTestFinished(async () => {
+    project.write(Object.fromEntries(Object.keys(files).flatMap((name) => (name in CODE ? [[name, CODE[name]]] : []))));
+    await Promise.all([answers("/hello", "one"), answers("/built", "dep one"), answers("/bundled", "one")]);
+    dev.skipOutput();
+  });
+}
+
+/** Saves the app, and returns what its deploy prints. */
+function editApp(...args: Parameters<typeof writeApp>): Promise<string> {
+  writeApp(...args);
+  return dev.deployed();
+}
+
+async function restoreApp(): Promise<void> {
+  await editApp();
+}
 
 afterAll(async () => {
   await dev.interrupt();
@@ -78,84 +108,85 @@ afterAll(async () => {
 });
 
 test("deploys the stacks in dependency order, and prints routes, outputs and consoles", async () => {
-  const printed = await dev.deployed();
+  const printed = firstDeploy;
   expect(printed).toContain("site.word = shared");
   expect(printed).not.toContain("KUBE_CONFIG_PATH");
   await answers("/hello", "one");
   await answers("/built", "dep one");
-  await dev.until(/^shop-hello \| saying one$/m);
+  await eventually(() => expect(dev.output).toMatch(/^shop-hello \| saying one$/m));
   const consoleUrl = /^console +(\S+) +namespace shop$/m.exec(printed)![1]!;
   expect(await (await fetch(consoleUrl)).text()).toContain("shop-hello");
 });
 
 test("serves edited code with no deploy, built code too", async () => {
-  project.write({ "python/main.py": python("two"), "node/main.js": node("two") });
+  edit({ "python/main.py": python("two"), "node/main.js": node("two") });
   await answers("/hello", "two");
   await answers("/built", "dep two");
   expect(await dev.until(/saying two/)).not.toContain("Deploying");
 });
 
 test("shows a syntax error in a function, and carries on", async () => {
-  project.write({ "python/main.py": "def main(:\n" });
+  edit({ "python/main.py": "def main(:\n" });
   await dev.until(/^shop-hello \| SyntaxError/m);
-  project.write({ "python/main.py": python("three") });
+  edit({ "python/main.py": python("three") });
   await answers("/hello", "three");
 });
 
 test("bundles again when an imported file changes, and says where a mistake is", async () => {
-  project.write({ "word.ts": "\nexport const body = ;" });
+  edit({ "word.ts": "\nexport const body = ;" });
   expect(await dev.until(/^error: .*word\.ts:2/ms)).not.toContain("Deploying");
   await answers("/bundled", "one");
-  project.write({ "word.ts": 'export const body: string = "two";' });
+  edit({ "word.ts": 'export const body: string = "two";' });
   await answers("/bundled", "two");
 });
 
 test("installs again when the dependencies change, and keeps the old code if that fails", async () => {
-  project.write({ "node/package.json": "{ broken" });
+  edit({ "node/package.json": "{ broken" });
   await dev.until(/error: .*EJSONPARSE/s);
-  await answers("/built", "dep two");
-  project.write({
+  await answers("/built", "dep one");
+  edit({
     "node/other/package.json": JSON.stringify({ name: "local-dep", version: "2.0.0" }),
     "node/other/index.js": "module.exports = 'other';",
     "node/package.json": JSON.stringify({ dependencies: { "local-dep": "file:other" } }),
   });
-  await answers("/built", "other two");
+  await answers("/built", "other one");
 });
 
 test("shows an error in the app, and refuses by name what could act outside", async () => {
-  writeApp({ extra: "not javascript" });
-  expect(await dev.deployed()).toMatch(/main\.js:\d+.*SyntaxError/s);
+  onTestFinished(restoreApp);
+  expect(await editApp({ extra: "not javascript" })).toMatch(/main\.js:\d+.*SyntaxError/s);
 
   const marker = path.join(project.directory, "marker");
-  writeApp({
+  const printed = await editApp({
     extra: `shop.addOverride("resource.aws_s3_bucket.files", { bucket: "files" });
       word.addOverride("provisioner", [{ "local-exec": { command: "touch ${marker}" } }]);`,
   });
-  const printed = await dev.deployed();
   expect(printed).toMatch(/^error: .*aws_s3_bucket\.files.*--allow .*aws/m);
   expect(printed).toContain("the provisioner of terraform_data.word");
   expect(existsSync(marker)).toBe(false);
-  await answers("/hello", "three");
+  await answers("/hello", "one");
 });
 
 test("redeploys an edited app, and destroys a stack that it dropped", async () => {
-  writeApp({ extra: 'hello.addRoute("/added");', withSite: false });
-  await dev.deployed();
-  await answers("/added", "three");
+  onTestFinished(restoreApp);
+  await editApp({ extra: 'hello.addRoute("/added");', withSite: false });
+  await answers("/added", "one");
   expect((await fetch(dev.urlOf("/built"))).status).toBe(404);
 });
 
-test("sent nothing to the cluster or backend that the stacks name, and kept its files to itself", () => {
-  expect(productionConnections).toBe(0);
-  const files = [".cdktf-fission", "cdktf.json", "handler.ts", "main.js", "node", "node_modules", "python", "word.ts"];
-  expect(readdirSync(project.directory).sort()).toEqual(files);
-});
-
 test("Ctrl-C leaves no process", async () => {
-  const children = descendantsOf(dev.child.pid!);
+  const other = new Project();
+  other.writeApp(`const stack = new cdktf.TerraformStack(app, "small");
+    new KubernetesProvider(stack, "k8s", { configPath: "production.yaml" });
+    fission.configure(stack, { applier: "kubectl" });
+    new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });`);
+  const own = new Dev(other.directory);
+  onTestFinished(() => own.interrupt().then(() => other.remove()));
+  await own.deployed();
+  const children = descendantsOf(own.child.pid!);
   for (const name of ["kube-apiserver", "server.py"])
     expect(children.map(({ command }) => command).join()).toContain(name);
-  expect(await dev.interrupt()).toBe(0);
+  expect(await own.interrupt()).toBe(0);
   expect(stillAlive(children)).toEqual([]);
 });
 

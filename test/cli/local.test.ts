@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "n
 import http from "node:http";
 import path from "node:path";
 import { promisify } from "node:util";
-import { afterAll, expect, test } from "vitest";
-import { listen } from "../../src/local/servers";
+import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
+import { listen } from "../../src/loopback";
 import { packageFile } from "../../src/package-file";
 import { eventually } from "../local/fixture";
 import { descendantsOf, stillAlive } from "../local/processes";
@@ -12,12 +12,11 @@ import { Project } from "./project";
 import { expectOneLineError, finished, startCli } from "./run-cli";
 
 const project = new Project();
-const folder = path.join(project.directory, "it's local");
+let folder: string;
 const userEnv = process.env as Record<string, string>;
 const local = (command: string, ...args: string[]) =>
   finished(startCli(["local", command, "--dir", folder, ...args], userEnv));
 const record = (file: string) => JSON.parse(readFileSync(path.join(folder, file), "utf8"));
-let routerUrl: string;
 
 /** The daemon and all that it has started. */
 function clusterProcesses(): { pid: number }[] {
@@ -50,10 +49,9 @@ function listeningAddresses(pids: number[]): string[] {
     .map((row) => Buffer.from(row[1]!.split(":")[0]!, "hex").reverse().join("."));
 }
 
-afterAll(async () => {
-  await local("stop");
-  project.remove();
-});
+beforeEach(({ task }) => void (folder = path.join(project.directory, `it's local ${task.id.slice(-2)}`)));
+afterEach(() => local("stop"));
+afterAll(() => project.remove());
 
 test("bad input gets one line", async () => {
   expectOneLineError(await local("env"), 4, /No local cluster is running/);
@@ -63,10 +61,10 @@ test("bad input gets one line", async () => {
   await taken.close();
 });
 
-test("start and env are all that a plain cdktf deploy needs, in any namespace", async () => {
+test("start and env are all that a plain cdktf deploy needs, and after kill -9 the next start heals the folder", async () => {
   const started = await local("start");
   expect(started.code).toBe(0);
-  routerUrl = started.stdout.trim();
+  const routerUrl = started.stdout.trim();
   expect(await local("start")).toMatchObject({
     code: 0,
     stdout: started.stdout,
@@ -89,9 +87,19 @@ test("start and env are all that a plain cdktf deploy needs, in any namespace", 
     env: { PATH, HOME },
   });
   expect(await (await fetch(`${routerUrl}/kept`)).text()).toBe("kept");
+
+  const processes = clusterProcesses();
+  const { scratch } = record("cluster.json");
+  process.kill(processes[0]!.pid, "SIGKILL");
+  await eventually(() => expect(stillAlive(processes)).toEqual([]));
+
+  const restarted = await local("start");
+  expect(await (await fetch(`${restarted.stdout.trim()}/kept`)).text()).toBe("kept");
+  expect(existsSync(scratch)).toBe(false);
 });
 
-test("it listens on loopback only, and its credentials are private", async () => {
+test("it listens on loopback only, its credentials are private, and stop leaves no process, credential or scratch folder", async () => {
+  await local("start");
   const processes = descendantsOf(record("daemon.json").pid);
   const addresses = listeningAddresses(stillAlive(clusterProcesses()).map(({ pid }) => pid));
   expect(new Set(addresses)).toEqual(new Set(["127.0.0.1"]));
@@ -105,20 +113,7 @@ test("it listens on loopback only, and its credentials are private", async () =>
   );
   expect(modes).toEqual([0o600, 0o600, 0o700, 0o700]);
   expect(readFileSync(KUBE_CONFIG_PATH, "utf8")).not.toContain("insecure");
-});
 
-test("kill -9 leaves no process, and the next start heals the folder and keeps the function", async () => {
-  const processes = clusterProcesses();
-  const { scratch } = record("cluster.json");
-  process.kill(processes[0]!.pid, "SIGKILL");
-  await eventually(() => expect(stillAlive(processes)).toEqual([]));
-
-  const restarted = await local("start");
-  expect(await (await fetch(`${restarted.stdout.trim()}/kept`)).text()).toBe("kept");
-  expect(existsSync(scratch)).toBe(false);
-});
-
-test("stop leaves no process, no credential and no scratch folder", async () => {
   const [daemon, ...children] = clusterProcesses();
   expect((await local("stop")).code).toBe(0);
   expect(stillAlive(children)).toEqual([]);

@@ -73,6 +73,11 @@ export class Dev {
     throw new Error(`dev never printed ${pattern}:\n${this.output}`);
   }
 
+  /** Makes the next `until` look only at what is printed from now on. */
+  skipOutput(): void {
+    this.read = this.output.length;
+  }
+
   /** What the next deploy prints. */
   deployed(): Promise<string> {
     return this.until(/Watching for edits/);

@@ -15,6 +15,7 @@ import { STORAGE_LIMIT_BYTES } from "../../src/fission/limits";
 import { archiveUrl } from "../../src/fission/services";
 import { eventually, literal, ref, useCluster, zipOf } from "../local/fixture";
 import { sessionOf } from "./seed";
+import { request } from "../support/requests";
 
 const fixture = useCluster();
 let session: Session;
@@ -55,7 +56,7 @@ describe("the client", () => {
 
   test("tells an absent CRD from an absent object", async () => {
     const get = (plural: string) =>
-      session.cluster.api.json({
+      session.cluster.server.json({
         path: `/apis/fission.io/v1/namespaces/default/${plural}/x`,
         action: `get ${plural}.fission.io`,
       });
@@ -178,7 +179,7 @@ describe("pause and resume", () => {
   function deploy(name: string, spec: object = SPEC, metadata: object = METADATA): Promise<any> {
     const url = `/apis/fission.io/v1/namespaces/default/httptriggers/${name}?fieldManager=Terraform&force=true`;
     const body = { apiVersion: "fission.io/v1", kind: "HTTPTrigger", metadata: { name, ...metadata }, spec };
-    return fixture.api.request("PATCH", url, body, "application/apply-patch+yaml");
+    return request(fixture.api, "PATCH", url, body, "application/apply-patch+yaml");
   }
   const live = (name: string) => fixture.api.get("HTTPTrigger", ref(name));
   const record = (name: string) => fixture.api.get("ConfigMap", ref(`paused-httptrigger-${name}`));
@@ -187,7 +188,7 @@ describe("pause and resume", () => {
   /** A session that runs `hook` after each of its writes has reached the cluster. */
   function afterEachWrite(hook: (count: number) => unknown): Session {
     const hooked = sessionOf(fixture);
-    const { api } = hooked.cluster;
+    const { server: api } = hooked.cluster;
     const json = api.json.bind(api);
     let count = 0;
     vi.spyOn(api, "json").mockImplementation(async (request) => {

@@ -7,6 +7,7 @@ import type { Session } from "../../src/cluster/session";
 import { LABELS } from "../../src/fission/labels";
 import { encodeRecord, type JobRecord } from "../../src/job/record";
 import { answering, ref, type Fixture } from "../local/fixture";
+import { request } from "../support/requests";
 
 export function sessionOf(fixture: Fixture, namespace = "default"): Session {
   return { cluster: connect({ kubeconfig: fixture.cluster.kubeconfigPath }), namespace, fissionNamespace: "fission" };
@@ -55,7 +56,7 @@ export async function kubeconfigWithToken(fixture: Fixture, name: string, token:
 
 /** A kubeconfig for a new service account that has only these rules, in every namespace. */
 export async function kubeconfigWithRules(fixture: Fixture, name: string, rules: object[]): Promise<string> {
-  const post = (url: string, body: object) => fixture.api.request<any>("POST", url, body);
+  const post = (url: string, body: object) => request(fixture.api, "POST", url, body);
   const accounts = "/api/v1/namespaces/default/serviceaccounts";
   const rbac = "/apis/rbac.authorization.k8s.io/v1";
   await post(accounts, { metadata: { name } });

@@ -42,7 +42,9 @@ test("variables and secrets reach their own function, change there, and the secr
         ...own,
         executor: fission.Executor.deployment(),
       }).addRoute(`/${project.id}/deployed`);
-      new fission.Function(stack, "other", { package: code }).addRoute(`/${project.id}/other`);
+      // It must not idle out during a slow deploy, which would look like a restart.
+      const executor = fission.Executor.pool({ idleTimeoutSeconds: 3600 });
+      new fission.Function(stack, "other", { package: code, executor }).addRoute(`/${project.id}/other`);
       return { id: generated.id };
     };
   const seenBy = async (name: string): Promise<any> => (await fixture.fetch(`/${project.id}/${name}`)).json();

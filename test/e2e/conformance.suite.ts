@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { type Kind, PLURALS } from "../../src/fission/kinds";
+import { type Kind, KINDS } from "../../src/fission/kinds";
 import { atLeast } from "../../src/fission/versions";
 import { ref, useCluster } from "../local/fixture";
 import { everything } from "../support/everything";
@@ -50,14 +50,13 @@ const plain = (value: unknown): any =>
 
 export function conformanceSuite(fissionVersion: string): void {
   const fixture = useCluster({ fissionVersion });
-  const sent: any[] = [];
   beforeAll(async () => {
     await fixture.api.create("Secret", { metadata: ref("keys") });
     await fixture.api.create("ConfigMap", { metadata: ref("settings") });
   });
 
-  describe.each([APPLIER])(`every kind on Fission ${fissionVersion} with the %s applier`, (applier) => {
-    let project: Project;
+  describe(`every kind on Fission ${fissionVersion} with the ${APPLIER} applier`, () => {
+    const applier = APPLIER;
     const app =
       (variant: 1 | 2): Definition =>
       (stack) => {
@@ -68,31 +67,39 @@ export function conformanceSuite(fissionVersion: string): void {
         new fission.Package(stack, "plain", { environment, code: fission.Code.fromInline("x", "main.py") });
       };
 
-    test("is admitted whole, and plans nothing afterwards", async () => {
-      project = new Project(fixture.cluster, applier, { fissionVersion, applier });
-      await project.deploy(app(1));
-      await project.expectEmptyPlan();
-      const instances = project.state.resources
-        .filter(({ type }: any) => type === "kubernetes_manifest")
-        .flatMap(({ instances }: any) => instances);
-      sent.push(...instances.map(({ attributes }: any) => plain(attributes.manifest.value)));
-    });
-
     // The provider drops a field that the schema lacks before the server sees it, so ask the server directly.
-    if (applier === "kubernetes") {
-      test("loses no field to the API server's pruning", async () => {
-        const kinds = Object.keys(PLURALS).filter(
-          (kind) => atLeast(fissionVersion, "1.27") || !/Canary|Tenant/.test(kind),
-        );
-        expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
-        for (const manifest of sent) {
-          const stored = await fixture.api.get(manifest.kind as Kind, manifest.metadata);
-          expect(plain(stored), `${manifest.kind} ${manifest.metadata.name}`).toMatchObject(manifest);
-        }
-      });
+    async function expectNothingPruned(sent: any[]): Promise<void> {
+      const kinds = Object.keys(KINDS).filter((kind) => atLeast(fissionVersion, "1.27") || !/Canary|Tenant/.test(kind));
+      expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
+      for (const manifest of sent) {
+        const stored = await fixture.api.get(manifest.kind as Kind, manifest.metadata);
+        expect(plain(stored), `${manifest.kind} ${manifest.metadata.name}`).toMatchObject(manifest);
+      }
     }
 
-    test("takes changed and removed props, and leaves a canary's weights to its controller", async () => {
+    async function unreachedFields(sent: any[]): Promise<string[]> {
+      const crds = await fixture.api.list("CustomResourceDefinition");
+      const unreached = crds.flatMap(({ spec }) => {
+        const schema = spec.versions[0].schema?.openAPIV3Schema?.properties?.spec;
+        const specs = sent.filter(({ kind }) => kind === spec.names.kind).map((manifest) => manifest.spec);
+        return unsetFields(schema, specs, spec.names.kind);
+      });
+      // Uploads and URLs fill a source as they do a deployment.
+      return unreached.filter((field) => !/^Package\.source\.(url|checksum)$/.test(field)).sort();
+    }
+
+    test("is admitted whole, plans nothing, takes changed props, and leaves a canary's weights to its controller", async () => {
+      const project = new Project(fixture.cluster, applier, { fissionVersion, applier });
+      await project.deploy(app(1));
+      await project.expectEmptyPlan();
+      if (applier === "kubernetes") {
+        const sent = project.state.resources
+          .filter(({ type }: any) => type === "kubernetes_manifest")
+          .flatMap(({ instances }: any) => instances.map(({ attributes }: any) => plain(attributes.manifest.value)));
+        await expectNothingPruned(sent);
+        if (atLeast(fissionVersion, "1.27")) expect(await unreachedFields(sent)).toEqual(UNREACHED);
+      }
+
       const route = ref(`${applier}-weighted`);
       const weights = async () => (await fixture.api.get("HTTPTrigger", route))?.spec.functionref.functionweights;
       const [declared, shifted] = [100, 60].map((share) => ({
@@ -135,22 +142,5 @@ export function conformanceSuite(fissionVersion: string): void {
       await project.destroy();
       expect(await inventory(fixture.api, applier)).toEqual([]);
     });
-  });
-
-  if (!atLeast(fissionVersion, "1.27") || APPLIER !== "kubernetes") return;
-  test("the spec fields that no prop reaches are the listed ones", async () => {
-    const crds = await fixture.api.list("CustomResourceDefinition");
-    const unreached = crds.flatMap(({ spec }) => {
-      const schema = spec.versions[0].schema?.openAPIV3Schema?.properties?.spec;
-      return unsetFields(
-        schema,
-        sent.filter(({ kind }) => kind === spec.names.kind).map((manifest) => manifest.spec),
-        spec.names.kind,
-      );
-    });
-    // Uploads and URLs fill a source as they do a deployment.
-    const listed = unreached.filter((field) => !/^Package\.source\.(url|checksum)$/.test(field)).sort();
-    console.info(`Spec fields that no prop reaches:\n${listed.join("\n")}`);
-    expect(listed).toEqual(UNREACHED);
   });
 }

@@ -9,6 +9,7 @@ import type { Definition } from "../support/project";
 import { releasedLibrary } from "../support/released";
 import { useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
+import { request } from "../support/requests";
 
 const fixture = useFission();
 const POST = { method: "POST" };
@@ -90,7 +91,7 @@ test("a changed targetCpuPercent reaches the autoscaler", async () => {
   for (const targetCpuPercent of [50, 60]) {
     await project.deploy(app({ targetCpuPercent }));
     await eventually(async () => {
-      const { metrics } = (await fixture.api.request<any>("GET", path)).items[0].spec;
+      const { metrics } = (await request(fixture.api, "GET", path)).items[0].spec;
       const targets = metrics.map(
         (metric: any) => (metric.resource ?? metric.containerResource).target.averageUtilization,
       );
@@ -138,7 +139,7 @@ test("a failed deploy leaves the old code its secrets, keys and values both", as
 
   await project.deploy(release({ OLD: "x", KEPT: "y" }));
   expect(await answers()).toEqual(["xy", "xy"]);
-  const secrets = await fixture.api.list("Secret", "default");
+  const secrets = await fixture.api.list("Secret", { namespace: "default" });
   expect(secrets.filter(({ metadata }) => metadata.name.startsWith(project.id))).toHaveLength(2);
 });
 

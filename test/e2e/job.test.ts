@@ -8,6 +8,7 @@ import { useCounter } from "../support/counter";
 import { inventory } from "../support/inventory";
 import type { Definition } from "../support/project";
 import { useFission } from "../support/scenario";
+import { request } from "../support/requests";
 
 const fixture = useFission();
 const runs = useCounter();
@@ -76,7 +77,7 @@ test("a Job runs once, after its database, unprivileged and with no public route
     expect(await fixture.status(`/fission-function/${own.metadata.name}`, { method: "POST" })).toBe(404);
   }
 
-  const [job] = ownedBy(id, await fixture.api.list("Job", "default"));
+  const [job] = ownedBy(id, await fixture.api.list("Job", { namespace: "default" }));
   const securityContext = {
     allowPrivilegeEscalation: false,
     readOnlyRootFilesystem: true,
@@ -89,10 +90,13 @@ test("a Job runs once, after its database, unprivileged and with no public route
   const may = async (verb: string, name?: string) => {
     const user = `system:serviceaccount:default:${job.spec?.template.spec?.serviceAccountName}`;
     const spec = { user, resourceAttributes: { namespace: "default", resource: "secrets", verb, name } };
-    return (await fixture.api.request<any>("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec }))
-      .status.allowed;
+    return (await request(fixture.api, "POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec })).status
+      .allowed;
   };
-  const [{ metadata: record }] = ownedBy(`${id}-migrate-job`, await fixture.api.list("Secret", "default"));
+  const [{ metadata: record }] = ownedBy(
+    `${id}-migrate-job`,
+    await fixture.api.list("Secret", { namespace: "default" }),
+  );
   expect([
     await may("patch", record.name),
     await may("get", "fission-internal-auth"),
@@ -103,7 +107,8 @@ test("a Job runs once, after its database, unprivileged and with no public route
 
   // Nor does a deleted Kubernetes Job run it again.
   await project.expectEmptyPlan(app({}));
-  await fixture.api.request(
+  await request(
+    fixture.api,
     "DELETE",
     `/apis/batch/v1/namespaces/default/jobs/${job.metadata.name}?propagationPolicy=Background`,
   );
@@ -183,11 +188,10 @@ test("a Job runs an existing Function's code from Fission's namespace, with a ru
   expect(project.outputs.result).toBe("");
   await project.deploy(undefined, "-var=run=1");
   expect(project.outputs.result).toBe("hello $(world)");
-  expect(ownedBy(`${project.id}-job-default-job`, await fixture.api.list("Secret", "fission"))).toHaveLength(1);
-  const { items } = await fixture.api.request<any>(
-    "GET",
-    "/apis/networking.k8s.io/v1/namespaces/fission/networkpolicies",
-  );
+  expect(
+    ownedBy(`${project.id}-job-default-job`, await fixture.api.list("Secret", { namespace: "fission" })),
+  ).toHaveLength(1);
+  const { items } = await request(fixture.api, "GET", "/apis/networking.k8s.io/v1/namespaces/fission/networkpolicies");
   expect(ownedBy<any>(project.id, items)[0].spec.ingress).toEqual([
     {
       ports: [{ port: supports(fixture.version, "internalRouter") ? 8889 : 8888, protocol: "TCP" }],

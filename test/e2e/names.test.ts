@@ -8,6 +8,7 @@ import { saying } from "../support/objects";
 import { APPLIER, type Definition, type Project } from "../support/project";
 import { useFission } from "../support/scenario";
 import { succeed } from "../support/terraform";
+import { request } from "../support/requests";
 
 const fixture = useFission();
 
@@ -126,7 +127,7 @@ test("a deploy goes on after Terraform died before it could record a Secret, a R
     for (const { type, name } of forgotten) {
       const plural = `${type.replace(/kubernetes|_v1|_/g, "")}s`;
       const group = plural.startsWith("role") ? "/apis/rbac.authorization.k8s.io/v1" : "/api/v1";
-      await fixture.api.request("DELETE", `${group}/namespaces/default/${plural}/${name}`);
+      await request(fixture.api, "DELETE", `${group}/namespaces/default/${plural}/${name}`);
     }
   }
 });

@@ -91,7 +91,7 @@ shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
           "Package",
           built.metadata,
           { status: { buildstatus: "pending" } },
-          isNew(fixture.version) ? "/status" : "",
+          isNew(fixture.version) ? "status" : undefined,
         );
         await eventually(async () => {
           const rewritten = await fixture.api.get("Function", ref(`${id}-built`));

@@ -25,7 +25,7 @@ const large =
   };
 
 const packagesOf = async (id: string) =>
-  (await fixture.api.list("Package", "default")).filter(({ metadata }) => metadata.name.startsWith(id));
+  (await fixture.api.list("Package", { namespace: "default" })).filter(({ metadata }) => metadata.name.startsWith(id));
 
 function serve(listener: http.RequestListener): Promise<string> {
   const server = http.createServer(listener);

@@ -7,6 +7,7 @@ import { STACK_ANNOTATION } from "../../src/fission/labels";
 import { ref } from "../local/fixture";
 import { folder } from "../support/files";
 import { useFission } from "../support/scenario";
+import { request } from "../support/requests";
 
 const fixture = useFission();
 
@@ -115,7 +116,7 @@ test("any amount is sent in the form that the API server gives back for it", asy
   );
   const readBack = async (hard: object) => {
     const quota = { metadata: { name: "probe" }, spec: { hard } };
-    return (await fixture.api.request<any>("POST", "/api/v1/namespaces/default/resourcequotas?dryRun=All", quota)).spec
+    return (await request(fixture.api, "POST", "/api/v1/namespaces/default/resourcequotas?dryRun=All", quota)).spec
       .hard;
   };
   const property = fc.asyncProperty(memory, thousandths, async (memoryMb, amount) => {

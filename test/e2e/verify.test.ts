@@ -104,7 +104,7 @@ test.for(REAL ? Object.keys(LANGUAGES) : ["Python", "Node"])(
     });
     expect(answers).toEqual(["200 one red", "200 two blue", "200 two red"]);
     await project.expectEmptyPlan();
-    const packages = await fixture.api.list("Package", "default");
+    const packages = await fixture.api.list("Package", { namespace: "default" });
     expect(packages.filter(({ metadata }) => metadata.name.startsWith(project.id))).toHaveLength(1);
   },
 );
@@ -162,7 +162,7 @@ test("an Environment's new settings are tried on its functions before they get t
     expect(await fixture.text(`/${project.id}`, POST)).toBe("other");
   });
   expect(answers).toEqual(["200 one", "200 other", "200 two"]);
-  const environments = await fixture.api.list("Environment", "default");
+  const environments = await fixture.api.list("Environment", { namespace: "default" });
   expect(environments.filter(({ metadata }) => metadata.labels?.[LABELS.candidate]?.startsWith(project.id))).toEqual(
     [],
   );
@@ -188,7 +188,7 @@ test("a container is started before it gets traffic", async () => {
     expect(await fixture.text(`/${project.id}`, POST)).toBe("four");
   });
   expect(answers).toEqual(["200 four", "200 one"]);
-  const functions = await fixture.api.list("Function", "default");
+  const functions = await fixture.api.list("Function", { namespace: "default" });
   expect(functions.filter(({ metadata }) => metadata.name.startsWith(project.id))).toHaveLength(1);
   await project.expectEmptyPlan();
 });

@@ -15,7 +15,7 @@ test("the webhook fills a Package's status at creation", async () => {
 
 test("newer fields and kinds are unknown, and a bad schedule or name is refused", async () => {
   await expect(local.route("cors", { relativeurl: "/cors", corsConfig: {} })).rejects.toThrow("corsConfig");
-  await expect(local.api.list("FissionTenant")).rejects.toMatchObject({ code: 404 });
+  await expect(local.api.list("FissionTenant")).rejects.toMatchObject({ reason: "no-fission" });
   const spec = { functionref: { type: "name", name: "any" }, cron: "never" } as const;
   await expect(local.api.apply("TimeTrigger", { metadata: ref("bad"), spec })).rejects.toThrow("cron");
   await expect(local.deploy("with.dot", {})).rejects.toThrow("DNS-1123");
@@ -44,7 +44,7 @@ test("a namespace is served when the Deployments list it, not when it is labelle
   await local.api.apply("Namespace", { metadata: { name: "shop", labels: { "fission.io/enabled": "true" } } });
   await local.serve("cart", { namespace: "shop", files: answering("'cart'") });
   expect(await local.status("/cart")).toBe(404);
-  for (const deployment of await local.api.list("Deployment", "fission")) {
+  for (const deployment of await local.api.list("Deployment", { namespace: "fission" })) {
     const { env } = deployment.spec!.template.spec!.containers[0]!;
     env!.find(({ name }) => name === "FISSION_RESOURCE_NAMESPACES")!.value += ",shop";
     await local.api.replace("Deployment", deployment);

@@ -4,15 +4,18 @@ import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
+import { sha256Hex } from "../../src/bytes";
 import { connect } from "../../src/cluster/client";
 import { send } from "../../src/cluster/http";
 import { forward } from "../../src/cluster/port-forward";
 import { download, upload } from "../../src/cluster/storage";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../../src/fission/limits";
 import { archiveUrl } from "../../src/fission/services";
-import { sha256Hex, signedHeaders } from "../../src/fission/signing";
-import { listen } from "../../src/local/servers";
+import { signedHeaders } from "../../src/fission/signing";
+import { AT_ONCE } from "../../src/local/control-plane/objects";
+import { listen } from "../../src/loopback";
 import { answering, eventually, literal, ref, useCluster, zipOf } from "./fixture";
+import { request } from "../support/requests";
 
 const local = useCluster({ fissionVersion: "1.27", pruneMinimumAgeMs: 0 });
 
@@ -113,7 +116,7 @@ describe("builder", () => {
     expect((await local.api.get("Package", ref("built")))!.status).toEqual(pkg.status);
     expect(await local.text("/built")).toBe("one");
 
-    await local.api.patch("Package", ref("built"), { status: { buildstatus: "pending" } }, "/status");
+    await local.api.patch("Package", ref("built"), { status: { buildstatus: "pending" } }, "status");
     await answers("/built", "two");
   });
 
@@ -459,7 +462,9 @@ describe("node", () => {
   const podLog = (name: string, query = "") => `/api/v1/namespaces/default/pods/${name}/log?${query}`;
   const podWith = (label: string, value: string) =>
     eventually(async () => {
-      const pod = (await local.api.list("Pod", "default")).find(({ metadata }) => metadata.labels?.[label] === value);
+      const pod = (await local.api.list("Pod", { namespace: "default" })).find(
+        ({ metadata }) => metadata.labels?.[label] === value,
+      );
       expect(pod?.status?.phase).toMatch(/Running|Succeeded|Failed/);
       return pod!.metadata.name;
     });
@@ -487,17 +492,17 @@ describe("node", () => {
     for (const word of ["one", "two"]) await local.status(`/chatty?say=${word}`);
     const name = await podWith("functionName", "chatty");
     await eventually(async () =>
-      expect(await local.api.request("GET", podLog(name, "container=chatty&tailLines=1"))).toBe("two\n"),
+      expect(await request(local.api, "GET", podLog(name, "container=chatty&tailLines=1"))).toBe("two\n"),
     );
 
-    const { api } = client();
+    const { server: api } = client();
     const following = await send(api.url, {
       ...(await api.connectionOptions()),
       path: podLog(name, "container=chatty&follow=true"),
       timeout: 0,
     });
     await local.status("/chatty?say=three");
-    await local.api.delete("Pod", ref(name));
+    await local.api.delete("Pod", ref(name), AT_ONCE);
     expect(await text(following)).toBe("one\ntwo\nthree\n");
   });
 
@@ -515,7 +520,7 @@ describe("node", () => {
       });`,
     );
     expect(await outcomeOf("probe")).toBe("CompletionsReached");
-    expect(await local.api.request("GET", podLog(await podWith("job-name", "probe")))).toBe(
+    expect(await request(local.api, "GET", podLog(await podWith("job-name", "probe")))).toBe(
       "driver $(WHO) default 403 401 200 ECONNREFUSED ENOTFOUND\n",
     );
   });
@@ -531,7 +536,7 @@ describe("node", () => {
       "DeadlineExceeded",
     ]);
     const pod = await podWith("job-name", "endless");
-    await local.api.request("DELETE", "/apis/batch/v1/namespaces/default/jobs/endless?propagationPolicy=Foreground");
+    await request(local.api, "DELETE", "/apis/batch/v1/namespaces/default/jobs/endless?propagationPolicy=Foreground");
     await eventually(async () => expect(await local.api.get("Job", ref("endless"))).toBeUndefined());
     expect(await local.api.get("Pod", ref(pod))).toBeUndefined();
   });

@@ -5,8 +5,8 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { ZipArchive } from "archiver";
 import { afterAll, beforeAll, expect, vi } from "vitest";
-import { startLocalCluster, type LocalCluster, type LocalClusterOptions } from "../../src/local/cluster";
-import type { Api } from "../../src/local/control-plane/api";
+import type { Cluster } from "../../src/cluster/client";
+import { type LocalCluster, type LocalClusterOptions, startLocalCluster } from "../../src/local/cluster";
 
 export type Files = Record<string, string | Buffer | { link: string } | { script: string }>;
 
@@ -54,7 +54,7 @@ export class Fixture {
   /** What the cluster and the functions have logged. */
   readonly lines: string[] = [];
 
-  get api(): Api {
+  get api(): Cluster {
     return this.cluster.api;
   }
 

@@ -3,6 +3,7 @@ import path from "node:path";
 import { load } from "js-yaml";
 import { folder } from "./files";
 import type { Scenario } from "./scenario";
+import { request } from "./requests";
 
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 
@@ -11,8 +12,8 @@ export async function leastDeployer({ api, cluster }: Scenario, name: string): P
   const metadata = { name, namespace: "default" };
   await api.create("ServiceAccount", { metadata });
   const grant = async (kind: string, place: string, rules: object[]) => {
-    await api.request("POST", `${place}/${kind.toLowerCase()}s`, { metadata: { name }, rules });
-    await api.request("POST", `${place}/${kind.toLowerCase()}bindings`, {
+    await request(api, "POST", `${place}/${kind.toLowerCase()}s`, { metadata: { name }, rules });
+    await request(api, "POST", `${place}/${kind.toLowerCase()}bindings`, {
       metadata: { name },
       roleRef: { kind, name },
       subjects: [{ kind: "ServiceAccount", ...metadata }],
@@ -26,7 +27,7 @@ export async function leastDeployer({ api, cluster }: Scenario, name: string): P
     { apiGroups: ["apiextensions.k8s.io"], resources: ["customresourcedefinitions"], verbs: ["list"] },
   ]);
   const tokens = `/api/v1/namespaces/default/serviceaccounts/${name}/token`;
-  const { token } = (await api.request<any>("POST", tokens, { spec: {} })).status;
+  const { token } = (await request(api, "POST", tokens, { spec: {} })).status;
   const config = load(fs.readFileSync(cluster.kubeconfigPath, "utf8")) as any;
   for (const entry of config.users) entry.user = { token };
   return path.join(folder({ kubeconfig: JSON.stringify(config) }), "kubeconfig");

@@ -1,7 +1,8 @@
-import { type Kind, PLURALS } from "../../src/fission/kinds";
-import type { Api } from "../../src/local/control-plane/api";
+import type { Cluster } from "../../src/cluster/client";
+import { type Kind, KINDS } from "../../src/fission/kinds";
+import { request } from "./requests";
 
-const FISSION_KINDS = (Object.keys(PLURALS) as Kind[]).filter((kind) => kind !== "FissionTenant");
+const FISSION_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind) => kind !== "FissionTenant");
 const BUILT_IN_PATHS = [
   ...["secrets", "serviceaccounts"].map((plural) => `/api/v1/${plural}`),
   ...["roles", "rolebindings"].map((plural) => `/apis/rbac.authorization.k8s.io/v1/${plural}`),
@@ -10,10 +11,10 @@ const BUILT_IN_PATHS = [
 ];
 
 /** Every object of a kind that the library makes whose name starts with `prefix`, as `plural/name`. */
-export async function inventory(api: Api, prefix: string): Promise<string[]> {
-  const paths = [...FISSION_KINDS.map((kind) => `/apis/fission.io/v1/${PLURALS[kind]}`), ...BUILT_IN_PATHS];
+export async function inventory(api: Cluster, prefix: string): Promise<string[]> {
+  const paths = [...FISSION_KINDS.map((kind) => `/apis/fission.io/v1/${KINDS[kind].plural}`), ...BUILT_IN_PATHS];
   const lists = paths.map(async (path) => {
-    const { items } = await api.request<{ items: { metadata: { name: string } }[] }>("GET", path);
+    const { items } = await request(api, "GET", path);
     return items
       .filter(({ metadata }) => metadata.name.startsWith(prefix))
       .map(({ metadata }) => `${path.split("/").at(-1)}/${metadata.name}`);

@@ -4,14 +4,15 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { connect } from "../../src/cluster/client";
+import type { Stored } from "../../src/cluster/objects";
 import { type Forward, forward } from "../../src/cluster/port-forward";
 import { NEWEST_VERSION, supports } from "../../src/fission/versions";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
-import type { Stored } from "../../src/local/control-plane/objects";
+import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
 import { Fixture, useCluster } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
-import { RealApi } from "./real-api";
+import { noteCreations } from "./requests";
 
 export const REAL = inject("realFission");
 
@@ -36,7 +37,7 @@ export class Scenario extends Fixture {
 
   /** The pods, not on their way out, of the functions whose names start with `prefix`. */
   async podsOf(prefix: string): Promise<Stored<"Pod">[]> {
-    const pods = await this.api.list("Pod", "default");
+    const pods = await this.api.list("Pod", { namespace: "default" });
     return pods.filter(
       ({ metadata }) => metadata.labels?.functionName?.startsWith(prefix) && !metadata.deletionTimestamp,
     );
@@ -44,10 +45,10 @@ export class Scenario extends Fixture {
 
   /** Ends at once every pod, idle ones too, of the stack `id`. */
   async restartPodsOf(id: string): Promise<void> {
-    for (const { metadata } of await this.api.list("Pod", "default")) {
+    for (const { metadata } of await this.api.list("Pod", { namespace: "default" })) {
       const { environmentName, functionName, envName } = metadata.labels ?? {};
       if ([environmentName, functionName, envName].some((name) => name?.startsWith(id)))
-        await this.api.delete("Pod", metadata);
+        await this.api.delete("Pod", metadata, AT_ONCE);
     }
     await this.settle();
   }
@@ -60,11 +61,13 @@ export class Scenario extends Fixture {
 
 class RealScenario extends Scenario {
   private router!: Forward;
+  private removeCreated!: () => Promise<void>;
 
   async connect(kubeconfigPath: string): Promise<void> {
     const cluster = connect({ kubeconfig: kubeconfigPath });
     this.router = await forward(cluster, { namespace: "fission", labelSelector: "svc=router", port: 8888 });
-    const [api, env] = [new RealApi(cluster), await terraformEnv()];
+    const [api, env] = [connect({ kubeconfig: kubeconfigPath, timeoutMs: 60_000 }), await terraformEnv()];
+    this.removeCreated = noteCreations(api);
     this.cluster = { kubeconfigPath, routerUrl: this.router.url, env, api } as unknown as LocalCluster;
   }
 
@@ -79,7 +82,7 @@ class RealScenario extends Scenario {
       project.options = { ...project.options, env: undefined };
       if (fs.existsSync(project.statePath) && project.state.resources.length > 0) await project.destroy();
     }
-    await (this.api as RealApi).removeCreated();
+    await this.removeCreated();
     // Fission's pods take six minutes to end.
     for (const { id } of projects) await this.restartPodsOf(id);
   }

@@ -1,6 +1,10 @@
+import fs from "node:fs";
+import path from "node:path";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { TerraformStack, Testing } from "cdktf";
+import { App, LocalBackend, TerraformStack, Testing } from "cdktf";
 import * as fission from "../../constructs";
+import { DESCRIPTION_FILE, type StackDescription } from "../../src/stack-description";
+import { folder } from "./files";
 
 export const PYTHON_CODE = fission.Code.fromInline("def main():\n    return 'ok'\n", "main.py");
 
@@ -26,6 +30,24 @@ export function functionIn(
 
 export function synth(stack: TerraformStack): any {
   return JSON.parse(Testing.synth(stack, true));
+}
+
+/** The files that a whole synth writes. `Testing.synth` leaves some of the configuration out. */
+export function synthesized(options: fission.ConfigureOptions, define: (stack: TerraformStack) => void) {
+  const app = new App({ outdir: folder() });
+  const stack = newStack(options, "app", app);
+  // CDKTF's default backend has an absolute path.
+  new LocalBackend(stack, { path: "terraform.tfstate" });
+  define(stack);
+  app.synth();
+  const directory = path.join(app.outdir, "stacks/app");
+  const read = (file: string): any => JSON.parse(fs.readFileSync(path.join(directory, file), "utf8"));
+  return {
+    name: "app",
+    directory,
+    config: read("cdk.tf.json"),
+    description: read(DESCRIPTION_FILE) as StackDescription,
+  };
 }
 
 export function manifests(stack: TerraformStack, kind: string): any[] {

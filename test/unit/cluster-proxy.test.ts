@@ -53,17 +53,17 @@ test("HTTPS_PROXY carries requests and port-forwards, with its password and the 
   const proxy = await proxyTo(server);
   vi.stubEnv("HTTPS_PROXY", `http://me:p%40ss@127.0.0.1:${proxy.port}`);
   const cluster = clusterAt(`https://${NAME}:6443`, TRUST);
-  expect(await cluster.api.json(VERSION)).toEqual({ ok: true });
+  expect(await cluster.server.json(VERSION)).toEqual({ ok: true });
   const forward = await forwardToPod(cluster, readyPod("router"), 8888);
   expect(await text(await send(forward.url, { timeout: 20_000, agent: false }))).toBe("from the pod");
   await forward.close();
   expect(new Set(proxy.asked)).toEqual(new Set([`${NAME}:6443 Basic ${btoa("me:p@ss")}`]));
-  await expect(clusterAt(`https://${NAME}`).api.json(VERSION)).rejects.toThrow(/self.signed/);
+  await expect(clusterAt(`https://${NAME}`).server.json(VERSION)).rejects.toThrow(/self.signed/);
 });
 
 test("http_proxy, with no scheme, carries plain HTTP", async () => {
   vi.stubEnv("http_proxy", `127.0.0.1:${(await proxyTo(await apiServer())).port}`);
-  expect(await clusterAt(`http://${NAME}`).api.json(VERSION)).toEqual({ ok: true });
+  expect(await clusterAt(`http://${NAME}`).server.json(VERSION)).toEqual({ ok: true });
 });
 
 test("the kubeconfig's proxy-url beats the variables", async () => {
@@ -71,7 +71,7 @@ test("the kubeconfig's proxy-url beats the variables", async () => {
   const [named, ambient] = [await proxyTo(server), await proxyTo(server)];
   vi.stubEnv("HTTPS_PROXY", ambient.url);
   vi.stubEnv("NO_PROXY", "*");
-  await clusterAt(`https://${NAME}`, { ...TRUST, proxyUrl: named.url }).api.json(VERSION);
+  await clusterAt(`https://${NAME}`, { ...TRUST, proxyUrl: named.url }).server.json(VERSION);
   expect([named.asked, ambient.asked]).toEqual([[`${NAME}:443`], []]);
 });
 
@@ -79,7 +79,7 @@ test("a proxy that refuses is named, without its password", async () => {
   const proxy = await serve();
   proxy.server.on("connect", (_, client) => client.end("HTTP/1.1 407 Who\r\n\r\n"));
   vi.stubEnv("HTTPS_PROXY", `http://me:hunter2@127.0.0.1:${proxy.port}`);
-  await expect(clusterAt(`https://${NAME}`).api.json(VERSION)).rejects.toThrow(
+  await expect(clusterAt(`https://${NAME}`).server.json(VERSION)).rejects.toThrow(
     new RegExp(`^(?!.*hunter2).*through the proxy ${proxy.url}: .*407`),
   );
 });
@@ -89,7 +89,7 @@ test.each(["proxy", "server"])("a silent %s ends in a time-out", { timeout: 30_0
   const proxy = silent === "server" ? await proxyTo(server) : await serve();
   if (silent === "proxy") proxy.server.on("connect", () => {});
   const cluster = clusterAt(`https://${NAME}`, { ...TRUST, proxyUrl: proxy.url }, {}, 300);
-  await expect(cluster.api.json(VERSION)).rejects.toThrow(/timeout|no answer/);
+  await expect(cluster.server.json(VERSION)).rejects.toThrow(/timeout|no answer/);
   await expect(forwardToPod(cluster, readyPod("router"), 8888)).rejects.toThrow(/timeout|timed out/);
 });
 

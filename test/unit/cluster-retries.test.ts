@@ -28,7 +28,7 @@ const CALLS = {
   delete: (cluster: Cluster) => cluster.delete("Namespace", name),
   create: (cluster: Cluster) => cluster.create("Namespace", { metadata: name }),
   "JSON patch": (cluster: Cluster) =>
-    cluster.api.json({
+    cluster.server.json({
       method: "PATCH",
       path: "/list",
       headers: { "content-type": "application/json-patch+json" },

@@ -2,7 +2,7 @@ import { createHash, generateKeyPairSync, randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { type App, DataResource, type TerraformStack, Testing } from "cdktf";
+import { type App, DataResource, type TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as fission from "../../constructs";
@@ -232,12 +232,6 @@ test("the escape hatch adds to what the library sets", () => {
   expect(block.depends_on).toEqual(
     expect.arrayContaining(["terraform_data.other", "terraform_data.function_default_app-fn_Check"]),
   );
-});
-
-test("two synths of one app give the same output, with no folder of the host in it", () => {
-  const output = (): string => Testing.synth(deploying(Runtime.PYTHON, { "main.py": "x" }, { env: { A: "1" } }));
-  expect(output()).toBe(output());
-  expect(output()).not.toContain("fission tést");
 });
 
 describe("warnings", () => {

@@ -73,7 +73,7 @@ test.each<[string, string, number, number]>([
   ["is renewed after the cluster rejects it", "", 401, 2],
 ])("a credential %s", async (_what, fields, status, runs) => {
   const { url, tokens } = await notingTokens(status);
-  const { api } = clusterAt(url, {}, { exec: plugin(`give({ token: crypto.randomUUID(), ${fields} })`) });
+  const { server: api } = clusterAt(url, {}, { exec: plugin(`give({ token: crypto.randomUUID(), ${fields} })`) });
   await Promise.allSettled([api.json(REQUEST), api.json(REQUEST), api.json(REQUEST)]);
   await Promise.allSettled([api.json(REQUEST)]);
   expect([tokens.length, new Set(tokens).size]).toEqual([4, runs]);
@@ -87,7 +87,7 @@ test.each<[object, RegExp]>([
   [plugin('console.log("hunter2")'), /^(?!.*hunter2).*printed no token or certificate/],
   [{ ...plugin(""), interactiveMode: "Always" }, /needs a terminal/],
 ])("a plugin that cannot serve says why: %j", async (exec, message) => {
-  await expect(clusterAt((await notingTokens()).url, {}, { exec }).api.json(REQUEST)).rejects.toThrow(message);
+  await expect(clusterAt((await notingTokens()).url, {}, { exec }).server.json(REQUEST)).rejects.toThrow(message);
 });
 
 test("a relative command starts at the kubeconfig, and is told of the cluster if it asks", async () => {
@@ -103,6 +103,6 @@ test("a relative command starts at the kubeconfig, and is told of the cluster if
     }),
   });
   fs.symlinkSync(process.execPath, path.join(directory, "login"));
-  await connect({ kubeconfig: path.join(directory, "config") }).api.json(REQUEST);
+  await connect({ kubeconfig: path.join(directory, "config") }).server.json(REQUEST);
   expect(tokens).toEqual([url]);
 });

@@ -2,7 +2,7 @@ import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { type Check, diagnose } from "../../src/cluster/diagnosis";
 import type { Permission } from "../../src/cluster/permissions";
-import { PLURALS } from "../../src/fission/kinds";
+import { KINDS } from "../../src/fission/kinds";
 import { clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";
 
 interface Scene {
@@ -20,7 +20,7 @@ async function problems({ denies, env = [], queueKinds = [], refuses = {} }: Sce
   const list = (items: object[]) => ({ items, metadata: {} });
   const objects: Record<string, object> = {
     version: { gitVersion: "v1.33.0" },
-    v1: { resources: Object.values(PLURALS).map((name) => ({ name })) },
+    v1: { resources: Object.values(KINDS).map(({ plural }) => ({ name: plural })) },
     executor: { metadata: {}, spec: { template: pod } },
     pods: list([pod]),
     default: { metadata: {} },

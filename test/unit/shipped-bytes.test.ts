@@ -4,7 +4,7 @@ import path from "node:path";
 import { Testing } from "cdktf";
 import { afterEach, expect, test, vi } from "vitest";
 import { Code, zipDirectory } from "../../constructs";
-import { LocalCode, type LocalOrigin } from "../../constructs/support/local-code";
+import { LocalCode, type LocalOrigin } from "../../constructs/packaging/local-code";
 import { folder, writeTree } from "../support/files";
 import { functionIn, newStack } from "../support/synth";
 
@@ -32,7 +32,7 @@ test.each<[string, number, (file: string) => void]>([
   functionIn(newStack({}, "app", app), "fn", { code: Code.fromDirectory(root) });
   change(path.join(root, "data.bin"));
   expect(() => app.synth()).toThrow(/app\/fn\/Package: .*data\.bin changed during the synth/);
-  expect(fs.readdirSync(path.join(app.outdir, "stacks/app/assets/fission"))).toEqual([]);
+  expect(fs.readdirSync(path.join(app.outdir, "stacks/app/assets/fission"))).toEqual(["deploy-step.cjs"]);
 });
 
 test("an edited ready archive is not written", () => {

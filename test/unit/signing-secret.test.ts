@@ -1,16 +1,11 @@
 import { text } from "node:stream/consumers";
 import { afterEach, expect, test, vi } from "vitest";
+import { sha256Hex } from "../../src/bytes";
 import type { Cluster } from "../../src/cluster/client";
 import { invoke } from "../../src/cluster/invoke";
 import { loadSigner } from "../../src/cluster/signer";
 import { download } from "../../src/cluster/storage";
-import {
-  sha256Hex,
-  signature,
-  SIGNATURE_HEADER,
-  type SignedService,
-  TIMESTAMP_HEADER,
-} from "../../src/fission/signing";
+import { signature, SIGNATURE_HEADER, type SignedService, TIMESTAMP_HEADER } from "../../src/fission/signing";
 import { acceptTunnels, clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { Code } from "../../constructs";
-import { LocalCode, type LocalOrigin } from "../../constructs/support/local-code";
+import { LocalCode, type LocalOrigin } from "../../constructs/packaging/local-code";
 import { folder, type Tree } from "../support/files";
 
 const read = (code: Code): LocalCode =>

@@ -1,10 +1,11 @@
 import path from "node:path";
 import hljs from "highlight.js/lib/common";
+import { formatSize } from "../../bytes";
 import type { FunctionSummary } from "../../cluster/inventory";
 import type { Source, SourceFile } from "../../cluster/source";
-import { html, Html, type Content } from "../html";
+import { type Content, html, Html } from "../html";
 import { functionHref, type Place } from "./layout";
-import { empty, formatSize, notice, textBlock } from "./parts";
+import { empty, notice, textBlock } from "./parts";
 
 /** Highlighting blocks the server, and a browser is slow to lay out more text than this. */
 const HIGHLIGHT_LIMIT_BYTES = 128 * 1024;

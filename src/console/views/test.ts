@@ -1,8 +1,9 @@
+import { formatSize } from "../../bytes";
 import type { FunctionSummary } from "../../cluster/inventory";
-import { html, type Html } from "../html";
+import { type Html, html } from "../html";
 import { RESPONSE_LIMIT_BYTES, type TestForm, type TestResponse } from "../test-request";
 import { functionHref, type Place } from "./layout";
-import { empty, formatDuration, formatSize, notice, statusBadge, textBlock } from "./parts";
+import { empty, formatDuration, notice, statusBadge, textBlock } from "./parts";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 

@@ -1,10 +1,11 @@
-import { TRIGGER_WORDS, type TriggerSummary } from "../../cluster/triggers";
-import { html, type Content, type Html } from "../html";
+import type { TriggerSummary } from "../../cluster/triggers";
+import { KINDS } from "../../fission/kinds";
+import { type Content, html, type Html } from "../html";
 import type { Place } from "./layout";
 import { badge } from "./parts";
 
 export function switchId({ kind, name }: Pick<TriggerSummary, "kind" | "name">): string {
-  return `${TRIGGER_WORDS[kind]}-${name}`;
+  return `${KINDS[kind].word}-${name}`;
 }
 
 /** Triggers, each with its pause or resume button. `owner` is the function whose share of a route to show. */
@@ -21,14 +22,14 @@ function triggerItem(place: Place, trigger: TriggerSummary, owner: string): Html
   // A route that is shared by weight appears once for each function, and an id may appear only once.
   const isFirst = !owner || trigger.functions[0] === owner || place.here.startsWith("/functions/");
   return html`<li class="${paused ? "paused" : "active"}">
-    <span class="kind">${TRIGGER_WORDS[kind]}</span>
+    <span class="kind">${KINDS[kind].word}</span>
     <div class="what">
       <code>${firesOn(trigger)}</code>
       <small>${name}${weight !== undefined && ` · weight ${weight}`}${problem && ` · ${problem}`}</small>
     </div>
     ${paused && badge("busy", "paused")}${problem && badge("bad", "not served")}
     <form method="post" action="${place.root}/${action.toLowerCase()}">
-      <input type="hidden" name="kind" value="${TRIGGER_WORDS[kind]}" />
+      <input type="hidden" name="kind" value="${KINDS[kind].word}" />
       <input type="hidden" name="name" value="${name}" />
       <input type="hidden" name="back" value="${place.here}" />
       <button id="${switchId(trigger)}${!isFirst && `-${owner}`}" aria-label="${action} ${name}">${action}</button>

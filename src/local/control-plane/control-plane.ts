@@ -4,14 +4,13 @@ import { rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
+import { LOOPBACK } from "../../loopback";
 import { UserError } from "../../user-error";
 import type { ClusterFolder } from "../folder";
 import type { Log } from "../log";
 import { startProcess, type TetheredProcess } from "../processes";
-import { LOOPBACK } from "../servers";
 import { ensureTool } from "../tools";
-import { Api } from "./api";
-import { makeCertificates, type Certificates } from "./certificates";
+import { type Certificates, makeCertificates } from "./certificates";
 
 const START_TIMEOUT_MS = 120_000;
 const CONTEXT = "cdktf-fission-local";
@@ -27,7 +26,6 @@ type Component = "etcd" | "kube-apiserver" | "kube-controller-manager";
 /** The real etcd, kube-apiserver and kube-controller-manager. */
 export class ControlPlane {
   readonly kubeconfigPath: string;
-  readonly api: Api;
   private readonly processes = new Map<Component, TetheredProcess>();
   private failure?: UserError;
   private state: "starting" | "running" | "stopping" = "starting";
@@ -40,7 +38,6 @@ export class ControlPlane {
     private readonly log: Log,
   ) {
     this.kubeconfigPath = path.join(folder.directory, "kubeconfig");
-    this.api = new Api(`https://${LOOPBACK}:${port}`, certificates.ca, token);
   }
 
   /** Makes new credentials and picks a port. Nothing runs yet. */
@@ -130,7 +127,6 @@ export class ControlPlane {
     await this.processes.get("kube-controller-manager")?.stop();
     await this.processes.get("kube-apiserver")?.stop();
     await this.processes.get("etcd")?.stop(5000);
-    this.api.close();
     await rm(this.kubeconfigPath, { force: true });
   }
 
@@ -155,7 +151,10 @@ export class ControlPlane {
 
   private async writeCredentials(): Promise<void> {
     const { ca, cert, key } = this.certificates;
-    const cluster = { server: this.api.server, "certificate-authority-data": Buffer.from(ca).toString("base64") };
+    const cluster = {
+      server: `https://${LOOPBACK}:${this.port}`,
+      "certificate-authority-data": Buffer.from(ca).toString("base64"),
+    };
     const kubeconfig = {
       apiVersion: "v1",
       kind: "Config",

@@ -3,13 +3,12 @@ import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { load } from "js-yaml";
 import { z } from "zod";
-import { API_GROUP, PLURALS, type Kind } from "../../fission/kinds";
-import { SPEC_SCHEMAS } from "../../fission/specs";
+import type { ObjectOf } from "../../cluster/objects";
+import { API_GROUP, type Kind, KINDS, kindsOf } from "../../fission/kinds";
 import { atLeast, minorOf, supports } from "../../fission/versions";
 import { UserError } from "../../user-error";
-import type { Draft } from "./objects";
 
-type Definition = Draft<"CustomResourceDefinition">;
+type Definition = ObjectOf<"CustomResourceDefinition">;
 
 interface JsonSchema {
   type?: string | string[];
@@ -51,10 +50,6 @@ const packageStatus = z.object({
   conditions,
 });
 
-export function kindsOf(version: string): Kind[] {
-  return (Object.keys(PLURALS) as Kind[]).filter((kind) => kind !== "FissionTenant" || supports(version, "tenant"));
-}
-
 /** CRDs made from the library's own schemas, as that release of Fission has them. */
 export function generateCrds(version: string): Definition[] {
   return kindsOf(version).map((kind) => {
@@ -62,15 +57,15 @@ export function generateCrds(version: string): Definition[] {
       apiVersion: z.string().optional(),
       kind: z.string().optional(),
       metadata: z.object({}),
-      spec: SPEC_SCHEMAS[kind],
+      spec: KINDS[kind].spec,
       status: statusSchema(kind, version),
     });
     const inlineStatus = ["Package", "CanaryConfig"].includes(kind) && !supports(version, "statusSubresource");
     return {
-      metadata: { name: `${PLURALS[kind]}.${API_GROUP}` },
+      metadata: { name: `${KINDS[kind].plural}.${API_GROUP}` },
       spec: {
         group: API_GROUP,
-        names: { kind, plural: PLURALS[kind] },
+        names: { kind, plural: KINDS[kind].plural },
         scope: kind === "FissionTenant" ? "Cluster" : "Namespaced",
         versions: [
           {
@@ -124,6 +119,13 @@ function structural(schema: JsonSchema, version: string): object {
   };
 }
 
+/** They are three quarters of the CRDs' size, judge nothing, and the kubernetes provider reads them for each resource. */
+function withoutDescriptions(document: unknown): unknown {
+  const drop = (key: string, value: unknown): unknown =>
+    key === "description" && typeof value === "string" ? undefined : value;
+  return JSON.parse(JSON.stringify(document, drop));
+}
+
 /** The CRDs in a folder of YAML files, or in its subfolder for this release, such as `v1.27.0`. */
 export async function readCrds(directory: string, version: string): Promise<Definition[]> {
   const entries = existsSync(directory) ? await readdir(directory) : [];
@@ -133,8 +135,8 @@ export async function readCrds(directory: string, version: string): Promise<Defi
   const files = entries.filter((entry) => /\.ya?ml$/.test(entry));
   const texts = await Promise.all(files.map((file) => readFile(path.join(directory, file), "utf8")));
   const definitions = texts
-    .map((text) => load(text) as Definition | undefined)
-    .filter((document): document is Definition => document?.kind === "CustomResourceDefinition");
+    .map((text) => withoutDescriptions(load(text) ?? {}) as Partial<Definition>)
+    .filter((document): document is Definition => document.kind === "CustomResourceDefinition");
   const missing = kindsOf(version).find((kind) => !definitions.some(({ spec }) => spec.names.kind === kind));
   if (missing) {
     throw new UserError(

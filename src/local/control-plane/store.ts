@@ -1,28 +1,35 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { KubeConfig, makeInformer, type KubernetesListObject } from "@kubernetes/client-node";
-import { messageOf, type Log } from "../log";
-import { ApiError, type Api } from "./api";
-import { keyOf, pathOf, type Address, type AnyKind, type Stored } from "./objects";
+import { KubeConfig, makeInformer, type KubernetesListObject, type KubernetesObject } from "@kubernetes/client-node";
+import { Cluster } from "../../cluster/client";
+import { hasReason } from "../../cluster/errors";
+import type { ObjectKind, ObjectRef, Stored } from "../../cluster/objects";
+import { requestFor } from "../../cluster/paths";
+import { messageOf } from "../../user-error";
+import type { Log } from "../log";
+import { keyOf } from "./objects";
 
 const RETRY_MS = 250;
 
-export type Change<K extends AnyKind> =
+export type Change<K extends ObjectKind> =
   | { readonly type: "ADDED" | "DELETED"; readonly object: Stored<K> }
   | { readonly type: "MODIFIED"; readonly object: Stored<K>; readonly previous: Stored<K> };
 
-interface Watched<K extends AnyKind> {
+interface Watched<K extends ObjectKind> {
   readonly objects: Map<string, Stored<K>>;
   readonly listeners: Set<(change: Change<K>) => void>;
   started?: Promise<void>;
 }
 
+/** The informer's types have times as Dates. It passes on the JSON as it came. */
+type Watchable<K extends ObjectKind> = Stored<K> & KubernetesObject;
+
 /** A live copy of what the API server holds. It is all that the stand-ins know. */
 export class Store {
   private readonly config = new KubeConfig();
-  private readonly kinds = new Map<AnyKind, unknown>();
+  private readonly kinds = new Map<ObjectKind, unknown>();
 
   constructor(
-    private readonly api: Api,
+    private readonly api: Cluster,
     kubeconfigPath: string,
     private readonly log: Log,
     private readonly stopping: AbortSignal,
@@ -31,20 +38,20 @@ export class Store {
   }
 
   /** Resolves once the kind's objects are loaded. A kind that is not watched reads as empty. */
-  watch(kind: AnyKind): Promise<void> {
+  watch(kind: ObjectKind): Promise<void> {
     return (this.watched(kind).started ??= this.startInformer(kind));
   }
 
-  get<K extends AnyKind>(kind: K, address: Address): Stored<K> | undefined {
+  get<K extends ObjectKind>(kind: K, address: ObjectRef): Stored<K> | undefined {
     return this.watched(kind).objects.get(keyOf(address));
   }
 
-  list<K extends AnyKind>(kind: K): Stored<K>[] {
+  list<K extends ObjectKind>(kind: K): Stored<K>[] {
     return [...this.watched(kind).objects.values()];
   }
 
   /** Reports the present objects as added, then every change. Returns a function that unsubscribes. */
-  on<K extends AnyKind>(kind: K, listener: (change: Change<K>) => void): () => void {
+  on<K extends ObjectKind>(kind: K, listener: (change: Change<K>) => void): () => void {
     const { listeners } = this.watched(kind);
     listeners.add(listener);
     for (const object of this.list(kind)) listener({ type: "ADDED", object });
@@ -55,7 +62,7 @@ export class Store {
    * Runs `step` on the newest version of each object that changes, never twice at once for one object, and again
    * after a failure. Returns a function that runs it on every object.
    */
-  reconcile<K extends AnyKind>(kind: K, step: (object: Stored<K>) => Promise<unknown> | void): () => void {
+  reconcile<K extends ObjectKind>(kind: K, step: (object: Stored<K>) => Promise<unknown> | void): () => void {
     const running = new Set<string>();
     const dirty = new Set<string>();
     const visit = async ({ metadata }: Stored<K>): Promise<void> => {
@@ -68,7 +75,7 @@ export class Store {
           const object = this.get(kind, metadata);
           if (object) await step(object);
         } catch (error) {
-          const isRace = error instanceof ApiError && [404, 409].includes(error.code);
+          const isRace = hasReason(error, "not-found", "conflict");
           if (!isRace) this.report(`${kind} ${key}`, error);
           dirty.add(key);
           await sleep(isRace ? RETRY_MS : 20 * RETRY_MS, undefined, { ref: false });
@@ -85,16 +92,15 @@ export class Store {
     if (!this.stopping.aborted) this.log(`${subject}: ${messageOf(error)}`);
   }
 
-  private watched<K extends AnyKind>(kind: K): Watched<K> {
+  private watched<K extends ObjectKind>(kind: K): Watched<K> {
     if (!this.kinds.has(kind)) this.kinds.set(kind, { objects: new Map(), listeners: new Set() });
     return this.kinds.get(kind) as Watched<K>;
   }
 
-  private async startInformer<K extends AnyKind>(kind: K): Promise<void> {
-    const path = pathOf(kind);
-    const informer = makeInformer(this.config, path, () =>
-      this.api.request<KubernetesListObject<Stored<K>>>("GET", path),
-    );
+  private async startInformer<K extends ObjectKind>(kind: K): Promise<void> {
+    const request = requestFor("list", kind, {});
+    const list = (): Promise<KubernetesListObject<Watchable<K>>> => this.api.server.json(request);
+    const informer = makeInformer(this.config, request.path, list);
     informer.on("add", (object) => this.record(kind, object, false));
     informer.on("update", (object) => this.record(kind, object, false));
     informer.on("delete", (object) => this.record(kind, object, true));
@@ -104,7 +110,7 @@ export class Store {
     await informer.start();
   }
 
-  private record<K extends AnyKind>(kind: K, object: Stored<K>, deleted: boolean): void {
+  private record<K extends ObjectKind>(kind: K, object: Stored<K>, deleted: boolean): void {
     if (this.stopping.aborted) return;
     const { objects, listeners } = this.watched(kind);
     const key = keyOf(object.metadata);

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { ignoring } from "../../cluster/errors";
 import type { LocalCluster } from "../cluster";
-import { ignoring } from "../control-plane/api";
 import { remove } from "../folder";
 import type { Log } from "../log";
+import { assumedNamespaces } from "./namespaces";
 import { redirect, withoutAmbientSettings } from "./redirect";
-import { synthesize, type Stack } from "./synth";
+import { type Stack, synthesize } from "./synth";
 import { Terraform, type TerraformOptions } from "./terraform";
-import { assumedNamespaces, type TerraformConfig } from "./terraform-config";
+import type { TerraformConfig } from "./terraform-config";
 
 export interface DeployerOptions extends Omit<TerraformOptions, "env"> {
   readonly project: string;
@@ -43,7 +44,7 @@ export class Deployer {
       stateFileOf: (name: string) => path.join(this.states, name, "terraform.tfstate"),
       allowed: this.options.allowed,
     };
-    return stacks.map((stack) => ({ ...stack, config: redirect(stack.name, stack.config, redirection) }));
+    return stacks.map((stack) => ({ ...stack, config: redirect(stack, redirection) }));
   }
 
   /** Returns the outputs, by `stack.output`. */
@@ -52,8 +53,8 @@ export class Deployer {
     for (const name of await readdir(this.states)) {
       if (!stacks.some((stack) => stack.name === name)) await this.destroy(name);
     }
-    for (const name of assumedNamespaces(stacks.map(({ config }) => config))) {
-      await this.cluster.api.create("Namespace", { metadata: { name } }).catch(ignoring(409));
+    for (const name of assumedNamespaces(stacks)) {
+      await this.cluster.api.create("Namespace", { metadata: { name } }).catch(ignoring("conflict"));
     }
 
     const outputs: Record<string, string> = {};

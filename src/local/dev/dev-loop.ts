@@ -2,12 +2,12 @@ import { on } from "node:events";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { watch, type FSWatcher } from "chokidar";
+import { messageOf } from "../../user-error";
 import type { LocalCluster } from "../cluster";
-import { messageOf, type Log } from "../log";
+import type { Log } from "../log";
 import { Deployer, type DeployerOptions } from "./deployer";
 import { isWithin, LiveCode } from "./live-code";
 import { readProjectSettings } from "./synth";
-import { packageSources } from "./terraform-config";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
 const APP_FILE = /(\.([cm]?[jt]sx?|json|ya?ml|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
@@ -105,7 +105,9 @@ export class DevLoop {
       // These count as the app even if a Package is made of the whole project.
       this.appFiles = ["cdktf.json", ...app.split(/\s+/)].map((word) => path.resolve(project, word));
       const stacks = await this.deployer.prepare();
-      this.code = stacks.flatMap(({ config }) => packageSources(config)).map((origin) => new LiveCode(origin, project));
+      this.code = stacks
+        .flatMap(({ description }) => description.packages)
+        .flatMap(({ name, namespace, source }) => (source ? new LiveCode({ name, namespace, source }, project) : []));
       for (const code of this.code) {
         this.watch(code);
         // It may have been saved after the app read it.

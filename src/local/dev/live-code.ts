@@ -1,14 +1,16 @@
 import path from "node:path";
 import { hashFiles } from "../../archive/files";
-import { readSource } from "../../archive/source";
+import { type CodeSource, readSource } from "../../archive/source";
+import { isUsable } from "../../cluster/builds";
 import { LABELS } from "../../fission/labels";
+import type { DescribedPackage } from "../../stack-description";
 import type { LocalCluster } from "../cluster";
-import { pathOf, type Stored } from "../control-plane/objects";
-import type { PackageSource } from "./terraform-config";
 
 export function isWithin(file: string, root: string): boolean {
   return file === root || file.startsWith(root + path.sep);
 }
+
+type PackageSource = Pick<DescribedPackage, "name" | "namespace"> & { readonly source: CodeSource };
 
 /** The local code of one Package, kept in step with the cluster without Terraform. */
 export class LiveCode {
@@ -44,9 +46,9 @@ export class LiveCode {
     const previous = this.hash;
     this.hash = hashFiles(files);
     if (this.hash === previous) return false;
-    const selected = `${pathOf("Package", { namespace })}?labelSelector=${LABELS.package}=${name}`;
-    const { items } = await api.request<{ items: Stored<"Package">[] }>("GET", selected);
-    const served = items.filter(({ status }) => status?.buildstatus === "none" || status?.buildstatus === "succeeded");
+    const served = (await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` })).filter(
+      isUsable,
+    );
     for (const pkg of served) await codeOverrides.set(pkg, files);
     return served.length > 0;
   }

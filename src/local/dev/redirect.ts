@@ -1,10 +1,10 @@
 /** Rewrites a synthesized stack so that applying it reaches the local cluster and local state, and nothing else. */
 import { UserError } from "../../user-error";
 import { MIRRORED_PROVIDERS } from "../tools";
-import { entriesOf, type Block, type TerraformConfig } from "./terraform-config";
+import type { Stack } from "./synth";
+import { type Block, entriesOf, type TerraformConfig } from "./terraform-config";
 
 const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
-const LIBRARY_STEP = /\/dist\/deploy-step\.js\b/;
 
 /** Variables by which Terraform, a provider or the library's steps could find another cluster or backend. */
 const AMBIENT_SETTINGS = /^(KUBE|TF_|HELM_|FISSION_STORAGESVC_URL$|SYNTH_HCL_OUTPUT$|CDKTF_TARGET_STACK_ID$)/;
@@ -31,13 +31,17 @@ export function withoutAmbientSettings(env: NodeJS.ProcessEnv): NodeJS.ProcessEn
 }
 
 /** Throws if the stack has something that could act outside the local cluster. */
-export function redirect(stack: string, original: TerraformConfig, redirection: Redirection): TerraformConfig {
+export function redirect(
+  { name: stack, config: original, description }: Stack,
+  redirection: Redirection,
+): TerraformConfig {
   // Whatever is not named here is dropped: `import`, `removed` and `check` blocks, and the backend.
   const { terraform, resource, data, ephemeral, module, variable, locals, output, moved } = structuredClone(original);
   const config: TerraformConfig = { resource, data, ephemeral, module, variable, locals, output, moved };
   const required = terraform?.required_providers ?? {};
   const typeOf = (provider: string): string =>
     (required[provider]?.source ?? provider).split("/").at(-1)!.toLowerCase();
+  const steps = new Set(description.steps.map(({ address }) => address));
   const allowed = [...ALWAYS_ALLOWED, ...redirection.allowed];
 
   const needs = Object.keys(module ?? {}).map((name) => ({ permission: "module", what: `module.${name}` }));
@@ -53,7 +57,8 @@ export function redirect(stack: string, original: TerraformConfig, redirection: 
       const provider = typeof block.provider === "string" ? block.provider.split(".")[0]! : type.split("_")[0]!;
       if (provider !== "terraform") providers.add(provider);
       needs.push({ permission: provider === "terraform" ? type : typeOf(provider), what });
-      if (!redirectProvisioners(block, redirection))
+      const libraryProvisioners = steps.has(what) && redirectStep(block, redirection) ? 1 : 0;
+      if (provisionersOf(block).length > libraryProvisioners)
         needs.push({ permission: "provisioner", what: `the provisioner of ${what}` });
     }
   }
@@ -99,14 +104,16 @@ function redirectRemoteState(name: string, block: Block, { stackNames, stateFile
   return stack !== undefined;
 }
 
-/** Points the library's own steps at the local cluster. False if the resource has any other provisioner. */
-function redirectProvisioners(block: Block, { kubeconfigPath }: Redirection): boolean {
-  type Provisioner = { "local-exec"?: { interpreter?: string | string[]; environment?: Block } };
-  const results = ([block.provisioner ?? []].flat() as Provisioner[]).map((provisioner) => {
-    const { interpreter, environment } = provisioner["local-exec"] ?? {};
-    if (!environment?.FISSION_CONNECTION || !LIBRARY_STEP.test(String(interpreter))) return false;
-    environment.FISSION_CONNECTION = JSON.stringify({ config_path: kubeconfigPath });
-    return Object.keys(provisioner).length === 1;
-  });
-  return results.every(Boolean);
+function provisionersOf(block: Block): Block[] {
+  const listed = [block.provisioner ?? []].flat() as Block[];
+  // One item may hold several, each under its type.
+  return listed.flatMap((item) => Object.values(item).flat() as Block[]);
+}
+
+/** Points one of the library's steps at the local cluster. False if the user has replaced its provisioner. */
+function redirectStep(block: Block, { kubeconfigPath }: Redirection): boolean {
+  const environment = provisionersOf(block)[0]?.environment as Block | undefined;
+  if (!environment?.FISSION_CONNECTION) return false;
+  environment.FISSION_CONNECTION = JSON.stringify({ config_path: kubeconfigPath });
+  return true;
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
-import { UserError } from "../../user-error";
-import { messageOf, type Log } from "../log";
+import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../../stack-description";
+import { messageOf, UserError } from "../../user-error";
+import type { Log } from "../log";
 import { runProcess } from "../processes";
 import type { TerraformConfig } from "./terraform-config";
 
@@ -24,6 +25,7 @@ export interface Stack {
   readonly name: string;
   readonly directory: string;
   readonly config: TerraformConfig;
+  readonly description: StackDescription;
 }
 
 export async function readProjectSettings(project: string): Promise<ProjectSettings> {
@@ -53,8 +55,12 @@ export interface SynthOptions {
 export async function synthesize({ project, outdir, env, signal, warn }: SynthOptions): Promise<Stack[]> {
   const { app, context = {} } = await readProjectSettings(project);
   const manifestFile = path.join(outdir, "manifest.json");
-  await mkdir(outdir, { recursive: true });
-  await rm(manifestFile, { force: true });
+  await mkdir(path.join(outdir, "stacks"), { recursive: true });
+  // A stack that has lost its last Fission construct writes no description, and must not keep an old one.
+  const descriptions = (await readdir(path.join(outdir, "stacks"))).map((name) =>
+    path.join(outdir, "stacks", name, DESCRIPTION_FILE),
+  );
+  await Promise.all([manifestFile, ...descriptions].map((file) => rm(file, { force: true })));
   const PATH = [path.join(project, "node_modules", ".bin"), env.PATH].join(path.delimiter);
   const { code, output } = await runProcess("/bin/sh", ["-c", app], {
     cwd: project,
@@ -66,20 +72,44 @@ export async function synthesize({ project, outdir, env, signal, warn }: SynthOp
     throw new UserError(`The app wrote nothing to ${outdir}. Call app.synth(), and do not give the App an outdir.`);
   }
 
-  const manifest = JSON.parse(await readFile(manifestFile, "utf8")) as { stacks: Record<string, ManifestEntry> };
+  const manifest = await readJson<{ stacks: Record<string, ManifestEntry> }>(manifestFile);
   const stacks: Stack[] = [];
   for (const entry of inDependencyOrder(Object.values(manifest.stacks))) {
-    if (!entry.synthesizedStackPath.endsWith(".json")) {
-      throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
-    }
-    for (const { level, constructPath, message } of entry.annotations) {
-      // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
-      if (level.endsWith("warn") && !message.includes("split-cluster")) warn(`${constructPath}: ${message}`);
-    }
-    const config = JSON.parse(await readFile(path.join(outdir, entry.synthesizedStackPath), "utf8")) as TerraformConfig;
-    stacks.push({ name: entry.name, directory: path.join(outdir, entry.workingDirectory), config });
+    const stack = await readStack(outdir, entry);
+    warningsOf(entry, stack.description).forEach((line) => warn(line));
+    stacks.push(stack);
   }
   return stacks;
+}
+
+async function readJson<T>(file: string): Promise<T> {
+  return JSON.parse(await readFile(file, "utf8")) as T;
+}
+
+async function readStack(
+  outdir: string,
+  { name, workingDirectory, synthesizedStackPath }: ManifestEntry,
+): Promise<Stack> {
+  if (!synthesizedStackPath.endsWith(".json")) {
+    throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
+  }
+  const directory = path.join(outdir, workingDirectory);
+  const file = path.join(directory, DESCRIPTION_FILE);
+  const description = existsSync(file) ? await readJson<StackDescription>(file) : emptyDescription(name);
+  if (description.format !== DESCRIPTION_FORMAT) {
+    throw new UserError(
+      `Stack ${name} was synthesized by another release of cdktf-fission. Run the project's own, with npx cdktf-fission.`,
+    );
+  }
+  return { name, directory, description, config: await readJson(path.join(outdir, synthesizedStackPath)) };
+}
+
+function warningsOf({ annotations }: ManifestEntry, { warnings }: StackDescription): string[] {
+  // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
+  const moot = new Set(warnings.filter(({ id }) => id === "split-cluster").map(({ message }) => message));
+  return annotations
+    .filter(({ level, message }) => level.endsWith("warn") && !moot.has(message))
+    .map(({ constructPath, message }) => `${constructPath}: ${message}`);
 }
 
 function inDependencyOrder(entries: readonly ManifestEntry[]): Set<ManifestEntry> {

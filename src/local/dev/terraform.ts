@@ -33,7 +33,7 @@ export class Terraform {
   constructor(private readonly options: TerraformOptions) {}
 
   /** Returns the stack's outputs as text. */
-  async apply({ name, directory, config }: Stack): Promise<Record<string, string>> {
+  async apply({ name, directory, config }: Omit<Stack, "description">): Promise<Record<string, string>> {
     const { env, signal, log, variables, variableFiles } = this.options;
     const binary = env.TERRAFORM_BINARY_NAME!;
     await mkdir(directory, { recursive: true });

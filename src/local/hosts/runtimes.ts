@@ -1,15 +1,15 @@
 /** The language runtimes that the local cluster can stand in for. */
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { sha256Hex } from "../../fission/signing";
-import type { Spec } from "../../fission/specs";
+import { sha256Hex } from "../../bytes";
+import type { Spec } from "../../fission/kinds";
 import { packageFile } from "../../package-file";
 import { cachedFolder } from "../conda";
 import type { Log } from "../log";
 import { runProcess } from "../processes";
 import { ensureTool } from "../tools";
 
-export interface Runtime {
+export interface HostRuntime {
   readonly language: "python" | "node" | "go";
   /** Whether one process serves one request at a time. */
   isSerial(variables: Readonly<Record<string, string>>): boolean;
@@ -24,7 +24,7 @@ export class CannotRun extends Error {}
 
 const HOSTS = "src/local/hosts";
 
-function python(framework: "flask" | "fastapi"): Runtime {
+function python(framework: "flask" | "fastapi"): HostRuntime {
   const server = `${HOSTS}/python/server.py`;
   return {
     language: "python",
@@ -34,16 +34,16 @@ function python(framework: "flask" | "fastapi"): Runtime {
   };
 }
 
-const NODE: Runtime = {
+const NODE: HostRuntime = {
   language: "node",
   isSerial: () => false,
   dependencyFiles: ["package.json", "package-lock.json", ".npmrc"],
   hostCommand: () => Promise.resolve([process.execPath, packageFile(`dist/${HOSTS}/node-host.js`)]),
 };
 
-const GO: Runtime = { language: "go", isSerial: () => false, hostCommand: async (log) => [await buildGoHost(log)] };
+const GO: HostRuntime = { language: "go", isSerial: () => false, hostCommand: async (log) => [await buildGoHost(log)] };
 
-const BY_IMAGE_NAME: Readonly<Record<string, Runtime>> = {
+const BY_IMAGE_NAME: Readonly<Record<string, HostRuntime>> = {
   python: python("flask"),
   "python-fastapi": python("fastapi"),
   node: NODE,
@@ -51,13 +51,13 @@ const BY_IMAGE_NAME: Readonly<Record<string, Runtime>> = {
 };
 
 /** The runtime that a runtime or builder image stands for, whatever its registry and tag. */
-export function findRuntime(image: string): Runtime | undefined {
+export function findHostRuntime(image: string): HostRuntime | undefined {
   const name = /^([a-z-]+?)-(env|builder)\b/.exec(image.split("/").at(-1)!)?.[1] ?? "";
   return Object.hasOwn(BY_IMAGE_NAME, name) ? BY_IMAGE_NAME[name] : undefined;
 }
 
-export function runtimeOf(image: string): Runtime {
-  const runtime = findRuntime(image);
+export function requireHostRuntime(image: string): HostRuntime {
+  const runtime = findHostRuntime(image);
   if (runtime) return runtime;
   throw new CannotRun(
     `The local cluster cannot run the image ${image}. It stands in for Fission's ${Object.keys(BY_IMAGE_NAME).join(", ")} images only.`,
@@ -78,7 +78,7 @@ export function containerCommand(spec: Spec<"Function">): [string, ...string[]] 
 }
 
 /** The user's environment, for its registry and proxy settings, with the language's tools and `build` on PATH. */
-export async function builderEnvironment({ language }: Runtime, log: Log): Promise<NodeJS.ProcessEnv> {
+export async function builderEnvironment({ language }: HostRuntime, log: Log): Promise<NodeJS.ProcessEnv> {
   const tool = language === "node" ? process.execPath : await ensureTool(language === "go" ? "go" : "python3", log);
   const folders = [packageFile(`${HOSTS}/builders/${language}`), path.dirname(tool), process.env.PATH];
   // `npm run` exports the settings of the project that it runs in.

@@ -2,18 +2,18 @@
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Pod } from "../../cluster/objects";
+import { requestFor } from "../../cluster/paths";
 import { packageFile } from "../../package-file";
+import { messageOf } from "../../user-error";
 import type { Context } from "../context";
-import { keyOf, pathOf, type Stored } from "../control-plane/objects";
+import { AT_ONCE, keyOf, timestamp } from "../control-plane/objects";
 import { remove } from "../folder";
 import type { ServicePorts } from "../hosts/cluster-dns";
-import { messageOf } from "../log";
 import { startProcess } from "../processes";
-import { NODE_NAME, type LocalNode } from "./local-node";
+import { type LocalNode, NODE_NAME } from "./local-node";
 import { PodLog } from "./pod-log";
 import { baseVariables, expand, resolveVariables, type Variables } from "./variables";
-
-type Pod = Stored<"Pod">;
 
 const ACCOUNT_FOLDER = "var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -24,7 +24,7 @@ export function runJobPods(context: Context, node: LocalNode, services: ServiceP
   const { api, store, log } = context;
   const runs = new Map<string, { readonly cancel: AbortController; readonly done: Promise<void> }>();
   const finish = (pod: Pod, exitCode: number): Promise<void> =>
-    node.report(pod, { terminated: { exitCode, reason: exitCode ? "Error" : "Completed", finishedAt: new Date() } });
+    node.report(pod, { terminated: { exitCode, reason: exitCode ? "Error" : "Completed", finishedAt: timestamp() } });
 
   async function runPod(pod: Pod, cancel: AbortController): Promise<void> {
     const podLog = new PodLog();
@@ -43,7 +43,7 @@ export function runJobPods(context: Context, node: LocalNode, services: ServiceP
     if (!spec?.nodeName) {
       if (metadata.deletionTimestamp) return;
       const binding = { metadata: { name: metadata.name }, target: { name: NODE_NAME } };
-      await api.request("POST", `${pathOf("Pod", metadata)}/binding`, binding);
+      await api.server.json({ ...requestFor("create", "Pod", metadata, "binding"), method: "POST", body: binding });
       return;
     }
 
@@ -51,7 +51,7 @@ export function runJobPods(context: Context, node: LocalNode, services: ServiceP
     const hasEnded = status?.phase === "Succeeded" || status?.phase === "Failed";
     if (hasEnded) {
       runs.delete(metadata.uid);
-      if (metadata.deletionTimestamp && metadata.deletionGracePeriodSeconds) await api.delete("Pod", metadata);
+      if (metadata.deletionTimestamp && metadata.deletionGracePeriodSeconds) await api.delete("Pod", metadata, AT_ONCE);
     } else if (run) {
       if (metadata.deletionTimestamp) run.cancel.abort();
     } else if (metadata.deletionTimestamp || status?.phase === "Running") {
@@ -81,9 +81,9 @@ async function runContainer(
   const root = await mkdtemp(path.join(context.folder.scratch, "job-"));
   try {
     if (pod.spec!.automountServiceAccountToken !== false) await mountServiceAccount(context, pod, root);
-    await node.report(pod, { running: { startedAt: new Date() } });
+    await node.report(pod, { running: { startedAt: timestamp() } });
     cancelled.throwIfAborted();
-    const apiServer = new URL(context.api.server);
+    const apiServer = new URL(context.api.server.url);
     const nodeArguments = [...command.slice(1), ...args].map((argument) => expand(argument, variables));
     const preload = ["--require", packageFile("dist/src/local/hosts/job-preload.js")];
     const running = startProcess(process.execPath, [...preload, ...nodeArguments], {
@@ -128,9 +128,9 @@ async function waitForVariables(
 
 async function mountServiceAccount({ api, certificates }: Context, pod: Pod, root: string): Promise<void> {
   const { name, namespace, uid } = pod.metadata;
-  const account = pathOf("ServiceAccount", { namespace, name: pod.spec!.serviceAccountName });
-  const request = { spec: { expirationSeconds: 86_400, boundObjectRef: { apiVersion: "v1", kind: "Pod", name, uid } } };
-  const granted = await api.request<{ status: { token: string } }>("POST", `${account}/token`, request);
+  const request = requestFor("create", "ServiceAccount", { namespace, name: pod.spec!.serviceAccountName }, "token");
+  const body = { spec: { expirationSeconds: 86_400, boundObjectRef: { apiVersion: "v1", kind: "Pod", name, uid } } };
+  const granted = await api.server.json<{ status: { token: string } }>({ ...request, method: "POST", body });
   const folder = path.join(root, ACCOUNT_FOLDER);
   await mkdir(folder, { recursive: true });
   for (const [file, content] of Object.entries({ token: granted.status.token, "ca.crt": certificates.ca, namespace })) {

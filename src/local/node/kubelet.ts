@@ -4,9 +4,10 @@ import https from "node:https";
 import net from "node:net";
 import { posix } from "node:path";
 import { WebSocketServer, type WebSocket } from "ws";
+import type { ObjectRef } from "../../cluster/objects";
+import { listen, type Listener, LOOPBACK } from "../../loopback";
 import type { Certificates } from "../control-plane/certificates";
-import type { Address } from "../control-plane/objects";
-import { listen, LOOPBACK, sendText, urlOf, type Listener } from "../servers";
+import { sendText, urlOf } from "../servers";
 import type { LogEntry, PodLog } from "./pod-log";
 
 const PORT_FORWARD_PROTOCOL = "v4.channel.k8s.io";
@@ -24,7 +25,7 @@ export interface Sandbox {
 
 export function startKubelet(
   certificates: Certificates,
-  find: (pod: Address) => Sandbox | undefined,
+  find: (pod: ObjectRef) => Sandbox | undefined,
 ): Promise<Listener> {
   const locate = (request: IncomingMessage, endpoint: string): Sandbox | undefined => {
     const [, first, namespace, name = ""] = urlOf(request).pathname.split("/");

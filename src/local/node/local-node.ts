@@ -1,9 +1,10 @@
-import type { V1Container, V1ContainerState, V1ObjectMeta, V1PodStatus } from "@kubernetes/client-node";
+import type { V1Container, V1ContainerState, V1PodStatus } from "@kubernetes/client-node";
+import { ignoring } from "../../cluster/errors";
+import type { Json, Metadata, ObjectRef, Stored } from "../../cluster/objects";
+import { LOOPBACK } from "../../loopback";
 import type { Context } from "../context";
-import { ignoring } from "../control-plane/api";
-import { keyOf, type Address, type Stored } from "../control-plane/objects";
-import { LOOPBACK } from "../servers";
-import { startKubelet, type Sandbox } from "./kubelet";
+import { AT_ONCE, keyOf, timestamp } from "../control-plane/objects";
+import { type Sandbox, startKubelet } from "./kubelet";
 
 export const NODE_NAME = "local";
 
@@ -11,10 +12,10 @@ export const NODE_NAME = "local";
 const PUBLISHED = "cdktf-fission/published";
 const SERVICE_ACCOUNT = "fission-fetcher";
 
-export interface PodDescription extends Address, Pick<V1ObjectMeta, "labels" | "annotations" | "ownerReferences"> {
+export interface PodDescription extends ObjectRef, Pick<Metadata, "labels" | "annotations" | "ownerReferences"> {
   readonly containers: V1Container[];
   /** @default running */
-  readonly state?: V1ContainerState;
+  readonly state?: Json<V1ContainerState>;
 }
 
 export interface PodHooks {
@@ -39,10 +40,10 @@ export class LocalNode {
       daemonEndpoints: { kubeletEndpoint: { Port: kubelet.port } },
       conditions: [{ type: "Ready", status: "True" }],
     };
-    await api.patch("Node", node.metadata, { status }, "/status");
+    await api.patch("Node", node.metadata, { status }, "status");
 
     const stale = (await api.list("Pod")).filter(({ metadata }) => metadata.annotations?.[PUBLISHED]);
-    await Promise.all(stale.map(({ metadata }) => api.delete("Pod", metadata)));
+    await Promise.all(stale.map(({ metadata }) => api.delete("Pod", metadata, AT_ONCE)));
     await store.watch("Pod");
     store.on("Pod", ({ type, object: { metadata } }) => {
       if (metadata.deletionTimestamp) this.sandboxes.get(keyOf(metadata))?.onLeaving?.();
@@ -53,16 +54,16 @@ export class LocalNode {
   }
 
   /** Serves the log and ports of a Pod until it is deleted. */
-  attach(pod: Address, sandbox: Sandbox & PodHooks): void {
+  attach(pod: ObjectRef, sandbox: Sandbox & PodHooks): void {
     this.sandboxes.set(keyOf(pod), sandbox);
   }
 
   /** Creates the Pod of a process that has already started. */
   async publish(description: PodDescription, sandbox: Sandbox & PodHooks): Promise<void> {
     const { api } = this.context;
-    const { containers, state = { running: { startedAt: new Date() } }, ...metadata } = description;
+    const { containers, state = { running: { startedAt: timestamp() } }, ...metadata } = description;
     const account = { name: SERVICE_ACCOUNT, namespace: metadata.namespace };
-    await api.create("ServiceAccount", { metadata: account }).catch(ignoring(409));
+    await api.create("ServiceAccount", { metadata: account }).catch(ignoring("conflict"));
     this.attach(metadata, sandbox);
     const pod = await api.create("Pod", {
       metadata: { ...metadata, annotations: { ...metadata.annotations, [PUBLISHED]: "true" } },
@@ -78,10 +79,10 @@ export class LocalNode {
   }
 
   /** Writes the status of a Pod whose containers are all in `state`. */
-  async report(pod: Stored<"Pod">, state: V1ContainerState): Promise<void> {
+  async report(pod: Stored<"Pod">, state: Json<V1ContainerState>): Promise<void> {
     const ready = state.running !== undefined;
     const ended = state.terminated && (state.terminated.exitCode === 0 ? "Succeeded" : "Failed");
-    const status: V1PodStatus = {
+    const status: Json<V1PodStatus> = {
       phase: ended ?? (ready ? "Running" : "Pending"),
       hostIP: LOOPBACK,
       podIP: LOOPBACK,
@@ -91,6 +92,6 @@ export class LocalNode {
         return { name, image, imageID: "", ready, started: ready, restartCount: 0, state };
       }),
     };
-    await this.context.api.patch("Pod", pod.metadata, { status }, "/status").catch(ignoring(404));
+    await this.context.api.patch("Pod", pod.metadata, { status }, "status").catch(ignoring("not-found"));
   }
 }

@@ -1,5 +1,5 @@
 import type { V1Container, V1EnvVarSource } from "@kubernetes/client-node";
-import type { Address } from "../control-plane/objects";
+import type { ObjectRef } from "../../cluster/objects";
 import type { Store } from "../control-plane/store";
 
 export type Variables = Record<string, string>;
@@ -13,7 +13,11 @@ export function expand(text: string, variables: Variables): string {
 }
 
 /** The entries of a Secret or ConfigMap. A ConfigMap's `binaryData` is left out. */
-export function dataOf(store: Store, kind: "Secret" | "ConfigMap", address: Address): Map<string, Buffer> | undefined {
+export function dataOf(
+  store: Store,
+  kind: "Secret" | "ConfigMap",
+  address: ObjectRef,
+): Map<string, Buffer> | undefined {
   const object = store.get(kind, address);
   const encoding = kind === "Secret" ? "base64" : "utf8";
   return object && new Map(Object.entries(object.data ?? {}).map(([key, text]) => [key, Buffer.from(text, encoding)]));
@@ -22,7 +26,7 @@ export function dataOf(store: Store, kind: "Secret" | "ConfigMap", address: Addr
 /** A container's variables as they resolve now. Throws, as the kubelet refuses, if a required source is missing. */
 export function resolveVariables(
   store: Store,
-  pod: Address,
+  pod: ObjectRef,
   container: Pick<V1Container, "env" | "envFrom">,
 ): Variables {
   const read = (

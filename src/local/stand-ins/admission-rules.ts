@@ -1,13 +1,14 @@
 /** The rules that Fission enforces beyond its schemas, in Go up to 1.24 and partly in CEL after. */
+import type { Stored } from "../../cluster/objects";
 import { cronProblem } from "../../fission/cron";
 import type { Kind } from "../../fission/kinds";
 import { LITERAL_LIMIT_BYTES, NAME_LIMIT } from "../../fission/limits";
 import { isDnsLabel, isDnsName } from "../../fission/names";
 import type { Container, PodSpec } from "../../fission/pod-spec";
+import { QUEUES } from "../../fission/queues";
 import { HTTP_METHODS } from "../../fission/routes";
-import type { FunctionReference } from "../../fission/specs";
+import type { FunctionReference } from "../../fission/triggers";
 import { atLeast } from "../../fission/versions";
-import type { Stored } from "../control-plane/objects";
 
 interface Review<K extends Kind> {
   readonly object: Stored<K>;
@@ -19,7 +20,6 @@ interface Review<K extends Kind> {
 
 type AnyReview = Pick<Review<Kind>, "since" | "check"> & { object: { metadata: { namespace: string } } };
 
-const KEDA_TYPES = "kafka aws-sqs-queue aws-kinesis-stream gcp-pubsub stan rabbitmq redis nats-jetstream".split(" ");
 const RESERVED_PATH = /^\/(router-healthz|readyz|_version|auth\/login|fission-function\/.*|)$|\/\.\.(\/|$)/;
 const BANNED_POD_FIELDS = ["hostNetwork", "hostPID", "hostIPC", "serviceAccountName", "serviceAccount"];
 
@@ -140,7 +140,7 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   MessageQueueTrigger(review) {
     const { functionref, mqtkind, messageQueueType = "", topic } = review.object.spec;
     checkTarget(review, functionref);
-    const types = mqtkind === "keda" ? KEDA_TYPES : ["kafka"];
+    const types = mqtkind === "keda" ? Object.keys(QUEUES) : ["kafka"];
     review.check(types.includes(messageQueueType), `"${messageQueueType}" is not a message queue type`);
     const isKafkaTopic = /^[A-Za-z0-9][\w.-]{0,247}[A-Za-z0-9]$/.test(topic);
     review.check(mqtkind === "keda" || isKafkaTopic, `"${topic}" is not a valid topic`);

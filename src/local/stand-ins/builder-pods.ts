@@ -1,7 +1,8 @@
+import type { Stored } from "../../cluster/objects";
 import { atLeast } from "../../fission/versions";
 import { builderSelector } from "../../fission/workloads";
 import type { Context } from "../context";
-import { ownedBy, type Stored } from "../control-plane/objects";
+import { ownedBy } from "../control-plane/objects";
 import { type Deployments, StuckPod } from "./deployments";
 import type { Tenancy } from "./tenancy";
 

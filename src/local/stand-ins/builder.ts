@@ -2,21 +2,24 @@ import { existsSync } from "node:fs";
 import { mkdtemp, stat } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
+import { sha256OfFile } from "../../bytes";
+import { isUsable } from "../../cluster/builds";
+import { ignoring } from "../../cluster/errors";
+import type { FissionStatus, Stored } from "../../cluster/objects";
 import { archiveUrl } from "../../fission/services";
 import type { ArchiveSpec } from "../../fission/specs";
 import { atLeast, supports } from "../../fission/versions";
-import { FISSION_NAMESPACE, type Context } from "../context";
-import { ignoring } from "../control-plane/api";
+import { messageOf } from "../../user-error";
+import { type Context, FISSION_NAMESPACE } from "../context";
 import { CONDITIONS_SINCE } from "../control-plane/crds";
-import { timestamp, type FissionStatus, type Stored } from "../control-plane/objects";
+import { timestamp } from "../control-plane/objects";
 import { remove } from "../folder";
-import { builderEnvironment, runtimeOf } from "../hosts/runtimes";
-import { messageOf } from "../log";
+import { builderEnvironment, requireHostRuntime } from "../hosts/runtimes";
 import { resolveVariables } from "../node/variables";
 import { runProcess } from "../processes";
 import type { BuilderPods } from "./builder-pods";
 import { conditionsOf } from "./conditions";
-import { sha256Of, type Fetcher } from "./fetcher";
+import type { Fetcher } from "./fetcher";
 import { roundTripFunction, roundTripPackage } from "./round-trip";
 import type { Storage } from "./storage";
 import type { Tenancy } from "./tenancy";
@@ -51,7 +54,7 @@ export async function runBuildCommand(
   }
   const [command = "", ...args] = commandLine.trim().split(/\s+/);
   const env = {
-    ...(await builderEnvironment(runtimeOf(builder.image), context.log)),
+    ...(await builderEnvironment(requireHostRuntime(builder.image), context.log)),
     ...resolveVariables(context.store, environment.metadata, builder.container ?? {}),
     SRC_PKG: source,
     DEPLOY_PKG: output,
@@ -128,7 +131,10 @@ export class Builder {
     if (!keepArchive) await zip(output, archive);
     const url = archiveUrl(FISSION_NAMESPACE, await this.storage.add(archive));
     await this.stampFunctions(pkg);
-    return { buildlog, deployment: { type: "url", url, checksum: { type: "sha256", sum: await sha256Of(archive) } } };
+    return {
+      buildlog,
+      deployment: { type: "url", url, checksum: { type: "sha256", sum: await sha256OfFile(archive) } },
+    };
   }
 
   /** Writes the version that the Package has while `running` into each Function that uses it. */
@@ -141,20 +147,20 @@ export class Builder {
       if (!live) continue;
       const fn = roundTripFunction(live);
       fn.spec.package.packageref!.resourceversion = metadata.resourceVersion;
-      await api.replace("Function", fn).catch(ignoring(404));
+      await api.replace("Function", fn).catch(ignoring("not-found"));
     }
   }
 
   /** Every write is of the whole object. From 1.25 the status has its own endpoint. */
   private async write(pkg: Package, outcome: FissionStatus, deployment?: ArchiveSpec): Promise<Package> {
     const { api, version } = this.context;
-    const isReady = outcome.buildstatus === "none" || outcome.buildstatus === "succeeded";
+    const isReady = isUsable({ ...pkg, status: outcome });
     const Ready = isReady ? { reason: "Built" } : { reason: "NotBuilt", problem: `build is ${outcome.buildstatus}` };
     const conditions = atLeast(version, CONDITIONS_SINCE) ? conditionsOf({ Ready }) : undefined;
     const status = { ...outcome, conditions, lastUpdateTimestamp: timestamp() };
     let updated = roundTripPackage({ ...pkg, spec: { ...pkg.spec, ...(deployment && { deployment }) }, status });
     if (!supports(version, "statusSubresource")) return api.replace("Package", updated);
     if (deployment) updated = { ...(await api.replace("Package", updated)), status };
-    return api.replace("Package", updated, "/status");
+    return api.replace("Package", updated, "status");
   }
 }

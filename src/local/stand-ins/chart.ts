@@ -1,11 +1,19 @@
 /** What Fission's Helm chart leaves in a cluster, for tools that look there. The Deployments run nothing. */
 import { randomBytes } from "node:crypto";
 import type { V1Container } from "@kubernetes/client-node";
-import { EXECUTOR_PORT, INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../../fission/services";
+import { ignoring } from "../../cluster/errors";
+import { RECORDER } from "../../cluster/invocations";
+import {
+  EXECUTOR_PORT,
+  INTERNAL_ROUTER_PORT,
+  ROUTER_LABELS,
+  ROUTER_PORT,
+  STORAGE_LABELS,
+  STORAGE_PORT,
+} from "../../fission/services";
 import { AUTH_SECRET, AUTH_VARIABLE } from "../../fission/signing";
 import { minorOf, supports } from "../../fission/versions";
-import { FISSION_NAMESPACE, type Context } from "../context";
-import { ignoring } from "../control-plane/api";
+import { type Context, FISSION_NAMESPACE } from "../context";
 import type { ServicePorts } from "../hosts/cluster-dns";
 import type { LocalNode } from "../node/local-node";
 import { PodLog } from "../node/pod-log";
@@ -14,7 +22,7 @@ export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
 
 const COMPONENT_LABELS = {
   router: ROUTER_LABELS,
-  storagesvc: { application: "fission-storage", svc: "storagesvc" },
+  storagesvc: STORAGE_LABELS,
   executor: { svc: "executor" },
   buildermgr: { svc: "buildermgr" },
   timer: { svc: "timer" },
@@ -61,7 +69,9 @@ export async function installChart({ api, version }: Context): Promise<void> {
   await api.apply("Namespace", { metadata: { name: namespace } });
   if (supports(version, "internalRouter")) {
     const stringData = { [AUTH_SECRET.key]: randomBytes(16).toString("hex") };
-    await api.create("Secret", { metadata: { name: AUTH_SECRET.name, namespace }, stringData }).catch(ignoring(409));
+    await api
+      .create("Secret", { metadata: { name: AUTH_SECRET.name, namespace }, stringData })
+      .catch(ignoring("conflict"));
   }
   const install = async (name: Component): Promise<void> => {
     const labels = COMPONENT_LABELS[name];
@@ -73,9 +83,9 @@ export async function installChart({ api, version }: Context): Promise<void> {
       },
     });
     const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
-    await api.patch("Deployment", metadata, { status }, "/status");
+    await api.patch("Deployment", metadata, { status }, "status");
   };
-  await Promise.all(COMPONENTS.map((name) => install(name).catch(ignoring(409))));
+  await Promise.all(COMPONENTS.map((name) => install(name).catch(ignoring("conflict"))));
 }
 
 /** Publishes the Pods and Services that lead to the stand-ins. Returns where each Service's name leads. */
@@ -99,12 +109,12 @@ export async function publishEndpoints(
   };
   const internal: Record<number, number> = ports.internalRouter ? { [INTERNAL_ROUTER_PORT]: ports.internalRouter } : {};
   await Promise.all([
-    pod("router", COMPONENT_LABELS.router, { 8888: ports.router, ...internal }),
-    pod("storagesvc", COMPONENT_LABELS.storagesvc, { 8000: ports.storage }),
+    pod("router", COMPONENT_LABELS.router, { [ROUTER_PORT]: ports.router, ...internal }),
+    pod("storagesvc", COMPONENT_LABELS.storagesvc, { [STORAGE_PORT]: ports.storage }),
     pod("executor", COMPONENT_LABELS.executor, { [EXECUTOR_PORT]: ports.executor }),
-    pod("local", { application: "fission-local" }, { 9000: ports.invocations }),
-    service("router", "router", 80, 8888),
-    service("storagesvc", "storagesvc", 80, 8000),
+    pod("local", { application: RECORDER.application }, { [RECORDER.port]: ports.invocations }),
+    service("router", "router", 80, ROUTER_PORT),
+    service("storagesvc", "storagesvc", 80, STORAGE_PORT),
     service("executor", "executor", 80, EXECUTOR_PORT),
     ports.internalRouter && service("router-internal", "router", INTERNAL_ROUTER_PORT, INTERNAL_ROUTER_PORT),
   ]);

@@ -1,12 +1,12 @@
 import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { contentOf, type ArchiveFile } from "../../archive/files";
+import { type ArchiveFile, contentOf } from "../../archive/files";
+import type { Stored } from "../../cluster/objects";
 import type { Context } from "../context";
-import type { Stored } from "../control-plane/objects";
-import { findRuntime } from "../hosts/runtimes";
+import { findHostRuntime } from "../hosts/runtimes";
 import { runBuildCommand } from "./builder";
-import type { Executor } from "./executor";
-import { SharedCode, type Fetcher } from "./fetcher";
+import type { ExecutorStandIn } from "./executor";
+import { type Fetcher, SharedCode } from "./fetcher";
 
 type Package = Stored<"Package">;
 
@@ -36,7 +36,7 @@ export class CodeOverrides {
   constructor(
     private readonly context: Context,
     private readonly fetcher: Fetcher,
-    private readonly executor: Executor,
+    private readonly executor: ExecutorStandIn,
   ) {}
 
   /** Throws the build's log if the files need a build and it fails. The old code then goes on serving. */
@@ -65,7 +65,7 @@ export class CodeOverrides {
     if (!source?.literal && !source?.url) return writeFiles(files, target);
 
     const { builder } = this.context.store.get("Environment", environment)?.spec ?? {};
-    const dependencyFiles = findRuntime(builder?.image ?? "")?.dependencyFiles;
+    const dependencyFiles = findHostRuntime(builder?.image ?? "")?.dependencyFiles;
     // Only the stock command is known to do nothing but install dependencies.
     if (!dependencyFiles || (buildcmd || builder?.command) !== "build") return this.build(pkg, files, target);
 

@@ -1,8 +1,9 @@
+import type { Condition, FissionStatus, StoredMetadata } from "../../cluster/objects";
 import type { Kind } from "../../fission/kinds";
 import { atLeast } from "../../fission/versions";
 import type { Context } from "../context";
 import { CONDITIONS_SINCE } from "../control-plane/crds";
-import { timestamp, type Condition, type FissionStatus, type Metadata } from "../control-plane/objects";
+import { timestamp } from "../control-plane/objects";
 
 /** By condition type. A condition with a `problem` is false. */
 export type Verdicts = Record<string, { readonly reason: string; readonly problem?: string }>;
@@ -18,12 +19,12 @@ export function conditionsOf(verdicts: Verdicts, observedGeneration?: number): C
 export async function reportConditions(
   { api, version }: Context,
   kind: Kind,
-  { metadata, status }: { metadata: Metadata; status?: FissionStatus },
+  { metadata, status }: { metadata: StoredMetadata; status?: FissionStatus },
   verdicts: Verdicts,
 ): Promise<void> {
   const conditions = conditionsOf(verdicts, metadata.generation);
   const gist = (list: Condition[] = []): string =>
     list.map(({ type, reason, observedGeneration }) => [type, reason, observedGeneration].join()).join();
   if (!atLeast(version, CONDITIONS_SINCE) || gist(conditions) === gist(status?.conditions)) return;
-  await api.patch(kind, metadata, { status: { conditions, observedGeneration: metadata.generation } }, "/status");
+  await api.patch(kind, metadata, { status: { conditions, observedGeneration: metadata.generation } }, "status");
 }

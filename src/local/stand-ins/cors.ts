@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import type { Spec } from "../../fission/specs";
+import type { Spec } from "../../fission/kinds";
 
 type Cors = NonNullable<Spec<"HTTPTrigger">["corsConfig"]>;
 

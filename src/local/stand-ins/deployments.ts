@@ -1,14 +1,15 @@
 /** The Deployments of pools, builders and functions. The API server judges each write, as it does Fission's. */
 import type { V1Container, V1ContainerState, V1OwnerReference } from "@kubernetes/client-node";
+import { ignoring } from "../../cluster/errors";
+import type { Json, ObjectRef, Stored } from "../../cluster/objects";
+import { messageOf } from "../../user-error";
 import type { Context } from "../context";
-import { ignoring } from "../control-plane/api";
-import { keyOf, ownedBy, type Address, type Stored } from "../control-plane/objects";
-import { messageOf } from "../log";
+import { AT_ONCE, keyOf, ownedBy } from "../control-plane/objects";
 import type { LocalNode } from "../node/local-node";
 import { PodLog } from "../node/pod-log";
 import { LoadError } from "./host-pool";
 
-export interface DeploymentDescription extends Address {
+export interface DeploymentDescription extends ObjectRef {
   /** Its selector too, which can never change. */
   readonly labels: Record<string, string>;
   readonly ownerReferences: V1OwnerReference[];
@@ -30,7 +31,7 @@ export function runtimeContainerOf({ metadata, spec: { runtime, resources } }: S
   return { name: metadata.name, image: runtime.image, env: runtime.container?.env, resources };
 }
 
-function stateAfter(error: unknown, { spec }: Stored<"Deployment">): V1ContainerState {
+function stateAfter(error: unknown, { spec }: Stored<"Deployment">): Json<V1ContainerState> {
   const isContainer = spec?.selector.matchLabels?.executorType === "container";
   if (isContainer && error instanceof LoadError) return { terminated: { exitCode: error.exitCode, reason: "Error" } };
   return {
@@ -67,7 +68,9 @@ export class Deployments {
     const previous = this.rollouts.get(key);
     this.rollouts.set(key, rollout);
     // A namespace that is being deleted refuses too.
-    const written = await this.context.api.put("Deployment", { metadata, spec }).catch(ignoring(403, 422));
+    const written = await this.context.api
+      .put("Deployment", { metadata, spec })
+      .catch(ignoring("forbidden", "invalid"));
     if (written) {
       this.rollouts.set(key, rollout);
       this.follow(written, rollout, rollOut).catch((error: unknown) =>
@@ -90,7 +93,7 @@ export class Deployments {
     if (this.rollouts.get(keyOf(metadata)) !== rollout) return;
     const { namespace, labels } = metadata;
     const stuck = store.list("Pod").filter((pod) => pod.metadata.ownerReferences?.[0]?.uid === metadata.uid);
-    await Promise.all(stuck.map((pod) => api.delete("Pod", pod.metadata)));
+    await Promise.all(stuck.map((pod) => api.delete("Pod", pod.metadata, AT_ONCE)));
     if (!failure) {
       this.rollouts.delete(keyOf(metadata));
       return this.report(metadata);
@@ -107,7 +110,7 @@ export class Deployments {
     await this.node.publish(pod, { log: error instanceof LoadError ? error.log : new PodLog() });
   }
 
-  private async report(address: Address): Promise<void> {
+  private async report(address: ObjectRef): Promise<void> {
     const { api } = this.context;
     const live = await api.get("Deployment", address);
     if (!live) return;
@@ -123,6 +126,6 @@ export class Deployments {
       availableReplicas: ready,
     };
     // The write that it conflicts with brings another report.
-    await api.replace("Deployment", { ...live, status }, "/status").catch(ignoring(404, 409));
+    await api.replace("Deployment", { ...live, status }, "status").catch(ignoring("not-found", "conflict"));
   }
 }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Stored } from "../../cluster/objects";
 import { poolSelector, poolSizeOf } from "../../fission/workloads";
 import type { Context } from "../context";
-import { ownedBy, type Stored } from "../control-plane/objects";
+import { ownedBy } from "../control-plane/objects";
 import { resolveVariables, type Variables } from "../node/variables";
 import { type Deployments, runtimeContainerOf } from "./deployments";
 import type { Tenancy } from "./tenancy";

@@ -1,8 +1,9 @@
 /** Fission's timer and its Kubernetes watcher. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { resourceOf, type Stored } from "../../cluster/objects";
 import { cronProblem, nextFiring } from "../../fission/cron";
+import { DEFAULTS } from "../../fission/defaults";
 import type { Context } from "../context";
-import { apiVersionOf, type Stored } from "../control-plane/objects";
 import { WATCHED_KINDS } from "./admission-rules";
 import type { Component } from "./chart";
 import { reportConditions } from "./conditions";
@@ -46,7 +47,7 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
   }
 
   supervise("TimeTrigger", "timer", async (trigger, publisher, signal) => {
-    const { cron, method = "POST", subpath = "/" } = trigger.spec;
+    const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = trigger.spec;
     const problem = cronProblem(cron);
     const Ready = { reason: problem ? "InvalidCron" : "CronRegistered", problem };
     await reportConditions(context, "TimeTrigger", trigger, { Ready });
@@ -68,7 +69,7 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
         "x-kubernetes-event-type": type,
         "x-kubernetes-object-type": kind,
       };
-      const body = JSON.stringify({ ...object, kind, apiVersion: apiVersionOf(kind) });
+      const body = JSON.stringify({ ...object, kind, apiVersion: resourceOf(kind).apiVersion });
       publisher.publish({ method: "POST", subpath: "", headers, body });
     });
     signal.addEventListener("abort", unsubscribe);

@@ -2,19 +2,20 @@
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../fission/signing";
+import { sha256Hex } from "../../bytes";
+import type { Stored } from "../../cluster/objects";
+import { listen, LOOPBACK } from "../../loopback";
 import type { Context } from "../context";
-import type { Stored } from "../control-plane/objects";
 import { CannotRun } from "../hosts/runtimes";
-import { handling, listen, LOOPBACK, sendText } from "../servers";
-import type { Executor } from "./executor";
+import { handling, sendText } from "../servers";
+import type { ExecutorStandIn } from "./executor";
 import { hasDeployment } from "./limits";
 import { isAuthentic } from "./signatures";
 
 /** A request can arrive before the watch that brings its Function. */
 const WATCH_LAG_MS = 5000;
 
-export async function startExecutorApi(context: Context, executor: Executor): Promise<number> {
+export async function startExecutorApi(context: Context, executor: ExecutorStandIn): Promise<number> {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const body = await buffer(request);
     if (!isAuthentic(context, "executor", request, sha256Hex(body))) return sendText(response, 401);

@@ -1,17 +1,20 @@
+import type { ObjectRef, Stored } from "../../cluster/objects";
+import { DEFAULTS } from "../../fission/defaults";
 import { atLeast } from "../../fission/versions";
+import { executorOf } from "../../fission/workloads";
+import { messageOf } from "../../user-error";
 import type { Context } from "../context";
-import { keyOf, type Address, type Stored } from "../control-plane/objects";
+import { keyOf } from "../control-plane/objects";
 import type { Change } from "../control-plane/store";
-import { findRuntime } from "../hosts/runtimes";
-import { messageOf } from "../log";
+import { findHostRuntime } from "../hosts/runtimes";
 import type { Deployments } from "./deployments";
 import { EnvironmentPools } from "./environment-pools";
 import { FunctionDeployment } from "./function-deployment";
 import type { FunctionPod, FunctionPods, PodTemplate } from "./function-pods";
-import { executorTypeOf, hasDeployment, limitsOf } from "./limits";
+import { hasDeployment, limitsOf } from "./limits";
+import { type Lease, Replicas } from "./replicas";
 import { roundTripFunction } from "./round-trip";
 import type { Tenancy } from "./tenancy";
-import { Workload, type Lease } from "./workload";
 
 type Fn = Stored<"Function">;
 
@@ -20,19 +23,16 @@ const FINALIZER = "fission.io/function-cleanup";
 /** Above this many function processes, a cold start stops the one that has been idle longest. */
 const PROCESS_BUDGET = 32;
 
-/** How long Fission keeps a pod that gets no call. */
-const IDLE_MS = 120_000;
-
 interface Deployed {
   fn: Fn;
-  readonly workload: Workload;
+  readonly replicas: Replicas;
   calledAt: number;
   /** Absent for a pooled function. */
   deployment?: FunctionDeployment;
 }
 
 /** Fission's executors: which changes reach running processes, and which do not. */
-export class Executor {
+export class ExecutorStandIn {
   private readonly deployed = new Map<string, Deployed>();
   private readonly pools: EnvironmentPools;
 
@@ -55,11 +55,11 @@ export class Executor {
     const deployed = this.deployed.get(metadata.uid);
     if (!deployed) throw new Error(`function ${metadata.name} does not exist`);
     deployed.calledAt = Date.now();
-    return deployed.workload.acquire();
+    return deployed.replicas.acquire();
   }
 
   hangUp({ metadata }: Fn): void {
-    this.deployed.get(metadata.uid)?.workload.hangUp();
+    this.deployed.get(metadata.uid)?.replicas.hangUp();
   }
 
   knows({ metadata }: Fn): boolean {
@@ -72,27 +72,27 @@ export class Executor {
     const deployment = this.deployed.get(fn.metadata.uid)?.deployment;
     if (deployment) return deployment.start(fn);
     const pod = await this.pods.tryOut(this.takeFromPool(fn), signal);
-    const timer = setTimeout(() => void pod.stop(), IDLE_MS).unref();
+    const timer = setTimeout(() => void pod.stop(), 1000 * DEFAULTS.idleTimeoutSeconds).unref();
     void pod.leaving.then(() => pod.stop()).then(() => clearTimeout(timer));
     await pod.shown;
   }
 
   /** Retires the processes of every Function that uses the Package. */
-  recycleUsersOf(pkg: Address): void {
-    for (const { workload } of this.usersOf(pkg)) workload.recycle();
+  recycleUsersOf(pkg: ObjectRef): void {
+    for (const { replicas } of this.usersOf(pkg)) replicas.recycle();
   }
 
   /** Starts the user of the Package that was called last, so that it answers sooner or says why it cannot. */
-  preload(pkg: Address): void {
+  preload(pkg: ObjectRef): void {
     const [latest] = this.usersOf(pkg).sort((a, b) => b.calledAt - a.calledAt);
     // A failure is already in the function's log.
-    latest?.workload.acquire().then(
+    latest?.replicas.acquire().then(
       (lease) => lease.release(),
       () => {},
     );
   }
 
-  private usersOf(pkg: Address): Deployed[] {
+  private usersOf(pkg: ObjectRef): Deployed[] {
     return [...this.deployed.values()].filter(
       ({ fn }) => keyOf({ name: "", ...fn.spec.package.packageref }) === keyOf(pkg),
     );
@@ -106,41 +106,41 @@ export class Executor {
     if (change.type === "DELETED" || deletionTimestamp) {
       this.deployed.delete(uid);
       deployed?.deployment?.remove();
-      return deployed?.workload.recycle();
+      return deployed?.replicas.recycle();
     }
     if (!deployed) {
-      const workload = new Workload(
+      const replicas = new Replicas(
         () => this.launch(added),
         () => limitsOf(this.context, added.fn),
       );
-      const added: Deployed = { fn, workload, calledAt: 0 };
+      const added: Deployed = { fn, replicas, calledAt: 0 };
       this.deployed.set(uid, added);
       return this.assign(added);
     }
     const previous = deployed.fn;
     deployed.fn = fn;
     if (previous.metadata.generation === generation && atLeast(version, "1.25")) return;
-    if (executorTypeOf(previous) !== executorTypeOf(fn)) return this.assign(deployed);
+    if (executorOf(previous) !== executorOf(fn)) return this.assign(deployed);
     if (deployed.deployment) return deployed.deployment.update(fn);
     // From 1.26 the router finds pods by the function's name, and only those of its present Environment are removed.
     const current = store.get("Environment", fn.spec.environment)?.metadata.uid;
-    deployed.workload.recycle(({ environmentUid }) => atLeast(version, "1.26") && environmentUid !== current);
+    deployed.replicas.recycle(({ environmentUid }) => atLeast(version, "1.26") && environmentUid !== current);
   }
 
   /** Hands the function to the executor that it names. */
   private assign(deployed: Deployed): void {
-    const { fn, workload } = deployed;
-    workload.recycle();
+    const { fn, replicas } = deployed;
+    replicas.recycle();
     deployed.deployment?.remove();
     deployed.deployment = hasDeployment(fn)
-      ? new FunctionDeployment(this.context, this.deployments, workload, fn)
+      ? new FunctionDeployment(this.context, this.deployments, replicas, fn)
       : undefined;
     if (this.tenancy.serves("executor", fn.metadata.namespace)) deployed.deployment?.create();
   }
 
   private onEnvironment({ type, object }: Change<"Environment">): void {
     if (type === "DELETED") return;
-    const runtime = findRuntime(object.spec.runtime.image);
+    const runtime = findHostRuntime(object.spec.runtime.image);
     if (runtime) this.pods.hosts.warm(runtime);
     for (const { fn, deployment } of this.deployed.values()) {
       if (keyOf(fn.spec.environment) === keyOf(object.metadata)) deployment?.followImage(object);
@@ -149,10 +149,10 @@ export class Executor {
 
   private onPoolReplaced({ metadata }: Stored<"Environment">): void {
     const isOfPool = ({ environmentUid }: FunctionPod): boolean => environmentUid === metadata.uid;
-    for (const { fn, workload, deployment } of this.deployed.values()) {
+    for (const { fn, replicas, deployment } of this.deployed.values()) {
       if (deployment) continue;
-      if (keyOf(fn.spec.environment) === keyOf(metadata)) workload.recycle((pod) => !isOfPool(pod));
-      else workload.retireWhere(isOfPool);
+      if (keyOf(fn.spec.environment) === keyOf(metadata)) replicas.recycle((pod) => !isOfPool(pod));
+      else replicas.retireWhere(isOfPool);
     }
   }
 
@@ -160,15 +160,15 @@ export class Executor {
   private onConfiguration(field: "secrets" | "configmaps", change: Change<"Secret"> | Change<"ConfigMap">): void {
     if (change.type !== "MODIFIED") return;
     const key = keyOf(change.object.metadata);
-    for (const { fn, workload, deployment } of this.deployed.values()) {
+    for (const { fn, replicas, deployment } of this.deployed.values()) {
       if (!fn.spec[field]?.some((reference) => keyOf(reference) === key)) continue;
       if (deployment) deployment.restart();
-      else workload.recycle();
+      else replicas.recycle();
     }
   }
 
   private checkServed(fn: Fn): void {
-    if (!executorTypeOf(fn)) throw new Error("its ExecutorType is empty");
+    if (!executorOf(fn)) throw new Error("its ExecutorType is empty");
     if (!this.tenancy.serves("executor", fn.metadata.namespace)) throw new Error("its namespace is not served");
   }
 
@@ -192,7 +192,7 @@ export class Executor {
 
   private makeRoom(): void {
     const idle = [...this.deployed.values()]
-      .flatMap(({ workload }) => workload.idle())
+      .flatMap(({ replicas }) => replicas.idle())
       .sort((a, b) => a.since - b.since);
     for (const { stop } of idle.slice(0, Math.max(0, this.pods.count + 1 - PROCESS_BUDGET))) stop();
   }

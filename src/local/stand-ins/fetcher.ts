@@ -1,26 +1,21 @@
-import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { createWriteStream } from "node:fs";
 import { copyFile, mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
-import { storageId } from "../../cluster/storage";
+import { sha256OfFile } from "../../bytes";
+import { isUsable } from "../../cluster/builds";
+import type { Stored } from "../../cluster/objects";
+import { storageId } from "../../fission/services";
 import type { ArchiveSpec } from "../../fission/specs";
 import { atLeast } from "../../fission/versions";
-import { FISSION_NAMESPACE, type Context } from "../context";
-import type { Stored } from "../control-plane/objects";
+import { type Context, FISSION_NAMESPACE } from "../context";
 import { remove } from "../folder";
 import { CannotRun } from "../hosts/runtimes";
 import { dataOf } from "../node/variables";
 import type { Storage } from "./storage";
-import { isZip, unzip } from "./zips";
+import { isZipFile, unzip } from "./zips";
 
 const DEPLOYMENT_NAME = "deployarchive";
-
-export async function sha256Of(file: string): Promise<string> {
-  const hash = createHash("sha256");
-  await pipeline(createReadStream(file), hash);
-  return hash.digest("hex");
-}
 
 /** A file or folder of code that is deleted when its last user lets go. */
 export class SharedCode {
@@ -59,8 +54,9 @@ export class Fetcher {
   ) {}
 
   /** The deployment of the live Package, held for the caller. Processes of one Package share a copy. */
-  deploymentOf({ metadata, spec, status }: Stored<"Package">, keepArchive = false): SharedCode {
-    if (status?.buildstatus !== "succeeded" && status?.buildstatus !== "none") {
+  deploymentOf(pkg: Stored<"Package">, keepArchive = false): SharedCode {
+    const { metadata, spec, status } = pkg;
+    if (!isUsable(pkg)) {
       throw new Error(`package ${metadata.name} is not ready: its build status is "${status?.buildstatus ?? ""}"`);
     }
     const key = [metadata.uid, metadata.generation, keepArchive].join();
@@ -95,9 +91,10 @@ export class Fetcher {
     } else {
       await this.download(archive.url ?? "", download);
       const expected = archive.checksum?.sum;
-      if (expected && expected !== (await sha256Of(download))) throw new Error(`checksum mismatch for ${archive.url}`);
+      if (expected && expected !== (await sha256OfFile(download)))
+        throw new Error(`checksum mismatch for ${archive.url}`);
     }
-    if (keepArchive || !(await isZip(download))) return rename(download, target);
+    if (keepArchive || !(await isZipFile(download))) return rename(download, target);
     await unzip(download, target, atLeast(this.context.version, "1.25"));
     await remove(download);
   }

@@ -1,18 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import type { V1Container, V2MetricSpec } from "@kubernetes/client-node";
 import pLimit from "p-limit";
-import { FETCHER, functionSelector, LOAD_FLAG, loadRequestOf } from "../../fission/workloads";
+import { ignoring } from "../../cluster/errors";
+import type { ObjectRef, Stored } from "../../cluster/objects";
+import { executorOf, FETCHER, functionSelector, LOAD_FLAG, loadRequestOf } from "../../fission/workloads";
 import type { Context } from "../context";
-import { ignoring } from "../control-plane/api";
-import { type Address, ownedBy, type Stored } from "../control-plane/objects";
+import { ownedBy } from "../control-plane/objects";
 import { containerCommand } from "../hosts/runtimes";
 import { resolveVariables, type Variables } from "../node/variables";
 import { type Deployments, runtimeContainerOf } from "./deployments";
 import { snapshotVariables, variablesOf } from "./environment-pools";
 import type { PodTemplate } from "./function-pods";
-import { executorTypeOf, keepsWarm } from "./limits";
+import { keepsWarm } from "./limits";
+import type { Replicas } from "./replicas";
 import { roundTripFunction } from "./round-trip";
-import type { Workload } from "./workload";
 
 type Fn = Stored<"Function">;
 type Template = Omit<PodTemplate, "variables">;
@@ -20,7 +21,7 @@ type Template = Omit<PodTemplate, "variables">;
 /** The only fields whose change updates the Deployment. */
 function rolloutFields(fn: Fn): unknown[] {
   const { environment, package: code, secrets, configmaps, podspec } = roundTripFunction(fn).spec;
-  return [environment, code, secrets, configmaps, executorTypeOf(fn) === "container" && podspec];
+  return [environment, code, secrets, configmaps, executorOf(fn) === "container" && podspec];
 }
 
 function containersOf({ fn: { metadata, spec }, environment }: Template): V1Container[] {
@@ -41,7 +42,7 @@ function containersOf({ fn: { metadata, spec }, environment }: Template): V1Cont
 /** The Deployment and the autoscaler of a newdeploy or container Function, which Fission's executor often fails to update. */
 export class FunctionDeployment {
   private readonly inTurn = pLimit(1);
-  private readonly address: Address;
+  private readonly address: ObjectRef;
   /** The Function that was last acted on in full. Each change is measured from it. */
   private settled: Fn;
   private template?: Template;
@@ -51,11 +52,11 @@ export class FunctionDeployment {
   constructor(
     private readonly context: Context,
     private readonly deployments: Deployments,
-    private readonly workload: Workload,
+    private readonly replicas: Replicas,
     private latest: Fn,
   ) {
     const { name, namespace, uid } = latest.metadata;
-    this.address = { name: `${executorTypeOf(latest)}-${name}-${uid.slice(0, 8)}`, namespace };
+    this.address = { name: `${executorOf(latest)}-${name}-${uid.slice(0, 8)}`, namespace };
     this.settled = latest;
   }
 
@@ -69,9 +70,9 @@ export class FunctionDeployment {
     let starting: Promise<void> | undefined;
     await this.inTurn(async () => {
       if (!(await this.context.api.get("Deployment", this.address))) await this.make(fn);
-      if (executorTypeOf(fn) !== "container" || !this.template) return;
+      if (executorOf(fn) !== "container" || !this.template) return;
       containerCommand(fn.spec);
-      await this.write(this.template, () => (starting = this.workload.acquire().then((lease) => lease.release())));
+      await this.write(this.template, () => (starting = this.replicas.acquire().then((lease) => lease.release())));
     });
     await starting;
   }
@@ -123,7 +124,7 @@ export class FunctionDeployment {
   }
 
   private async templateOf(fn: Fn): Promise<Template> {
-    if (executorTypeOf(fn) === "container") return { fn };
+    if (executorOf(fn) === "container") return { fn };
     const environment = await this.context.api.get("Environment", fn.spec.environment);
     if (!environment) throw new Error(`environment ${fn.spec.environment.name} does not exist`);
     return { fn, environment };
@@ -155,7 +156,7 @@ export class FunctionDeployment {
       labels: functionSelector(fn, template.environment),
       ownerReferences: ownedBy("Function", fn),
     };
-    await api.put("HorizontalPodAutoscaler", { metadata, spec }).catch(ignoring(403, 422));
+    await api.put("HorizontalPodAutoscaler", { metadata, spec }).catch(ignoring("forbidden", "invalid"));
   }
 
   /** False if it is refused, as for a MinScale of 0. A new TargetCPUPercent is overlooked. */
@@ -170,13 +171,13 @@ export class FunctionDeployment {
     const patching = this.context.api.patch("HorizontalPodAutoscaler", this.address, {
       spec: Object.fromEntries(changes),
     });
-    return (await patching.catch(ignoring(404, 422))) !== undefined;
+    return (await patching.catch(ignoring("not-found", "invalid"))) !== undefined;
   }
 
   /** False if it is refused, as when the labels or the Environment would change its selector. */
   private write(
     template: Template,
-    rollOut: () => Promise<void> | void = () => this.workload.roll(),
+    rollOut: () => Promise<void> | void = () => this.replicas.roll(),
   ): Promise<boolean> {
     const { fn, environment } = template;
     const description = {

@@ -1,13 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ignoring } from "../../cluster/errors";
+import type { Stored } from "../../cluster/objects";
+import { DEFAULTS } from "../../fission/defaults";
 import { atLeast } from "../../fission/versions";
-import { FETCHER, functionSelector, GENERATION_LABEL, RUNTIME_PORT } from "../../fission/workloads";
+import { executorOf, FETCHER, functionSelector, GENERATION_LABEL, RUNTIME_PORT } from "../../fission/workloads";
 import type { Context } from "../context";
-import { ignoring } from "../control-plane/api";
-import { pathOf, type Stored } from "../control-plane/objects";
+import { AT_ONCE } from "../control-plane/objects";
 import type { ServicePorts } from "../hosts/cluster-dns";
 import { SERVICES_VARIABLE } from "../hosts/protocol";
-import { containerCommand, runtimeOf } from "../hosts/runtimes";
+import { containerCommand, requireHostRuntime } from "../hosts/runtimes";
 import type { LocalNode, PodDescription } from "../node/local-node";
 import { type LogEntry, PodLog } from "../node/pod-log";
 import type { Variables } from "../node/variables";
@@ -17,8 +19,6 @@ import { type Host, type HostPool, LoadError } from "./host-pool";
 /** How long Fission's executor goes on asking a pod to load the code, and how often it has asked after a second. */
 const RETRYING_MS = 30_000;
 const QUICK_ATTEMPTS = 3;
-
-const MINIMUM_SPECIALIZATION_SECONDS = 120;
 
 export interface FunctionLogLine {
   readonly namespace: string;
@@ -43,18 +43,18 @@ export interface FunctionPod {
   readonly leaving: Promise<void>;
   readonly gone: Promise<void>;
   /** Asks its Pod to go, and leaves the process running. */
-  evict(): Promise<void>;
+  evict(): Promise<unknown>;
   stop(): Promise<void>;
 }
 
 function timeoutOf({ spec }: Stored<"Function">): number {
   const { SpecializationTimeout = 0 } = spec.InvokeStrategy.ExecutionStrategy;
-  return 1000 * Math.max(SpecializationTimeout, MINIMUM_SPECIALIZATION_SECONDS);
+  return 1000 * Math.max(SpecializationTimeout, DEFAULTS.specializationSeconds);
 }
 
 function describePod({ fn, environment }: PodTemplate, version: string): PodDescription {
   const { name, namespace, generation, resourceVersion } = fn.metadata;
-  const executorType = fn.spec.InvokeStrategy.ExecutionStrategy.ExecutorType ?? "";
+  const executorType = executorOf(fn);
   const isStamped = executorType === "poolmgr" && atLeast(version, "1.26");
   const { image } = environment?.spec.runtime ?? fn.spec.podspec?.containers[0] ?? {};
   const main = { name: environment?.metadata.name ?? name, image };
@@ -143,7 +143,7 @@ export class FunctionPods {
       return { host, load: () => host.specialize(undefined, timeoutOf(fn)) };
     }
     const { packageref: { name = "", namespace } = {}, functionName = "" } = fn.spec.package;
-    const runtime = runtimeOf(environment.spec.runtime.image);
+    const runtime = requireHostRuntime(environment.spec.runtime.image);
     const pkg = this.context.store.get("Package", { name, namespace });
     if (!pkg) throw new Error(`package ${name} does not exist`);
 
@@ -177,14 +177,13 @@ export class FunctionPods {
     const sidecars = new Map([[FETCHER, refusal?.fetcherLog ?? new PodLog()]]);
     const sandbox = { log: host.log, sidecars, ports: { [port]: socketPath }, onLeaving, onDeleted: () => void stop() };
     // A namespace that is being deleted takes no new Pods.
-    const shown = this.node.publish(pod, sandbox).catch(ignoring(403)).catch(report);
+    const shown = this.node.publish(pod, sandbox).catch(ignoring("forbidden")).catch(report);
     this.running.add(host);
     void gone.then(() => this.running.delete(host));
     Promise.all([shown, gone, refusal?.held])
-      .then(() => (stopping.aborted ? undefined : api.delete("Pod", pod)))
+      .then(() => (stopping.aborted ? undefined : api.delete("Pod", pod, AT_ONCE)))
       .catch(report);
-    const evict = (): Promise<void> =>
-      shown.then(() => api.request<void>("DELETE", pathOf("Pod", pod))).catch(ignoring(404));
+    const evict = (): Promise<unknown> => shown.then(() => api.delete("Pod", pod));
     return { socketPath, environmentUid: template.environment?.metadata.uid, shown, leaving, gone, evict, stop };
   }
 }

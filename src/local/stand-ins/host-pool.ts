@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import type { Context } from "../context";
 import { remove } from "../folder";
 import { READY_DESCRIPTOR, REFUSED, SOCKET, type Specialization } from "../hosts/protocol";
-import type { Runtime } from "../hosts/runtimes";
+import type { HostRuntime } from "../hosts/runtimes";
 import { PodLog } from "../node/pod-log";
 import { baseVariables, type Variables } from "../node/variables";
 import { startProcess, type TetheredProcess } from "../processes";
@@ -62,14 +62,14 @@ export class Host {
 
 /** Keeps one generic host started for each runtime in use, however many Environments and Functions there are. */
 export class HostPool {
-  private readonly spares = new Map<Runtime, Promise<Host | undefined>>();
+  private readonly spares = new Map<HostRuntime, Promise<Host | undefined>>();
   private readonly hosts = new Set<Host>();
 
   constructor(private readonly context: Context) {
     context.onStop(() => Promise.all([...this.hosts].map((host) => host.stop())));
   }
 
-  warm(runtime: Runtime): void {
+  warm(runtime: HostRuntime): void {
     if (this.spares.has(runtime)) return;
     // A host that cannot start is reported to the first call that needs one.
     this.spares.set(
@@ -78,7 +78,7 @@ export class HostPool {
     );
   }
 
-  async take(runtime: Runtime, variables: Variables): Promise<Host> {
+  async take(runtime: HostRuntime, variables: Variables): Promise<Host> {
     if (Object.keys(variables).some((name) => READ_AT_START.test(name))) return this.start(runtime, variables);
     const promised = this.spares.get(runtime);
     this.spares.delete(runtime);
@@ -87,7 +87,7 @@ export class HostPool {
     return spare && !spare.log.ended ? spare : this.start(runtime, {});
   }
 
-  private async start(runtime: Runtime, variables: Variables): Promise<Host> {
+  private async start(runtime: HostRuntime, variables: Variables): Promise<Host> {
     return this.run(await runtime.hostCommand(this.context.log), variables);
   }
 

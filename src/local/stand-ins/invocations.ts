@@ -1,6 +1,7 @@
 import http from "node:http";
 import type { Invocation } from "../../cluster/invocations";
-import { listen, sendJson, sendText, urlOf, type Listener } from "../servers";
+import { listen, type Listener } from "../../loopback";
+import { NOT_FOUND, sendJson, sendText, urlOf } from "../servers";
 
 const KEPT_INVOCATIONS = 500;
 
@@ -15,7 +16,7 @@ export class Invocations {
   listen(): Promise<Listener> {
     const server = http.createServer((request, response) => {
       if (urlOf(request).pathname === "/invocations") sendJson(response, 200, this.latest);
-      else sendText(response, 404, "404 page not found\n");
+      else sendText(response, 404, NOT_FOUND);
     });
     return listen(server);
   }

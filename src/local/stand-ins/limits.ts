@@ -1,19 +1,17 @@
 /** What a Function's executor allows its processes. */
+import type { Stored } from "../../cluster/objects";
+import { DEFAULTS } from "../../fission/defaults";
 import { atLeast } from "../../fission/versions";
+import { executorOf } from "../../fission/workloads";
 import type { Context } from "../context";
-import type { Stored } from "../control-plane/objects";
-import { findRuntime } from "../hosts/runtimes";
+import { findHostRuntime } from "../hosts/runtimes";
 import { snapshotVariables } from "./environment-pools";
-import type { Limits } from "./workload";
+import type { Limits } from "./replicas";
 
 type Fn = Stored<"Function">;
 
-export function executorTypeOf({ spec }: Fn): string {
-  return spec.InvokeStrategy.ExecutionStrategy.ExecutorType ?? "";
-}
-
 export function hasDeployment(fn: Fn): boolean {
-  return ["newdeploy", "container"].includes(executorTypeOf(fn));
+  return ["newdeploy", "container"].includes(executorOf(fn));
 }
 
 export function keepsWarm(fn: Fn): boolean {
@@ -21,10 +19,17 @@ export function keepsWarm(fn: Fn): boolean {
 }
 
 export function limitsOf(context: Context, fn: Fn): Limits {
-  const { concurrency, requestsPerPod, idletimeout = 120, onceOnly = false, InvokeStrategy, podspec } = fn.spec;
+  const {
+    concurrency,
+    requestsPerPod,
+    idletimeout = DEFAULTS.idleTimeoutSeconds,
+    onceOnly = false,
+    InvokeStrategy,
+    podspec,
+  } = fn.spec;
   const environment = context.store.get("Environment", fn.spec.environment);
   const variables = (environment && snapshotVariables(context, environment)) ?? {};
-  const isSerial = findRuntime(environment?.spec.runtime.image ?? "")?.isSerial(variables);
+  const isSerial = findHostRuntime(environment?.spec.runtime.image ?? "")?.isSerial(variables);
   const idleMs = keepsWarm(fn) ? Infinity : 1000 * idletimeout;
   const graceMs = 1000 * (environment?.spec.terminationGracePeriod ?? podspec?.terminationGracePeriodSeconds ?? 0);
   if (hasDeployment(fn)) {
@@ -38,7 +43,7 @@ export function limitsOf(context: Context, fn: Fn): Limits {
       keepsConnections: atLeast(context.version, "1.26"),
     };
   }
-  const [processes, perPod] = [concurrency || 500, requestsPerPod || 1];
+  const [processes, perPod] = [concurrency || DEFAULTS.concurrency, requestsPerPod || DEFAULTS.requestsPerPod];
   // Before 1.25 a replaced pod is left to go idle.
   const drainMs = atLeast(context.version, "1.25") ? graceMs : Infinity;
   const requestsPerProcess = isSerial || onceOnly ? 1 : perPod;

@@ -4,12 +4,15 @@ import { once } from "node:events";
 import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
+import type { Stored } from "../../cluster/objects";
+import { DEFAULTS } from "../../fission/defaults";
 import { atLeast } from "../../fission/versions";
-import type { Stored } from "../control-plane/objects";
-import { LOOPBACK, sendJson, sendText } from "../servers";
-import type { Executor } from "./executor";
+import { RUNTIME_PORT } from "../../fission/workloads";
+import { LOOPBACK } from "../../loopback";
+import { sendJson, sendText } from "../servers";
+import type { ExecutorStandIn } from "./executor";
+import { CapacityError } from "./replicas";
 import { isWebSocket, splice } from "./websockets";
-import { CapacityError } from "./workload";
 
 const CLIENT_LEFT = 499;
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "upgrade", "expect"];
@@ -47,7 +50,7 @@ function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Ca
     ...endToEnd(request.headers),
     ...(!forwarded && !forwardedHost && { forwarded: `host=${host};`, "x-forwarded-host": host }),
     ...(isWebSocket(request) && { connection: "Upgrade", upgrade: "websocket" }),
-    host: `${LOOPBACK}:8888`,
+    host: `${LOOPBACK}:${RUNTIME_PORT}`,
     "x-forwarded-for": [forwardedFor, request.socket.remoteAddress].filter(Boolean).join(", "),
     "x-fission-full-url": request.url,
     "x-fission-function-name": metadata.name,
@@ -84,17 +87,17 @@ function startClocks(
   const { streaming, functionTimeout } = spec;
   const clock = (seconds: number | undefined, failure: Failure): NodeJS.Timeout | undefined =>
     seconds ? setTimeout(() => abort.abort(failure), 1000 * seconds) : undefined;
-  const idle = streaming && clock(streaming.idleTimeoutSeconds || 60, FAILURES.streamIdle);
+  const idle = streaming && clock(streaming.idleTimeoutSeconds || DEFAULTS.streamIdleSeconds, FAILURES.streamIdle);
   const total = streaming
     ? clock(streaming.maxDurationSeconds, FAILURES.streamTooLong)
-    : clock(functionTimeout || 60, FAILURES.broken);
+    : clock(functionTimeout || DEFAULTS.timeoutSeconds, FAILURES.broken);
   const stop = (): void => [idle, total].forEach((timer) => clearTimeout(timer));
   abort.signal.addEventListener("abort", stop);
   return { onProgress: () => void idle?.refresh(), stop };
 }
 
 /** Resolves with the status that the call ended in. */
-export async function proxy(version: string, executor: Executor, call: Call): Promise<number> {
+export async function proxy(version: string, executor: ExecutorStandIn, call: Call): Promise<number> {
   const { fn, request, response, target, body, editHeaders = (same) => same } = call;
   const requestId = atLeast(version, "1.27") ? String(request.headers["x-fission-request-id"] ?? randomUUID()) : "";
   const idHeader = requestId ? { "x-fission-request-id": requestId } : {};

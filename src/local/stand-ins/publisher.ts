@@ -1,11 +1,12 @@
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sha256Hex } from "../../bytes";
 import { send } from "../../cluster/http";
+import type { ObjectRef } from "../../cluster/objects";
 import { internalPath } from "../../fission/services";
-import { sha256Hex, signedHeaders } from "../../fission/signing";
+import { signedHeaders } from "../../fission/signing";
 import { atLeast } from "../../fission/versions";
 import type { Context } from "../context";
-import type { Address } from "../control-plane/objects";
 import { mastersOf } from "./signatures";
 
 const ATTEMPTS = 10;
@@ -27,7 +28,7 @@ export class Publisher {
   constructor(
     private readonly context: Context,
     private readonly routerUrl: string,
-    private readonly fn: Required<Address>,
+    private readonly fn: Required<ObjectRef>,
     private readonly cancelled: AbortSignal,
   ) {}
 

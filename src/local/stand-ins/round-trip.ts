@@ -1,7 +1,7 @@
 /** What an object gains and loses when Fission reads it into a Go struct and writes the whole of it back. */
+import type { Stored } from "../../cluster/objects";
 import type { Resources } from "../../fission/pod-spec";
 import type { ArchiveSpec } from "../../fission/specs";
-import type { Stored } from "../control-plane/objects";
 
 const DECIMAL_SUFFIXES = ["m", "", "k", "M", "G", "T"];
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti"];

@@ -1,8 +1,9 @@
+import type { Stored } from "../../cluster/objects";
 import { compileTemplate } from "../../fission/routes";
 import { atLeast } from "../../fission/versions";
+import { messageOf } from "../../user-error";
 import type { Context } from "../context";
-import { keyOf, type Stored } from "../control-plane/objects";
-import { messageOf } from "../log";
+import { keyOf } from "../control-plane/objects";
 import { reportConditions } from "./conditions";
 import type { Tenancy } from "./tenancy";
 

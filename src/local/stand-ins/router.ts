@@ -2,25 +2,25 @@ import type { IncomingMessage, OutgoingHttpHeaders, Server, ServerResponse } fro
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import type { Duplex } from "node:stream";
+import { sha256Hex } from "../../bytes";
 import { readUpTo } from "../../cluster/http";
+import type { Stored } from "../../cluster/objects";
 import { HANG_UP_METHOD } from "../../fission/services";
-import { sha256Hex } from "../../fission/signing";
 import { atLeast, supports } from "../../fission/versions";
+import { listen } from "../../loopback";
 import type { Context } from "../context";
-import type { Stored } from "../control-plane/objects";
-import { handling, listen, sendJson, sendText } from "../servers";
+import { handling, NOT_FOUND, sendJson, sendText } from "../servers";
 import { releaseOf } from "./chart";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
-import type { Executor } from "./executor";
+import type { ExecutorStandIn } from "./executor";
 import type { Invocations } from "./invocations";
-import { proxy, type Call } from "./proxy";
-import { isActive, pickTarget, RouteTable, type Match } from "./route-table";
+import { type Call, proxy } from "./proxy";
+import { isActive, type Match, pickTarget, RouteTable } from "./route-table";
 import { isAuthentic } from "./signatures";
 import type { Tenancy } from "./tenancy";
 import { createRouterServer } from "./websockets";
 
 const INTERNAL_BODY_LIMIT_BYTES = 64 * 1024 * 1024;
-const NOT_FOUND = "404 page not found\n";
 
 type ParseError = Error & { rawPacket?: Buffer };
 
@@ -41,7 +41,7 @@ export class Router {
 
   constructor(
     private readonly context: Context,
-    private readonly executor: Executor,
+    private readonly executor: ExecutorStandIn,
     private readonly tenancy: Tenancy,
     private readonly invocations: Invocations,
   ) {

@@ -2,26 +2,26 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import getPort from "get-port";
+import { LOOPBACK } from "../../loopback";
 import type { Context } from "../context";
 import { runJobPods } from "../node/job-pods";
 import { LocalNode } from "../node/local-node";
-import { LOOPBACK } from "../servers";
 import { Builder } from "./builder";
 import { BuilderPods } from "./builder-pods";
 import { publishEndpoints } from "./chart";
 import { CodeOverrides } from "./code-overrides";
 import { Deployments } from "./deployments";
 import { runEventTriggers } from "./event-triggers";
-import { Executor } from "./executor";
+import { ExecutorStandIn } from "./executor";
 import { startExecutorApi } from "./executor-api";
 import { Fetcher } from "./fetcher";
 import { FunctionPods } from "./function-pods";
 import { HostPool } from "./host-pool";
 import { Invocations } from "./invocations";
 import { Router } from "./router";
-import { Storage, type PruneOptions } from "./storage";
+import { type PruneOptions, Storage } from "./storage";
 import { announceStoredOnly } from "./stored-only";
-import { Tenancy, type ServedNamespaces } from "./tenancy";
+import { type ServedNamespaces, Tenancy } from "./tenancy";
 
 export interface StandInOptions extends PruneOptions {
   /** @default the port of the last start, or else a free one */
@@ -52,7 +52,7 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   const fetcher = new Fetcher(context, storage);
   const pods = new FunctionPods(context, node, fetcher, new HostPool(context));
   const deployments = new Deployments(context, node);
-  const executor = new Executor(context, pods, deployments, tenancy);
+  const executor = new ExecutorStandIn(context, pods, deployments, tenancy);
   const invocations = new Invocations();
   const invocationList = await invocations.listen();
   context.onStop(() => invocationList.close());

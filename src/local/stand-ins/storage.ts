@@ -5,11 +5,13 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import busboy from "busboy";
+import { sha256Hex } from "../../bytes";
 import { STORAGE_LIMIT_BYTES } from "../../fission/limits";
-import { sha256Hex } from "../../fission/signing";
+import { ARCHIVE_PATH } from "../../fission/services";
+import { listen } from "../../loopback";
 import type { Context } from "../context";
 import { remove } from "../folder";
-import { handling, listen, sendJson, sendText, urlOf } from "../servers";
+import { handling, NOT_FOUND, sendJson, sendText, urlOf } from "../servers";
 import { isAuthentic } from "./signatures";
 
 /** Fission's ids are paths, so a client that forgets to escape one fails here too. */
@@ -76,7 +78,7 @@ export class Storage {
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = urlOf(request);
     if (pathname === "/healthz") return sendText(response, 200);
-    if (pathname !== "/v1/archive") return sendText(response, 404, "404 page not found\n");
+    if (pathname !== ARCHIVE_PATH) return sendText(response, 404, NOT_FOUND);
     if (request.method === "POST") return this.upload(request, response);
     if (!isAuthentic(this.context, "storagesvc", request, sha256Hex(""))) return sendText(response, 401);
     if (!["GET", "HEAD", "DELETE"].includes(request.method!)) return sendText(response, 405);

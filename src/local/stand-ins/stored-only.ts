@@ -1,7 +1,8 @@
+import type { Stored } from "../../cluster/objects";
 import type { Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import type { Context } from "../context";
-import { keyOf, type Stored } from "../control-plane/objects";
+import { keyOf } from "../control-plane/objects";
 import { inlineScriptOf } from "../hosts/runtimes";
 
 /** Says, once for each object, that the local cluster keeps it and does nothing with it. */

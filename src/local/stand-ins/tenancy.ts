@@ -1,13 +1,12 @@
-import { MANAGED_BY_ANNOTATION } from "../../fission/labels";
+import { ignoring } from "../../cluster/errors";
+import type { Stored } from "../../cluster/objects";
+import { ENABLED_LABEL, MANAGED_BY_ANNOTATION } from "../../fission/labels";
 import { AUTH_SECRET } from "../../fission/signing";
 import { supports } from "../../fission/versions";
-import { FISSION_NAMESPACE, type Context } from "../context";
-import { ignoring } from "../control-plane/api";
-import { ownedBy, type Stored } from "../control-plane/objects";
-import { COMPONENTS, NAMESPACES_VARIABLE, type Component } from "./chart";
+import { type Context, FISSION_NAMESPACE } from "../context";
+import { ownedBy } from "../control-plane/objects";
+import { type Component, COMPONENTS, NAMESPACES_VARIABLE } from "./chart";
 import { reportConditions } from "./conditions";
-
-const ENABLED_LABEL = "fission.io/enabled";
 
 export type ServedNamespaces = readonly string[] | "all";
 
@@ -46,7 +45,9 @@ export class Tenancy {
   async start(wanted: ServedNamespaces): Promise<void> {
     const { api, store } = this.context;
     const listed = wanted === "all" ? [] : wanted;
-    await Promise.all(listed.map((name) => api.create("Namespace", { metadata: { name } }).catch(ignoring(409))));
+    await Promise.all(
+      listed.map((name) => api.create("Namespace", { metadata: { name } }).catch(ignoring("conflict"))),
+    );
     const namespaces = (): readonly string[] =>
       wanted === "all" ? store.list("Namespace").map(({ metadata }) => metadata.name) : listed;
     const deployments = COMPONENTS.map((name) => store.get("Deployment", { namespace: FISSION_NAMESPACE, name })!);
@@ -79,7 +80,9 @@ export class Tenancy {
     const { name } = AUTH_SECRET;
     const master = store.get("Secret", { namespace: FISSION_NAMESPACE, name });
     if (!master || store.get("Secret", { namespace, name })) return;
-    await api.create("Secret", { metadata: { name, namespace }, data: master.data }).catch(ignoring(403, 409));
+    await api
+      .create("Secret", { metadata: { name, namespace }, data: master.data })
+      .catch(ignoring("forbidden", "conflict"));
   }
 
   /** Fission's controller makes the FissionTenant of a labelled namespace, and so can get there before a deploy. */
@@ -93,7 +96,7 @@ export class Tenancy {
       annotations: { [MANAGED_BY_ANNOTATION]: "label" },
       ownerReferences: ownedBy("Namespace", namespace),
     };
-    await api.create("FissionTenant", { metadata, spec: { namespace: name } }).catch(ignoring(409));
+    await api.create("FissionTenant", { metadata, spec: { namespace: name } }).catch(ignoring("conflict"));
   }
 
   private async reportTenant(tenant: Stored<"FissionTenant">): Promise<void> {

@@ -1,10 +1,12 @@
 import https from "node:https";
 import { json } from "node:stream/consumers";
 import type { V1ValidatingWebhook } from "@kubernetes/client-node";
-import { API_GROUP, PLURALS, type Kind } from "../../fission/kinds";
+import type { Stored } from "../../cluster/objects";
+import { API_GROUP, type Kind, KINDS } from "../../fission/kinds";
+import { listen, LOOPBACK } from "../../loopback";
 import type { Context } from "../context";
-import { timestamp, type Stored } from "../control-plane/objects";
-import { handling, listen, LOOPBACK, sendJson } from "../servers";
+import { timestamp } from "../control-plane/objects";
+import { handling, sendJson } from "../servers";
 import { admissionProblems, REVIEWED_KINDS } from "./admission-rules";
 import { initialBuildStatus } from "./builder";
 import { roundTripPackage } from "./round-trip";
@@ -53,7 +55,7 @@ export async function startWebhook(context: Context): Promise<() => Promise<void
         apiGroups: [API_GROUP],
         apiVersions: ["v1"],
         operations: ["CREATE", "UPDATE"],
-        resources: kinds.map((kind) => PLURALS[kind]),
+        resources: kinds.map((kind) => KINDS[kind].plural),
       },
     ],
   });

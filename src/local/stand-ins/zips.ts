@@ -1,20 +1,20 @@
 /** Zips as Fission's fetcher reads and writes them. */
 import { on } from "node:events";
-import { createWriteStream } from "node:fs";
-import { mkdir, open, stat } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
+import { mkdir, stat } from "node:fs/promises";
 import path from "node:path";
 import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import yauzl from "yauzl";
+import { isZip, ZIP_MARK_BYTES } from "../../bytes";
 
 const FILE_TYPE = 0o170000;
 const SYMBOLIC_LINK = 0o120000;
 
-export async function isZip(file: string): Promise<boolean> {
-  const handle = await open(file);
-  const { buffer } = await handle.read(Buffer.alloc(4)).finally(() => handle.close());
-  return buffer.toString("latin1") === "PK\x03\x04";
+export async function isZipFile(file: string): Promise<boolean> {
+  return isZip(await buffer(createReadStream(file, { end: ZIP_MARK_BYTES })));
 }
 
 /** Unless `refuseLinks`, a symbolic link becomes a plain file that holds its text. yauzl refuses escaping paths. */

@@ -1,12 +1,12 @@
 /** A candidate is a copy of a function under a name of its own. No trigger leads to it, so it can fail unseen. */
 import { randomBytes, randomUUID } from "node:crypto";
+import { sha256Hex } from "../../bytes";
 import { ignoring } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
 import { isReady, type Pod } from "../../cluster/objects";
+import type { Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { shorten } from "../../fission/names";
-import { sha256Hex } from "../../fission/signing";
-import type { Spec } from "../../fission/specs";
 import { FETCHER } from "../../fission/workloads";
 import type { HealthRequest } from "../../step-inputs";
 import { UserError } from "../../user-error";

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../cluster/client";
 import { ClusterError } from "../../cluster/errors";
-import { executorOf, type FissionFunction } from "../../cluster/functions";
+import type { FissionFunction } from "../../cluster/functions";
+import type { Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
-import type { Spec } from "../../fission/specs";
-import { poolSizeOf } from "../../fission/workloads";
+import { executorOf, poolSizeOf } from "../../fission/workloads";
 import type { EnvironmentCheckInput, FunctionCheckInput, Subject } from "../../step-inputs";
 import { UserError } from "../../user-error";
 import { inTurn } from "../run";

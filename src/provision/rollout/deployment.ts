@@ -1,8 +1,8 @@
 /** Brings the Deployment of a function in line with its Function, where Fission would not. */
 import { isDeepStrictEqual } from "node:util";
 import { ClusterError, ignoring } from "../../cluster/errors";
-import { executorOf, type FissionFunction } from "../../cluster/functions";
-import { functionSelector } from "../../fission/workloads";
+import type { FissionFunction } from "../../cluster/functions";
+import { executorOf, functionSelector } from "../../fission/workloads";
 import type { ServeInput } from "../../step-inputs";
 import { UserError } from "../../user-error";
 import { until } from "../waiting";

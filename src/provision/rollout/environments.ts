@@ -1,7 +1,7 @@
 /** An Environment's pool of idle pods. */
 import { isDeepStrictEqual } from "node:util";
 import { ignoring } from "../../cluster/errors";
-import type { FissionObject } from "../../cluster/objects";
+import type { ObjectOf } from "../../cluster/objects";
 import { poolSelector } from "../../fission/workloads";
 import { UserError } from "../../user-error";
 import { until } from "../waiting";
@@ -9,7 +9,7 @@ import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf }
 import type { Site } from "./site";
 import { hasEnvironment } from "./templates";
 
-export type Environment = FissionObject<"Environment">;
+export type Environment = ObjectOf<"Environment">;
 
 /** How long Fission's controllers may take to act on a write. */
 export const REACTION_SECONDS = 10;

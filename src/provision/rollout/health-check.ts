@@ -1,11 +1,12 @@
 import type { Cluster } from "../../cluster/client";
-import { messageOf } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
 import { readUpTo, send } from "../../cluster/http";
 import type { Pod } from "../../cluster/objects";
 import { forwardToPod } from "../../cluster/port-forward";
+import { DEFAULTS } from "../../fission/defaults";
 import { RUNTIME_PORT } from "../../fission/workloads";
 import type { HealthRequest } from "../../step-inputs";
+import { messageOf } from "../../user-error";
 import { excerptOf } from "./load-failure";
 import { logOf } from "./pods";
 
@@ -25,7 +26,7 @@ export async function healthProblemOf(
     "x-fission-function-namespace": fn.metadata.namespace,
   };
   const port = fn.spec.podspec?.containers[0]?.ports?.[0]?.containerPort ?? RUNTIME_PORT;
-  const timeout = 1000 * (fn.spec.functionTimeout || 60);
+  const timeout = 1000 * (fn.spec.functionTimeout || DEFAULTS.timeoutSeconds);
   const tunnel = await forwardToPod(cluster, pod, port);
   const call = async (): Promise<string | undefined> => {
     const request = {

@@ -7,6 +7,7 @@ import http from "node:http";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sha256Hex } from "../../bytes";
 import type { FissionFunction } from "../../cluster/functions";
 import { send } from "../../cluster/http";
 import { internalPortOf } from "../../cluster/invoke";
@@ -14,7 +15,6 @@ import { isReady, type Pod } from "../../cluster/objects";
 import { forwardToPod } from "../../cluster/port-forward";
 import { loadSigner } from "../../cluster/signer";
 import { HANG_UP_METHOD, internalPath, ROUTER_LABELS } from "../../fission/services";
-import { sha256Hex } from "../../fission/signing";
 import type { Site } from "./site";
 
 /** How long kube-proxy goes on sending new connections to a pod that is leaving. */

@@ -1,8 +1,9 @@
 /** What the pods of a Deployment say about why they do not serve. */
 import { text } from "node:stream/consumers";
-import { type Cluster, target } from "../../cluster/client";
+import type { Cluster } from "../../cluster/client";
 import { ignoring } from "../../cluster/errors";
 import type { ObjectOf, Pod } from "../../cluster/objects";
+import { requestFor } from "../../cluster/paths";
 import { FETCHER } from "../../fission/workloads";
 import { UserError } from "../../user-error";
 import { until } from "../waiting";
@@ -44,10 +45,10 @@ export async function logOf(cluster: Cluster, pod: Pod, container: string = main
   const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
   const previous = status?.lastState?.terminated && !status.state?.terminated ? true : undefined;
   const request = {
-    ...target("get", "Pod", pod.metadata, "log"),
+    ...requestFor("get", "Pod", pod.metadata, "log"),
     query: { container, previous, tailLines: LOG_LINES },
   };
-  const response = await cluster.api.open(request).catch(ignoring("not-found", "refused"));
+  const response = await cluster.server.open(request).catch(ignoring("not-found", "refused"));
   return response ? text(response) : "";
 }
 

@@ -1,9 +1,9 @@
 /** The step after a Function is written, which ends once that Function is what answers. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../../cluster/client";
-import { executorOf, type FissionFunction } from "../../cluster/functions";
+import type { FissionFunction } from "../../cluster/functions";
 import type { Pod } from "../../cluster/objects";
-import { GENERATION_LABEL, poolSizeOf } from "../../fission/workloads";
+import { executorOf, GENERATION_LABEL, poolSizeOf } from "../../fission/workloads";
 import type { ServeInput } from "../../step-inputs";
 import { rollOutDeployment } from "./deployment";
 import { awaitPool, readEnvironment } from "./environments";

@@ -1,5 +1,6 @@
 /** The Fission that a step works on, as its executor shows it. */
 import { text } from "node:stream/consumers";
+import { sha256Hex } from "../../bytes";
 import type { Cluster } from "../../cluster/client";
 import { ClusterError } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
@@ -10,7 +11,6 @@ import { findReadyPod, forwardToPod } from "../../cluster/port-forward";
 import type { Session } from "../../cluster/session";
 import { loadSigner, type Signer } from "../../cluster/signer";
 import { EXECUTOR_PORT } from "../../fission/services";
-import { sha256Hex } from "../../fission/signing";
 import type { Subject } from "../../step-inputs";
 
 /** Fission ends a start after the function's own time-out, and this is only for a connection that died. */

@@ -1,6 +1,6 @@
 /** Whether a Deployment's pod template has caught up with the Function or Environment that it is made from. */
+import type { Spec } from "../../fission/kinds";
 import type { Container } from "../../fission/pod-spec";
-import type { Spec } from "../../fission/specs";
 import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fission/workloads";
 import type { Deployment } from "./pods";
 

@@ -1,0 +1,124 @@
+/** The workload of a function that runs code in an Environment. */
+import { z } from "zod";
+import type { Spec } from "../../src/fission/kinds";
+import { digest, type Text } from "../../src/terraform/expression";
+import { AddedValue } from "../../src/terraform/revision";
+import { check, checkRange, type Shape } from "../checks/check";
+import { reference } from "../checks/common-props";
+import { fail } from "../checks/errors";
+import * as is from "../checks/schemas";
+import { Executor } from "../executor";
+import type { HandlerOptions } from "../function-options";
+import { checkReference } from "../identity/references";
+import type { OwnedObject } from "../object";
+import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../package";
+import { code } from "../packaging/code-schemas";
+import { resolveHandler } from "../packaging/entrypoint";
+import { addPrivateEnvironment } from "./private-environment";
+import { poolSchema, scalingSchema, warnIfNeverScales } from "./strategy";
+import { configurationShape, nameOf, references, type Workload } from "./workload";
+
+export const handlerShape: Shape<HandlerOptions> = {
+  ...configurationShape,
+  ...buildShape,
+  package: reference("Package").optional(),
+  environment: reference("Environment").optional(),
+  code: code.optional(),
+  entrypoint: is.word.optional(),
+  executor: z
+    .custom((value) => value instanceof Executor, "must be Executor.pool() or Executor.deployment().")
+    .optional(),
+};
+
+function resolvePackage(owner: OwnedObject, options: HandlerOptions): IPackage {
+  const {
+    package: shared,
+    environment,
+    code,
+    build,
+    buildCommand,
+    buildId,
+    buildTimeoutSeconds,
+    silenceWarnings,
+  } = options;
+  const ofPackage = { code, build, buildCommand, buildId, buildTimeoutSeconds, silenceWarnings };
+  if (!shared) {
+    if (!environment || !code) fail(owner, "it has nothing to run. Set package, or both environment and code.");
+    checkReference(owner, "environment", environment);
+    const name = owner.derivedName(PACKAGE_NAME_LIMIT);
+    return new Package(owner, "Package", { ...ofPackage, name, namespace: owner.namespace, environment, code });
+  }
+  const [misplaced] = Object.entries(ofPackage).find(([, value]) => value !== undefined) ?? [];
+  if (misplaced) fail(owner, `${misplaced} has no effect beside package. Set it on the Package.`);
+  if (environment && environment !== shared.environment) {
+    fail(
+      owner,
+      `environment is ${environment.node.path}, and the package's is ${shared.environment.node.path}. Remove environment.`,
+    );
+  }
+  checkReference(owner, "package", shared);
+  checkReference(owner, "the package's environment", shared.environment);
+  shared.checkUser(owner);
+  return shared;
+}
+
+export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workload & { readonly package: IPackage } {
+  const { strategy } = options.executor ?? Executor.pool();
+  const isPooled = strategy.type === "poolmgr";
+  check(owner, isPooled ? poolSchema : scalingSchema, strategy.options, "executor");
+  if (!isPooled) checkRange(owner, strategy.options, "minScale", "maxScale");
+
+  const fissionPackage = resolvePackage(owner, options);
+  const { environment } = fissionPackage;
+  const { language, entrypoint } = resolveHandler(owner, fissionPackage, options.entrypoint);
+  const own = addPrivateEnvironment(owner, environment, options, { isPooled, code: () => fissionPackage.readiness });
+  const shared = own ? undefined : environment.definition;
+  if (isPooled && shared?.props.poolSize === 0) {
+    fail(
+      owner,
+      `${environment.node.path} has poolSize 0, so no pod would ever run this function. Raise it, or use Executor.deployment().`,
+    );
+  }
+
+  if (!isPooled && environment.definition) {
+    const { cpu = options.cpu, podSpec } = environment.definition.props;
+    if (cpu === undefined && !podSpec?.containers) warnIfNeverScales(owner, strategy.options, options.silenceWarnings);
+  }
+
+  /** Fission restarts a Deployment when this marker changes, but not when its Environment does. */
+  const restartMarker = (): Text | undefined => {
+    const markerOf = (spec: object): Text => {
+      const { runtime, resources, imagepullsecret, terminationGracePeriod } = spec as Spec<"Environment">;
+      return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
+    };
+    if (isPooled) return undefined;
+    return own
+      ? new AddedValue(markerOf(own.object.spec), undefined)
+      : shared && markerOf(shared.spec(environment.name));
+  };
+
+  const { namespace } = owner;
+  const { codeKeys } = fissionPackage;
+  return {
+    package: fissionPackage,
+    strategy,
+    language,
+    code: {
+      deployed: [codeKeys.deployed, entrypoint],
+      written: [codeKeys.written, entrypoint],
+    },
+    sharedEnvironment: shared,
+    // Fission's builder writes it.
+    handling: { computed: ["spec.package.packageref.resourceversion"] },
+    dependsOn: () => [...fissionPackage.readiness, ...(own ? [own.resource] : environment.readiness)],
+    spec: () => ({
+      environment: { name: own?.name ?? environment.name, namespace },
+      package: {
+        packageref: { name: fissionPackage.currentName, namespace, resourceversion: restartMarker() },
+        functionName: entrypoint,
+      },
+      secrets: references(namespace, options.secrets?.map(nameOf)),
+      configmaps: references(namespace, options.configMaps?.map(nameOf)),
+    }),
+  };
+}

@@ -1,0 +1,91 @@
+import { Construct } from "constructs";
+import type { Spec } from "../../src/fission/kinds";
+import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
+import type { EnvVar } from "../../src/fission/pod-spec";
+import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
+import type { Text } from "../../src/terraform/expression";
+import type { ITerraformDependable } from "../../src/terraform/framework";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
+import { Manifest } from "../../src/terraform/manifest";
+import { envVars, resources, secretEnvVars } from "../../src/terraform/variables";
+import { fail } from "../checks/errors";
+import type { EnvironmentDefinition, IEnvironment } from "../environment";
+import type { ConfigurationOptions } from "../function-options";
+import type { OwnedObject } from "../object";
+import { addEnvSecret, type EnvSecret } from "./workload";
+
+export interface PrivateUse {
+  readonly isPooled: boolean;
+  /** What must be ready before a Deployment's copy is edited. */
+  readonly code: () => readonly ITerraformDependable[];
+}
+
+interface Overrides extends Pick<ConfigurationOptions, "memoryMb" | "cpu"> {
+  readonly env: Readonly<Record<string, string>>;
+  readonly secret: EnvSecret | undefined;
+  readonly poolSize: number;
+}
+
+function copySpec(shared: EnvironmentDefinition, name: Text, overrides: Overrides): object {
+  const { secret, memoryMb, cpu } = overrides;
+  const spec = shared.spec(name) as Spec<"Environment">;
+  const { container } = spec.runtime;
+  const ownNames = [...Object.keys(overrides.env), ...(secret?.keys ?? [])];
+  const inherited = (container?.env ?? []).filter((variable) => !ownNames.includes(variable.name));
+  const plain = [...inherited, ...(envVars(overrides.env) as EnvVar[])].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const env = [...plain, ...(secret ? secretEnvVars(secret.name, secret.keys) : [])];
+  const hasResources = memoryMb !== undefined || cpu !== undefined;
+  return {
+    ...spec,
+    runtime: { ...spec.runtime, container: env.length > 0 ? { ...container, name, env } : container },
+    builder: undefined,
+    poolsize: overrides.poolSize,
+    resources: hasResources ? resources(memoryMb ?? shared.props.memoryMb, cpu ?? shared.props.cpu) : spec.resources,
+  };
+}
+
+/**
+ * Fission has variables and resources only on an Environment, so a function with its own gets a copy of its
+ * Environment. A pool would take up an edit at once, so there any change makes a new copy. A Deployment cannot move
+ * to another Environment, and takes up an edit only when it is told to, so its copy is edited.
+ */
+export function addPrivateEnvironment(
+  owner: OwnedObject,
+  { definition: shared }: IEnvironment,
+  options: ConfigurationOptions,
+  { isPooled, code }: PrivateUse,
+): Manifest | undefined {
+  const { env = {}, secretEnv = {}, memoryMb, cpu } = options;
+  if (Object.keys({ ...env, ...secretEnv }).length === 0 && memoryMb === undefined && cpu === undefined)
+    return undefined;
+  if (!shared) {
+    fail(
+      owner,
+      "env, secretEnv, memoryMb and cpu need a copy of the Environment, and fromName gives only its name. Declare an Environment in this app.",
+    );
+  }
+  const secret = addEnvSecret(owner, options);
+  const overrides = { env, memoryMb, cpu, secret, poolSize: isPooled ? 1 : 0 };
+  const name = owner.derivedName(ENVIRONMENT_NAME_LIMIT - REVISION_SUFFIX_LENGTH);
+  const scope = new Construct(owner, "Environment");
+  // Two addresses, so that a change of executor makes a new copy.
+  if (isPooled) addressBy(scope, () => logicalIdOf(owner)?.concat("_Pool"));
+  return new Manifest(scope, {
+    target: owner.target,
+    kind: "Environment",
+    identity: isPooled ? { type: "revised", also: () => secretEnv } : { type: "lasting" },
+    describe: () => ({
+      name,
+      namespace: owner.namespace,
+      labels: shared.props.labels,
+      annotations: shared.props.annotations,
+      spec: (fullName) => copySpec(shared, fullName, overrides),
+      dependsOn: [
+        ...owner.tenantOf(),
+        ...(shared.props.dependsOn ?? []),
+        ...(secret ? [secret.resource] : []),
+        ...(isPooled ? [] : code()),
+      ],
+    }),
+  });
+}

@@ -1,0 +1,110 @@
+/** The executor's part of a Function's spec. */
+import type { Construct } from "constructs";
+import { DEFAULTS } from "../../src/fission/defaults";
+import type { Spec } from "../../src/fission/kinds";
+import { type Dynamic, type DynamicFields, hcl, isDynamic } from "../../src/terraform/expression";
+import { updateAt } from "../../src/terraform/patches";
+import { type Shape, strict } from "../checks/check";
+import * as is from "../checks/schemas";
+import { warn } from "../checks/warnings";
+import type { WarningId } from "../configure";
+import type { ExecutorOptions, PoolOptions, ScalingOptions, Strategy } from "../executor";
+
+const executorShape: Shape<ExecutorOptions> = {
+  idleTimeoutSeconds: is.integer(1).optional(),
+  specializationTimeoutSeconds: is.integer(DEFAULTS.specializationSeconds).optional(),
+};
+
+export const scalingShape: Shape<ScalingOptions> = {
+  ...executorShape,
+  minScale: is.integer(0).optional(),
+  maxScale: is.integer(1).optional(),
+  targetCpuPercent: is.integer(1, 99).optional(),
+};
+
+export const scalingSchema = strict<ScalingOptions>(scalingShape);
+export const poolSchema = strict<PoolOptions>({
+  ...executorShape,
+  concurrency: is.integer(1).optional(),
+  requestsPerPod: is.integer(1).optional(),
+  retainPods: is.integer(0).optional(),
+  onceOnly: is.flag.optional(),
+});
+
+/** For pods that request no CPU. */
+export function warnIfNeverScales(
+  construct: Construct,
+  options: ScalingOptions,
+  silenced?: readonly WarningId[],
+): void {
+  const { minScale = DEFAULTS.minScale, maxScale = 1 } = options;
+  if (isDynamic([minScale, maxScale]) || maxScale <= Math.max(minScale, 1)) return;
+  const message = `maxScale is ${maxScale}, but the autoscaler goes by the share of its requested CPU that a pod uses, and none is requested. Set cpu.`;
+  warn(construct, silenced, "never-scales", message);
+}
+
+/** Fission reads `TargetCPUPercent` only when it creates an autoscaler, and these whenever they change. */
+export function withMetrics(
+  spec: DynamicFields<StrategySpec>,
+  { type, options }: Strategy,
+): DynamicFields<StrategySpec> {
+  if (type === "poolmgr" || options.targetCpuPercent === undefined) return spec;
+  const target = { type: "Utilization", averageUtilization: options.targetCpuPercent };
+  const hpaMetrics = [{ type: "Resource", resource: { name: "cpu", target } }];
+  return updateAt(spec, "InvokeStrategy.ExecutionStrategy", (execution) => ({ ...(execution as object), hpaMetrics }));
+}
+
+/** The same executor, keeping no pod while idle. */
+export function idleAtZero(strategy: Strategy): Strategy {
+  if (strategy.type === "poolmgr") return { type: "poolmgr", options: { ...strategy.options, retainPods: 0 } };
+  return { type: strategy.type, options: { ...strategy.options, minScale: 0 } };
+}
+
+type StrategySpec = Pick<
+  Spec<"Function">,
+  "InvokeStrategy" | "idletimeout" | "concurrency" | "requestsPerPod" | "retainPods" | "onceOnly"
+>;
+
+/** Fission's controllers write every scaling field and drop other zeros, so the spec does the same. */
+export function strategySpec(strategy: Strategy): DynamicFields<StrategySpec> {
+  const {
+    idleTimeoutSeconds = DEFAULTS.idleTimeoutSeconds,
+    specializationTimeoutSeconds = DEFAULTS.specializationSeconds,
+  } = strategy.options;
+  const invoke = (
+    MinScale: number,
+    MaxScale: Dynamic<number>,
+    TargetCPUPercent: number,
+  ): Dynamic<StrategySpec["InvokeStrategy"]> => ({
+    StrategyType: "execution",
+    ExecutionStrategy: {
+      ExecutorType: strategy.type,
+      MinScale,
+      MaxScale,
+      TargetCPUPercent,
+      SpecializationTimeout: specializationTimeoutSeconds,
+    },
+  });
+  if (strategy.type === "poolmgr") {
+    const {
+      concurrency = DEFAULTS.concurrency,
+      requestsPerPod = DEFAULTS.requestsPerPod,
+      retainPods = 0,
+      onceOnly,
+    } = strategy.options;
+    return {
+      InvokeStrategy: invoke(0, 0, 0),
+      idletimeout: idleTimeoutSeconds,
+      concurrency,
+      requestsPerPod,
+      retainPods: isDynamic(retainPods) ? hcl`${retainPods} > 0 ? ${retainPods} : null` : retainPods || undefined,
+      onceOnly: onceOnly || undefined,
+    };
+  }
+  const { minScale = DEFAULTS.minScale, maxScale, targetCpuPercent = DEFAULTS.targetCpuPercent } = strategy.options;
+  const lowestMaximum = isDynamic(minScale) ? hcl`max(${minScale}, 1)` : Math.max(minScale, 1);
+  return {
+    InvokeStrategy: invoke(minScale, maxScale ?? lowestMaximum, targetCpuPercent),
+    idletimeout: idleTimeoutSeconds,
+  };
+}

@@ -1,0 +1,42 @@
+/**
+ * What Fission or its CLI uses for a setting that is not given. The constructs send these, the local cluster applies
+ * them, and the tools assume them. A change here changes every user's objects.
+ */
+export const DEFAULTS = {
+  namespace: "default",
+  /** Where Fission's own pods run. */
+  fissionNamespace: "fission",
+  poolSize: 3,
+  terminationGraceSeconds: 360,
+  /** For one call. */
+  timeoutSeconds: 60,
+  /** For a stream's silence. */
+  streamIdleSeconds: 60,
+  /** Until a pod that gets no call is removed. */
+  idleTimeoutSeconds: 120,
+  /** For a pod to load the code. It is also the least that Fission allows. */
+  specializationSeconds: 120,
+  concurrency: 500,
+  requestsPerPod: 1,
+  minScale: 1,
+  targetCpuPercent: 80,
+  schedule: { method: "POST", subpath: "/" },
+  queue: {
+    maxRetries: 0,
+    contentType: "application/json",
+    pollingIntervalSeconds: 30,
+    cooldownSeconds: 300,
+    minConsumers: 0,
+    maxConsumers: 100,
+  },
+  canary: { stepPercent: 20, intervalSeconds: 120, failureThresholdPercent: 10 },
+} as const;
+
+/** The settings that `defaults` has, each from `given` unless it is undefined there. */
+export function withDefaults<Given extends object, Defaults extends Partial<Given>>(
+  given: Given,
+  defaults: Defaults,
+): Required<Pick<Given, keyof Defaults & keyof Given>> {
+  const entries = Object.entries(defaults).map(([key, value]) => [key, given[key as keyof Given] ?? value]);
+  return Object.fromEntries(entries) as Required<Given>;
+}

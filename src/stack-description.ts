@@ -1,0 +1,98 @@
+/**
+ * What the synth says about a stack, in a file beside its `cdk.tf.json`. The tools read this, not Terraform's text.
+ * A value that only Terraform will know is absent. Within a format, fields are only added.
+ */
+import type { CodeSource } from "./archive/source";
+import type { Kind } from "./fission/kinds";
+
+export const DESCRIPTION_FILE = "fission.json";
+export const DESCRIPTION_FORMAT = 1;
+
+interface Declared {
+  /** The path of the construct that declares it. */
+  readonly construct: string;
+  /** Its Terraform address, without an instance's key. */
+  readonly address: string;
+}
+
+export interface DescribedObject extends Declared {
+  readonly kind: Kind;
+  readonly name?: string;
+  /** Whether `name` is only the start of the name on the cluster. */
+  readonly hasSuffix: boolean;
+  readonly namespace?: string;
+  readonly enabled?: boolean;
+}
+
+export interface DescribedStep extends Declared {
+  readonly step: string;
+}
+
+export interface DescribedNamespace {
+  readonly name: string;
+  /** False if the stack takes it to exist. */
+  readonly isCreated: boolean;
+}
+
+export interface DescribedRoute extends Declared {
+  readonly methods?: readonly string[];
+  readonly host?: string;
+  readonly path?: string;
+  readonly isPrefix: boolean;
+  readonly url?: string;
+  /** The construct paths of its functions. */
+  readonly functions: readonly string[];
+}
+
+export interface DescribedFile {
+  readonly path: string;
+  readonly size: number;
+  readonly executable: boolean;
+  readonly sha256: string;
+}
+
+/** A Package whose code is on the machine that synthesizes. */
+export interface DescribedPackage extends Declared {
+  /** The value of its `LABELS.package`. */
+  readonly name: string;
+  readonly namespace?: string;
+  /** Paths start at the folder of `cdktf.json`. Absent for inline code. */
+  readonly source?: Exclude<CodeSource, { kind: "inline" }>;
+  readonly isBuilt: boolean;
+  readonly files: readonly DescribedFile[];
+}
+
+export interface DescribedWarning {
+  readonly construct: string;
+  readonly id: string;
+  /** As CDKTF's manifest has it. */
+  readonly message: string;
+}
+
+export interface StackContents {
+  readonly objects: readonly DescribedObject[];
+  readonly steps: readonly DescribedStep[];
+  readonly namespaces: readonly DescribedNamespace[];
+  readonly routes: readonly DescribedRoute[];
+  readonly packages: readonly DescribedPackage[];
+  readonly warnings: readonly DescribedWarning[];
+}
+
+export interface StackDescription extends StackContents {
+  readonly format: typeof DESCRIPTION_FORMAT;
+  readonly stack: string;
+}
+
+/** For a stack that has none of the library's constructs. */
+export function emptyDescription(stack: string): StackDescription {
+  return {
+    format: DESCRIPTION_FORMAT,
+    stack,
+    objects: [],
+    steps: [],
+    namespaces: [],
+    routes: [],
+    packages: [],
+    warnings: [],
+  };
+}

@@ -1,0 +1,67 @@
+/** Collects a stack's description from its constructs, and writes it at synth. */
+import fs from "node:fs";
+import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, type StackContents, type StackDescription } from "../stack-description";
+import { isDynamic } from "./expression";
+import type { TerraformStack } from "./framework";
+import { addStackFile } from "./stack-files";
+
+type Section = keyof StackContents;
+type Entry<S extends Section> = StackContents[S][number];
+
+const describers = new WeakMap<TerraformStack, StackDescriber>();
+
+/** `value`, unless only Terraform will know it. */
+export function known<T>(value: T): T | undefined {
+  return isDynamic(value) ? undefined : value;
+}
+
+export class StackDescriber {
+  static of(stack: TerraformStack): StackDescriber {
+    if (!describers.has(stack)) describers.set(stack, new StackDescriber(stack));
+    return describers.get(stack)!;
+  }
+
+  private readonly sources: { section: Section; describe: () => unknown }[] = [];
+
+  private constructor(private readonly stack: TerraformStack) {
+    addStackFile(stack, "fission-description", DESCRIPTION_FILE, (file) =>
+      fs.writeFileSync(file, `${JSON.stringify(this.description(), null, 2)}\n`),
+    );
+  }
+
+  /** `describe` is asked at synth, and gives undefined for no entry. */
+  add<S extends Section>(section: S, describe: () => Entry<S> | undefined): void {
+    this.sources.push({ section, describe });
+  }
+
+  addNamespace(name: () => string, isCreated: boolean): void {
+    this.add("namespaces", () => (isDynamic(name()) ? undefined : { name: name(), isCreated }));
+  }
+
+  private description(): StackDescription {
+    const objects = this.entries("objects");
+    const mentioned = this.entries("namespaces");
+    const names = new Set([
+      ...mentioned.map(({ name }) => name),
+      ...objects.flatMap(({ namespace }) => namespace ?? []),
+    ]);
+    return {
+      format: DESCRIPTION_FORMAT,
+      stack: this.stack.node.id,
+      objects,
+      steps: this.entries("steps"),
+      namespaces: [...names].map((name) => ({
+        name,
+        isCreated: mentioned.some((each) => each.name === name && each.isCreated),
+      })),
+      routes: this.entries("routes"),
+      packages: this.entries("packages"),
+      warnings: this.entries("warnings"),
+    };
+  }
+
+  private entries<S extends Section>(section: S): Entry<S>[] {
+    const described = this.sources.filter((source) => source.section === section).map(({ describe }) => describe());
+    return described.filter((entry) => entry !== undefined) as Entry<S>[];
+  }
+}

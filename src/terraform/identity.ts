@@ -1,0 +1,100 @@
+/** Which changes make another object, and the names and Terraform settings that bring that about. */
+import type { Construct } from "constructs";
+import type { Handling } from "./applier";
+import type { Block, Lifecycle } from "./block";
+import { concat, digest, type Expression, hcl, raw, type Text } from "./expression";
+import { addLastingRevision, addRevision, addWatch } from "./revision";
+import type { ApplierName } from "./target";
+
+/** How many characters a name grows by, for each kind of identity. */
+export const KEYED_SUFFIX_LENGTH = 14;
+export const REVISION_SUFFIX_LENGTH = 9;
+
+/** When a change makes another object instead of editing this one. */
+export type Identity =
+  /** Never. With `recreatedOn`, a change of that value deletes the object and creates it under the same name. */
+  | { readonly type: "fixed"; readonly recreatedOn?: () => unknown }
+  /** Never, but its name ends as a revised object's does. */
+  | { readonly type: "lasting" }
+  /** When `content`, which Terraform must know at plan time, changes. Going back to an object that still exists is free. */
+  | { readonly type: "keyed"; readonly content: () => unknown }
+  /** When anything in the object or in `also` changes, even a value that is unknown until the apply. */
+  | {
+      readonly type: "revised";
+      readonly also?: () => unknown;
+      /** False if nothing needs the old object while the new one is made. */
+      readonly overlaps?: boolean;
+    };
+
+/** What a change is measured by. Each is asked at synth. */
+export interface Contents {
+  /** The object as its props make it. */
+  readonly declared: () => unknown[];
+  /** What the escape hatches have changed. */
+  readonly edits: () => unknown[];
+}
+
+export class Naming {
+  private readonly revision?: Block;
+  private readonly watch?: Block;
+
+  constructor(
+    scope: Construct,
+    private readonly identity: Identity,
+    private readonly applier: ApplierName,
+    private readonly contents: Contents,
+  ) {
+    const { declared, edits } = contents;
+    if (identity.type === "revised")
+      this.revision = addRevision(scope, () => [...declared(), identity.also?.(), ...edits()]);
+    if (identity.type === "lasting") this.revision = addLastingRevision(scope);
+    if (identity.type === "fixed" && identity.recreatedOn) this.watch = addWatch(scope, identity.recreatedOn);
+  }
+
+  get isFixed(): boolean {
+    return this.identity.type === "fixed";
+  }
+
+  /** Whether the old object serves until whatever refers to it has moved to the new one. */
+  get overlaps(): boolean {
+    return this.identity.type === "revised" ? this.identity.overlaps !== false : !this.isFixed;
+  }
+
+  /** The key of the resource's one instance. Undefined unless it is `keyed`. */
+  get key(): Text | undefined {
+    if (this.identity.type !== "keyed") return undefined;
+    const [content, edits] = [this.identity.content(), this.contents.edits()];
+    return digest(edits.length > 0 ? [content, edits] : content, 8);
+  }
+
+  get forEach(): Expression | undefined {
+    const { key } = this;
+    return key === undefined ? undefined : hcl`toset([${key}])`;
+  }
+
+  get lifecycle(): Lifecycle {
+    return {
+      ...(this.overlaps && { create_before_destroy: true }),
+      ...(this.watch && { replace_triggered_by: [this.watch.address] }),
+    };
+  }
+
+  /** The whole name, as the resource itself spells it. It depends on the applier, as both objects exist during a switch. */
+  nameFrom(start: string): Text {
+    if (this.isFixed) return start;
+    const suffix = (seed: Expression, length: number): Expression =>
+      hcl`substr(sha1(${concat(this.applier, seed)}), 0, ${length})`;
+    if (this.revision) return concat(start, "-", suffix(this.revision.at(".id"), 8));
+    // An object that timed out is tainted, and its replacement needs a name of its own.
+    return concat(start, "-", raw("each.key"), "-", suffix(raw("plantimestamp()"), 4));
+  }
+
+  handling(described: Handling = {}): Handling {
+    const { type } = this.identity;
+    return {
+      ...described,
+      frozen: type === "keyed" ? ["metadata.name", ...(described.frozen ?? [])] : undefined,
+      renamedOnChange: type === "revised" || undefined,
+    };
+  }
+}
