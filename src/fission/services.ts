@@ -12,6 +12,9 @@ export const STORAGE_PORT = 8000;
 
 export const ARCHIVE_PATH = "/v1/archive";
 
+/** "true" on an executor that gives each pooled function a Service, as it can from 1.26. */
+export const FUNCTION_SERVICES_VARIABLE = "ENABLE_FUNCTION_SERVICES";
+
 /** A method that the router passes on and that no runtime knows. */
 export const HANG_UP_METHOD = "HANGUP";
 

@@ -13,6 +13,7 @@ export const FEATURES = {
   gateway: "1.26",
   streaming: "1.26",
   tool: "1.26",
+  functionServices: "1.26",
   tenant: "1.27",
 } as const;
 

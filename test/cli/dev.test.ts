@@ -183,9 +183,12 @@ test("Ctrl-C leaves no process", async () => {
   const own = new Dev(other.directory);
   onTestFinished(() => own.interrupt().then(() => other.remove()));
   await own.deployed();
-  const children = descendantsOf(own.child.pid!);
-  for (const name of ["kube-apiserver", "server.py"])
-    expect(children.map(({ command }) => command).join()).toContain(name);
+  const children = await eventually(() => {
+    const found = descendantsOf(own.child.pid!);
+    for (const name of ["kube-apiserver", "server.py"])
+      expect(found.map(({ command }) => command).join()).toContain(name);
+    return found;
+  });
   expect(await own.interrupt()).toBe(0);
   expect(stillAlive(children)).toEqual([]);
 });

@@ -122,6 +122,30 @@ shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
         await project.expectEmptyPlan();
       });
 
+      test("code that cannot load disturbs no other function", async () => {
+        const project = fixture.project("bystander");
+        const loading =
+          (source: string): Definition =>
+          (stack) => {
+            const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1 });
+            const add = (id: string, text: string, options: fission.PoolOptions) =>
+              new fission.Function(stack, id, {
+                environment,
+                code: fission.Code.fromInline(text, "main.js"),
+                executor: fission.Executor.pool(options),
+              });
+            const stamped = "const body = `${Math.random()}`; module.exports = async () => ({ status: 200, body });";
+            add("other", stamped, { idleTimeoutSeconds: 3600 }).addRoute(`/${project.id}`);
+            if (source) add("broken", source, { onceOnly: true });
+          };
+        await project.deploy(loading(""));
+        await eventually(async () => expect(await fixture.status(`/${project.id}`)).toBe(200));
+        const before = await fixture.text(`/${project.id}`);
+        expect(await project.failToDeploy(loading("throw new Error();"))).toContain("does not load");
+        await fixture.idle();
+        expect(await fixture.text(`/${project.id}`), "the same pod answers").toBe(before);
+      });
+
       test("a build that fails or times out keeps the old code, and destroy leaves nothing after one", async () => {
         const project = fixture.project("build");
         const { id } = project;

@@ -5,6 +5,7 @@ import { ignoring } from "../../cluster/errors";
 import { RECORDER } from "../../cluster/invocations";
 import {
   EXECUTOR_PORT,
+  FUNCTION_SERVICES_VARIABLE,
   INTERNAL_ROUTER_PORT,
   ROUTER_LABELS,
   ROUTER_PORT,
@@ -48,6 +49,7 @@ export function releaseOf(version: string): string {
 
 function containerOf(name: string, version: string): V1Container {
   const tenancy = supports(version, "tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
+  const services = supports(version, "functionServices") ? [{ name: FUNCTION_SERVICES_VARIABLE, value: "true" }] : [];
   const master = supports(version, "internalRouter")
     ? [{ name: AUTH_VARIABLE, valueFrom: { secretKeyRef: AUTH_SECRET } }]
     : [];
@@ -58,6 +60,7 @@ function containerOf(name: string, version: string): V1Container {
       { name: "FISSION_DEFAULT_NAMESPACE", value: "default" },
       { name: NAMESPACES_VARIABLE, value: "default" },
       ...tenancy,
+      ...services,
       ...master,
     ],
   };

@@ -1,6 +1,6 @@
 import type { ObjectRef, Stored } from "../../cluster/objects";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast } from "../../fission/versions";
+import { atLeast, supports } from "../../fission/versions";
 import { executorOf } from "../../fission/workloads";
 import { messageOf } from "../../user-error";
 import type { Context } from "../context";
@@ -71,7 +71,10 @@ export class ExecutorStandIn {
     this.checkServed(fn);
     const deployment = this.deployed.get(fn.metadata.uid)?.deployment;
     if (deployment) return deployment.start(fn);
-    const pod = await this.pods.tryOut(this.takeFromPool(fn), signal);
+    const pod = await this.pods.tryOut(this.takeFromPool(fn), signal).catch((error: unknown) => {
+      if (fn.spec.onceOnly && !supports(this.context.version, "functionServices")) this.crash();
+      throw error;
+    });
     const timer = setTimeout(() => void pod.stop(), 1000 * DEFAULTS.idleTimeoutSeconds).unref();
     void pod.leaving.then(() => pod.stop()).then(() => clearTimeout(timer));
     await pod.shown;
@@ -165,6 +168,12 @@ export class ExecutorStandIn {
       if (deployment) deployment.restart();
       else replicas.recycle();
     }
+  }
+
+  /** Before 1.26 a `onceOnly` function that fails to load does this. The next executor removes all of this one's pods. */
+  private crash(): void {
+    this.context.log("The executor has crashed, as Fission's would.");
+    for (const { replicas } of this.deployed.values()) replicas.recycle();
   }
 
   private checkServed(fn: Fn): void {

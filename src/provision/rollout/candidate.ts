@@ -7,6 +7,7 @@ import { isReady, type Pod } from "../../cluster/objects";
 import type { Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { shorten } from "../../fission/names";
+import { FUNCTION_SERVICES_VARIABLE } from "../../fission/services";
 import { FETCHER } from "../../fission/workloads";
 import type { HealthRequest } from "../../step-inputs";
 import { UserError } from "../../user-error";
@@ -154,8 +155,9 @@ export async function tryInPool(site: Site, trial: Trial, environment: Environme
         StrategyType: "execution",
         ExecutionStrategy: { ExecutorType: "poolmgr", SpecializationTimeout },
       },
-      // Or Fission would make a Service for it.
-      onceOnly: true,
+      retainPods: undefined,
+      // It keeps Fission from making a Service for the candidate. An older executor crashes if such a one fails to load.
+      onceOnly: site.setting(FUNCTION_SERVICES_VARIABLE) === "true",
     },
   };
   try {
