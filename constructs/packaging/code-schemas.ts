@@ -11,7 +11,7 @@ const relativePath = is.textThat("a relative path with forward slashes and no . 
 );
 
 export const code = is.must('a Code, as in Code.fromDirectory("src")', (value) => value instanceof Code);
-export const directoryOptions = strict<DirectoryOptions>({ exclude: patterns, executable: patterns });
+const directoryOptions = strict<DirectoryOptions>({ exclude: patterns, executable: patterns });
 
 export const ORIGIN_SCHEMAS: Record<CodeOrigin["kind"], z.ZodType> = {
   directory: z.object({ path, options: directoryOptions }),

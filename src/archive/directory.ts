@@ -6,9 +6,9 @@ import { UserError } from "../user-error";
 import { type ArchiveFile, describeLargest } from "./files";
 import { readOptionalText } from "./text";
 
-export const IGNORE_FILE = ".fissionignore";
+const IGNORE_FILE = ".fissionignore";
 export const FILE_LIMIT = 50_000;
-export const BYTE_LIMIT = 1024 ** 3;
+const BYTE_LIMIT = 1024 ** 3;
 
 /** Listed in doc/code.md. A `!pattern` brings one back. */
 export const DEFAULT_EXCLUDES = [

@@ -15,15 +15,19 @@ export interface Installation {
   readonly authSecret?: string;
 }
 
+/** The release that an image's or a chart's name ends in. */
+export function releaseIn(name = ""): string | undefined {
+  return /[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(name)?.[1];
+}
+
 export async function readInstallation({ cluster, fissionNamespace }: Session): Promise<Installation | undefined> {
   const deployment = await cluster.get("Deployment", { namespace: fissionNamespace, name: "executor" });
   if (!deployment) return undefined;
   const container = deployment.spec?.template.spec?.containers[0];
   const setting = (name: string): string | undefined =>
     container?.env?.find((variable) => variable.name === name)?.value || undefined;
-  const release = (text = ""): string | undefined => /[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(text)?.[1];
   return {
-    version: release(container?.image) ?? release(deployment.metadata.labels?.chart),
+    version: releaseIn(container?.image) ?? releaseIn(deployment.metadata.labels?.chart),
     tenancy: setting("FISSION_TENANCY_MODE") ?? "static",
     namespaces: (setting("FISSION_RESOURCE_NAMESPACES") ?? "default").split(",").map((name) => name.trim()),
     functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),

@@ -112,7 +112,7 @@ export function describeRoles(permissions: Permission[]): string {
 }
 
 /** Such as `get, list on functions, packages in namespace "shop"`, for permissions of one place. */
-export function describePermissions(permissions: Permission[]): string {
+function describePermissions(permissions: Permission[]): string {
   const verbsByPlace = new Map<string, string[]>();
   for (const { verb, resource, subresource, name } of permissions) {
     const place = [resource, subresource, name].filter(Boolean).join("/");

@@ -1,6 +1,6 @@
 /** Kubernetes rewrites a quantity in its shortest form, and Terraform reports any other as a change. */
 
-export const CPU_LIMIT_CORES = 999;
+const CPU_LIMIT_CORES = 999;
 
 export function memoryQuantity(mebibytes: number): string {
   if (mebibytes % 1024 ** 2 === 0) return `${mebibytes / 1024 ** 2}Ti`;

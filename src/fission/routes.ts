@@ -7,7 +7,7 @@ const ROUTER_PATHS = ["/router-healthz", "/readyz", "/_version", "/auth/login"];
 /** `{name}` or `{name:pattern}`, where the pattern may hold counts such as `{2,3}`. */
 const VARIABLE = /\{([^{}:]*)(?::((?:[^{}]|\{[^{}]*\})*))?\}/g;
 
-export function isTemplate(path: string): boolean {
+function isTemplate(path: string): boolean {
   return path.includes("{");
 }
 

@@ -42,6 +42,12 @@ export function poolSelector(environment: Identified): Labels {
   };
 }
 
+/** The labels in `selector`, as `key=value`, that the pods of the Environment's pool would no longer have. */
+export function lostLabels(selector: Labels, environment: Identified): string[] {
+  const labels = poolSelector(environment);
+  return Object.entries(selector).flatMap(([key, value]) => (labels[key] === value ? [] : `${key}=${value}`));
+}
+
 /** A build waits for a builder with these, so for one that was made after the Environment's last write. */
 export function builderSelector({ metadata: { name, resourceVersion = "" } }: Identified): Labels {
   return { owner: "buildermgr", envName: name, envResourceVersion: resourceVersion };

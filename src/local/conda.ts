@@ -12,7 +12,7 @@ import { runProcess } from "./processes";
 const CLIENTS = ["micromamba", "mamba", "conda"];
 const PROGRESS_INTERVAL_MS = 10_000;
 
-export function cacheDirectory(): string {
+function cacheDirectory(): string {
   const base = process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache");
   return path.resolve(process.env.CDKTF_FISSION_CACHE || path.join(base, "cdktf-fission"));
 }

@@ -29,7 +29,7 @@ function subjectOf(scope: Construct, { manifest, fissionNamespace }: Verificatio
 }
 
 /** The part of an Environment that decides whether code loads in it. */
-export function runtimeSettings(spec: object): unknown[] {
+function runtimeSettings(spec: object): unknown[] {
   const { runtime, resources, imagepullsecret, keeparchive } = spec as Spec<"Environment">;
   return [runtime, resources, imagepullsecret, keeparchive];
 }

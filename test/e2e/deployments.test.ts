@@ -4,12 +4,11 @@ import * as fission from "../../constructs";
 import { eventually, ref } from "../local/fixture";
 import { leastDeployer } from "../support/deployer";
 import { folder } from "../support/files";
-import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { releasedLibrary } from "../support/released";
+import { request } from "../support/requests";
 import { useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
-import { request } from "../support/requests";
 
 const fixture = useFission();
 const POST = { method: "POST" };
@@ -99,18 +98,6 @@ test("a changed targetCpuPercent reaches the autoscaler", async () => {
     }, 20_000);
   }
   await project.expectEmptyPlan();
-});
-
-test("a changed label of an Environment does not keep its variables from the pool", async () => {
-  const project = fixture.project("pool");
-  for (const word of ["one", "two"]) {
-    await project.deploy((stack) => {
-      const props = { runtime: fission.Runtime.NODE, poolSize: 1, labels: { word }, env: { WORD: word } };
-      const environment = new fission.Environment(stack, "node", props);
-      new fission.Function(stack, "api", { environment, code: saying("process.env.WORD") }).addRoute(`/${project.id}`);
-    });
-    expect(await fixture.text(`/${project.id}`)).toBe(word);
-  }
 });
 
 test("a failed deploy leaves the old code its secrets, keys and values both", async () => {

@@ -164,6 +164,7 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
 
 test("a Job runs an existing Function's code from Fission's namespace, with a run id and a payload from variables", async () => {
   const project = fixture.project("borrowed");
+  const networkPolicy = supports(fixture.version, "internalRouter");
   await project.synth((stack) => {
     const python = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON, poolSize: 0 });
     const source =
@@ -180,7 +181,7 @@ test("a Job runs an existing Function's code from Fission's namespace, with a ru
       runId,
       payload,
       driverNamespace: "fission",
-      networkPolicy: true,
+      networkPolicy,
     });
     return { result: job.result };
   });
@@ -191,10 +192,11 @@ test("a Job runs an existing Function's code from Fission's namespace, with a ru
   expect(
     ownedBy(`${project.id}-job-default-job`, await fixture.api.list("Secret", { namespace: "fission" })),
   ).toHaveLength(1);
+  if (!networkPolicy) return;
   const { items } = await request(fixture.api, "GET", "/apis/networking.k8s.io/v1/namespaces/fission/networkpolicies");
   expect(ownedBy<any>(project.id, items)[0].spec.ingress).toEqual([
     {
-      ports: [{ port: supports(fixture.version, "internalRouter") ? 8889 : 8888, protocol: "TCP" }],
+      ports: [{ port: 8889, protocol: "TCP" }],
       from: [
         {
           namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": "fission" } },

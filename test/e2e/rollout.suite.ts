@@ -5,6 +5,7 @@ import { eventually, ref } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
+import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { REAL, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
@@ -144,6 +145,31 @@ shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
         expect(await project.failToDeploy(loading("throw new Error();"))).toContain("does not load");
         await fixture.idle();
         expect(await fixture.text(`/${project.id}`), "the same pod answers").toBe(before);
+      });
+
+      test("a changed label of an Environment never leaves its pool with old variables, or with no pods", async () => {
+        const project = fixture.project("pool");
+        const release =
+          (WORD: string, labels: Record<string, string>): Definition =>
+          (stack) => {
+            const props = { runtime: fission.Runtime.NODE, poolSize: 1, labels, env: { WORD } };
+            const environment = new fission.Environment(stack, "node", props);
+            new fission.Function(stack, "api", { environment, code: saying("process.env.WORD") }).addRoute(
+              `/${project.id}`,
+            );
+          };
+        const answer = () => fixture.text(`/${project.id}`);
+        await project.deploy(release("one", { team: "a" }));
+        await eventually(async () => expect(await answer()).toBe("one"));
+        const relabelled = release("two", { team: "b" });
+        if (isNew(fixture.version)) {
+          await project.deploy(relabelled);
+        } else {
+          expect(await project.failToDeploy(relabelled)).toContain("Restore the labels team=a");
+          expect(await answer()).toBe("one");
+          await project.deploy(release("two", { team: "a", added: "b" }));
+        }
+        expect(await answer()).toBe("two");
       });
 
       test("a build that fails or times out keeps the old code, and destroy leaves nothing after one", async () => {

@@ -21,6 +21,11 @@ test("newer fields and kinds are unknown, and a bad schedule or name is refused"
   await expect(local.deploy("with.dot", {})).rejects.toThrow("DNS-1123");
 });
 
+test("a Function with no StrategyType is refused", async () => {
+  const fn = { InvokeStrategy: { ExecutionStrategy: { ExecutorType: "poolmgr" } } };
+  await expect(local.deploy("untyped", { fn })).rejects.toThrow("StrategyType must be execution");
+});
+
 test("every Function is public, with no signature and no finalizer", async () => {
   await local.serve("open", { namespace: "listed", files: { ...answering("request.url"), link: { link: "main.js" } } });
   expect(await local.text("/fission-function/listed/open/sub?x")).toBe("/sub?x");

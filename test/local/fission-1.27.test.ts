@@ -73,7 +73,7 @@ describe("admission", () => {
       package: { packageref: ref("rewritten") },
       resources: { limits: { cpu: "500m", memory: "1Gi" } },
       InvokeStrategy: {
-        StrategyType: "",
+        StrategyType: "execution",
         ExecutionStrategy: {
           ExecutorType: "poolmgr",
           MinScale: 0,

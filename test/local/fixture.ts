@@ -93,7 +93,7 @@ export class Fixture {
       spec: {
         environment: metadata,
         package: { packageref: metadata, functionName: entrypoint },
-        InvokeStrategy: { ExecutionStrategy: { ExecutorType: "poolmgr" } },
+        InvokeStrategy: { StrategyType: "execution", ExecutionStrategy: { ExecutorType: "poolmgr" } },
         ...deployment.fn,
       },
     });

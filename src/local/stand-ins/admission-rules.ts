@@ -100,7 +100,8 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
       }
       check(new Set(list.map(({ name }) => name)).size === list.length || !since("1.24"), `${field}: duplicate name`);
     }
-    check((InvokeStrategy.StrategyType || "execution") === "execution", "StrategyType must be execution");
+    const strategyType = InvokeStrategy.StrategyType || (since("1.25") ? "execution" : "");
+    check(strategyType === "execution", "StrategyType must be execution");
     check(["", "poolmgr", "newdeploy", "container"].includes(ExecutorType), `${ExecutorType} is not an executor type`);
     if (ExecutorType === "newdeploy" || ExecutorType === "container") {
       check(MinScale >= 0 && MaxScale >= Math.max(1, MinScale), "MaxScale must be at least 1 and at least MinScale");

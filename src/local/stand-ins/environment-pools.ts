@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Stored } from "../../cluster/objects";
-import { poolSelector, poolSizeOf } from "../../fission/workloads";
+import { supports } from "../../fission/versions";
+import { lostLabels, poolSelector, poolSizeOf } from "../../fission/workloads";
 import type { Context } from "../context";
 import { ownedBy } from "../control-plane/objects";
 import { resolveVariables, type Variables } from "../node/variables";
@@ -44,6 +45,8 @@ interface Pool {
   /** As the pool's Deployment has it. */
   readonly environment: Environment;
   readonly idle: (Variables | undefined)[];
+  /** Before 1.25 the executor sees only pods with the labels that the pool was made with. */
+  readonly firstSelector: Record<string, string>;
 }
 
 /**
@@ -77,7 +80,10 @@ export class EnvironmentPools {
   take({ metadata }: Environment): { environment: Environment; variables: Variables } {
     const pool = this.pools.get(metadata.uid);
     if (!pool?.idle.length) throw new Error(`environment ${metadata.name} has a poolsize of 0, so no pod`);
-    const { environment, idle } = pool;
+    const { environment, idle, firstSelector } = pool;
+    if (!supports(this.context.version, "relabelledPools") && lostLabels(firstSelector, environment).length > 0) {
+      throw new Error(`the executor sees no pod of environment ${metadata.name}, whose labels have changed`);
+    }
     const variables = idle.shift() ?? variablesOf(this.context, environment);
     idle.push(snapshotVariables(this.context, environment));
     return { environment, variables };
@@ -91,7 +97,11 @@ export class EnvironmentPools {
       { length: poolSizeOf(environment.spec) },
       (_, index) => (isKept && previous.idle[index]) || variables,
     );
-    this.pools.set(environment.metadata.uid, { environment, idle });
+    this.pools.set(environment.metadata.uid, {
+      environment,
+      idle,
+      firstSelector: previous?.firstSelector ?? poolSelector(environment),
+    });
     if (!isKept) this.onReplaced(environment);
   }
 

@@ -7,7 +7,7 @@ const DECIMAL_SUFFIXES = ["m", "", "k", "M", "G", "T"];
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti"];
 
 /** The form in which Kubernetes prints a quantity: `0.5` is `500m`, and `1024Mi` is `1Gi`. */
-export function canonicalQuantity(quantity: string): string {
+function canonicalQuantity(quantity: string): string {
   const [, digits, suffix = ""] = /^([\d.]+)([A-Za-z]*)$/.exec(quantity) ?? [];
   const [suffixes, base] = suffix.endsWith("i") ? [BINARY_SUFFIXES, 1024] : [DECIMAL_SUFFIXES, 1000];
   if (!digits || !suffixes.includes(suffix)) return quantity;

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ignoring } from "../../cluster/errors";
 import type { ObjectOf } from "../../cluster/objects";
-import { poolSelector } from "../../fission/workloads";
+import { lostLabels, poolSelector } from "../../fission/workloads";
 import { UserError } from "../../user-error";
 import { until } from "../waiting";
 import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "./pods";
@@ -56,6 +56,19 @@ async function reselect(site: Site, environment: Environment, pool: Deployment):
   await touch(site, environment);
 }
 
+/** Before 1.25 the executor sees only pods with the pool's first labels, so a pool without them would serve nothing. */
+async function followLabels(site: Site, environment: Environment, pool: Deployment, subject: string): Promise<void> {
+  const selector = pool.spec?.selector.matchLabels ?? {};
+  if (isDeepStrictEqual(selector, poolSelector(environment))) return;
+  const lost = lostLabels(selector, environment);
+  if (lost.length === 0 || site.supports("relabelledPools")) return reselect(site, environment, pool);
+  if (hasEnvironment(pool, environment.spec)) return;
+  throw new UserError(
+    `${subject} keeps its old settings, since Fission before 1.25 cannot update a pool whose labels have changed. ` +
+      `Restore the labels ${lost.join(", ")}, or give the Environment another name.`,
+  );
+}
+
 export interface PoolWait {
   readonly path: string;
   /** The Environment that messages name, if this one stands in for another. */
@@ -72,8 +85,7 @@ export async function awaitPool(site: Site, environment: Environment, wait: Pool
   const pool = await until(3 * REACTION_SECONDS, find);
   if (!pool)
     throw new UserError(`${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`);
-  if (!isDeepStrictEqual(pool.spec?.selector.matchLabels, poolSelector(environment)))
-    await reselect(site, environment, pool);
+  await followLabels(site, environment, pool, subject);
   await until(REACTION_SECONDS, async () => {
     const latest = await find();
     return latest && latest.spec?.replicas !== 0 && hasEnvironment(latest, environment.spec);

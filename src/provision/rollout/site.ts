@@ -5,12 +5,14 @@ import type { Cluster } from "../../cluster/client";
 import { ClusterError } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
 import { send } from "../../cluster/http";
+import { releaseIn } from "../../cluster/installation";
 import type { Pod } from "../../cluster/objects";
 import { describeRoles, missingPermissions, type Permission } from "../../cluster/permissions";
 import { findReadyPod, forwardToPod } from "../../cluster/port-forward";
 import type { Session } from "../../cluster/session";
 import { loadSigner, type Signer } from "../../cluster/signer";
 import { EXECUTOR_PORT } from "../../fission/services";
+import { type Feature, OLDEST_VERSION, supports } from "../../fission/versions";
 import type { Subject } from "../../step-inputs";
 
 /** Fission ends a start after the function's own time-out, and this is only for a connection that died. */
@@ -48,6 +50,11 @@ export class Site implements Session {
 
   setting(name: string): string | undefined {
     return this.executor.spec?.containers[0]?.env?.find((variable) => variable.name === name)?.value || undefined;
+  }
+
+  /** False too if the executor's image names no release. */
+  supports(feature: Feature): boolean {
+    return supports(releaseIn(this.executor.spec?.containers[0]?.image) ?? OLDEST_VERSION, feature);
   }
 
   /** Where the functions' pods run. The chart can move those of `default`, and its builders, elsewhere. */
