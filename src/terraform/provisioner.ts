@@ -59,7 +59,9 @@ export interface StepOptions extends BlockOptions {
 export function addStep(scope: Construct, id: string, { name, target, describe, ...options }: StepOptions): Block {
   const { stack } = target;
   if (!stack.node.tryFindChild("fission-steps")) {
-    addStackFile(stack, "fission-steps", SCRIPT, (file) => fs.copyFileSync(packageFile("dist/deploy-step.js"), file));
+    // Not copyFile, which would carry over a read-only mode and so fail the next synth.
+    const write = (file: string): void => fs.writeFileSync(file, fs.readFileSync(packageFile("dist/deploy-step.js")));
+    addStackFile(stack, "fission-steps", SCRIPT, write);
   }
   const body = (): Body => {
     const { trigger, input, whenUnable, ...rest } = describe();
