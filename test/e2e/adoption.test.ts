@@ -29,8 +29,12 @@ test("adoption keeps the objects, rolls the declared code out and then plans not
       .adopt(id);
   });
   expect(await fixture.text(`/${name}`, { method: "POST" })).toBe("old");
-  const answers = await answersDuring([`${fixture.cluster.routerUrl}/${name}`], () => project.deploy());
-  expect(answers).toEqual(["200 new", "200 old"]);
+  const answers = await answersDuring([`${fixture.cluster.routerUrl}/${name}`], async () => {
+    await project.deploy();
+    expect(await fixture.text(`/${name}`, { method: "POST" }), "the first call after the deploy").toBe("new");
+  });
+  // The steady caller's last call may have begun before the new code was there.
+  expect(answers.filter((answer) => answer !== "200 new")).toEqual(["200 old"]);
   expect(await uids(fixture, name)).toEqual(before);
   await project.expectEmptyPlan();
   await project.destroy();
