@@ -1,7 +1,23 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
-/** Slow suites that `npm test` leaves out. Each is a folder of test/ with a script of its own. */
-const SEPARATE = ["examples", "packaging", "compat"];
+type Options = NonNullable<TestProjectInlineConfiguration["test"]>;
+
+const project = (name: string, options: Options): TestProjectInlineConfiguration => ({
+  extends: true,
+  test: { name, ...options },
+});
+const files = (...names: string[]): string[] => names.map((name) => `test/${name}.test.ts`);
+const scenarios = (names: string[]): string[] => files(...names.map((name) => `e2e/${name}`));
+
+/**
+ * `npm test` takes the `quick` scenarios: behaviour on the faster applier, and conformance and a rollout on the other.
+ * Projects start in the order of their names, so "default", which takes longest, is first.
+ */
+const APPLIERS = [
+  { name: "default", applier: "kubernetes", quick: ["conformance-1.27", "rollout-1.27"] },
+  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"] },
+];
+const QUICK_TOOLS = files("local/fission-*", "cli/init");
 
 /** These need no Fission, or name images and queues that only have to be stored. */
 const LOCAL_ONLY = ["driver", "conformance-*"];
@@ -12,23 +28,25 @@ export default defineConfig({
     hookTimeout: 600_000,
     // One more than CI has cores, since a deploy spends some of its time waiting.
     maxWorkers: 3,
+    // A worker keeps its modules, which take seconds to load, and its clusters from one file to the next.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    setupFiles: "test/support/setup.ts",
     projects: [
-      {
-        extends: true,
-        test: { name: "default", include: ["test/**/*.test.ts"], exclude: SEPARATE.map((name) => `test/${name}/**`) },
-      },
-      { extends: true, test: { name: "kubectl", include: ["test/e2e/*.test.ts"], env: { TEST_APPLIER: "kubectl" } } },
-      ...["kubernetes", "kubectl"].map((applier) => ({
-        extends: true as const,
-        test: {
-          name: `cluster-${applier}`,
-          include: ["test/e2e/*.test.ts"],
-          exclude: LOCAL_ONLY.map((name) => `test/e2e/${name}.test.ts`),
-          env: { TEST_APPLIER: applier },
-          globalSetup: "test/support/real-setup.ts",
-        },
-      })),
-      ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+      project("quick:unit", { include: files("unit/*") }),
+      project("quick:tools", { include: QUICK_TOOLS }),
+      project("slow:tools", { include: files("{cli,cluster,console,local}/*"), exclude: QUICK_TOOLS }),
+      ...["compat", "examples", "packaging"].map((name) => project(`slow:${name}`, { include: files(`${name}/*`) })),
+      ...APPLIERS.flatMap(({ name, applier, quick }) => {
+        const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
+        const globalSetup = "test/support/real-setup.ts";
+        return [
+          project(`quick:${name}`, { ...everyScenario, include: scenarios(quick) }),
+          project(`slow:${name}`, { ...everyScenario, exclude: scenarios(quick) }),
+          project(`real-${name}`, { ...everyScenario, exclude: scenarios(LOCAL_ONLY), globalSetup }),
+        ];
+      }),
     ],
   },
 });

@@ -3,7 +3,7 @@ import type { Spec } from "../../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
 import type { EnvVar } from "../../src/fission/pod-spec";
 import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
-import type { Text } from "../../src/terraform/expression";
+import { isToken, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
 import { Manifest } from "../../src/terraform/manifest";
@@ -26,10 +26,16 @@ interface Overrides extends Pick<ConfigurationOptions, "memoryMb" | "cpu"> {
   readonly poolSize: number;
 }
 
-function copySpec(shared: EnvironmentDefinition, name: Text, overrides: Overrides): object {
+function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text, overrides: Overrides): object {
   const { secret, memoryMb, cpu } = overrides;
   const spec = shared.spec(name) as Spec<"Environment">;
   const { container } = spec.runtime;
+  if ([spec.runtime, container, container?.env].some(isToken)) {
+    fail(
+      owner,
+      "it needs a copy of its Environment, whose variables are patched as one token. Patch each variable by itself.",
+    );
+  }
   const ownNames = [...Object.keys(overrides.env), ...(secret?.keys ?? [])];
   const inherited = (container?.env ?? []).filter((variable) => !ownNames.includes(variable.name));
   const plain = [...inherited, ...(envVars(overrides.env) as EnvVar[])].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -79,7 +85,7 @@ export function addPrivateEnvironment(
       namespace: owner.namespace,
       labels: shared.props.labels,
       annotations: shared.props.annotations,
-      spec: (fullName) => copySpec(shared, fullName, overrides),
+      spec: (fullName) => copySpec(owner, shared, fullName, overrides),
       dependsOn: [
         ...owner.tenantOf(),
         ...(shared.props.dependsOn ?? []),

@@ -1,7 +1,6 @@
 /** The asynchronous zip libraries, in a worker thread that zip.ts calls synchronously. */
 import fs from "node:fs";
 import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import { ZipArchive } from "archiver";
 import { runAsWorker } from "synckit";
 import { type ArchiveFile, chunksOf, contentOf } from "./files";
@@ -68,7 +67,7 @@ const tasks = {
   },
 
   async toFile(files: readonly ArchiveFile[], maxBytes: number, target: string): Promise<void> {
-    await pipeline(zipChunks(files, maxBytes), fs.createWriteStream(target));
+    await fs.promises.writeFile(target, zipChunks(files, maxBytes));
   },
 
   async list(zipFile: string): Promise<ZipEntry[]> {

@@ -58,7 +58,7 @@ export class Fixture {
     return this.cluster.api;
   }
 
-  async start(options: Partial<LocalClusterOptions> = {}): Promise<void> {
+  async start(options: Partial<LocalClusterOptions> = {}): Promise<this> {
     this.directory ??= await temporaryDirectory();
     this.cluster = await startLocalCluster({
       directory: this.directory,
@@ -66,6 +66,12 @@ export class Fixture {
       ...options,
     });
     this.cluster.onFunctionLog((entry) => this.lines.push(`${entry.function}: ${entry.line}`));
+    return this;
+  }
+
+  async stop(): Promise<void> {
+    await this.cluster?.stop();
+    await rm(this.directory, { recursive: true, force: true });
   }
 
   /** Creates an Environment, a Package, a Function and a route at `/<name>`, all called `name`. */
@@ -156,15 +162,10 @@ export class Fixture {
 }
 
 /** One cluster for the tests of a file. */
-export function useCluster<F extends Fixture>(
-  options: Partial<LocalClusterOptions> = {},
-  fixture = new Fixture() as F,
-): F {
-  beforeAll(() => fixture.start(options));
-  afterAll(async () => {
-    await fixture.cluster?.stop();
-    await rm(fixture.directory, { recursive: true, force: true });
-  });
+export function useCluster(options: Partial<LocalClusterOptions> = {}): Fixture {
+  const fixture = new Fixture();
+  beforeAll(async () => void (await fixture.start(options)));
+  afterAll(() => fixture.stop());
   return fixture;
 }
 

@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll } from "vitest";
 import which from "which";
 
 const made: string[] = [];
-afterAll(() => {
+
+export function removeFolders(): void {
   for (const directory of made.splice(0)) fs.rmSync(directory, { recursive: true, force: true });
-});
+}
 
 export type Tree = Record<string, string | Uint8Array>;
 

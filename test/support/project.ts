@@ -15,7 +15,7 @@ export type Definition = (stack: TerraformStack) => Record<string, string> | voi
 
 export const APPLIERS = ["kubernetes", "kubectl"] as const;
 
-/** `npm test` runs the tests of each behaviour with the default applier, and `npm run test:kubectl` with the other. */
+/** Each scenario runs once with each applier: see vitest.config.mts. */
 export const APPLIER = (process.env.TEST_APPLIER ?? "kubernetes") as fission.Applier;
 
 export interface ProjectOptions extends fission.ConfigureOptions {
@@ -97,6 +97,8 @@ export class Project {
     // The kubectl provider caches API discovery under the home folder.
     const own = { HOME: this.directory, KUBE_CONFIG_PATH: this.kubeconfigPath };
     const env = cleanEnv({ ...this.cluster.env, ...own, ...this.options.env });
+    // Nothing here calls a registry, and each step's Node would parse the whole bundle.
+    delete env.NODE_EXTRA_CA_CERTS;
     return start(env.TERRAFORM_BINARY_NAME!, args, this.stackDirectory, env);
   }
 

@@ -10,9 +10,10 @@ import { NEWEST_VERSION, supports } from "../../src/fission/versions";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
-import { Fixture, useCluster } from "../local/fixture";
+import { Fixture } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
 import { noteCreations } from "./requests";
+import { borrowCluster } from "./shared-clusters";
 
 export const REAL = inject("realFission");
 
@@ -97,7 +98,11 @@ const CRDS = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};
 
 /** The options are for the local cluster. A real one is what it is. */
 export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario {
-  if (!REAL) return useCluster({ ...CRDS, ...options }, new Scenario(options.fissionVersion ?? NEWEST_VERSION));
+  if (!REAL) {
+    const local = new Scenario(options.fissionVersion ?? NEWEST_VERSION);
+    borrowCluster(local, { ...CRDS, ...options, fissionVersion: local.version });
+    return local;
+  }
   const scenario = new RealScenario(REAL.version);
   beforeAll(() => scenario.connect(REAL.kubeconfigPath));
   afterAll(() => scenario.close());

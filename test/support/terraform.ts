@@ -13,7 +13,8 @@ export function cleanEnv(extra: Record<string, string> = {}): NodeJS.ProcessEnv 
   const kept = Object.entries(process.env).filter(
     ([key]) => !/^(KUBE|TF_|FISSION_|CDKTF_|NODE_OPTIONS|VITEST)/.test(key),
   );
-  return { ...Object.fromEntries(kept), ...extra };
+  // Terraform and its providers are short-lived, and spend a tenth of their time collecting garbage.
+  return { ...Object.fromEntries(kept), GOGC: "400", ...extra };
 }
 
 /** Asynchronous, because the cluster's stand-ins share this event loop. */

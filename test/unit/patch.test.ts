@@ -57,6 +57,13 @@ test("a function's private Environment has the shared one's patches, under its o
   });
 });
 
+test("a function cannot add to variables that are patched as one token", () => {
+  const stack = newStack();
+  functionIn(stack, "fn", { env: { B: "own" } });
+  environmentIn(stack).patch("spec.runtime.container.env", new TerraformVariable(stack, "variables", {}).value);
+  expect(() => synth(stack)).toThrow(/app\/fn: .*copy of its Environment.*Patch each variable/);
+});
+
 describe.each(APPLIERS)("with the %s applier, a patch makes a new", (applier) => {
   const identities = (
     define: (stack: TerraformStack) => fission.OwnedObject,

@@ -1,0 +1,5 @@
+/** Runs before each test file. A hook in any other module would hold only for the first file of a worker. */
+import { afterAll } from "vitest";
+import { removeFolders } from "./files";
+
+afterAll(removeFolders);

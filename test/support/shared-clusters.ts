@@ -1,0 +1,35 @@
+/** Local clusters that a worker starts once, and lends to one test file after another. */
+import { afterAll, test } from "vitest";
+import { kindsOf } from "../../src/fission/kinds";
+import type { LocalClusterOptions } from "../../src/local/cluster";
+import { Fixture } from "../local/fixture";
+
+const worker = test.extend<{ $worker: { clusters: Map<string, Fixture> } }>({
+  clusters: [
+    // eslint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const clusters = new Map<string, Fixture>();
+      await use(clusters);
+      await Promise.all([...clusters.values()].map((owner) => owner.stop()));
+    },
+    { scope: "worker" },
+  ],
+});
+
+/** Gives `borrower` the worker's cluster with these options, which is emptied after the file. */
+export function borrowCluster(
+  borrower: Fixture,
+  options: Partial<LocalClusterOptions> & { fissionVersion: string },
+): void {
+  const key = JSON.stringify(Object.entries(options).sort());
+  worker.beforeAll(async ({ clusters }) => {
+    if (!clusters.has(key)) clusters.set(key, await new Fixture().start(options));
+    borrower.cluster = clusters.get(key)!.cluster;
+  });
+  afterAll(async () => {
+    const { api } = borrower;
+    for (const kind of kindsOf(options.fissionVersion).reverse()) {
+      for (const { metadata } of await api.list(kind)) await api.delete(kind, metadata);
+    }
+  });
+}
