@@ -8,6 +8,8 @@ const layers = {
   constructs: ["fission", "archive", "terraform", "job"],
   "src/fission": [],
   "src/archive": ["fission"],
+  "src/adapters": [],
+  "src/testing": ["adapters", "local"],
   "src/job": ["fission"],
   "src/terraform": ["fission", "job"],
   "src/cluster": ["fission", "job"],

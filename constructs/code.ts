@@ -1,6 +1,7 @@
-import type { DirectoryOptions } from "../src/archive/directory";
+import type { BundleLoader, BundleOptions } from "../src/archive/bundle/options";
+import type { AddOptions, DirectoryOptions } from "../src/archive/directory";
 
-export type { DirectoryOptions };
+export type { AddOptions, BundleLoader, BundleOptions, DirectoryOptions };
 
 /** The options of `Code.fromUrl`. */
 export interface UrlOptions {
@@ -28,7 +29,8 @@ export interface OciOptions {
 /** @internal The arguments as given. The Package checks them, since it has a path to name in an error. */
 export type CodeOrigin =
   | { readonly kind: "directory"; readonly path: string; readonly options: DirectoryOptions }
-  | { readonly kind: "file" | "bundle"; readonly path: string }
+  | { readonly kind: "file"; readonly path: string }
+  | { readonly kind: "bundle"; readonly path: string; readonly options: BundleOptions }
   | { readonly kind: "inline"; readonly text: string; readonly fileName: string }
   | { readonly kind: "url"; readonly url: string; readonly options: UrlOptions }
   | { readonly kind: "oci"; readonly image: string; readonly options: OciOptions };
@@ -50,9 +52,9 @@ export class Code {
     return new Code({ kind: "inline", text, fileName });
   }
 
-  /** A TypeScript or JavaScript handler and all that it imports, bundled at synth into `main.mjs`. */
-  static bundle(entry: string): Code {
-    return new Code({ kind: "bundle", path: entry });
+  /** A TypeScript or JavaScript handler or web application and all that it imports, bundled at synth into `main.mjs`. */
+  static bundle(entry: string, options: BundleOptions = {}): Code {
+    return new Code({ kind: "bundle", path: entry, options });
   }
 
   /** An archive that every new pod downloads, without credentials. */

@@ -26,7 +26,12 @@ export type WarningId =
   | "never-scales"
   | "unchecked-canary"
   | "no-lock-file"
-  | "unknown-field";
+  | "unknown-field"
+  | "not-installed"
+  | "overridden-pin"
+  | "missing-from-bundle"
+  | "bundle-changes-meaning"
+  | "foreign-syntax";
 
 /** Defaults for every construct under a scope. */
 export interface ConfigureOptions {

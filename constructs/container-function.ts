@@ -15,8 +15,10 @@ import { FunctionBase, servingShape } from "./function-base";
 import type { ConfigurationOptions, ServingOptions } from "./function-options";
 import type { CommonProps } from "./object";
 import { settingsOf } from "./scopes/settings";
+import { addPrivateCalls } from "./workloads/private-calls";
+import { addSecretVariables, nameOf } from "./workloads/secret-variables";
 import { scalingShape, warnIfNeverScales } from "./workloads/strategy";
-import { addEnvSecret, configurationShape, nameOf, references, type Workload } from "./workloads/workload";
+import { configurationShape, references, type Workload } from "./workloads/workload";
 
 /** The props of a `ContainerFunction`. */
 export interface ContainerFunctionProps extends CommonProps, ScalingOptions, ConfigurationOptions, ServingOptions {
@@ -79,8 +81,9 @@ export class ContainerFunction extends FunctionBase {
     const { image, port = RUNTIME_PORT, imagePullSecret } = props;
     checkRange(this, props, "minScale", "maxScale");
     if (props.cpu === undefined) warnIfNeverScales(this, props);
-    const secret = addEnvSecret(this, props);
-    const env = envVars(props.env ?? {});
+    const calls = addPrivateCalls(this, props);
+    const secrets = addSecretVariables(this, { ...props.secretEnv, ...calls.urls });
+    const env = [...envVars(props.env ?? {}), ...secrets.existing];
     const { namespace } = this;
     // The container executor reads neither reference. Older CRDs require an empty name, and newer ones refuse it.
     const nowhere = {
@@ -109,12 +112,15 @@ export class ContainerFunction extends FunctionBase {
       strategy: { type: "container", options: props },
       language: "other",
       code: { deployed: code, written: code },
-      dependsOn: () => (secret ? [secret.resource] : []),
+      dependsOn: () => [...secrets.dependencies, ...calls.dependencies()],
       spec: (name) => ({
         environment: nowhere as Spec<"Function">["environment"],
         package: { packageref: nowhere },
         // Fission turns a listed Secret into variables.
-        secrets: references(namespace, [...(props.secrets ?? []).map(nameOf), ...(secret ? [secret.name] : [])]),
+        secrets: references(namespace, [
+          ...(props.secrets ?? []).map(nameOf),
+          ...(secrets.ownName ? [secrets.ownName] : []),
+        ]),
         configmaps: references(namespace, props.configMaps?.map(nameOf)),
         podspec: podspec(name),
       }),

@@ -2,8 +2,9 @@ import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
+import { podSpecHabit } from "../src/fission/habits";
 import { bannedPodSettings } from "../src/fission/pod-safety";
-import type { PodSpec } from "../src/fission/pod-spec";
+import type { EnvVar, PodSpec } from "../src/fission/pod-spec";
 import { supports } from "../src/fission/versions";
 import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
@@ -15,9 +16,13 @@ import { check, strict } from "./checks/check";
 import { commonShape, existingShape, toAttributes } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
+import { warn } from "./checks/warnings";
+import type { SecretKeyReference } from "./function-options";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
 import { settingsOf } from "./scopes/settings";
+import { bodyLimitMb, withBodyLimit } from "./workloads/body-limit";
+import { addSecretVariables, checkApart, secretVariablesSchema } from "./workloads/secret-variables";
 
 /** The props of an `Environment`. */
 export interface EnvironmentProps extends CommonProps {
@@ -43,6 +48,17 @@ export interface EnvironmentProps extends CommonProps {
    * @default {}
    */
   readonly env?: Readonly<Record<string, string>>;
+  /**
+   * Variables for every function that go through a Secret. Each is a value, which may be a token, or names a Secret
+   * that exists.
+   * @default {}
+   */
+  readonly secretEnv?: Readonly<Record<string, string | SecretKeyReference>>;
+  /**
+   * The largest body, in MiB, that Node's runtime parses for a handler. It answers a larger one with 413.
+   * @default 1
+   */
+  readonly bodyLimitMb?: number;
   /**
    * The name of the Secret that pulls the runtime's and the builder's images.
    * @default - none
@@ -124,6 +140,8 @@ const schema = strict<EnvironmentProps>({
   memoryMb: is.memoryMb.optional(),
   cpu: is.cpu.optional(),
   env: is.variables.optional(),
+  secretEnv: secretVariablesSchema.optional(),
+  bodyLimitMb: bodyLimitMb.optional(),
   imagePullSecret: is.hostName.optional(),
   podSpec: is.jsonObject.optional(),
   keepArchive: is.flag.optional(),
@@ -159,6 +177,7 @@ export class Environment extends OwnedObject implements IEnvironment {
   /** @internal */
   readonly definition: EnvironmentDefinition;
   private readonly props: EnvironmentProps;
+  private readonly variables: Dynamic<EnvVar>[];
   private hasBuilder = false;
   private readonly checks = new Map<FissionObject, HealthCheck | false>();
 
@@ -174,8 +193,14 @@ export class Environment extends OwnedObject implements IEnvironment {
     if (props.poolSize !== undefined && this.runtime.conventions?.takesOneFile) {
       fail(this, "Fission keeps a pool of 3 for this runtime, whatever poolSize says. Remove poolSize.");
     }
+    const habit = props.podSpec && podSpecHabit(props.podSpec, this.name);
+    if (habit) warn(this, undefined, "foreign-syntax", habit);
     if (props.builder || props.builderEnv) this.needBuilder(this);
-    const describe = (): Description => ({ ...this.describe(), spec: (name) => this.spec(name) });
+    const env = withBodyLimit(this, props, this.runtime.conventions?.language);
+    checkApart(this, { env, secretEnv: props.secretEnv });
+    const secrets = addSecretVariables(this, props.secretEnv ?? {});
+    this.variables = [...envVars(env), ...secrets.own, ...secrets.existing];
+    const describe = (): Description => ({ ...this.describe(secrets.dependencies), spec: (name) => this.spec(name) });
     const { target } = this;
     const manifest = this.addManifest({ describe });
     const specPatches = (): Patch[] => manifest.patches.filter(({ path }) => path[0] === "spec");
@@ -216,8 +241,7 @@ export class Environment extends OwnedObject implements IEnvironment {
   }
 
   private spec(name: Text): DynamicFields<Spec<"Environment">> {
-    const { props, runtime } = this;
-    const env = envVars(props.env ?? {});
+    const { props, runtime, variables: env } = this;
     // Fission loses track of the builder after any write that leaves the spec as it was.
     const CDKTF_FISSION_METADATA = digest([props.labels, props.annotations, this.target.stack.node.id], 8);
     const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv, CDKTF_FISSION_METADATA });

@@ -1,11 +1,20 @@
 import type { Code } from "./code";
 import type { IEnvironment } from "./environment";
 import type { Executor } from "./executor";
+import type { IFunction } from "./function-base";
 import type { HttpMethod } from "./http-options";
 import type { BuildOptions, IPackage } from "./package";
 
 /** A Secret or ConfigMap: its name, or its resource from the kubernetes provider. */
 export type ConfigSource = string | { readonly metadata: { readonly name: string } };
+
+/** One value of a Secret that exists, in the same namespace. It never enters Terraform's state. */
+export interface SecretKeyReference {
+  /** The Secret. */
+  readonly secret: ConfigSource;
+  /** The key of the value in it. */
+  readonly key: string;
+}
 
 /** The variables, files and resources of one function. A changed value reaches that function and no other. */
 export interface ConfigurationOptions {
@@ -15,10 +24,16 @@ export interface ConfigurationOptions {
    */
   readonly env?: Readonly<Record<string, string>>;
   /**
-   * Variables that go through a Secret, and show in no plan and no Fission object. Values may be tokens.
+   * Variables that go through a Secret, and show in no plan and no Fission object. Each is a value, which may be a
+   * token, or names a Secret that exists.
    * @default {}
    */
-  readonly secretEnv?: Readonly<Record<string, string>>;
+  readonly secretEnv?: Readonly<Record<string, string | SecretKeyReference>>;
+  /**
+   * Functions that this one may call, with no public route. Each variable gets a private URL of its function.
+   * @default {}
+   */
+  readonly calls?: Readonly<Record<string, IFunction>>;
   /**
    * Each pod's memory in MiB, as both request and limit.
    * @default - the Environment's
@@ -59,10 +74,16 @@ export interface HandlerOptions extends ConfigurationOptions, BuildOptions {
    */
   readonly code?: Code;
   /**
-   * The handler: `"module.function"` in Python, `"file"` or `"file.export"` in Node, an exported symbol in Go.
+   * The handler: `"module.function"` or a web application's `"module:app"` in Python, `"file"` or `"file.export"` in
+   * Node, an exported symbol in Go.
    * @default - `"main.main"`, `"main"` or `"Handler"`. The only script at the root stands in for a missing `main.*`
    */
   readonly entrypoint?: string;
+  /**
+   * The largest body, in MiB, that Node's runtime parses for a handler. It answers a larger one with 413.
+   * @default - the Environment's
+   */
+  readonly bodyLimitMb?: number;
   /**
    * How Fission runs the pods.
    * @default Executor.pool()

@@ -4,11 +4,15 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 export interface HandlerRequest<Body = unknown> extends IncomingMessage {
   /** Parsed JSON or form data, text or a Buffer, by Content-Type. Undefined for any other type. */
   readonly body: Body;
+  /** The body's bytes as they were sent, whatever their type. Reading it throws if they are over `bodyLimitMb`. */
+  readonly rawBody: Buffer;
+  /** The route's variables, decoded: `params.id` for `/orders/{id}`. */
+  readonly params: Readonly<Record<string, string | undefined>>;
   /** The query's parameters. */
   readonly query: Readonly<Record<string, string | string[] | undefined>>;
   /** `/` on a `path` route, and what follows the prefix on a `prefix` route. */
   readonly path: string;
-  /** A header. A route's variable `{id}` is in `X-Fission-Params-Id`. */
+  /** A header. */
   get(header: string): string | undefined;
 }
 

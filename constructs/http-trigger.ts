@@ -1,4 +1,5 @@
 import type { Construct } from "constructs";
+import { routeHabit } from "../src/fission/habits";
 import type { Spec } from "../src/fission/kinds";
 import { unroutedMethods } from "../src/fission/languages";
 import { pathProblem, type RouteFields, routeUrl, urlPath } from "../src/fission/routes";
@@ -33,7 +34,8 @@ export interface WeightedFunction {
 /** Which requests a route claims, and how it is reached. */
 export interface RouteOptions extends TriggerProps {
   /**
-   * The exact path, with variables as `{id}` or `{id:[0-9]+}`. The function gets each in an `X-Fission-Params-*` header.
+   * The exact path, with variables as `{id}` or `{id:[0-9]+}`. The function gets each in an `X-Fission-Params-*` header,
+   * and a Node handler in `request.params`.
    * @default - none, so set `prefix`
    */
   readonly path?: string;
@@ -218,6 +220,8 @@ export class HttpTrigger extends Trigger {
     if (keepPrefix && !prefix) fail(this, "keepPrefix has no effect on a path. Use prefix, or remove it.");
     const problem = isToken(claimed) ? undefined : pathProblem(claimed, settingsOf(this).fissionVersion);
     if (problem) fail(this, `${path ? "path" : "prefix"} "${claimed}" ${problem}.`);
+    const habit = isToken(claimed) ? undefined : routeHabit(claimed);
+    if (habit) warn(this, this.props.silenceWarnings, "foreign-syntax", habit);
     return claimed;
   }
 
@@ -252,6 +256,7 @@ export class HttpTrigger extends Trigger {
 
   private warnOfUnroutedMethods(methods: readonly string[]): void {
     for (const target of this.functions) {
+      if (target.workload?.isApplication) continue;
       const unrouted = unroutedMethods(target.workload?.language ?? "other").filter((method) =>
         methods.includes(method),
       );

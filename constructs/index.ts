@@ -1,5 +1,13 @@
 export { Canary, type CanaryProps } from "./canary";
-export { Code, type DirectoryOptions, type OciOptions, type UrlOptions } from "./code";
+export {
+  type AddOptions,
+  type BundleLoader,
+  type BundleOptions,
+  Code,
+  type DirectoryOptions,
+  type OciOptions,
+  type UrlOptions,
+} from "./code";
 export { type Applier, configure, type ConfigureOptions, type WarningId } from "./configure";
 export { ContainerFunction, type ContainerFunctionProps } from "./container-function";
 export { Environment, type EnvironmentAttributes, type EnvironmentProps, type IEnvironment } from "./environment";

@@ -14,7 +14,8 @@ import type { IFunction } from "./function-base";
 import type { ConfigSource } from "./function-options";
 import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
-import { configSource, nameOf } from "./workloads/workload";
+import { nameOf } from "./workloads/secret-variables";
+import { configSource } from "./workloads/workload";
 
 export type { MessageQueueType };
 

@@ -1,7 +1,10 @@
 import { Construct } from "constructs";
+import type { LocalCode, Reader } from "../src/archive/local-code";
+import { type Literal, literalOf, writeArchive } from "../src/archive/packing";
 import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
 import type { ArchiveSpec } from "../src/fission/specs";
+import type { DescribedPackage } from "../src/stack-description";
 import { known, StackDescriber } from "../src/terraform/describer";
 import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
@@ -10,6 +13,7 @@ import { type Description, Manifest } from "../src/terraform/manifest";
 import { Rollout } from "../src/terraform/rollout";
 import { Upload } from "../src/terraform/upload";
 import { check, type Shape, strict } from "./checks/check";
+import { code, ORIGIN_SCHEMAS } from "./checks/code-schemas";
 import { commonShape, existingShape, reference } from "./checks/common-props";
 import { fail, onBehalfOf } from "./checks/errors";
 import * as is from "./checks/schemas";
@@ -20,9 +24,8 @@ import type { IEnvironment } from "./environment";
 import { nameToAdopt } from "./identity/adoption";
 import { checkReference } from "./identity/references";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
-import { code, ORIGIN_SCHEMAS } from "./packaging/code-schemas";
-import { LocalCode } from "./packaging/local-code";
-import { warnOfMistakes } from "./packaging/mistakes";
+import { entryOf, type FunctionEntry } from "./packaging/entry";
+import { describeCode, readCode, readerFor } from "./packaging/package-code";
 import { Runtime } from "./runtime";
 import { requireFeature, settingsOf } from "./scopes/settings";
 
@@ -30,7 +33,8 @@ import { requireFeature, settingsOf } from "./scopes/settings";
 export interface BuildOptions {
   /**
    * Whether the code goes through the Environment's builder.
-   * @default - true with a `buildCommand`, a `requirements.txt`, dependencies in `package.json`, or a compiled language
+   * @default - true with a `buildCommand`, a `requirements.txt`, dependencies in `pyproject.toml` or `package.json`, or a
+   * compiled language
    */
   readonly build?: boolean;
   /**
@@ -77,10 +81,8 @@ export interface IPackage extends FissionObject {
   readonly currentName: Text;
   /** @internal Change with the code: as it is deployed, and as the user wrote it, whatever bundles or builds it. */
   readonly codeKeys: { readonly deployed: Text; readonly written: Text };
-  /** @internal Undefined for code that is not on this machine. */
-  readonly localCode: LocalCode | undefined;
-  /** @internal The build may add the entrypoint's file. */
-  readonly hasOwnBuild: boolean;
+  /** @internal What `user` runs of the code, given its `entrypoint` prop. */
+  enter(user: Construct, entrypoint: string | undefined): FunctionEntry;
   /** @internal Fails if `user` could lose the code while it runs it. */
   checkUser(user: FissionObject): void;
 }
@@ -108,12 +110,14 @@ class ExistingPackage extends FissionObject implements IPackage {
   readonly environment: IEnvironment;
   readonly currentName = this.name;
   readonly codeKeys = { deployed: this.name, written: this.name };
-  readonly localCode = undefined;
-  readonly hasOwnBuild = false;
 
   constructor(scope: Construct, id: string, attributes: PackageAttributes) {
     super(scope, id, { kind: "Package", schema: existingSchema }, attributes);
     this.environment = attributes.environment;
+  }
+
+  enter(user: Construct, entrypoint: string | undefined): FunctionEntry {
+    return entryOf(user, readerFor(this.environment, {}), undefined, entrypoint);
   }
 
   /** No deploy of this app replaces it. */
@@ -149,11 +153,14 @@ export class Package extends OwnedObject implements IPackage {
   readonly resource: TerraformResource;
   /** @internal */
   readonly codeKeys: IPackage["codeKeys"];
-  /** @internal */
-  readonly localCode: LocalCode | undefined;
-  /** @internal */
-  readonly hasOwnBuild: boolean;
+  private readonly reader: Reader;
+  /** Undefined for code that is not on this machine. */
+  private readonly localCode?: LocalCode;
+  private readonly entries: DescribedPackage["entries"][number][] = [];
   private readonly rollout: Rollout;
+  private readonly field: "source" | "deployment";
+  private literal?: Literal;
+  private upload?: Upload;
   private nameToken?: string;
 
   constructor(scope: Construct, id: string, props: PackageProps) {
@@ -163,16 +170,14 @@ export class Package extends OwnedObject implements IPackage {
     check(this, ORIGIN_SCHEMAS[origin.kind], origin, "code");
     checkReference(this, "environment", environment);
     this.environment = environment;
-    this.hasOwnBuild = buildCommand !== undefined;
-    if (this.hasOwnBuild && props.build === false)
+    this.reader = readerFor(environment, props);
+    if (this.reader.hasOwnBuild && props.build === false)
       fail(this, "buildCommand is set and build is false. Remove one of them.");
 
-    const build = this.hasOwnBuild || props.build;
-    const conventions = environment.runtime?.conventions;
     const remote = origin.kind === "url" || origin.kind === "oci" ? remoteArchive(origin) : undefined;
-    if (origin.kind !== "url" && origin.kind !== "oci")
-      this.localCode = onBehalfOf(this, () => new LocalCode(origin, { conventions, build }));
-    const isBuilt = this.localCode?.needsBuild ?? build ?? false;
+    if (origin.kind !== "url" && origin.kind !== "oci") this.localCode = readCode(this, origin, this.reader, props);
+    const { localCode } = this;
+    const isBuilt = localCode?.needsBuild ?? this.reader.build ?? false;
     if (origin.kind === "oci") {
       requireFeature(this, "oci", "Code.fromOci");
       if (isBuilt)
@@ -180,49 +185,50 @@ export class Package extends OwnedObject implements IPackage {
     }
     if (isBuilt) environment.needBuilder(this);
 
-    const buildInputs = isBuilt && [buildCommand, environment.runtime?.builderImage];
-    const hash = digest([this.localCode?.hash ?? remote, buildInputs, buildId], 64);
+    const hashOf = (files: string | undefined, builds: boolean, builderImage: string | undefined): Text =>
+      digest([files ?? remote, builds && [buildCommand, builderImage], buildId], 64);
+    const builderImage = environment.runtime?.builderImage;
+    const isBuiltAsWritten = localCode?.isBuiltAsWritten ?? isBuilt;
+    const hash = hashOf(localCode?.hash, isBuiltAsWritten, builderImage);
     this.contentHash = typeof hash === "string" ? hash : publicToken(this.target.stack, () => hash);
-    const ownInputs = isBuilt && [buildCommand, ownBuilderImage(environment.runtime)];
-    const written = digest([this.localCode?.sourceHash ?? remote, ownInputs, buildId], 64);
+    const written = hashOf(localCode?.sourceHash, isBuiltAsWritten, ownBuilderImage(environment.runtime));
     this.codeKeys = { deployed: this.contentHash, written };
 
-    const field = isBuilt ? "source" : "deployment";
+    this.field = isBuilt ? "source" : "deployment";
     const family = this.derivedName(PACKAGE_NAME_LIMIT);
-    // Without a build the Package needs no Environment, and depending on one would force create_before_destroy on it.
-    const common = (): Omit<Description, "spec"> => this.describe(isBuilt ? environment.readiness : []);
-    const stored = this.localCode && this.store(this.localCode, field, family, () => common().dependsOn);
+    if (localCode) this.store(localCode);
+    const shipped = (): Text => hashOf(localCode?.shippedHash, isBuilt, builderImage);
     this.rollout = new Rollout(this, {
       target: this.target,
       namespace: this.namespace,
-      identity: () => [hash, this.declaredName, this.namespace, environment.name, labels, annotations],
+      identity: () => [shipped(), this.declaredName, this.namespace, environment.name, labels, annotations],
       isBuilt,
       fissionNamespace: settingsOf(this).fissionNamespace,
       verify: settingsOf(this).verify,
       environment: () => environment.name,
       timeoutSeconds: props.buildTimeoutSeconds ?? 600,
       describe: () => ({
-        ...common(),
-        labels: { ...labels, [LABELS.package]: family, ...stored?.labels },
-        annotations: { ...annotations, ...stored?.annotations },
+        ...this.commonParts(),
+        labels: { ...labels, [LABELS.package]: family, ...this.upload?.labels },
+        annotations: { ...annotations, ...this.upload?.annotations },
         spec: {
           environment: { name: environment.name, namespace: this.namespace },
-          [field]: stored?.archive() ?? remote,
+          [this.field]: remote ??
+            this.upload?.archive() ?? { type: "literal", literal: this.literal?.bytes.toString("base64") },
           buildcmd: buildCommand,
         },
       }),
     });
     this.resource = this.rollout.resource;
     this.patchable = this.rollout.manifest;
-    const { localCode } = this;
     if (!localCode) return;
-    warnOfMistakes(this, localCode, props);
     StackDescriber.of(this.target.stack).add("packages", () => ({
       construct: this.node.path,
       address: this.rollout.resource.address,
       name: family,
       namespace: known(this.namespace),
-      ...localCode.summary(),
+      entries: this.entries,
+      ...describeCode(localCode),
     }));
   }
 
@@ -250,6 +256,16 @@ export class Package extends OwnedObject implements IPackage {
   }
 
   /** @internal */
+  enter(user: Construct, given: string | undefined): FunctionEntry {
+    const { localCode } = this;
+    const before = localCode?.shippedHash;
+    const entry = entryOf(user, this.reader, localCode, given);
+    if (localCode && localCode.shippedHash !== before) this.store(localCode);
+    if (!isToken(given)) this.entries.push({ given, functionName: entry.functionName });
+    return entry;
+  }
+
+  /** @internal */
   checkUser(user: FissionObject): void {
     if (user.target.stack === this.target.stack) return;
     fail(
@@ -263,23 +279,26 @@ export class Package extends OwnedObject implements IPackage {
     return this.rollout.ready;
   }
 
-  private store(
-    localCode: LocalCode,
-    field: "source" | "deployment",
-    packageLabel: string,
-    dependsOn: () => readonly ITerraformDependable[],
-  ): Pick<Upload, "archive"> & Partial<Pick<Upload, "labels" | "annotations">> {
-    const literal = onBehalfOf(this, () => localCode.literal());
-    if (literal) return { archive: () => ({ type: "literal", literal: literal().toString("base64") }) };
-    return new Upload(this, "Upload", {
+  /** Without a build the Package needs no Environment, and depending on one would force create_before_destroy on it. */
+  private commonParts(): Omit<Description, "spec"> {
+    return this.describe(this.field === "source" ? this.environment.readiness : []);
+  }
+
+  /** Embeds the code or has it uploaded. It is called again when the code has grown by an adapter. */
+  private store(localCode: LocalCode): void {
+    if (this.upload) return;
+    this.literal?.cancel?.();
+    this.literal = onBehalfOf(this, () => literalOf(localCode));
+    if (this.literal) return;
+    this.upload = new Upload(this, "Upload", {
       target: this.target,
       fissionNamespace: settingsOf(this).fissionNamespace,
       namespace: this.namespace,
-      packageLabel,
-      archiveHash: localCode.hash,
-      field,
-      dependsOn,
-      writeArchive: (file) => onBehalfOf(this, () => localCode.writeArchive(file)),
+      packageLabel: this.derivedName(PACKAGE_NAME_LIMIT),
+      archiveHash: () => localCode.shippedHash,
+      field: this.field,
+      dependsOn: () => this.commonParts().dependsOn,
+      writeArchive: (file) => onBehalfOf(this, () => writeArchive(localCode, file)),
     });
   }
 }

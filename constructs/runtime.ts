@@ -125,6 +125,15 @@ export class Runtime {
   /** @internal */
   readonly conventions: Conventions | undefined;
 
+  /** @internal Whether its images are official ones, from whichever registry. */
+  get isStock(): boolean {
+    const { image, builderImage, basedOn } = this.options;
+    if (!basedOn) return this.conventions !== undefined;
+    const isCopy = (own?: string, original?: string): boolean =>
+      !own || own.split("/").at(-1) === original?.split("/").at(-1);
+    return basedOn.isStock && isCopy(image, basedOn.image) && isCopy(builderImage, basedOn.builderImage);
+  }
+
   private constructor(options: CustomRuntimeOptions, conventions: Conventions | undefined) {
     this.options = options;
     this.conventions = conventions;

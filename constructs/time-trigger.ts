@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { cronProblem } from "../src/fission/cron";
 import { DEFAULTS } from "../src/fission/defaults";
+import { cronHabit } from "../src/fission/habits";
 import type { Spec } from "../src/fission/kinds";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
@@ -8,6 +9,8 @@ import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
+import { warn, warningIds } from "./checks/warnings";
+import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
 import { absolutePath } from "./routing/exposure";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
@@ -29,6 +32,11 @@ export interface ScheduleOptions extends TriggerProps {
    * @default "/"
    */
   readonly subpath?: string;
+  /**
+   * Warnings about this schedule that are not given.
+   * @default []
+   */
+  readonly silenceWarnings?: readonly WarningId[];
 }
 
 /** The props of a `TimeTrigger`. */
@@ -43,6 +51,7 @@ const schema = strict<TimeTriggerProps>({
   cron: is.text,
   method: is.oneOf(["GET", "HEAD", "POST", "PUT", "DELETE"]).optional(),
   subpath: absolutePath.optional(),
+  silenceWarnings: warningIds.optional(),
 });
 
 /** Calls a function on a schedule. */
@@ -53,12 +62,12 @@ export class TimeTrigger extends Trigger {
     super(scope, id, { kind: "TimeTrigger", schema }, props);
     const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = props;
     const problem = isToken(cron) ? undefined : cronProblem(cron);
+    const habit = isToken(cron) ? undefined : cronHabit(cron);
     if (problem) {
-      fail(
-        this,
-        `cron "${cron}" would never fire: ${problem}. Write a schedule such as "*/5 * * * *", "@daily" or "@every 90s".`,
-      );
+      const fix = habit ?? 'Write a schedule such as "*/5 * * * *", "@daily" or "@every 90s".';
+      fail(this, `cron "${cron}" would never fire: ${problem}. ${fix}`);
     }
+    if (habit) warn(this, props.silenceWarnings, "foreign-syntax", habit);
     const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
     this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
   }

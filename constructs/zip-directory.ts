@@ -1,10 +1,11 @@
 import path from "node:path";
+import { withAdditions } from "../src/archive/additions";
 import { type DirectoryOptions, listDirectory } from "../src/archive/directory";
 import { pinFiles } from "../src/archive/files";
 import { zipFiles } from "../src/archive/zip";
 import { UserError } from "../src/user-error";
 import { problemsOf } from "./checks/check";
-import { ORIGIN_SCHEMAS } from "./packaging/code-schemas";
+import { ORIGIN_SCHEMAS } from "./checks/code-schemas";
 
 /** A zipped directory. */
 export interface ZippedDirectory {
@@ -22,7 +23,8 @@ export interface ZippedDirectory {
 export function zipDirectory(directory: string, options: DirectoryOptions = {}): ZippedDirectory {
   const problems = problemsOf(ORIGIN_SCHEMAS.directory, { path: directory, options });
   if (problems) throw new UserError(`zipDirectory: ${problems}`);
-  const { hash, files } = pinFiles(listDirectory(path.resolve(directory), options));
+  const own = listDirectory(path.resolve(directory), options);
+  const { hash, files } = pinFiles(withAdditions(own, options, { base: process.cwd(), watch: () => {} }));
   const bytes = zipFiles(files);
   return {
     bytes,

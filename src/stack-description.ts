@@ -2,11 +2,21 @@
  * What the synth says about a stack, in a file beside its `cdk.tf.json`. The tools read this, not Terraform's text.
  * A value that only Terraform will know is absent. Within a format, fields are only added.
  */
+import type { Reader } from "./archive/local-code";
 import type { CodeSource } from "./archive/source";
 import type { Kind } from "./fission/kinds";
+import type { CONVENTIONS } from "./fission/languages";
 
 export const DESCRIPTION_FILE = "fission.json";
 export const DESCRIPTION_FORMAT = 1;
+
+/** The variables by which `dev` speaks to the synth. */
+export const DEV_VARIABLES = {
+  /** A file to which the synth adds each path that code depends on, and a NUL. It does so even if it then fails. */
+  watchList: "CDKTF_FISSION_WATCH_LIST",
+  /** Source maps name the files of this machine. */
+  isDebugged: "CDKTF_FISSION_DEBUGGED",
+} as const;
 
 interface Declared {
   /** The path of the construct that declares it. */
@@ -58,7 +68,12 @@ export interface DescribedPackage extends Declared {
   readonly namespace?: string;
   /** Paths start at the folder of `cdktf.json`. Absent for inline code. */
   readonly source?: Exclude<CodeSource, { kind: "inline" }>;
+  /** What else the synth read the code by. */
+  readonly reader: Omit<Reader, "conventions"> & { readonly conventions?: keyof typeof CONVENTIONS };
+  /** For each function, its `entrypoint` prop and what Fission is told. */
+  readonly entries: readonly { readonly given?: string; readonly functionName?: string }[];
   readonly isBuilt: boolean;
+  /** The user's own. */
   readonly files: readonly DescribedFile[];
 }
 

@@ -42,7 +42,7 @@ export function filledListOf(item: z.ZodType): z.ZodType {
   return must("an array of one item or more", (value) => Array.isArray(value) && value.length > 0).pipe(listOf(item));
 }
 
-function mapOf(key: string, isValidKey: (key: string) => boolean, value: z.ZodType): z.ZodType {
+export function mapOf(key: string, isValidKey: (key: string) => boolean, value: z.ZodType): z.ZodType {
   return z.record(z.string().refine(isValidKey, `must be ${key}, and known at synth.`), value, "must be an object.");
 }
 
@@ -74,7 +74,7 @@ export const jsonObject = must(
   (value) => typeof value === "object" && value !== null && !Array.isArray(value),
 ).pipe(json);
 /** Server-side apply reads a manifest as YAML, which changes or refuses these. A variable cannot hold NUL either. */
-const anyText = textThat(
+export const anyText = textThat(
   "a string without NUL, U+007F to U+009F, U+FFFE or U+FFFF, which cannot reach a pod. Encode it, as in base64",
   (value) => !/[\0\x7f-\x9f\ufffe\uffff]/.test(value),
 );
@@ -100,11 +100,10 @@ const labelValue = textThat("at most 63 letters, digits, -, _ and ., with a lett
 export const labels = mapOf(QUALIFIED, isQualifiedName, labelValue);
 export const annotations = mapOf(QUALIFIED, isQualifiedName, anyText);
 
-export const variables = mapOf(
-  'a variable name such as "DATABASE_URL"',
-  (key) => /^[A-Za-z_][\w.-]*$/.test(key),
-  anyText,
-);
+export function variablesOf(value: z.ZodType): z.ZodType {
+  return mapOf('a variable name such as "DATABASE_URL"', (key) => /^[A-Za-z_][\w.-]*$/.test(key), value);
+}
+export const variables = variablesOf(anyText);
 
 export const memoryMb = integer(1);
 export const cpu = must(

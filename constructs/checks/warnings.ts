@@ -21,6 +21,11 @@ const WARNING_IDS: readonly WarningId[] = [
   "unchecked-canary",
   "no-lock-file",
   "unknown-field",
+  "not-installed",
+  "overridden-pin",
+  "missing-from-bundle",
+  "bundle-changes-meaning",
+  "foreign-syntax",
 ];
 
 export const warningIds = literal(listOf(oneOf(WARNING_IDS)));

@@ -12,6 +12,10 @@ export function checkReference(referrer: FissionObject, prop: string, other: Fis
         "no references across namespaces. Give both the same namespace.",
     );
   }
+  checkSameCluster(referrer, prop, other);
+}
+
+export function checkSameCluster(referrer: FissionObject, prop: string, other: FissionObject): void {
   if (other.target.stack === referrer.target.stack && other.target.alias !== referrer.target.alias) {
     fail(
       referrer,

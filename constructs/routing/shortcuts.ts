@@ -7,7 +7,7 @@ import { atSynth, warn } from "../checks/warnings";
 import type { IFunction } from "../function-base";
 import { HttpTrigger, type RouteOptions } from "../http-trigger";
 import { type ScheduleOptions, TimeTrigger } from "../time-trigger";
-import type { Trigger, TriggerProps } from "../trigger";
+import type { Trigger } from "../trigger";
 
 /** `id`, or for a second trigger like the first, `id` and a hash of what sets it apart. */
 function freeId(parent: IFunction, id: string, difference: unknown): string {
@@ -18,7 +18,7 @@ function freeId(parent: IFunction, id: string, difference: unknown): string {
 }
 
 /** The first of a kind has the plain id, and the names that users' clusters hold come from these ids. */
-function warnOfOrder<T extends Trigger>(trigger: T, plainId: string, props: TriggerProps): T {
+function warnOfOrder<T extends Trigger>(trigger: T, plainId: string, props: RouteOptions | ScheduleOptions): T {
   const { id } = trigger.node;
   atSynth(trigger, () => {
     if (id === plainId || props.name !== undefined || trigger.name !== defaultName(trigger.node.path, NAME_LIMIT))
@@ -26,7 +26,7 @@ function warnOfOrder<T extends Trigger>(trigger: T, plainId: string, props: Trig
     const message =
       "If an earlier trigger like it on this function is removed, this one takes that one's name and place. " +
       `Set name: "${trigger.name}", which it has now, to leave it alone then.`;
-    warn(trigger, (props as RouteOptions).silenceWarnings, "order-decides-name", message);
+    warn(trigger, props.silenceWarnings, "order-decides-name", message);
   });
   return trigger;
 }

@@ -1,9 +1,11 @@
 /** The workload of a function that runs code in an Environment. */
 import { z } from "zod";
+import { isApplication } from "../../src/fission/adapted-entrypoints";
 import type { Spec } from "../../src/fission/kinds";
 import { digest, type Text } from "../../src/terraform/expression";
 import { AddedValue } from "../../src/terraform/revision";
 import { check, checkRange, type Shape } from "../checks/check";
+import { code } from "../checks/code-schemas";
 import { reference } from "../checks/common-props";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
@@ -12,11 +14,12 @@ import type { HandlerOptions } from "../function-options";
 import { checkReference } from "../identity/references";
 import type { OwnedObject } from "../object";
 import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../package";
-import { code } from "../packaging/code-schemas";
-import { resolveHandler } from "../packaging/entrypoint";
+import { bodyLimitMb, withBodyLimit } from "./body-limit";
+import { addPrivateCalls } from "./private-calls";
 import { addPrivateEnvironment } from "./private-environment";
+import { nameOf } from "./secret-variables";
 import { poolSchema, scalingSchema, warnIfNeverScales } from "./strategy";
-import { configurationShape, nameOf, references, type Workload } from "./workload";
+import { configurationShape, references, type Workload } from "./workload";
 
 export const handlerShape: Shape<HandlerOptions> = {
   ...configurationShape,
@@ -25,6 +28,7 @@ export const handlerShape: Shape<HandlerOptions> = {
   environment: reference("Environment").optional(),
   code: code.optional(),
   entrypoint: is.word.optional(),
+  bodyLimitMb: bodyLimitMb.optional(),
   executor: z
     .custom((value) => value instanceof Executor, "must be Executor.pool() or Executor.deployment().")
     .optional(),
@@ -70,8 +74,11 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
 
   const fissionPackage = resolvePackage(owner, options);
   const { environment } = fissionPackage;
-  const { language, entrypoint } = resolveHandler(owner, fissionPackage, options.entrypoint);
-  const own = addPrivateEnvironment(owner, environment, options, { isPooled, code: () => fissionPackage.readiness });
+  const { language, entrypoint, functionName } = fissionPackage.enter(owner, options.entrypoint);
+  const calls = addPrivateCalls(owner, options);
+  const env = withBodyLimit(owner, options, language);
+  const settings = { ...options, env, secretEnv: { ...options.secretEnv, ...calls.urls } };
+  const own = addPrivateEnvironment(owner, environment, settings, { isPooled, code: () => fissionPackage.readiness });
   const shared = own ? undefined : environment.definition;
   if (isPooled && shared?.props.poolSize === 0) {
     fail(
@@ -103,6 +110,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
     package: fissionPackage,
     strategy,
     language,
+    isApplication: isApplication(language, entrypoint),
     code: {
       deployed: [codeKeys.deployed, entrypoint],
       written: [codeKeys.written, entrypoint],
@@ -110,12 +118,16 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
     sharedEnvironment: shared,
     // Fission's builder writes it.
     handling: { computed: ["spec.package.packageref.resourceversion"] },
-    dependsOn: () => [...fissionPackage.readiness, ...(own ? [own.resource] : environment.readiness)],
+    dependsOn: () => [
+      ...fissionPackage.readiness,
+      ...(own ? [own.resource] : environment.readiness),
+      ...calls.dependencies(),
+    ],
     spec: () => ({
       environment: { name: own?.name ?? environment.name, namespace },
       package: {
         packageref: { name: fissionPackage.currentName, namespace, resourceversion: restartMarker() },
-        functionName: entrypoint,
+        functionName,
       },
       secrets: references(namespace, options.secrets?.map(nameOf)),
       configmaps: references(namespace, options.configMaps?.map(nameOf)),

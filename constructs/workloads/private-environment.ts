@@ -7,12 +7,17 @@ import { isToken, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
 import { Manifest } from "../../src/terraform/manifest";
-import { envVars, resources, secretEnvVars } from "../../src/terraform/variables";
+import { envVars, resources } from "../../src/terraform/variables";
 import { fail } from "../checks/errors";
 import type { EnvironmentDefinition, IEnvironment } from "../environment";
 import type { ConfigurationOptions } from "../function-options";
 import type { OwnedObject } from "../object";
-import { addEnvSecret, type EnvSecret } from "./workload";
+import { addSecretVariables, type SecretValues, type SecretVariables } from "./secret-variables";
+
+export interface PrivateSettings extends Pick<ConfigurationOptions, "memoryMb" | "cpu"> {
+  readonly env: Readonly<Record<string, string>>;
+  readonly secretEnv: SecretValues;
+}
 
 export interface PrivateUse {
   readonly isPooled: boolean;
@@ -20,14 +25,13 @@ export interface PrivateUse {
   readonly code: () => readonly ITerraformDependable[];
 }
 
-interface Overrides extends Pick<ConfigurationOptions, "memoryMb" | "cpu"> {
-  readonly env: Readonly<Record<string, string>>;
-  readonly secret: EnvSecret | undefined;
+interface Overrides extends PrivateSettings {
+  readonly secrets: SecretVariables;
   readonly poolSize: number;
 }
 
 function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text, overrides: Overrides): object {
-  const { secret, memoryMb, cpu } = overrides;
+  const { secrets, memoryMb, cpu } = overrides;
   const spec = shared.spec(name) as Spec<"Environment">;
   const { container } = spec.runtime;
   if ([spec.runtime, container, container?.env].some(isToken)) {
@@ -36,10 +40,10 @@ function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text,
       "it needs a copy of its Environment, whose variables are patched as one token. Patch each variable by itself.",
     );
   }
-  const ownNames = [...Object.keys(overrides.env), ...(secret?.keys ?? [])];
+  const ownNames = Object.keys({ ...overrides.env, ...overrides.secretEnv });
   const inherited = (container?.env ?? []).filter((variable) => !ownNames.includes(variable.name));
   const plain = [...inherited, ...(envVars(overrides.env) as EnvVar[])].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const env = [...plain, ...(secret ? secretEnvVars(secret.name, secret.keys) : [])];
+  const env = [...plain, ...secrets.own, ...secrets.existing];
   const hasResources = memoryMb !== undefined || cpu !== undefined;
   return {
     ...spec,
@@ -58,20 +62,23 @@ function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text,
 export function addPrivateEnvironment(
   owner: OwnedObject,
   { definition: shared }: IEnvironment,
-  options: ConfigurationOptions,
+  settings: PrivateSettings,
   { isPooled, code }: PrivateUse,
 ): Manifest | undefined {
-  const { env = {}, secretEnv = {}, memoryMb, cpu } = options;
-  if (Object.keys({ ...env, ...secretEnv }).length === 0 && memoryMb === undefined && cpu === undefined)
+  const { env, memoryMb, cpu } = settings;
+  if (Object.keys({ ...env, ...settings.secretEnv }).length === 0 && memoryMb === undefined && cpu === undefined)
     return undefined;
   if (!shared) {
     fail(
       owner,
-      "env, secretEnv, memoryMb and cpu need a copy of the Environment, and fromName gives only its name. Declare an Environment in this app.",
+      "env, secretEnv, calls, bodyLimitMb, memoryMb and cpu need a copy of the Environment, and fromName gives only its name. Declare an Environment in this app.",
     );
   }
-  const secret = addEnvSecret(owner, options);
-  const overrides = { env, memoryMb, cpu, secret, poolSize: isPooled ? 1 : 0 };
+  // The copy keeps the Environment's values in its own Secret, since the Environment's may go before the copy does.
+  const inherited = Object.entries(shared.props.secretEnv ?? {}).filter(([name]) => !Object.hasOwn(env, name));
+  const secretEnv = { ...Object.fromEntries(inherited), ...settings.secretEnv };
+  const secrets = addSecretVariables(owner, secretEnv);
+  const overrides = { ...settings, secretEnv, secrets, poolSize: isPooled ? 1 : 0 };
   const name = owner.derivedName(ENVIRONMENT_NAME_LIMIT - REVISION_SUFFIX_LENGTH);
   const scope = new Construct(owner, "Environment");
   // Two addresses, so that a change of executor makes a new copy.
@@ -79,7 +86,7 @@ export function addPrivateEnvironment(
   return new Manifest(scope, {
     target: owner.target,
     kind: "Environment",
-    identity: isPooled ? { type: "revised", also: () => secretEnv } : { type: "lasting" },
+    identity: isPooled ? { type: "revised", also: () => secrets.values } : { type: "lasting" },
     describe: () => ({
       name,
       namespace: owner.namespace,
@@ -89,7 +96,7 @@ export function addPrivateEnvironment(
       dependsOn: [
         ...owner.tenantOf(),
         ...(shared.props.dependsOn ?? []),
-        ...(secret ? [secret.resource] : []),
+        ...secrets.dependencies,
         ...(isPooled ? [] : code()),
       ],
     }),

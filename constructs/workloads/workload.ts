@@ -1,19 +1,16 @@
 /** What a function runs and with which configuration. A Function and a Job each turn one into a Fission Function. */
 import type { Spec } from "../../src/fission/kinds";
 import type { Language } from "../../src/fission/languages";
-import { NAME_LIMIT } from "../../src/fission/limits";
 import type { Handling } from "../../src/terraform/applier";
-import type { Block } from "../../src/terraform/block";
 import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
-import { addSecret } from "../../src/terraform/variables";
 import type { Shape } from "../checks/check";
-import { fail } from "../checks/errors";
+import { reference } from "../checks/common-props";
 import * as is from "../checks/schemas";
 import type { EnvironmentDefinition } from "../environment";
 import type { Strategy } from "../executor";
 import type { ConfigSource, ConfigurationOptions } from "../function-options";
-import type { OwnedObject } from "../object";
+import { nameOf, secretVariablesSchema } from "./secret-variables";
 
 export type WorkloadSpec = Pick<
   Spec<"Function">,
@@ -23,6 +20,8 @@ export type WorkloadSpec = Pick<
 export interface Workload {
   readonly strategy: Strategy;
   readonly language: Language;
+  /** A web application gets every method, whatever its runtime would route. */
+  readonly isApplication?: boolean;
   /** Changes when the code does: as it is deployed, and as the user wrote it, whatever builds or bundles it. */
   readonly code: { readonly deployed: unknown; readonly written: unknown };
   /** The Environment that it shares with other functions, if this app declares it. */
@@ -35,7 +34,6 @@ export interface Workload {
   dependsOn(): readonly ITerraformDependable[];
 }
 
-export const nameOf = (source: ConfigSource): string => (typeof source === "string" ? source : source?.metadata?.name);
 const isSource = (value: unknown): boolean => is.dnsLabel().safeParse(nameOf(value as ConfigSource)).success;
 export const configSource = is.must(
   "a Kubernetes resource, or a name of lower-case letters, digits and hyphens (Fission allows no dots)",
@@ -45,7 +43,8 @@ const sources = is.listOf(configSource);
 
 export const configurationShape: Shape<ConfigurationOptions> = {
   env: is.variables.optional(),
-  secretEnv: is.variables.optional(),
+  secretEnv: secretVariablesSchema.optional(),
+  calls: is.variablesOf(reference("Function")).optional(),
   memoryMb: is.memoryMb.optional(),
   cpu: is.cpu.optional(),
   secrets: sources.optional(),
@@ -55,31 +54,4 @@ export const configurationShape: Shape<ConfigurationOptions> = {
 /** Fission drops an empty list. */
 export function references(namespace: string, names: readonly Text[] = []): Dynamic<Spec<"Function">["secrets"]> {
   return names.length > 0 ? names.map((name) => ({ name, namespace })) : undefined;
-}
-
-export interface EnvSecret {
-  readonly name: Text;
-  readonly keys: readonly string[];
-  readonly resource: Block;
-}
-
-/** The Secret behind `secretEnv`, if that has any values. */
-export function addEnvSecret(
-  owner: OwnedObject,
-  { env = {}, secretEnv = {} }: ConfigurationOptions,
-): EnvSecret | undefined {
-  const keys = Object.keys(secretEnv);
-  if (keys.length === 0) return undefined;
-  const twice = keys.find((key) => Object.hasOwn(env, key));
-  if (twice) fail(owner, `${twice} is in both env and secretEnv. Keep one of them.`);
-  const name = owner.derivedName(NAME_LIMIT, "-env");
-  const { target, namespace } = owner;
-  const secret = addSecret(owner, "Secret", {
-    target,
-    name,
-    namespace,
-    values: secretEnv,
-    dependsOn: () => owner.tenantOf(),
-  });
-  return { ...secret, keys };
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { UserError } from "../user-error";
-import { type ArchiveFile, describeLargest } from "./files";
+import { type ArchiveFile, byPath, describeLargest } from "./files";
 import { readOptionalText } from "./text";
 
 const IGNORE_FILE = ".fissionignore";
@@ -18,10 +18,25 @@ export const DEFAULT_EXCLUDES = [
   ...[".env", ".env.*"],
 ];
 
-/** Which files of a directory go into its archive, and how. */
-export interface DirectoryOptions {
+/** Files from elsewhere. */
+export interface AddOptions {
   /**
-   * Gitignore patterns to leave out. They apply after the default list and the directory's `.fissionignore`.
+   * Files or folders to add, as in `{ "path/in/package": "../path/on/disk" }`. The key `"."` is the package's root.
+   * @default {}
+   */
+  readonly add?: Readonly<Record<string, string>>;
+}
+
+/** Which files of a directory go into its archive, and how. */
+export interface DirectoryOptions extends AddOptions {
+  /**
+   * Take only these: paths of files or folders in the directory, or gitignore patterns with a wildcard.
+   * @default - everything
+   */
+  readonly include?: readonly string[];
+  /**
+   * Gitignore patterns to leave out. They apply after the default list and the directory's `.fissionignore`, and in
+   * each added folder too.
    * @default []
    */
   readonly exclude?: readonly string[];
@@ -40,6 +55,27 @@ function matcher(rules: Ignore, patterns: readonly string[]): (file: string) => 
   // macOS may store an accented name in another form than an editor types it.
   rules.add(patterns.flatMap((text) => text.normalize().split(/[\r\n]/)));
   return (file) => rules.ignores(file.normalize());
+}
+
+interface Selection {
+  /** Whether anything in this folder could be selected. */
+  mayHold(folder: string): boolean;
+  has(file: string): boolean;
+}
+
+function select(root: string, item: string): Selection {
+  const name = path.posix.join(".", item).replace(/\/$/, "").normalize();
+  if (name.split("/")[0] === "..") {
+    throw new UserError(`include has "${item}", which is outside the directory. Use add for it.`);
+  }
+  const isPlain = !/[*?[]/.test(name) || fs.existsSync(path.join(root, name));
+  const isUnder = (file: string, folder: string): boolean =>
+    folder === "." || `${file.normalize()}/`.startsWith(`${folder}/`);
+  const fixed = isPlain ? name : name.replace(/\/?[^/]*[*?[].*/s, "") || ".";
+  return {
+    mayHold: (folder) => isUnder(folder, fixed) || isUnder(fixed, folder.normalize()),
+    has: isPlain ? (file) => isUnder(file, name) : matcher(newRules(), [item.replace(/^\.\//, "/")]),
+  };
 }
 
 function followLink(link: string, shownAs: string, root: string): string {
@@ -78,8 +114,10 @@ function resolveRoot(directory: string): string {
   return fs.realpathSync(directory);
 }
 
-export function listDirectory(directory: string, options: DirectoryOptions = {}): ArchiveFile[] {
+export function listDirectory(directory: string, options: Omit<DirectoryOptions, "add"> = {}): ArchiveFile[] {
   const root = resolveRoot(directory);
+  const { include = ["."] } = options;
+  const selections = include.map((item) => select(root, item));
   const ignoreFile = readOptionalText(path.join(root, IGNORE_FILE)) ?? "";
   const isExcluded = matcher(newRules().add(defaultRules), [ignoreFile, ...(options.exclude ?? [])]);
   const isMarkedExecutable = matcher(newRules(), options.executable ?? []);
@@ -97,6 +135,7 @@ export function listDirectory(directory: string, options: DirectoryOptions = {})
       const ownPath = path.join(folder, entry.name);
       const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && fs.existsSync(`${ownPath}/`));
       if (isExcluded(isFolder ? `${name}/` : name)) continue;
+      if (!selections.some((selection) => (isFolder ? selection.mayHold(name) : selection.has(name)))) continue;
       // Folders count too: links can multiply them without adding a file.
       if (++entryCount > FILE_LIMIT) refuseSize(`more than ${FILE_LIMIT} files and folders`);
       checkEntryName(name);
@@ -122,8 +161,12 @@ export function listDirectory(directory: string, options: DirectoryOptions = {})
   };
   visit(root, "", [root]);
 
+  const unmatched = options.include?.find((_, index) => !files.some((file) => selections[index]!.has(file.path)));
+  if (unmatched !== undefined) {
+    throw new UserError(`include has "${unmatched}", which matches no file of ${directory} that is not excluded.`);
+  }
   if (files.length === 0) {
     throw new UserError(`${directory} has no files to deploy. Add some, or check exclude and ${IGNORE_FILE}.`);
   }
-  return files.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return byPath(files);
 }

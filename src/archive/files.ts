@@ -17,6 +17,8 @@ interface OnDisk {
   readonly sha256?: string;
 }
 
+const PIECE_BYTES = 1024 ** 2;
+
 /** A mark that survives the way from the zip worker, as a class does not. */
 export const CHANGED = "FILE_CHANGED";
 
@@ -60,27 +62,46 @@ export async function* chunksOf(file: OnDisk): AsyncGenerator<Buffer> {
   if (file.sha256 && hash.digest("hex") !== file.sha256) throw changedError(file.diskPath);
 }
 
-/** Covers names, modes and bytes, and never the zip, whose bytes depend on the machine's zlib. */
-export function hashFiles(
-  files: readonly ArchiveFile[],
-  onRead?: (file: ArchiveFile, content: Buffer) => void,
-): string {
-  const hash = createHash("sha256");
-  for (const file of files) {
-    const content = contentOf(file);
-    hash.update(`${file.path}\0${file.executable ? "x" : "-"}\0${content.length}\0`).update(content);
-    onRead?.(file, content);
+/** As `chunksOf`, but each piece is good only until the next is asked for. */
+export function* piecesOf(file: ArchiveFile): Generator<Uint8Array> {
+  if ("content" in file) return yield file.content;
+  checkStillThere(file);
+  const [hash, buffer] = [createHash("sha256"), Buffer.allocUnsafe(Math.min(file.size + 1, PIECE_BYTES))];
+  const descriptor = fs.openSync(file.diskPath, "r");
+  let size = 0;
+  try {
+    for (let length; (length = fs.readSync(descriptor, buffer)) > 0; size += length) {
+      if (file.sha256) hash.update(buffer.subarray(0, length));
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    fs.closeSync(descriptor);
   }
-  return hash.digest("hex");
+  if (size !== file.size || (file.sha256 && hash.digest("hex") !== file.sha256)) throw changedError(file.diskPath);
 }
 
-/** The hash of `files`, and those files tied to the bytes that went into it, without keeping them in memory. */
+/**
+ * The hash of `files`, and those files tied to the bytes that went into it, without keeping them in memory.
+ * It covers names, modes and bytes, and never the zip, whose bytes depend on the machine's zlib.
+ */
 export function pinFiles(files: readonly ArchiveFile[]): { hash: string; files: ArchiveFile[] } {
-  const pinned: ArchiveFile[] = [];
-  const hash = hashFiles(files, (file, content) =>
-    pinned.push("content" in file ? file : { ...file, size: content.length, sha256: sha256Hex(content) }),
-  );
-  return { hash, files: pinned };
+  const whole = createHash("sha256");
+  const pinned = files.map((file) => {
+    const own = "content" in file ? undefined : createHash("sha256");
+    whole.update(`${file.path}\0${file.executable ? "x" : "-"}\0${file.size}\0`);
+    for (const piece of piecesOf(file)) for (const hash of [whole, own]) hash?.update(piece);
+    return own ? { ...file, sha256: own.digest("hex") } : file;
+  });
+  return { hash: whole.digest("hex"), files: pinned };
+}
+
+export function byPath(files: readonly ArchiveFile[]): ArchiveFile[] {
+  return files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** `files`, with `overlay` beside them or in their place. */
+export function overlaid(files: readonly ArchiveFile[], overlay: readonly ArchiveFile[]): ArchiveFile[] {
+  return byPath([...new Map([...files, ...overlay].map((file) => [file.path, file])).values()]);
 }
 
 export function sha256Of(file: ArchiveFile): string {

@@ -4,26 +4,24 @@ import path from "node:path";
 import { formatSize, isZip, ZIP_MARK_BYTES } from "../bytes";
 import { STORAGE_LIMIT_BYTES } from "../fission/limits";
 import { UserError } from "../user-error";
-import { bundle } from "./bundle";
+import { withAdditions } from "./additions";
+import { type Bundle, bundle } from "./bundle/bundle";
+import type { BundleOptions } from "./bundle/options";
 import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory } from "./directory";
 import { type ArchiveFile, textFile } from "./files";
+import type { Reading } from "./reading";
 
 export type CodeSource =
   | ({ readonly kind: "directory"; readonly path: string } & DirectoryOptions)
   | { readonly kind: "file"; readonly path: string }
   | { readonly kind: "inline"; readonly text: string; readonly fileName: string }
-  | { readonly kind: "bundle"; readonly path: string };
+  | ({ readonly kind: "bundle"; readonly path: string } & BundleOptions);
 
 export interface SourceFiles {
   readonly files: readonly ArchiveFile[];
-  /** The files and directories whose change changes `files`. */
-  readonly watchPaths: readonly string[];
   /** Set when the only file is an archive already, and goes to Fission unchanged. */
   readonly packed?: "zip" | "tar";
-  /** What a bundle exports, where that is known. */
-  readonly exports?: readonly string[];
-  /** For a bundle, a hash of what it was made from. */
-  readonly sourceHash?: string;
+  readonly bundle?: Bundle;
 }
 
 function statFile(file: string): fs.Stats {
@@ -55,17 +53,17 @@ function readFile(diskPath: string): SourceFiles {
   checkEntryName(name);
   return {
     files: [{ path: name, diskPath, size: stats.size, executable: isExecutable(stats) }],
-    watchPaths: [diskPath],
     packed: isZip(readStart(diskPath, ZIP_MARK_BYTES)) ? "zip" : /\.(tar|tgz|tar\.\w+)$/.test(name) ? "tar" : undefined,
   };
 }
 
-export function readSource(source: CodeSource, baseDirectory: string): SourceFiles {
-  if (source.kind === "inline") return { files: [textFile(source.fileName, source.text)], watchPaths: [] };
-  const location = path.resolve(baseDirectory, source.path);
-  if (source.kind === "directory") return { files: listDirectory(location, source), watchPaths: [location] };
+export function readSource(source: CodeSource, reading: Reading): SourceFiles {
+  if (source.kind === "inline") return { files: [textFile(source.fileName, source.text)] };
+  const location = path.resolve(reading.base, source.path);
+  reading.watch(location);
   if (source.kind === "file") return readFile(location);
+  if (source.kind === "directory") return { files: withAdditions(listDirectory(location, source), source, reading) };
   statFile(location);
-  const { file, exports, inputs, sourceHash } = bundle(location);
-  return { files: [file], exports, sourceHash, watchPaths: inputs };
+  const bundled = bundle(location, source, reading);
+  return { files: withAdditions([bundled.file], source, reading), bundle: bundled };
 }

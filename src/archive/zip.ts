@@ -39,23 +39,32 @@ export function zipSizeBound(files: readonly ArchiveFile[]): number {
   return files.reduce((sum, file) => sum + file.size * 1.01 + 2 * Buffer.byteLength(file.path) + 200, 200);
 }
 
-const waiting: { readonly files: readonly ArchiveFile[]; zip?: Buffer }[] = [];
+const waiting = new Set<LaterZip>();
 
 /** As `zipFiles`, for small archives. The first one that is asked for makes all that wait, side by side. */
-export function zipLater(files: readonly ArchiveFile[]): () => Buffer {
-  const order: (typeof waiting)[number] = { files };
-  waiting.push(order);
-  worker();
-  return () => {
-    if (order.zip) return order.zip;
-    const orders = waiting.splice(0);
+export class LaterZip {
+  private zip?: Buffer;
+
+  constructor(private readonly files: readonly ArchiveFile[]) {
+    waiting.add(this);
+    worker();
+  }
+
+  get bytes(): Buffer {
+    if (this.zip) return this.zip;
+    const orders = [...waiting.add(this)];
+    waiting.clear();
     const zips = run(
       "toBytesEach",
       orders.map((each) => each.files),
     );
     for (const [index, each] of orders.entries()) each.zip = toBuffer(zips[index]!);
-    return order.zip!;
-  };
+    return this.zip!;
+  }
+
+  cancel(): void {
+    waiting.delete(this);
+  }
 }
 
 /** As `zipFiles`, streamed into `target`. */

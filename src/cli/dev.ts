@@ -1,17 +1,23 @@
 import path from "node:path";
 import { InvalidArgumentError, type Command } from "commander";
+import type { Stored } from "../cluster/objects";
 import type { RunningConsole } from "../console/server";
-import { routeUrl } from "../fission/routes";
+import { PRIVATE_PREFIX, routeUrl } from "../fission/routes";
 import type { LocalCluster } from "../local/cluster";
 import { makePrivateFolder, PROJECT_FOLDER } from "../local/project-folder";
+import { integerBetween } from "./cluster-options";
 import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
 
 interface Flags extends LocalFlags {
   readonly allow?: string[];
+  readonly apply?: string[];
+  readonly inspect?: boolean | number;
   readonly var?: string[];
   readonly varFile?: string[];
 }
+
+const INSPECT_PORT = 9229;
 
 const collect =
   (parse: (text: string) => string[]) =>
@@ -25,7 +31,8 @@ function parseVariable(text: string): string[] {
 export function register(program: Command): void {
   const command = program
     .command("dev")
-    .description("deploy the app in this folder to a local cluster, and serve each edit as it is saved");
+    .description("deploy the app in this folder to a local cluster, and serve each edit as it is saved")
+    .argument("[stacks...]", "deploy only these stacks, and those that they depend on");
   withLocalOptions(command)
     .option(
       "--allow <names>",
@@ -38,13 +45,25 @@ export function register(program: Command): void {
       "a file of Terraform variables",
       collect((file) => [file]),
     )
+    .option(
+      "--apply <file>",
+      "a YAML file of Secrets and ConfigMaps that the real cluster has already",
+      collect((file) => [file]),
+    )
+    .option(
+      "--inspect [port]",
+      `let a debugger attach to each Node function, on ports from ${INSPECT_PORT} on`,
+      integerBetween(1, 65_000),
+    )
     .action(dev);
 }
 
-async function dev(flags: Flags): Promise<void> {
+async function dev(stackNames: string[], flags: Flags): Promise<void> {
   const project = process.cwd();
   const { readProjectSettings } = await import("../local/dev/synth.js");
-  await readProjectSettings(project);
+  readProjectSettings(project);
+  const { readSeeds } = await import("../local/dev/seeds.js");
+  readSeeds(flags.apply ?? []);
   const directory = path.join(project, PROJECT_FOLDER, "dev");
   await makePrivateFolder(directory);
 
@@ -55,6 +74,7 @@ async function dev(flags: Flags): Promise<void> {
     fissionVersion: flags.fissionVersion,
     routerPort: flags.port,
     namespaces: "all",
+    firstInspectPort: flags.inspect === true ? INSPECT_PORT : flags.inspect || undefined,
     log: note,
   });
 
@@ -69,6 +89,9 @@ async function dev(flags: Flags): Promise<void> {
       project,
       directory,
       allowed: flags.allow ?? [],
+      stackNames,
+      seedFiles: flags.apply ?? [],
+      isDebugged: Boolean(flags.inspect),
       variables: flags.var ?? [],
       variableFiles: flags.varFile ?? [],
       signal: stopping.signal,
@@ -99,7 +122,8 @@ async function printAddresses(
     const cluster = connect({ kubeconfig: kubeconfigPath });
     consoles.set(namespace, await startConsole({ cluster, namespace, routerUrl }));
   }
-  const routes = (await api.list("HTTPTrigger")).map((trigger) => {
+  const isPublic = ({ spec }: Stored<"HTTPTrigger">): boolean => !spec.prefix?.startsWith(PRIVATE_PREFIX);
+  const routes = (await api.list("HTTPTrigger")).filter(isPublic).map((trigger) => {
     const { methods = [], path, host, functions } = summarizeTrigger("HTTPTrigger", trigger, { paused: false });
     // No host's name leads to the local router.
     const url = routeUrl({ relativeurl: path }, routerUrl);

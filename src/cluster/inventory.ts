@@ -1,4 +1,5 @@
 /** What is deployed in a namespace: the data behind `list`, `dev` and the console. */
+import { entrypointOf } from "../fission/adapted-entrypoints";
 import { TRIGGER_KINDS } from "../fission/kinds";
 import { LABELS } from "../fission/labels";
 import { executorOf } from "../fission/workloads";
@@ -122,7 +123,7 @@ function describeCode(
     image,
     environment: fn.spec.environment.name,
     package: packageref?.name,
-    entrypoint: functionName || undefined,
+    entrypoint: functionName ? entrypointOf(functionName) : undefined,
     build: builds.get(packageref?.name ?? "") ?? "missing",
   };
 }

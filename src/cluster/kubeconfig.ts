@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { type Cluster, KubeConfig, type User } from "@kubernetes/client-node";
@@ -54,6 +54,8 @@ export function readKubeconfig(file: string): KubeConfig {
   try {
     config.loadFromFile(file);
   } catch (error) {
+    if (error instanceof TypeError && /^(\s|#.*|---)*$/.test(readFileSync(file, "utf8")))
+      throw new UserError(`The kubeconfig ${file} is empty. Write it again or pass another with --kubeconfig.`);
     // A YAML error goes on to quote the file, credentials included.
     const [cause] = messageOf(error).split("\n");
     throw new UserError(`Cannot read the kubeconfig ${file}: ${cause}. Repair it or pass another with --kubeconfig.`);

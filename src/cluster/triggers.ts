@@ -1,5 +1,5 @@
 import { KINDS, type Spec, type TriggerKind } from "../fission/kinds";
-import { routeOf, routeUrl } from "../fission/routes";
+import { PRIVATE_PREFIX, routeOf, routeUrl } from "../fission/routes";
 import { hasReason } from "./errors";
 import type { ObjectOf, Stored } from "./objects";
 
@@ -45,7 +45,9 @@ export function summarizeTrigger(
   trigger: ObjectOf<TriggerKind>,
   options: { readonly paused: boolean; readonly routerUrl?: string },
 ): TriggerSummary {
-  const { spec } = trigger;
+  // What the tools print ends up in logs.
+  const isPrivate = "prefix" in trigger.spec && trigger.spec.prefix?.startsWith(PRIVATE_PREFIX);
+  const spec = isPrivate ? { ...trigger.spec, prefix: `${PRIVATE_PREFIX}(secret)` } : trigger.spec;
   const { functionref } = spec;
   const facts: { firesOn(spec: Spec<TriggerKind>): string } = KINDS[kind];
   const weights = functionref.type === "function-weights" ? (functionref.functionweights ?? {}) : undefined;
@@ -58,7 +60,7 @@ export function summarizeTrigger(
     problem: failing && (failing.message || failing.reason || `not ${failing.type}`),
     weights,
     description: facts.firesOn(spec),
-    ...(kind === "HTTPTrigger" && describeRoute(spec, options.routerUrl)),
+    ...(kind === "HTTPTrigger" && describeRoute(spec, isPrivate ? undefined : options.routerUrl)),
     ...("cron" in spec && { cron: spec.cron }),
   };
 }

@@ -20,6 +20,8 @@ export interface Conventions {
   readonly takesOneFile?: boolean;
   /** Modules in a Python image, beside the standard library, that are found before a function's own. */
   readonly imageModules?: readonly string[];
+  /** The versions of the distributions in the pinned Python image, by their normalized names. */
+  readonly imageVersions?: Readonly<Record<string, string>>;
 }
 
 const FLASK_MODULES = `bjoern blinker certifi chardet charset_normalizer click dateutil flask flask_sockets gevent gevent_ws
@@ -28,11 +30,19 @@ const FLASK_MODULES = `bjoern blinker certifi chardet charset_normalizer click d
 const FASTAPI_MODULES = `annotated_doc annotated_types anyio click fastapi h11 idna pip pydantic pydantic_core server
   starlette typing_extensions typing_inspection uvicorn`;
 
+const FLASK_VERSIONS = `bjoern==3.2.2 blinker==1.9.0 certifi==2026.5.20 chardet==7.4.3 charset-normalizer==3.4.7 click==8.4.1
+  flask==3.1.3 gevent==26.5.0 gevent-ws==2.1.0 greenlet==3.5.1 hiredis==3.4.0 httplib2==0.31.2 idna==3.18
+  importlib-metadata==9.0.0 itsdangerous==2.2.0 jinja2==3.1.6 markupsafe==3.0.3 pyparsing==3.3.2 python-dateutil==2.9.0.post0
+  redis==8.0.0 requests==2.34.2 sentry-sdk==2.61.1 six==1.17.0 urllib3==2.7.0 werkzeug==3.1.8 zipp==4.1.0 zope-event==6.2 zope-interface==8.5`;
+const FASTAPI_VERSIONS = "fastapi==0.136.3 uvicorn==0.49.0";
+const versions = (pins: string): Record<string, string> =>
+  Object.fromEntries(pins.split(/\s+/).map((pin) => pin.split("==") as [string, string]));
+
 const python = { language: "python", buildsOn: /^requirements\.txt$/ } as const;
 
 export const CONVENTIONS = {
-  flask: { ...python, imageModules: FLASK_MODULES.split(/\s+/) },
-  fastapi: { ...python, imageModules: FASTAPI_MODULES.split(/\s+/) },
+  flask: { ...python, imageModules: FLASK_MODULES.split(/\s+/), imageVersions: versions(FLASK_VERSIONS) },
+  fastapi: { ...python, imageModules: FASTAPI_MODULES.split(/\s+/), imageVersions: versions(FASTAPI_VERSIONS) },
   python,
   // Whether a package.json needs the builder depends on what it lists. From 1.25 on, Fission cannot unpack a build
   // that has symbolic links, which npm would make in node_modules/.bin.
@@ -69,8 +79,8 @@ export function defaultEntrypoint(language: Language, files: readonly string[]):
 
 const FORMS = {
   python: {
-    pattern: /^[^./\\]+(\.[^./\\]+)*(?<!\.py)$/,
-    help: 'Write "module.function", as in "main.main" or "api.notes.handle", with no ".py"',
+    pattern: /^[^./\\:]+(\.[^./\\:]+)*(?<!\.py)(:[^./\\:()]+(\.[^./\\:()]+)*(\(\))?)?$/,
+    help: 'Write "module.function", as in "api.notes.handle", or "module:app" for a web application, with no ".py"',
   },
   node: {
     pattern: /^[^./\\][^.\\]*(\.(?![mc]?[jt]s$)[^./\\]+)?$/,
@@ -82,7 +92,8 @@ const FORMS = {
 function candidateFiles(language: "python" | "node", entrypoint: string): string[] {
   const parts = entrypoint.split(".");
   if (language === "node") return [".js", ".mjs", ".cjs"].map((extension) => `${parts[0]}${extension}`);
-  const module = parts.slice(0, -1).join("/") || "main";
+  const module =
+    (entrypoint.includes(":") ? entrypoint.split(":")[0]!.split(".") : parts.slice(0, -1)).join("/") || "main";
   return [`${module}.py`, `${module}/__init__.py`];
 }
 

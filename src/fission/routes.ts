@@ -3,6 +3,9 @@ import { atLeast } from "./versions";
 
 export const HTTP_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"] as const;
 
+/** How the path of a route for `calls` starts. The rest is a secret. */
+export const PRIVATE_PREFIX = "/_private/";
+
 const ROUTER_PATHS = ["/router-healthz", "/readyz", "/_version", "/auth/login"];
 /** `{name}` or `{name:pattern}`, where the pattern may hold counts such as `{2,3}`. */
 const VARIABLE = /\{([^{}:]*)(?::((?:[^{}]|\{[^{}]*\})*))?\}/g;

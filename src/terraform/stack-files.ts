@@ -10,9 +10,15 @@ const CUSTOM_SYNTHESIS = Symbol.for("cdktf/customSynthesis");
 export const ASSETS = "assets/fission";
 
 /** Has the synth write a file, whose `relativePath` starts beside `cdk.tf.json`. `write` gets its whole path. */
-export function addStackFile(scope: Construct, id: string, relativePath: string, write: (file: string) => void): void {
+export function addStackFile(
+  scope: Construct,
+  id: string,
+  relativePath: string | (() => string),
+  write: (file: string) => void,
+): void {
   const onSynthesize = ({ outdir, manifest }: ISynthesisSession): void => {
-    const file = path.join(outdir, manifest.forStack(TerraformStack.of(scope)).workingDirectory, relativePath);
+    const { workingDirectory } = manifest.forStack(TerraformStack.of(scope));
+    const file = path.join(outdir, workingDirectory, typeof relativePath === "string" ? relativePath : relativePath());
     fs.mkdirSync(path.dirname(file), { recursive: true });
     write(file);
   };

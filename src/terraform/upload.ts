@@ -16,7 +16,8 @@ export interface UploadOptions {
   readonly namespace: string;
   /** The Package's `LABELS.package`. */
   readonly packageLabel: string;
-  readonly archiveHash: string;
+  /** Asked at synth. */
+  readonly archiveHash: () => string;
   readonly field: "source" | "deployment";
   readonly writeArchive: (file: string) => void;
   readonly dependsOn: () => readonly ITerraformDependable[];
@@ -28,17 +29,17 @@ export interface UploadOptions {
  */
 export class Upload extends Construct {
   readonly archive: () => Dynamic<ArchiveSpec>;
-  /** What the Package must carry to be found again. */
-  readonly labels: Record<string, string>;
+  /** What the Package must carry to be found again, with `labels`. */
   readonly annotations: Record<string, Text>;
 
-  constructor(scope: Construct, id: string, options: UploadOptions) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly options: UploadOptions,
+  ) {
     super(scope, id);
     const { target, namespace, field } = options;
-    const hash = options.archiveHash.slice(0, 32);
-    const asset = `${ASSETS}/${hash}.zip`;
-    const label = `${field}-${hash}`;
-    this.labels = { [LABELS.archive]: label };
+    const asset = (): string => `${ASSETS}/${this.hash}.zip`;
 
     const existing = new DataBlock(this, "Existing", "kubernetes_resources", () => ({
       provider: target.providerAddress,
@@ -46,7 +47,7 @@ export class Upload extends Construct {
         api_version: API_VERSION,
         kind: "Package",
         namespace,
-        label_selector: `${LABELS.package}=${options.packageLabel},${LABELS.archive}=${label}`,
+        label_selector: `${LABELS.package}=${options.packageLabel},${LABELS.archive}=${this.labels[LABELS.archive]}`,
       },
     }));
     const stored = existing.at(`.objects[0].spec.${field}`);
@@ -54,9 +55,9 @@ export class Upload extends Construct {
 
     const describe = (): Step => ({
       dependsOn: options.dependsOn(),
-      trigger: [hash, stampOf(existing.at(".objects[0].metadata"))],
+      trigger: [this.hash, stampOf(existing.at(".objects[0].metadata"))],
       input: {
-        file: asset,
+        file: asset(),
         receipt: receiptOf(raw("self.id")),
         fissionNamespace: options.fissionNamespace,
         namespace,
@@ -73,5 +74,13 @@ export class Upload extends Construct {
       checksum: { type: "sha256", sum: hcl`try(${stored}.checksum.sum, ${receipt}.sum)` },
     });
     addStackFile(this, "Archive", asset, options.writeArchive);
+  }
+
+  get labels(): Record<string, string> {
+    return { [LABELS.archive]: `${this.options.field}-${this.hash}` };
+  }
+
+  private get hash(): string {
+    return this.options.archiveHash().slice(0, 32);
   }
 }

@@ -2,7 +2,7 @@
 import type { Construct } from "constructs";
 import type { EnvVar, Resources } from "../fission/pod-spec";
 import { cpuQuantity, memoryQuantity, millicores } from "../fission/quantities";
-import { Block, GENERATED_NAME } from "./block";
+import { Block, type Body, GENERATED_NAME } from "./block";
 import { concat, type Dynamic, hcl, isDynamic, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { AddedValue } from "./revision";
@@ -19,10 +19,6 @@ export function envVars(values: Readonly<Record<string, Text>>): Dynamic<EnvVar>
   // Sorted, so that reordering the props restarts nothing. Fission drops an empty value.
   const entries = Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1));
   return entries.map(([name, value]) => ({ name, value: value === "" ? undefined : kubeletText(value) }));
-}
-
-export function secretEnvVars(secretName: Text, names: readonly string[]): Dynamic<EnvVar>[] {
-  return names.toSorted().map((name) => ({ name, valueFrom: { secretKeyRef: { name: secretName, key: name } } }));
 }
 
 function memory(mebibytes: number): Text {
@@ -51,7 +47,7 @@ export interface SecretOptions {
   /** How its name starts. */
   readonly name: string;
   readonly namespace: string;
-  readonly values: Readonly<Record<string, string>>;
+  readonly values: Readonly<Record<string, Text>>;
   readonly dependsOn: () => readonly ITerraformDependable[];
 }
 
@@ -68,4 +64,13 @@ export function addSecret(scope: Construct, id: string, options: SecretOptions):
     lifecycle: { create_before_destroy: true, ignore_changes: [GENERATED_NAME] },
   }));
   return { name: new AddedValue(resource.at(".metadata[0].name"), name), resource };
+}
+
+/** 128 random bits that no plan prints. They stay until `purpose` changes. */
+export function addRandomSecret(scope: Construct, purpose: () => unknown): Text {
+  const body = (): Body => ({
+    arguments: { input: hcl`sensitive(uuid())`, triggers_replace: purpose() },
+    lifecycle: { create_before_destroy: true, ignore_changes: ["input"] },
+  });
+  return hcl`sensitive(${new Block(scope, "Random", "terraform_data", body, { wasReleased: false }).at(".input")})`;
 }

@@ -142,7 +142,9 @@ test("bundles again when an imported file changes, and says where a mistake is",
 
 test("installs again when the dependencies change, and keeps the old code if that fails", async () => {
   edit({ "node/package.json": "{ broken" });
-  await dev.until(/error: .*EJSONPARSE/s);
+  await dev.until(/error: .*package\.json is not valid JSON/);
+  edit({ "node/package.json": JSON.stringify({ dependencies: { "local-dep": "not a version" } }) });
+  await dev.until(/error: .*EINVALIDTAGNAME/s);
   await answers("/built", "dep one");
   edit({
     "node/other/package.json": JSON.stringify({ name: "local-dep", version: "2.0.0" }),

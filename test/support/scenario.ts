@@ -10,6 +10,7 @@ import { NEWEST_VERSION, supports } from "../../src/fission/versions";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
+import { logOf } from "../../src/provision/rollout/pods";
 import { Fixture } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
 import { noteCreations } from "./requests";
@@ -42,6 +43,12 @@ export class Scenario extends Fixture {
     return pods.filter(
       ({ metadata }) => metadata.labels?.functionName?.startsWith(prefix) && !metadata.deletionTimestamp,
     );
+  }
+
+  /** What those pods' runtimes have printed. */
+  async logOf(prefix: string): Promise<string> {
+    const logs = (await this.podsOf(prefix)).map((pod) => logOf(this.api, pod));
+    return (await Promise.all(logs)).join("\n");
   }
 
   /** Ends at once every pod, idle ones too, of the stack `id`. */

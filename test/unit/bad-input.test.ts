@@ -94,6 +94,28 @@ const CASES: Case[] = [
     /^app\/fn: secretEnv\.PIN must be a string without NUL\D+007F/,
   ],
   ["a character that YAML would change", fn({ env: { A: "\u0085" } }), /^app\/fn: env\.A is .* Encode it/],
+  ["a Secret with no key", fn({ secretEnv: { A: { secret: "db" } } }), /^app\/fn: secretEnv\.A\.key is missing/],
+  [
+    "a Secret's bad name",
+    env({ secretEnv: { A: { secret: "My DB", key: "a" } } }),
+    /^app\/env: secretEnv\.A\.secret .*must be a Secret's name/,
+  ],
+  [
+    "a call to a URL",
+    fn({ calls: { WORKER: "http://worker" } }),
+    /^app\/fn: calls\.WORKER .*must be a fission\.Function/,
+  ],
+  [
+    "a call under a variable's name",
+    (stack) => functionIn(stack, "fn", { env: { A: "" }, calls: { A: functionIn(stack, "other") } }),
+    /^app\/fn: A is in both env and calls/,
+  ],
+  ["a body limit in Python", fn({ bodyLimitMb: 2 }), /^app\/fn: only Node's runtime limits the body/],
+  [
+    "a body limit set twice",
+    env({ runtime: Runtime.NODE, bodyLimitMb: 2, env: { BODY_PARSER_LIMIT: "3mb" } }),
+    /^app\/env: bodyLimitMb sets BODY_PARSER_LIMIT/,
+  ],
   ["a variable set twice", fn({ env: { A: "" }, secretEnv: { A: "" } }), /^app\/fn: A is in both env and secretEnv/],
   [
     "a bad label",

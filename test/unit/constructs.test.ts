@@ -6,8 +6,8 @@ import { type App, DataResource, type TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as fission from "../../constructs";
-import { contentOf } from "../../src/archive/files";
-import { readSource } from "../../src/archive/source";
+import { entrypointOf } from "../../src/fission/adapted-entrypoints";
+import { read, treeOf } from "../support/code";
 import { zipOf } from "../local/fixture";
 import { folder, type Tree } from "../support/files";
 import { environmentIn, functionIn, manifests, newStack, PYTHON_CODE, synth, warnings } from "../support/synth";
@@ -81,7 +81,7 @@ test.each<[string, fission.Runtime, Tree, string | undefined, boolean]>([
   ["a Gemfile", Runtime.RUBY, { "a.rb": "x", Gemfile: "" }, "handler", true],
 ])("%s gives the entrypoint, and a builder only if it needs one", (_what, runtime, tree, entrypoint, isBuilt) => {
   const stack = deploying(runtime, tree);
-  expect(manifests(stack, "Function")[0].spec.package.functionName).toBe(entrypoint);
+  expect(entrypointOf(manifests(stack, "Function")[0].spec.package.functionName ?? "") || undefined).toBe(entrypoint);
   expect(Object.keys(manifests(stack, "Package")[0].spec)).toContain(isBuilt ? "source" : "deployment");
   const { builder } = manifests(stack, "Environment")[0].spec;
   expect([builder?.image, builder?.command]).toEqual(
@@ -143,14 +143,14 @@ describe("Code.bundle", () => {
       'const { format } = require("util");\nmodule.exports = (text) => format("%s!", text);',
   };
   const bundled = (root: string): string =>
-    contentOf(readSource({ kind: "bundle", path: "src/handler.ts" }, root).files[0]).toString();
+    treeOf(read(Code.bundle(path.join(root, "src/handler.ts"), { sourceMap: false })))["main.mjs"];
 
   test("gives a module that loads, with its CommonJS dependencies", async () => {
     const file = path.join(folder({ "main.mjs": bundled(folder(tree)) }), "main.mjs");
     const { handler } = await import(/* @vite-ignore */ pathToFileURL(file).href);
     expect([handler.length, handler({})]).toEqual([1, { status: 200, body: "hi!" }]);
     const stack = deploying(Runtime.NODE, Code.bundle(path.join(folder(tree), "src/handler.ts")));
-    expect(manifests(stack, "Function")[0].spec.package.functionName).toBe("main.handler");
+    expect(entrypointOf(manifests(stack, "Function")[0].spec.package.functionName)).toBe("main.handler");
   });
 
   test("is the same wherever the project and its dependencies are, and names no path", () => {

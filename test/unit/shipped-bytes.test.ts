@@ -4,14 +4,12 @@ import path from "node:path";
 import { Testing } from "cdktf";
 import { afterEach, expect, test, vi } from "vitest";
 import { Code, zipDirectory } from "../../constructs";
-import { LocalCode, type LocalOrigin } from "../../constructs/packaging/local-code";
+import { literalOf, writeArchive } from "../../src/archive/packing";
+import { read } from "../support/code";
 import { folder, writeTree } from "../support/files";
 import { functionIn, newStack } from "../support/synth";
 
 afterEach(() => vi.restoreAllMocks());
-
-const read = (code: Code): LocalCode =>
-  new LocalCode(code.origin as LocalOrigin, { conventions: undefined, build: undefined });
 
 /** Changes one byte, and neither the size nor the time. */
 function edit(file: string): void {
@@ -39,7 +37,7 @@ test("an edited ready archive is not written", () => {
   const root = folder({ "app.zip": zipDirectory(folder({ "main.py": randomBytes(300_000) })).bytes });
   const code = read(Code.fromFile(path.join(root, "app.zip")));
   edit(path.join(root, "app.zip"));
-  expect(() => code.writeArchive(path.join(root, "out"))).toThrow(/app\.zip changed/);
+  expect(() => writeArchive(code, path.join(root, "out"))).toThrow(/app\.zip changed/);
 });
 
 test.each([
@@ -50,7 +48,7 @@ test.each([
   const file = path.join(folder({ [name]: Buffer.alloc(size) }), name);
   const code = read(Code.fromFile(file));
   edit(file);
-  expect(() => code.literal()).toThrow(`${name} changed`);
+  expect(() => literalOf(code)).toThrow(`${name} changed`);
 });
 
 /** Runs `save` just before the first read of a file's content. */
@@ -68,7 +66,7 @@ function beforeFirstRead(name: string, save: () => void): void {
 test("a small file that grows before it is read is too large for a literal", () => {
   const root = folder({ "main.py": "x" });
   beforeFirstRead("main.py", () => writeTree(root, { "main.py": randomBytes(300_000) }));
-  expect(read(Code.fromDirectory(root)).literal()).toBeUndefined();
+  expect(literalOf(read(Code.fromDirectory(root)))).toBeUndefined();
 });
 
 test("a bundle's two hashes are of the same save", () => {

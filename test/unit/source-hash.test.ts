@@ -3,11 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { Code } from "../../constructs";
-import { LocalCode, type LocalOrigin } from "../../constructs/packaging/local-code";
+import { read } from "../support/code";
 import { folder, type Tree } from "../support/files";
 
-const read = (code: Code): LocalCode =>
-  new LocalCode(code.origin as LocalOrigin, { conventions: undefined, build: undefined });
 const hashIn = (root: string): string => read(Code.bundle(path.join(root, "src/main.ts"))).sourceHash;
 
 const OWN = {

@@ -31,6 +31,12 @@ test.each([
   expect(summary(kind, spec)).toMatchObject(expected);
 });
 
+test("keeps the path of a private call to itself", () => {
+  const summarized = summary("HTTPTrigger", { prefix: "/_private/c0ffee", methods: ["GET"] });
+  expect(summarized.description).toBe("GET /_private/(secret)*");
+  expect(JSON.stringify(summarized)).not.toContain("c0ffee");
+});
+
 test("says why Fission does not serve a trigger", () => {
   const conditions = [{ type: "Ready", status: "False", message: "bad cron" }];
   expect(summary("TimeTrigger", { cron: "x" }, { conditions }).problem).toBe("bad cron");

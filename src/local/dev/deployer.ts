@@ -2,12 +2,14 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { ignoring } from "../../cluster/errors";
+import { DEV_VARIABLES } from "../../stack-description";
 import type { LocalCluster } from "../cluster";
 import { remove } from "../folder";
 import type { Log } from "../log";
 import { assumedNamespaces } from "./namespaces";
 import { redirect, withoutAmbientSettings } from "./redirect";
-import { type Stack, synthesize } from "./synth";
+import { applySeeds, readSeeds } from "./seeds";
+import { choose, type Stack, synthesize } from "./synth";
 import { Terraform, type TerraformOptions } from "./terraform";
 import type { TerraformConfig } from "./terraform-config";
 
@@ -16,6 +18,11 @@ export interface DeployerOptions extends Omit<TerraformOptions, "env"> {
   /** Gets `out/` and `state/`. */
   readonly directory: string;
   readonly allowed: readonly string[];
+  /** The stacks to deploy, with those that they depend on. Empty for all. */
+  readonly stackNames: readonly string[];
+  /** Files of Secrets and ConfigMaps that are to exist. */
+  readonly seedFiles: readonly string[];
+  readonly isDebugged: boolean;
   readonly warn: Log;
 }
 
@@ -24,6 +31,7 @@ export class Deployer {
   private readonly env: NodeJS.ProcessEnv;
   private readonly terraform: Terraform;
   private readonly states: string;
+  private declared: readonly string[] = [];
 
   constructor(
     private readonly cluster: LocalCluster,
@@ -34,10 +42,24 @@ export class Deployer {
     this.states = path.join(options.directory, "state");
   }
 
-  /** Synthesizes and redirects every stack, so that one refusal keeps them all from being applied. */
-  async prepare(): Promise<Stack[]> {
-    const outdir = path.join(this.options.directory, "out");
-    const stacks = await synthesize({ ...this.options, outdir, env: this.env });
+  /**
+   * Synthesizes, and redirects every chosen stack, so that one refusal keeps them all from being applied. `watch` is
+   * told of the paths that the code depends on, even if that fails.
+   */
+  async prepare(watch: (file: string) => void): Promise<Stack[]> {
+    const { directory, isDebugged, stackNames } = this.options;
+    const [outdir, watchList] = [path.join(directory, "out"), path.join(directory, "watched")];
+    const env = {
+      ...this.env,
+      [DEV_VARIABLES.watchList]: watchList,
+      [DEV_VARIABLES.isDebugged]: isDebugged ? "1" : "",
+    };
+    await writeFile(watchList, "");
+    const report = async (): Promise<void> =>
+      (await readFile(watchList, "utf8")).split("\0").slice(0, -1).forEach(watch);
+    const all = await synthesize({ ...this.options, outdir, env }).finally(report);
+    this.declared = all.map(({ name }) => name);
+    const stacks = choose(all, stackNames);
     const redirection = {
       kubeconfigPath: this.cluster.kubeconfigPath,
       stackNames: stacks.map(({ name }) => name),
@@ -51,11 +73,13 @@ export class Deployer {
   async apply(stacks: readonly Stack[]): Promise<Record<string, string>> {
     await mkdir(this.states, { recursive: true });
     for (const name of await readdir(this.states)) {
-      if (!stacks.some((stack) => stack.name === name)) await this.destroy(name);
+      if (!this.declared.includes(name)) await this.destroy(name);
     }
     for (const name of assumedNamespaces(stacks)) {
       await this.cluster.api.create("Namespace", { metadata: { name } }).catch(ignoring("conflict"));
     }
+    const used = new Set(stacks.flatMap(({ description }) => description.namespaces.map(({ name }) => name)));
+    await applySeeds(this.cluster.api, readSeeds(this.options.seedFiles), [...used]);
 
     const outputs: Record<string, string> = {};
     for (const stack of stacks) {

@@ -2,12 +2,14 @@ import { on } from "node:events";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { watch, type FSWatcher } from "chokidar";
-import { messageOf } from "../../user-error";
+import type { Reading } from "../../archive/reading";
+import { messageOf, UserError } from "../../user-error";
 import type { LocalCluster } from "../cluster";
 import type { Log } from "../log";
+import { AppOutputs } from "./app-outputs";
 import { Deployer, type DeployerOptions } from "./deployer";
-import { isWithin, LiveCode } from "./live-code";
-import { readProjectSettings } from "./synth";
+import { isWithin, LiveCode, type Outcome } from "./live-code";
+import { readProjectSettings, type Stack } from "./synth";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
 const APP_FILE = /(\.([cm]?[jt]sx?|json|ya?ml|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
@@ -30,6 +32,11 @@ export class DevLoop {
   private readonly deployer: Deployer;
   private readonly watcher: FSWatcher;
   private readonly edited = new Set<string>();
+  private readonly appOutputs = new AppOutputs();
+  /** The paths that any code has depended on, whether or not it could be read. */
+  private readonly codePaths = new Set<string>();
+  /** The warnings that have been given, so that each save does not repeat it. */
+  private readonly said = new Set<string>();
   private code: LiveCode[] = [];
   private appFiles: string[] = [];
   private isDeployed = false;
@@ -67,52 +74,45 @@ export class DevLoop {
     const files = [...this.edited];
     this.edited.clear();
     const touched = this.code.filter((code) => files.some((file) => code.covers(file)));
-    const live = touched.filter(({ isPacked }) => !isPacked);
     this.lastError = undefined;
-    const isServed = await this.serve(live);
+    const outcomes = await this.serve(touched);
     await sleep(SECOND_LOOK_MS);
-    await this.serve(live);
+    outcomes.push(...(await this.serve(touched)));
 
     const isAppFile = (file: string): boolean =>
       this.appFiles.includes(file) || (APP_FILE.test(file) && !touched.some((code) => code.covers(file)));
-    const mayMendDeploy = !this.isDeployed && (isServed || files.some((file) => APP_FILE.test(file)));
-    if (files.some(isAppFile) || live.length < touched.length || mayMendDeploy) await this.deploy();
+    const mayMend = (file: string): boolean =>
+      APP_FILE.test(file) || [...this.codePaths].some((root) => isWithin(file, root));
+    if (files.some(isAppFile) || outcomes.includes("needs deploy") || (!this.isDeployed && files.some(mayMend)))
+      await this.deploy();
   }
 
-  private async serve(sources: readonly LiveCode[]): Promise<boolean> {
-    let isServed = false;
+  private async serve(sources: readonly LiveCode[]): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
     for (const code of sources) {
       try {
-        if (!(await code.serve(this.cluster))) continue;
-        this.watch(code);
-        this.options.log(`Serving the new code of ${code.origin.name}`);
-        isServed = true;
+        outcomes.push(await code.serve(this.cluster));
+        if (outcomes.at(-1) === "served") this.options.log(`Serving the new code of ${code.origin.name}`);
       } catch (error) {
-        this.report(error);
+        this.report(new UserError(`${code.origin.construct}: ${messageOf(error)}`));
       }
     }
-    return isServed;
+    return outcomes;
   }
 
   private async deploy(): Promise<void> {
-    const { project, log, onDeployed } = this.options;
+    const { project, seedFiles, log, onDeployed } = this.options;
     log("Deploying");
     this.isDeployed = false;
     this.lastError = undefined;
     this.edited.clear();
     try {
-      const { app } = await readProjectSettings(project);
+      const { app } = readProjectSettings(project);
       // These count as the app even if a Package is made of the whole project.
-      this.appFiles = ["cdktf.json", ...app.split(/\s+/)].map((word) => path.resolve(project, word));
-      const stacks = await this.deployer.prepare();
-      this.code = stacks
-        .flatMap(({ description }) => description.packages)
-        .flatMap(({ name, namespace, source }) => (source ? new LiveCode({ name, namespace, source }, project) : []));
-      for (const code of this.code) {
-        this.watch(code);
-        // It may have been saved after the app read it.
-        if ([...this.edited].some((file) => code.covers(file))) code.forget();
-      }
+      this.appFiles = ["cdktf.json", ...app.split(/\s+/), ...seedFiles].map((word) => path.resolve(project, word));
+      seedFiles.forEach((file) => this.watch(path.resolve(project, file)));
+      const stacks = await this.deployer.prepare((file) => this.watch(file)).finally(() => this.passOverAppOutputs());
+      this.follow(stacks);
       const outputs = await this.deployer.apply(stacks);
       await this.cluster.codeOverrides.clear();
       this.isDeployed = true;
@@ -123,8 +123,34 @@ export class DevLoop {
     if (!this.options.signal.aborted) log("Watching for edits. Press Ctrl-C to stop.");
   }
 
-  private watch({ watchPaths }: LiveCode): void {
-    this.watcher.add(watchPaths.filter((file) => !isWithin(file, this.options.project)));
+  private async passOverAppOutputs(): Promise<void> {
+    await sleep(SECOND_LOOK_MS);
+    for (const file of this.appOutputs.among([...this.edited])) this.edited.delete(file);
+  }
+
+  private follow(stacks: readonly Stack[]): void {
+    const { project: base, isDebugged, warn } = this.options;
+    const packages = stacks.flatMap(({ description }) => description.packages);
+    let isFirstReading = true;
+    this.code = packages.flatMap(({ source, ...described }) => {
+      const notify: Reading["notify"] = (_, message) => {
+        const line = `${described.construct}: ${message}`;
+        // The synth has given the first ones, or was told not to.
+        if (!isFirstReading && !this.said.has(line)) warn(line);
+        this.said.add(line);
+      };
+      return source
+        ? new LiveCode({ ...described, source }, { base, isDebugged, notify, watch: (file) => this.watch(file) })
+        : [];
+    });
+    isFirstReading = false;
+    // It may have been saved after the app read it.
+    for (const code of this.code) if ([...this.edited].some((file) => code.covers(file))) code.forget();
+  }
+
+  private watch(file: string): void {
+    if (!this.codePaths.has(file) && !isWithin(file, this.options.project)) this.watcher.add(file);
+    this.codePaths.add(file);
   }
 
   private report(error: unknown): void {

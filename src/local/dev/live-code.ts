@@ -1,8 +1,10 @@
 import path from "node:path";
-import { hashFiles } from "../../archive/files";
-import { type CodeSource, readSource } from "../../archive/source";
+import { LocalCode } from "../../archive/local-code";
+import type { Reading } from "../../archive/reading";
+import type { CodeSource } from "../../archive/source";
 import { isUsable } from "../../cluster/builds";
 import { LABELS } from "../../fission/labels";
+import { CONVENTIONS } from "../../fission/languages";
 import type { DescribedPackage } from "../../stack-description";
 import type { LocalCluster } from "../cluster";
 
@@ -10,27 +12,25 @@ export function isWithin(file: string, root: string): boolean {
   return file === root || file.startsWith(root + path.sep);
 }
 
-type PackageSource = Pick<DescribedPackage, "name" | "namespace"> & { readonly source: CodeSource };
+export type PackageSource = DescribedPackage & { readonly source: CodeSource };
+
+/** With "needs deploy", the synth would now make more of the files than other bytes. */
+export type Outcome = "unchanged" | "served" | "needs deploy";
 
 /** The local code of one Package, kept in step with the cluster without Terraform. */
 export class LiveCode {
-  watchPaths: readonly string[];
-  /** An archive that the user built has no files to serve, so a change to it takes a deploy. */
-  readonly isPacked: boolean;
+  private watched = new Set<string>();
   private hash: string;
 
   constructor(
     readonly origin: PackageSource,
-    private readonly project: string,
+    private readonly reading: Reading,
   ) {
-    const { files, watchPaths, packed } = readSource(origin.source, project);
-    this.watchPaths = watchPaths;
-    this.isPacked = packed !== undefined;
-    this.hash = hashFiles(files);
+    this.hash = this.read().code.shippedHash;
   }
 
   covers(file: string): boolean {
-    return this.watchPaths.some((root) => isWithin(file, root));
+    return [...this.watched].some((root) => isWithin(file, root));
   }
 
   /** Makes the next `serve` happen even if the files look unchanged. */
@@ -38,18 +38,33 @@ export class LiveCode {
     this.hash = "";
   }
 
-  /** Serves the files as they are now. Returns false if they have not changed, or the Package is not deployed. */
-  async serve({ api, codeOverrides }: LocalCluster): Promise<boolean> {
-    const { name, namespace, source } = this.origin;
-    const { files, watchPaths } = readSource(source, this.project);
-    this.watchPaths = watchPaths;
-    const previous = this.hash;
-    this.hash = hashFiles(files);
-    if (this.hash === previous) return false;
-    const served = (await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` })).filter(
-      isUsable,
-    );
-    for (const pkg of served) await codeOverrides.set(pkg, files);
-    return served.length > 0;
+  /** Serves the files as they are now, if they have changed and the Package is deployed. */
+  async serve({ api, codeOverrides }: LocalCluster): Promise<Outcome> {
+    const { name, namespace } = this.origin;
+    const { code, isAsDeployed } = this.read();
+    if (code.shippedHash === this.hash) return "unchanged";
+    this.hash = code.shippedHash;
+    // An archive that the user built has no files to serve.
+    if (!isAsDeployed || code.content.packed) return "needs deploy";
+    const packages = await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` });
+    const served = packages.filter(isUsable);
+    for (const pkg of served) await codeOverrides.set(pkg, code.files);
+    return served.length > 0 ? "served" : "unchanged";
+  }
+
+  private read(): { code: LocalCode; isAsDeployed: boolean } {
+    const { source, reader, entries, isBuilt } = this.origin;
+    const needed = new Set<string>();
+    const watch = (file: string): void => {
+      needed.add(file);
+      // For as long as the code cannot be read, what it last depended on counts too.
+      this.watched.add(file);
+      this.reading.watch(file);
+    };
+    const conventions = reader.conventions && CONVENTIONS[reader.conventions];
+    const code = new LocalCode(source, { ...reader, conventions }, { ...this.reading, watch });
+    this.watched = needed;
+    const moved = entries.filter(({ given, functionName }) => code.enter(given).functionName !== functionName);
+    return { code, isAsDeployed: code.needsBuild === isBuilt && moved.length === 0 };
   }
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
+import { readOptionalText } from "../../archive/text";
 import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../../stack-description";
 import { messageOf, UserError } from "../../user-error";
 import type { Log } from "../log";
@@ -26,17 +27,20 @@ export interface Stack {
   readonly directory: string;
   readonly config: TerraformConfig;
   readonly description: StackDescription;
+  /** The names of the stacks that must be deployed first. */
+  readonly dependencies: readonly string[];
 }
 
-export async function readProjectSettings(project: string): Promise<ProjectSettings> {
+export function readProjectSettings(project: string): ProjectSettings {
   const file = path.join(project, "cdktf.json");
-  if (!existsSync(file)) {
+  const text = readOptionalText(file);
+  if (text === undefined) {
     throw new UserError(
       `${project} has no cdktf.json. Run this in a CDKTF project, or make one with \`cdktf-fission init DIR\`.`,
     );
   }
   try {
-    return settingsSchema.parse(JSON.parse(await readFile(file, "utf8")));
+    return settingsSchema.parse(JSON.parse(text));
   } catch (error) {
     const problem = error instanceof z.ZodError ? 'needs an "app" command' : `is not valid JSON (${messageOf(error)})`;
     throw new UserError(`${file} ${problem}. Correct it.`);
@@ -53,7 +57,7 @@ export interface SynthOptions {
 
 /** Runs the project's app as `cdktf synth` would. Returns its stacks, each after those that it depends on. */
 export async function synthesize({ project, outdir, env, signal, warn }: SynthOptions): Promise<Stack[]> {
-  const { app, context = {} } = await readProjectSettings(project);
+  const { app, context = {} } = readProjectSettings(project);
   const manifestFile = path.join(outdir, "manifest.json");
   await mkdir(path.join(outdir, "stacks"), { recursive: true });
   // A stack that has lost its last Fission construct writes no description, and must not keep an old one.
@@ -74,12 +78,26 @@ export async function synthesize({ project, outdir, env, signal, warn }: SynthOp
 
   const manifest = await readJson<{ stacks: Record<string, ManifestEntry> }>(manifestFile);
   const stacks: Stack[] = [];
-  for (const entry of inDependencyOrder(Object.values(manifest.stacks))) {
+  const entries = Object.values(manifest.stacks);
+  for (const entry of inDependencyOrder(entries)) {
     const stack = await readStack(outdir, entry);
     warningsOf(entry, stack.description).forEach((line) => warn(line));
-    stacks.push(stack);
+    const needed = entries.filter(({ constructPath }) => entry.dependencies.includes(constructPath));
+    stacks.push({ ...stack, dependencies: needed.map(({ name }) => name) });
   }
   return stacks;
+}
+
+/** The stacks that `names` has and those that they depend on, or all if it has none. */
+export function choose(stacks: readonly Stack[], names: readonly string[]): readonly Stack[] {
+  const chosen = new Set(names);
+  for (const name of chosen) {
+    const stack = stacks.find((each) => each.name === name);
+    if (!stack)
+      throw new UserError(`The app has no stack "${name}". It has ${stacks.map((each) => each.name).join(", ")}.`);
+    stack.dependencies.forEach((dependency) => chosen.add(dependency));
+  }
+  return names.length > 0 ? stacks.filter(({ name }) => chosen.has(name)) : stacks;
 }
 
 async function readJson<T>(file: string): Promise<T> {
@@ -89,7 +107,7 @@ async function readJson<T>(file: string): Promise<T> {
 async function readStack(
   outdir: string,
   { name, workingDirectory, synthesizedStackPath }: ManifestEntry,
-): Promise<Stack> {
+): Promise<Omit<Stack, "dependencies">> {
   if (!synthesizedStackPath.endsWith(".json")) {
     throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
   }

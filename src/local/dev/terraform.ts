@@ -4,16 +4,35 @@ import { UserError } from "../../user-error";
 import type { Log } from "../log";
 import { runProcess, startProcess } from "../processes";
 import type { Stack } from "./synth";
+import type { TerraformConfig } from "./terraform-config";
 
 /** Terraform needs this long to record what it has just created. */
 const INTERRUPT_GRACE_MS = 15_000;
+
+interface Diagnostic {
+  readonly severity: string;
+  readonly summary: string;
+  readonly detail: string;
+  readonly address?: string;
+  /** Its `context` is where in the configuration, as in `resource.type.name.argument`. */
+  readonly snippet?: { readonly context?: string | null };
+}
+
+/** The construct that Terraform complains of, and its address. */
+function subjectOf({ address, snippet }: Diagnostic, config: TerraformConfig): string | undefined {
+  const [, kind = "resource", type = "", name = ""] =
+    /^(?:(data|resource)\.)?([\w-]+)\.([\w-]+)/.exec(address ?? snippet?.context ?? "") ?? [];
+  const comment = config[kind as "data" | "resource"]?.[type]?.[name]?.["//"] as
+    { metadata?: { path?: string } } | undefined;
+  return comment?.metadata?.path ? `${comment.metadata.path} (${address ?? `${type}.${name}`})` : address;
+}
 
 /** A line of `terraform apply -json`. */
 interface Message {
   readonly type?: string;
   readonly "@message": string;
   readonly hook?: { readonly action?: string };
-  readonly diagnostic?: { severity: string; summary: string; detail: string; address?: string };
+  readonly diagnostic?: Diagnostic;
   readonly outputs?: Record<string, { sensitive: boolean; value?: unknown }>;
 }
 
@@ -33,7 +52,11 @@ export class Terraform {
   constructor(private readonly options: TerraformOptions) {}
 
   /** Returns the stack's outputs as text. */
-  async apply({ name, directory, config }: Omit<Stack, "description">): Promise<Record<string, string>> {
+  async apply({
+    name,
+    directory,
+    config,
+  }: Pick<Stack, "name" | "directory" | "config">): Promise<Record<string, string>> {
     const { env, signal, log, variables, variableFiles } = this.options;
     const binary = env.TERRAFORM_BINARY_NAME!;
     await mkdir(directory, { recursive: true });
@@ -54,7 +77,10 @@ export class Terraform {
       if (/^apply_(complete|progress)$/.test(type ?? "") && hook?.action !== "read")
         log(text.replace(/ \[id=.*\]$/, ""));
       if (diagnostic?.severity === "error") {
-        problems.push([diagnostic.address, diagnostic.summary].filter(Boolean).join(": "), diagnostic.detail);
+        problems.push(
+          [subjectOf(diagnostic, config), diagnostic.summary].filter(Boolean).join(": "),
+          diagnostic.detail,
+        );
       }
       for (const [key, { sensitive, value }] of Object.entries(values ?? {})) {
         if (key.startsWith("cross-stack-output-")) continue;

@@ -13,6 +13,8 @@ export interface Specialization {
   readonly services: ServicePorts;
   /** A deploy is watching. A host may then fail as Fission's own runtime does, and write REFUSED in place of exiting. */
   readonly isTrial?: boolean;
+  /** Where a debugger attaches to a Node host. */
+  readonly inspectPort?: number;
 }
 
 export const SOCKET = "http.sock";

@@ -1,6 +1,7 @@
 /** The language runtimes that the local cluster can stand in for. */
 import { readFile } from "node:fs/promises";
 import path from "node:path";
+import { CONSTRAINTS } from "../../archive/python/plan";
 import { sha256Hex } from "../../bytes";
 import type { Spec } from "../../fission/kinds";
 import { packageFile } from "../../package-file";
@@ -29,7 +30,7 @@ function python(framework: "flask" | "fastapi"): HostRuntime {
   return {
     language: "python",
     isSerial: ({ WSGI_FRAMEWORK }) => framework === "flask" && WSGI_FRAMEWORK !== "GEVENT",
-    dependencyFiles: ["requirements.txt"],
+    dependencyFiles: ["requirements.txt", CONSTRAINTS],
     hostCommand: async (log) => [await ensureTool("python3", log), "-suB", packageFile(server), framework],
   };
 }

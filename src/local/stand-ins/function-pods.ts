@@ -77,12 +77,14 @@ export class FunctionPods {
   services: ServicePorts = {};
   private readonly listeners = new Set<(line: FunctionLogLine) => void>();
   private readonly running = new Set<Host>();
+  private readonly inspectPorts = new Map<string, number>();
 
   constructor(
     private readonly context: Context,
     private readonly node: LocalNode,
     private readonly fetcher: Fetcher,
     readonly hosts: HostPool,
+    private readonly firstInspectPort?: number,
   ) {}
 
   get count(): number {
@@ -155,13 +157,23 @@ export class FunctionPods {
       const load = async (): Promise<void> => {
         await this.fetcher.copyConfiguration(fn, host.root);
         const envVersion = environment.spec.version;
-        await host.specialize({ filepath, functionName, envVersion, variables, services, isTrial }, timeoutOf(fn));
+        const inspectPort = runtime.language === "node" && !isTrial ? this.inspectPortOf(fn) : undefined;
+        const specialization = { filepath, functionName, envVersion, variables, services, isTrial, inspectPort };
+        await host.specialize(specialization, timeoutOf(fn));
       };
       return { host, load };
     } catch (error) {
       await code.release();
       throw error;
     }
+  }
+
+  /** A function keeps its port from one edit to the next, so that a debugger can attach again. */
+  private inspectPortOf({ metadata: { namespace, name } }: Stored<"Function">): number | undefined {
+    if (this.firstInspectPort === undefined) return undefined;
+    const key = `${namespace}/${name}`;
+    if (!this.inspectPorts.has(key)) this.inspectPorts.set(key, this.firstInspectPort + this.inspectPorts.size);
+    return this.inspectPorts.get(key);
   }
 
   /** Keeps a Pod in the API server for as long as the process runs, or is `held`. Removing the Pod stops the process. */

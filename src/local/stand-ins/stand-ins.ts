@@ -28,6 +28,8 @@ export interface StandInOptions extends PruneOptions {
   readonly routerPort?: number;
   /** Namespaces to serve beside `default` and those registered with Fission. Listed ones are created. */
   readonly namespaces?: ServedNamespaces;
+  /** Each Node function then gets a port for a debugger, from this one on. */
+  readonly firstInspectPort?: number;
 }
 
 export interface StandIns {
@@ -50,7 +52,7 @@ export async function startStandIns(context: Context, options: StandInOptions): 
 
   const storage = new Storage(context, options);
   const fetcher = new Fetcher(context, storage);
-  const pods = new FunctionPods(context, node, fetcher, new HostPool(context));
+  const pods = new FunctionPods(context, node, fetcher, new HostPool(context), options.firstInspectPort);
   const deployments = new Deployments(context, node);
   const executor = new ExecutorStandIn(context, pods, deployments, tenancy);
   const invocations = new Invocations();

@@ -12,11 +12,14 @@ const SHOWN_LINES = 40;
 
 const TRACEBACK = "Traceback (most recent call last):";
 const RUNTIME_FRAME =
-  /^ {2}File "(<frozen |\/app\/server\.py|[^"]*\/(importlib|site-packages\/(flask|starlette|fastapi|uvicorn))\/).*\n( {4}.*\n)*/gm;
+  /^ {2}File "(<frozen |\/app\/server\.py|[^"]*\/(importlib|_fission|site-packages\/(flask|starlette|fastapi|uvicorn))\/).*\n( {4}.*\n)*/gm;
 const LOG_LINE = /^(\[?\d{4}-\d\d-\d\d |(DEBUG|INFO|WARNING|ERROR)\b)/m;
 
-/** Node's runtime swallows what a module throws, tries its name with no extension, and logs only that failure. */
-const HIDDEN_ERROR = /^user code load error: .*Cannot find module '([^']+)' imported from/m;
+/**
+ * Node's runtime swallows what a module throws, tries its name with no extension, and logs only that failure. The
+ * library's adapter logs the error, but Node tells it no place for one of syntax.
+ */
+const HIDDEN_ERROR = /^user code load error: (?:Cannot load|.*Cannot find module) '([^']+)'(?::| imported from)/m;
 
 /** Loads the module once more in a process of its own, where Node prints the error with its place. */
 const RELOAD = `
@@ -25,7 +28,7 @@ import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 const file = [".js", ".mjs", ".cjs"].map((extension) => STEM + extension).find(existsSync);
 const script = "await import(process.argv[1]); process.exit(0)";
-const reload = () => spawnSync(process.execPath, ["--input-type=module", "-e", script, pathToFileURL(file).href], { timeout: 20000 });
+const reload = () => spawnSync(process.execPath, ["--enable-source-maps", "--input-type=module", "-e", script, pathToFileURL(file).href], { timeout: 20000 });
 export default { cause: file ? String(reload().stderr) : "The package has no " + STEM + ".js, .mjs or .cjs." };
 `;
 

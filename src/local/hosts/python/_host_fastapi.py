@@ -12,7 +12,13 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 
 logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s - %(message)s")
-app = FastAPI()
+
+
+class FuncApp(FastAPI):
+    """Named as in Fission's runtime."""
+
+
+app = FuncApp()
 config = uvicorn.Config(app, log_level="warning", ws="none")
 config.load()
 

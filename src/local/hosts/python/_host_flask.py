@@ -15,7 +15,13 @@ from werkzeug.serving import make_server
 
 logging.basicConfig(stream=sys.stdout, level=logging.DEBUG, format="%(levelname)s - %(message)s")
 logging.getLogger("werkzeug").setLevel(logging.WARNING)
-app = Flask("__main__", static_folder=None)
+
+
+class FuncApp(Flask):
+    """Named as in Fission's runtime."""
+
+
+app = FuncApp("__main__", static_folder=None)
 
 
 def serve(handler: Callable[..., Any], methods: list[str], listener: socket.socket) -> None:

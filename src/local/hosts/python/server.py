@@ -48,6 +48,7 @@ def print_load_error(error: Exception) -> None:
 
 def main() -> None:
     framework = importlib.import_module(f"_host_{sys.argv[1]}")
+    globals()["FuncApp"] = framework.FuncApp
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(SOCKET)
     listener.listen(1024)

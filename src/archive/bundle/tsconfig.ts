@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Jsonc from "jsonc-parser";
+import { ancestorsOf } from "../text";
 
 type Options = Readonly<Record<string, unknown>>;
 
@@ -19,10 +20,10 @@ function isFile(file: string): boolean {
   return fs.existsSync(file) && fs.statSync(file).isFile();
 }
 
-function nearestConfig(directory: string): string | undefined {
-  const found = ["tsconfig.json", "jsconfig.json"].map((name) => path.join(directory, name)).find(isFile);
-  const parent = path.dirname(directory);
-  return found ?? (parent === directory ? undefined : nearestConfig(parent));
+export function nearestConfig(directory: string): string | undefined {
+  const candidatesIn = (folder: string): string[] =>
+    ["tsconfig.json", "jsconfig.json"].map((name) => path.join(folder, name));
+  return ancestorsOf(directory).flatMap(candidatesIn).find(isFile);
 }
 
 /** Undefined for a base that is missing, which does not stop esbuild either. */
@@ -42,7 +43,7 @@ function resolveBase(specifier: string, from: string): string | undefined {
   return undefined;
 }
 
-function readOptions(file: string | undefined, extenders: readonly string[] = []): Options {
+export function readOptions(file: string | undefined, extenders: readonly string[] = []): Options {
   if (!file || extenders.includes(file)) return {};
   // Loaded here, so that apps that bundle nothing do not pay for it.
   const { parse } = createRequire(__filename)("jsonc-parser") as typeof Jsonc;

@@ -2,13 +2,18 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Metafile } from "esbuild";
-import { sha256Hex } from "../bytes";
+import { sha256Hex } from "../../bytes";
+import type { BundleOptions } from "./options";
 import { compilerOptionsOf } from "./tsconfig";
 
 export interface BundleInput {
   readonly diskPath: string;
   /** The same in every checkout. */
   readonly name: string;
+  /** What esbuild calls it. */
+  readonly key: string;
+  /** The installed package that the user's own code imports, and by that this file. */
+  readonly through?: string;
   /** As esbuild read it. */
   readonly size: number;
   readonly sha256: string;
@@ -46,14 +51,26 @@ function nameInputs({ inputs }: Metafile, entry: string, workingDirectory: strin
   return names;
 }
 
+function packagesLeadingTo({ inputs }: Metafile, entry: string): Map<string, string | undefined> {
+  const leading = new Map<string, string | undefined>([[entry, undefined]]);
+  for (const [importer, through] of leading) {
+    for (const { path: key } of inputs[importer]?.imports ?? []) {
+      if (!leading.has(key)) leading.set(key, through ?? packageHolding(key));
+    }
+  }
+  return leading;
+}
+
 export function readInputs(metafile: Metafile, entry: string, workingDirectory: string): BundleInput[] {
   const names = nameInputs(metafile, entry, workingDirectory);
+  const leading = packagesLeadingTo(metafile, entry);
   return Object.entries(metafile.inputs).flatMap(([key, { bytes }]) => {
     const diskPath = diskPathOf(key, workingDirectory);
     if (!diskPath) return [];
     // An import with a pattern leads to files that it does not list.
     const name = names.get(key) ?? key.replace(/^.*\/node_modules\//, "node_modules/");
-    return { diskPath, name, size: bytes, sha256: sha256Hex(fs.readFileSync(diskPath)) };
+    const through = leading.get(key) ?? packageHolding(diskPath);
+    return { diskPath, name, key, through, size: bytes, sha256: sha256Hex(fs.readFileSync(diskPath)) };
   });
 }
 
@@ -64,7 +81,21 @@ export function wasSavedSince({ diskPath, size }: BundleInput, startMs: number):
   return stats.size !== size || (savedMs >= startMs && savedMs <= Date.now());
 }
 
-export function hashInputs(inputs: readonly BundleInput[]): string {
+export function hashInputs(inputs: readonly BundleInput[], { external, loader, define }: BundleOptions): string {
   const lines = inputs.map(({ name, sha256, diskPath }) => JSON.stringify([name, sha256, compilerOptionsOf(diskPath)]));
-  return sha256Hex(lines.sort().join("\n"));
+  const settings = [...(external ?? []), ...Object.entries({ ...loader, ...define })].map((each) =>
+    JSON.stringify(each),
+  );
+  return sha256Hex([...lines, ...settings].sort().join("\n"));
+}
+
+/** The npm package that an import such as `@scope/name/file` names. */
+export function packageNamed(specifier: string): string {
+  return specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+}
+
+/** The installed package that `file` belongs to, if any. */
+export function packageHolding(file: string): string | undefined {
+  const inside = /.*node_modules\/(.+)/s.exec(file.replaceAll(path.sep, "/"))?.[1];
+  return inside && packageNamed(inside);
 }

@@ -1,0 +1,80 @@
+/** A Package's local code: read on behalf of the construct, and told to the tools. */
+import fs from "node:fs";
+import type { Construct } from "constructs";
+import { sha256Of } from "../../src/archive/files";
+import { LocalCode, type Reader } from "../../src/archive/local-code";
+import type { Reading } from "../../src/archive/reading";
+import type { CodeSource } from "../../src/archive/source";
+import { pathFrom } from "../../src/archive/text";
+import { CONVENTIONS } from "../../src/fission/languages";
+import { DEV_VARIABLES, type DescribedPackage } from "../../src/stack-description";
+import { onBehalfOf } from "../checks/errors";
+import { warn } from "../checks/warnings";
+import type { CodeOrigin } from "../code";
+import type { IEnvironment } from "../environment";
+import type { BuildOptions } from "../package";
+
+export type LocalOrigin = Exclude<CodeOrigin, { kind: "url" | "oci" }>;
+
+export function readerFor(
+  { runtime, keepsArchive, definition }: IEnvironment,
+  { build, buildCommand }: BuildOptions,
+): Reader {
+  const hasOwnBuild = buildCommand !== undefined;
+  return {
+    conventions: runtime?.conventions,
+    build: hasOwnBuild || build,
+    hasOwnBuild,
+    keepsArchive,
+    isStock: runtime?.isStock,
+    offersBuilder:
+      definition !== undefined && definition.props.builder !== false && runtime?.builderImage !== undefined,
+  };
+}
+
+/** With relative paths, because the source goes into the stack's description. */
+export function toSource(origin: LocalOrigin): CodeSource {
+  if (origin.kind === "inline") return origin;
+  const relative = (file: string): string => pathFrom(process.cwd(), file);
+  if (origin.kind === "file") return { kind: "file", path: relative(origin.path) };
+  const { kind, path, options } = origin;
+  const add =
+    options.add && Object.fromEntries(Object.entries(options.add).map(([key, file]) => [key, relative(file)]));
+  return { ...options, add, kind, path: relative(path) };
+}
+
+export function readCode(
+  construct: Construct,
+  origin: LocalOrigin,
+  reader: Reader,
+  { silenceWarnings }: BuildOptions,
+): LocalCode {
+  const watchList = process.env[DEV_VARIABLES.watchList];
+  const reading: Reading = {
+    base: process.cwd(),
+    watch: (file) => watchList && fs.appendFileSync(watchList, `${file}\0`),
+    notify: (id, message) => warn(construct, silenceWarnings, id, message),
+    isDebugged: Boolean(process.env[DEV_VARIABLES.isDebugged]),
+  };
+  return onBehalfOf(construct, () => new LocalCode(toSource(origin), reader, reading));
+}
+
+export function describeCode({
+  source,
+  reader,
+  needsBuild,
+  content,
+}: LocalCode): Pick<DescribedPackage, "source" | "reader" | "isBuilt" | "files"> {
+  const files = content.files.map((file) => {
+    const { path, size, executable } = file;
+    return { path, size, executable, sha256: sha256Of(file) };
+  });
+  const names = Object.keys(CONVENTIONS) as (keyof typeof CONVENTIONS)[];
+  const conventions = reader.conventions && (names.find((name) => CONVENTIONS[name] === reader.conventions) ?? "other");
+  return {
+    source: source.kind === "inline" ? undefined : source,
+    reader: { ...reader, conventions },
+    isBuilt: needsBuild,
+    files,
+  };
+}

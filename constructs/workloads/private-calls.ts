@@ -1,0 +1,72 @@
+/** `calls`: for each function that one may call, a route whose path is a secret of that caller's. */
+import { Construct } from "constructs";
+import type { Spec } from "../../src/fission/kinds";
+import { NAME_LIMIT } from "../../src/fission/limits";
+import { kebabCase } from "../../src/fission/names";
+import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/routes";
+import { concat, type DynamicFields, type Text } from "../../src/terraform/expression";
+import type { ITerraformDependable } from "../../src/terraform/framework";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
+import { Manifest } from "../../src/terraform/manifest";
+import { addRandomSecret } from "../../src/terraform/variables";
+import { checkSameCluster } from "../identity/references";
+import type { ConfigurationOptions } from "../function-options";
+import type { IFunction } from "../function-base";
+import type { OwnedObject } from "../object";
+import { settingsOf } from "../scopes/settings";
+import { byName } from "../trigger";
+import { checkApart } from "./secret-variables";
+
+export interface PrivateCalls {
+  /** By variable. */
+  readonly urls: Readonly<Record<string, Text>>;
+  /** What must be there before the caller loads. Ask at synth. */
+  readonly dependencies: () => readonly ITerraformDependable[];
+}
+
+function addRoute(caller: OwnedObject, variable: string, callee: IFunction): { url: Text; route: Manifest } {
+  checkSameCluster(caller, `calls.${variable}`, callee);
+  const scope = new Construct(caller, `Calls-${variable}`);
+  const prefix = concat(
+    PRIVATE_PREFIX,
+    addRandomSecret(scope, () => [callee.namespace, callee.name]),
+  );
+  const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
+    functionref: byName(callee),
+    relativeurl: "",
+    prefix,
+    method: "",
+    methods: HTTP_METHODS.filter((method) => method !== "CONNECT" && method !== "TRACE"),
+  });
+  const route = new Manifest(scope, {
+    target: caller.target,
+    kind: "HTTPTrigger",
+    // The old route stays for as long as the caller's old pods do.
+    identity: { type: "revised" },
+    describe: () => ({
+      name: caller.derivedName(NAME_LIMIT - REVISION_SUFFIX_LENGTH, `-${kebabCase(variable).slice(0, 20)}`),
+      namespace: callee.namespace,
+      spec,
+      handling: { hidden: ["spec.prefix"] },
+      // Not on the callee, which Terraform would then have to create before it destroys it, under its fixed name.
+      dependsOn: caller.tenantOf(callee.namespace),
+    }),
+  });
+  return { url: concat(`http://router.${settingsOf(caller).fissionNamespace}`, prefix), route };
+}
+
+export function addPrivateCalls(
+  caller: OwnedObject,
+  { env, secretEnv, calls = {} }: ConfigurationOptions,
+): PrivateCalls {
+  checkApart(caller, { env, secretEnv, calls });
+  const grants = Object.entries(calls).map(([variable, callee]) => ({
+    variable,
+    callee,
+    ...addRoute(caller, variable, callee),
+  }));
+  return {
+    urls: Object.fromEntries(grants.map(({ variable, url }) => [variable, url])),
+    dependencies: () => grants.flatMap(({ route, callee }) => [route.resource, ...callee.readiness]),
+  };
+}

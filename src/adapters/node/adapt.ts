@@ -1,0 +1,33 @@
+/** Makes what a module exports, be it a handler or a web application, something that Fission's runtime can serve. */
+import type { RequestListener } from "node:http";
+import { applicationListener, isApplication, mounted } from "./applications";
+import { enriched, type RuntimeHandler } from "./handlers";
+import { withRawBody } from "./raw-body";
+
+export interface Adapted {
+  /** For the runtime to call. */
+  readonly handler: RuntimeHandler;
+  /** Stands before the runtime's own listener. */
+  readonly listener: (runtime: RequestListener) => RequestListener;
+}
+
+const RUNTIME_PATHS = ["/specialize", "/v2/specialize"];
+
+/** What to serve of a module. The exports of a CommonJS one are under its `default`. */
+export function findServable(loaded: object, exportName: string): object | undefined {
+  const { default: inner, ...outer } = loaded as Record<string, Record<string, unknown> | undefined>;
+  const named = (name: string): unknown[] => [outer[name], inner?.[name]];
+  const candidates = exportName ? named(exportName) : [inner, ...["default", "handler", "app"].flatMap(named)];
+  return candidates.find((each): each is object => typeof each === "function" || isApplication(each));
+}
+
+export async function adapt(servable: object): Promise<Adapted> {
+  if (!isApplication(servable)) return { handler: enriched(servable as RuntimeHandler), listener: withRawBody };
+  const application = mounted(await applicationListener(servable));
+  return {
+    // The runtime calls this only for a WebSocket, which it has accepted itself.
+    handler: (socket) => (socket as { close(): void }).close(),
+    listener: (runtime) => (request, response) =>
+      (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(request, response),
+  };
+}

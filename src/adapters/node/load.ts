@@ -1,0 +1,59 @@
+/**
+ * What Fission's Node runtime loads in place of the user's module. It ships as `_fission/load.js`. The runtime asks
+ * it for a property such as `main:handler`, and awaits what it gets.
+ */
+import diagnostics from "node:diagnostics_channel";
+import { existsSync } from "node:fs";
+import type { IncomingMessage, RequestListener, Server } from "node:http";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { adapt, type Adapted, findServable } from "./adapt";
+
+const EXTENSIONS = [".js", ".mjs", ".cjs"];
+const RUNTIME_PORT = 8888;
+const CHANNEL = "http.server.request.start";
+
+/** The runtime keeps its server to itself, but Node announces each request just before the server sees it. */
+function intercept({ listener }: Adapted): void {
+  const onRequest = (message: unknown): void => {
+    const { server, request } = message as { server: Server; request: IncomingMessage };
+    // The user's code may run servers too. The local cluster's runtime has no port.
+    if ((request.socket.localPort ?? RUNTIME_PORT) !== RUNTIME_PORT) return;
+    const [runtime] = server.listeners("request") as RequestListener[];
+    server.removeAllListeners("request").on("request", listener(runtime!));
+    queueMicrotask(() => diagnostics.unsubscribe(CHANNEL, onRequest));
+  };
+  diagnostics.subscribe(CHANNEL, onRequest);
+}
+
+/** Gives the runtime a function, or an error, which it answers with a 500. */
+async function load(stem: string, exportName: string): Promise<unknown> {
+  const file = EXTENSIONS.map((extension) => stem + extension).find(existsSync) ?? `${stem}.js`;
+  if (existsSync(`${file}.map`)) process.setSourceMapsEnabled(true);
+  try {
+    const servable = findServable((await import(pathToFileURL(file).href)) as object, exportName);
+    if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);
+    const adapted = await adapt(servable);
+    intercept(adapted);
+    return adapted.handler;
+  } catch (error) {
+    // A deploy's check looks for these words.
+    console.error(`user code load error: Cannot load '${stem}':`, error);
+    return new Error(`${path.basename(file)} did not load`);
+  }
+}
+
+/** Runtimes before Node 22 use `require` and await nothing, so they get what they always did. */
+function loadAsOlderRuntimes(stem: string, exportName: string): unknown {
+  const loaded = createRequire(__filename)(stem) as Record<string, unknown>;
+  return exportName ? loaded[exportName] : loaded;
+}
+
+function get(_: object, key: string | symbol): unknown {
+  const [, file, exportName = ""] = /^(.+):(.*)$/s.exec(String(key)) ?? [];
+  if (file === undefined) return undefined;
+  return (module.parent ? loadAsOlderRuntimes : load)(path.join(__dirname, "..", file), exportName);
+}
+
+module.exports = new Proxy({}, { get });

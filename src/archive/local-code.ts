@@ -1,0 +1,160 @@
+/** Code on this machine, read for one runtime. The synth and `dev` both get what Fission is to run from here. */
+import { sha256Hex } from "../bytes";
+import { isApplication, throughAdapter } from "../fission/adapted-entrypoints";
+import { type Conventions, guessConventions } from "../fission/languages";
+import { UserError } from "../user-error";
+import { adapterFiles } from "./adapters";
+import { npmManifestOf, planDependencies } from "./dependencies";
+import { resolveEntrypoint } from "./entrypoint";
+import { type ArchiveFile, inMemory, overlaid, pinFiles } from "./files";
+import { noteMistakes } from "./mistakes";
+import { fitsLiteral } from "./packing";
+import type { Reading } from "./reading";
+import { type CodeSource, readSource, type SourceFiles } from "./source";
+import { listZip } from "./zip";
+
+/** What is known of the Environment and of the build. */
+export interface Reader {
+  /** Undefined for a runtime that the library does not know. */
+  readonly conventions?: Conventions;
+  /** Undefined to decide by the files. */
+  readonly build?: boolean;
+  /** A `buildCommand` may add or drop any file. */
+  readonly hasOwnBuild?: boolean;
+  readonly keepsArchive?: boolean;
+  /** The images are the library's pinned ones, or copies of them. */
+  readonly isStock?: boolean;
+  /** The Environment runs a builder when it is asked to. */
+  readonly offersBuilder?: boolean;
+}
+
+/** What a function runs of its code. */
+export interface Entry {
+  /** As the user wrote it, or would have. */
+  readonly entrypoint?: string;
+  /** As Fission is told. */
+  readonly functionName?: string;
+}
+
+const pin = (files: readonly ArchiveFile[]): ReturnType<typeof pinFiles> =>
+  pinFiles(fitsLiteral(files) ? files.map(inMemory) : files);
+
+export class LocalCode {
+  /** The user's files. If one changes on disk before it is packed, packing fails. */
+  readonly content: SourceFiles;
+  /** The paths that the runtime will see; undefined inside a tar. */
+  readonly paths: readonly string[] | undefined;
+  readonly conventions: Conventions;
+  readonly needsBuild: boolean;
+  /** Whether it would need a build without the files that the library adds. */
+  readonly isBuiltAsWritten: boolean;
+  /** Of the user's files. What the library adds is not in it, since a Job reruns on it. */
+  readonly hash: string;
+  /** Of the user's own inputs. It is `hash`, except for a bundle, whose bytes depend on esbuild too. */
+  readonly sourceHash: string;
+  private generated: readonly ArchiveFile[];
+  private generatedHash?: string;
+  private hasAdapter = false;
+
+  constructor(
+    readonly source: CodeSource,
+    readonly reader: Reader,
+    reading: Reading,
+  ) {
+    // The builder installs its own, for its own platform.
+    const installsNpm = source.kind === "directory" && npmManifestOf(source, reader, reading);
+    const wanted = installsNpm ? { ...source, exclude: ["/node_modules", ...(source.exclude ?? [])] } : source;
+    const content = readSource(wanted, reading);
+    const ownPaths = listPaths(content);
+    this.conventions = reader.conventions ?? guessConventions(ownPaths ?? []);
+    this.checkFitsRuntime(content);
+
+    const subject = { source, content, paths: ownPaths ?? [], conventions: this.conventions, reader };
+    const {
+      hasBuildFile = false,
+      installs = false,
+      borrowed = [],
+      generated = [],
+    } = planDependencies(subject, reading);
+    const { hash, files } = pin(overlaid(content.files, borrowed));
+    this.content = { ...content, files };
+    this.hash = hash;
+    this.sourceHash = sourceHashOf(this.content) ?? hash;
+    this.generated = pin([...(content.bundle?.mapped ?? []), ...generated]).files;
+    this.paths = content.packed ? ownPaths : this.files.map((file) => file.path);
+    this.isBuiltAsWritten = reader.build ?? hasBuildFile;
+    this.needsBuild = reader.build ?? (hasBuildFile || installs);
+    noteMistakes(this, reading);
+  }
+
+  /** All that ships. `enter` may add to it. */
+  get files(): readonly ArchiveFile[] {
+    return this.generated.length > 0 ? overlaid(this.content.files, this.generated) : this.content.files;
+  }
+
+  /** Of `files`. It is `hash` where the library adds nothing. */
+  get shippedHash(): string {
+    if (this.generated.length === 0) return this.hash;
+    return (this.generatedHash ??= sha256Hex(this.hash + pinFiles(this.generated).hash));
+  }
+
+  /** The one file that goes to Fission as it is. */
+  get bareFile(): ArchiveFile | undefined {
+    return this.content.packed || this.conventions.takesOneFile ? this.content.files[0] : undefined;
+  }
+
+  /** Checks a function's entrypoint, or works one out, and adds the adapter if the function runs through one. */
+  enter(given: string | undefined): Entry {
+    const entrypoint = resolveEntrypoint(this.reader, this, given);
+    const language = this.adapterFor(entrypoint);
+    if (!language || entrypoint === undefined) return { entrypoint, functionName: entrypoint };
+    if (!this.hasAdapter) {
+      this.generated = [...this.generated, ...adapterFiles(language)];
+      this.generatedHash = undefined;
+      this.hasAdapter = true;
+    }
+    return { entrypoint, functionName: throughAdapter(language, entrypoint) };
+  }
+
+  private adapterFor(entrypoint: string | undefined): "node" | "python" | undefined {
+    const { conventions, keepsArchive, hasOwnBuild, isStock } = this.reader;
+    if (keepsArchive || this.bareFile) return undefined;
+    if (isApplication(this.conventions.language, entrypoint)) return "python";
+    // Another builder may leave the adapter behind, and a runtime that was only guessed may load code in another way.
+    const reachesRuntime = !this.needsBuild || (isStock && !hasOwnBuild);
+    return conventions?.language === "node" && reachesRuntime ? "node" : undefined;
+  }
+
+  private checkFitsRuntime({ files, packed }: SourceFiles): void {
+    const { language, takesOneFile } = this.conventions;
+    if (takesOneFile && (files.length > 1 || packed)) {
+      throw new UserError("this runtime takes one source file. Use Code.fromFile or Code.fromInline.");
+    }
+    if (packed === "tar" && language !== "other") {
+      throw new UserError(
+        "Fission unpacks only zips, so the runtime cannot read a tar. Unpack it and use Code.fromDirectory.",
+      );
+    }
+    if (this.source.kind === "bundle" && language !== "node") {
+      throw new UserError("Code.bundle makes JavaScript, which this runtime cannot run. Use Runtime.NODE.");
+    }
+  }
+}
+
+function sourceHashOf({ files, bundle }: SourceFiles): string | undefined {
+  const added = files.filter((file) => file.path !== bundle?.file.path);
+  return bundle && (added.length > 0 ? sha256Hex(bundle.sourceHash + pinFiles(added).hash) : bundle.sourceHash);
+}
+
+function listPaths({ files, packed }: SourceFiles): string[] | undefined {
+  if (!packed) return files.map((file) => file.path);
+  if (packed === "tar") return undefined;
+  const archive = (files[0] as { diskPath: string }).diskPath;
+  const entries = listZip(archive);
+  const link = entries.find((entry) => entry.isLink);
+  if (link)
+    throw new UserError(
+      `${archive} holds the symbolic link ${link.path}, which Fission refuses. Zip it without links, or use Code.fromDirectory.`,
+    );
+  return entries.map((entry) => entry.path);
+}

@@ -1,0 +1,51 @@
+/** Local code as the archive that Fission takes: small enough to embed in a Package, or as a file to upload. */
+import fs from "node:fs";
+import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../fission/limits";
+import { UserError } from "../user-error";
+import { type ArchiveFile, contentOf, describeLargest, piecesOf } from "./files";
+import type { LocalCode } from "./local-code";
+import { LaterZip, writeZip, zipFiles, zipSizeBound } from "./zip";
+
+/** The storage service's limit covers the form around the archive too. */
+const UPLOAD_LIMIT_BYTES = STORAGE_LIMIT_BYTES - 1024;
+
+export interface Literal {
+  readonly bytes: Buffer;
+  /** Says that `bytes` will not be asked for. */
+  cancel?(): void;
+}
+
+/** However badly they compress. */
+export function fitsLiteral(files: readonly ArchiveFile[]): boolean {
+  return zipSizeBound(files) <= LITERAL_LIMIT_BYTES;
+}
+
+/** The archive, unless it is too large for a Package's literal. */
+export function literalOf({ files, bareFile }: LocalCode): Literal | undefined {
+  if (!bareFile && fitsLiteral(files)) return new LaterZip(files);
+  if (bareFile && bareFile.size > LITERAL_LIMIT_BYTES) return undefined;
+  const bytes = bareFile ? contentOf(bareFile) : zipFiles(files, LITERAL_LIMIT_BYTES);
+  return bytes.length > LITERAL_LIMIT_BYTES ? undefined : { bytes };
+}
+
+function copy(file: ArchiveFile, target: string): void {
+  fs.writeFileSync(target, "");
+  for (const piece of piecesOf(file)) fs.appendFileSync(target, piece);
+}
+
+export function writeArchive({ files, bareFile }: LocalCode, target: string): void {
+  try {
+    if (bareFile) copy(bareFile, target);
+    else writeZip(files, UPLOAD_LIMIT_BYTES, target);
+  } catch (error) {
+    // Part of an archive must not stay under the hash's name.
+    fs.rmSync(target, { force: true });
+    throw error;
+  }
+  if (fs.statSync(target).size <= UPLOAD_LIMIT_BYTES) return;
+  fs.rmSync(target);
+  throw new UserError(
+    `the archive is over the 256 MiB that Fission's storage service takes. Its largest files are ${describeLargest(files)}. ` +
+      "Exclude some, or use Code.fromUrl or Code.fromOci.",
+  );
+}
