@@ -9,6 +9,8 @@ const CDKTF = path.join(REPOSITORY, "node_modules/.bin/cdktf");
 
 /** What is particular to one example. The test deploys, calls, changes, deploys, calls and destroys. */
 export interface Scenario {
+  /** The stack to deploy, if it does not have the example's name. */
+  readonly stack?: string;
   /** Runs before the first deploy. */
   prepare?(example: Example): Promise<void>;
   call(example: Example): Promise<void>;
@@ -29,12 +31,13 @@ export class Example {
     readonly fixture: Fixture,
     /** Takes what must be undone when the test ends. */
     readonly onFinished: (step: () => Promise<void>) => void,
+    private readonly stack = name,
   ) {
     this.directory = copyExample(name);
   }
 
   get outputs(): Record<string, string> {
-    return JSON.parse(fs.readFileSync(path.join(this.directory, "outputs.json"), "utf8"))[this.name];
+    return JSON.parse(fs.readFileSync(path.join(this.directory, "outputs.json"), "utf8"))[this.stack];
   }
 
   /** Calls the address in the output `url`, with `suffix` added. A JSON answer is parsed. */
@@ -89,7 +92,7 @@ export class Example {
     return succeed(this.cdktf("destroy", "--auto-approve"));
   }
 
-  private cdktf(...args: string[]): Promise<Run> {
-    return this.run(CDKTF, ...args, "--skip-provider-lock", "--no-color");
+  private cdktf(command: string, ...args: string[]): Promise<Run> {
+    return this.run(CDKTF, command, this.stack, ...args, "--skip-provider-lock", "--no-color");
   }
 }

@@ -19,7 +19,7 @@ async function objectsOf(name: string): Promise<string[]> {
 test.concurrent.for(EXAMPLE_NAMES)("%s deploys, answers, changes and is destroyed", async (name, context) => {
   // An example with no scenario fails here.
   const { scenario } = (await import(`./scenarios/${name}.ts`)) as { scenario: Scenario };
-  const example = new Example(name, fixture, context.onTestFinished);
+  const example = new Example(name, fixture, context.onTestFinished, scenario.stack);
   context.onTestFailed(() => console.error(`The cluster's log ends:\n${fixture.lines.slice(-40).join("\n")}`));
   await scenario.prepare?.(example);
 

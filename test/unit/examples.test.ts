@@ -32,7 +32,12 @@ async function describeExample(name: string): Promise<string> {
   await succeed(start("sh", ["-c", app], directory, cleanEnv()).done);
   const readOutput = (file: string): any =>
     JSON.parse(fs.readFileSync(path.join(directory, "cdktf.out", file), "utf8"));
-  const { synthesizedStackPath, annotations } = readOutput("manifest.json").stacks[name];
+  return Object.values<any>(readOutput("manifest.json").stacks)
+    .map((stack) => describeStack(stack, readOutput))
+    .join("\n\n");
+}
+
+function describeStack({ name, synthesizedStackPath, annotations }: any, readOutput: (file: string) => any): string {
   expect(annotations, `the warnings of ${name}`).toEqual([]);
 
   const { resource, data = {} } = readOutput(synthesizedStackPath);

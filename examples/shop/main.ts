@@ -1,0 +1,55 @@
+import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { App, TerraformOutput, TerraformStack } from "cdktf";
+import * as fission from "cdktf-fission";
+import type { Construct } from "constructs";
+
+export class ShopStack extends TerraformStack {
+  constructor(scope: Construct, stage: string, poolSize: number) {
+    super(scope, `shop-${stage}`);
+    new KubernetesProvider(this, "k8s", { configPath: process.env.KUBE_CONFIG_PATH ?? "~/.kube/config" });
+    fission.configure(this, { applier: "kubectl", routerUrl: process.env.FISSION_ROUTER_URL });
+    // Someone else keeps this Secret, and Terraform never reads it.
+    const secret = `shop-${stage}`;
+
+    const python = new fission.Environment(this, "python", {
+      runtime: fission.Runtime.PYTHON,
+      poolSize,
+      secretEnv: { DATABASE_URL: { secret, key: "database-url" } },
+    });
+    const code = new fission.Package(this, "code", {
+      environment: python,
+      code: fission.Code.fromDirectory("services/worker"),
+    });
+    const migration = new fission.Job(this, "migration", { package: code, entrypoint: "migrate.main" });
+    const worker = new fission.Function(this, "worker", {
+      package: code,
+      entrypoint: "orders:app",
+      dependsOn: [migration],
+    });
+
+    const node = new fission.Environment(this, "node", { runtime: fission.Runtime.NODE, poolSize: 0 });
+    const api = new fission.Function(this, "api", {
+      environment: node,
+      code: fission.Code.bundle("services/api/app.ts"),
+      calls: { WORKER_URL: worker },
+    });
+    const payments = new fission.Function(this, "payments", {
+      environment: node,
+      code: fission.Code.bundle("services/payments/webhook.ts"),
+      secretEnv: { WEBHOOK_KEY: { secret, key: "webhook-key" } },
+      calls: { WORKER_URL: worker },
+    });
+
+    const apiRoute = api.addRoute({ prefix: `/${stage}/api`, methods: ["GET", "POST"] });
+    const webhookRoute = payments.addRoute(`/${stage}/payments`, { methods: ["POST"] });
+    new TerraformOutput(this, "url", { value: apiRoute.url });
+    new TerraformOutput(this, "webhook", { value: webhookRoute.url });
+  }
+}
+
+if (require.main === module) {
+  const app = new App();
+  new ShopStack(app, "staging", 1);
+  new ShopStack(app, "production", 3);
+  app.synth();
+}
