@@ -63,7 +63,7 @@ export async function* chunksOf(file: OnDisk): AsyncGenerator<Buffer> {
 }
 
 /** As `chunksOf`, but each piece is good only until the next is asked for. */
-export function* piecesOf(file: ArchiveFile): Generator<Uint8Array> {
+export function* piecesOf(file: ArchiveFile): Generator<Uint8Array, void, void> {
   if ("content" in file) return yield file.content;
   checkStillThere(file);
   const [hash, buffer] = [createHash("sha256"), Buffer.allocUnsafe(Math.min(file.size + 1, PIECE_BYTES))];

@@ -72,7 +72,7 @@ test("--apply seeds a Secret", () => answers("/secret", "seeded"));
 
 test("a first requirements.txt gets a build", async () => {
   expect(await deployAfter(() => project.write({ "first/requirements.txt": "" }))).toMatch(
-    /package_shop-first.*Creation complete/,
+    /shop-first_Builder: Creation complete/,
   );
   await answers("/first", "True");
 });

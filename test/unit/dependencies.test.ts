@@ -13,12 +13,7 @@ const project = (dependencies: string[], rest = "", name = "worker") =>
 const locked = (name: string, version: string, rest = "") =>
   `[[package]]\nname = "${name}"\nversion = "${version}"\n${rest}\n`;
 const listsOf = (code: ReturnType<typeof read>) =>
-  ["requirements.txt", "_fission/constraints.txt"].map((name) =>
-    treeOf(code)
-      [name].trim()
-      .split("\n")
-      .filter((line) => /^[\w.]/.test(line)),
-  );
+  ["requirements.txt", "_fission/constraints.txt"].map((name) => treeOf(code)[name].match(/^[\w.].*/gm) ?? []);
 
 describe("pyproject.toml", () => {
   const UV = {
