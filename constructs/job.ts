@@ -19,6 +19,7 @@ import type { ITerraformDependable, TerraformResource } from "../src/terraform/f
 import type { Place } from "../src/terraform/job-objects";
 import { JobRun } from "../src/terraform/job-run";
 import type { Description, Manifest } from "../src/terraform/manifest";
+import { updateAt } from "../src/terraform/patches";
 import { strict } from "./checks/check";
 import { commonShape, reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -264,7 +265,7 @@ export class Job extends OwnedObject {
     return { name: this.derivedName(JOB_NAME_LIMIT, isAway ? `-${this.namespace}-job` : "-job"), namespace };
   }
 
-  /** A Function for this Job alone. Any change gives it a new name, so no pod with earlier code can answer. */
+  /** A Function for this Job alone. Any change of the user's gives it a new name, so no pod with earlier code can answer. */
   private addFunction(name: string, workload: Workload, timeoutSeconds: number): Manifest {
     const spec = (fullName: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(fullName),
@@ -275,8 +276,14 @@ export class Job extends OwnedObject {
       const common = this.describe(workload.dependsOn());
       return { ...common, name, labels: { ...common.labels, [LABELS.job]: name }, spec, handling: workload.handling };
     };
-    const identity = { type: "revised", overlaps: false } as const;
-    return this.addManifest({ identity, describe }, new Construct(this, "Function"));
+    // The library's own files in the Package change these two, and that only edits the Function.
+    const packaged = ["package.packageref.name", "package.functionName"];
+    const until = (): unknown => {
+      const { namespace, labels, annotations } = describe();
+      const settings = packaged.reduce((rest, path) => updateAt(rest, path, () => undefined), spec(name));
+      return [name, namespace, labels, annotations, settings, workload.code.written];
+    };
+    return this.addManifest({ identity: { type: "lasting", until }, describe }, new Construct(this, "Function"));
   }
 
   private borrowWorkload(source: IFunction): Workload | undefined {

@@ -10,6 +10,7 @@ import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../s
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { KEYED_SUFFIX_LENGTH } from "../src/terraform/identity";
 import { type Description, Manifest } from "../src/terraform/manifest";
+import type { CodeKeys } from "../src/terraform/job-run";
 import { Rollout } from "../src/terraform/rollout";
 import { Upload } from "../src/terraform/upload";
 import { check, type Shape, strict } from "./checks/check";
@@ -79,8 +80,8 @@ export interface IPackage extends FissionObject {
   readonly environment: IEnvironment;
   /** @internal `name`, for use within its stack. Ask at synth. */
   readonly currentName: Text;
-  /** @internal Change with the code: as it is deployed, and as the user wrote it, whatever bundles or builds it. */
-  readonly codeKeys: { readonly deployed: Text; readonly written: Text };
+  /** @internal */
+  readonly codeKeys: CodeKeys;
   /** @internal What `user` runs of the code, given its `entrypoint` prop. */
   enter(user: Construct, entrypoint: string | undefined): FunctionEntry;
   /** @internal Fails if `user` could lose the code while it runs it. */
@@ -152,7 +153,7 @@ export class Package extends OwnedObject implements IPackage {
   readonly contentHash: string;
   readonly resource: TerraformResource;
   /** @internal */
-  readonly codeKeys: IPackage["codeKeys"];
+  readonly codeKeys: CodeKeys;
   private readonly reader: Reader;
   /** Undefined for code that is not on this machine. */
   private readonly localCode?: LocalCode;
@@ -192,7 +193,8 @@ export class Package extends OwnedObject implements IPackage {
     const hash = hashOf(localCode?.hash, isBuiltAsWritten, builderImage);
     this.contentHash = typeof hash === "string" ? hash : publicToken(this.target.stack, () => hash);
     const written = hashOf(localCode?.sourceHash, isBuiltAsWritten, ownBuilderImage(environment.runtime));
-    this.codeKeys = { deployed: this.contentHash, written };
+    const { ownHash, borrowedHash: borrowed } = localCode ?? {};
+    this.codeKeys = { deployed: hashOf(ownHash, isBuiltAsWritten, builderImage), written, borrowed };
 
     this.field = isBuilt ? "source" : "deployment";
     const family = this.derivedName(PACKAGE_NAME_LIMIT);

@@ -3,7 +3,6 @@ import { z } from "zod";
 import { isApplication } from "../../src/fission/adapted-entrypoints";
 import type { Spec } from "../../src/fission/kinds";
 import { digest, type Text } from "../../src/terraform/expression";
-import { AddedValue } from "../../src/terraform/revision";
 import { check, checkRange, type Shape } from "../checks/check";
 import { code } from "../checks/code-schemas";
 import { reference } from "../checks/common-props";
@@ -99,9 +98,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
       return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
     };
     if (isPooled) return undefined;
-    return own
-      ? new AddedValue(markerOf(own.object.spec), undefined)
-      : shared && markerOf(shared.spec(environment.name));
+    return own ? markerOf(own.object.spec) : shared && markerOf(shared.spec(environment.name));
   };
 
   const { namespace } = owner;
@@ -114,6 +111,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
     code: {
       deployed: [codeKeys.deployed, entrypoint],
       written: [codeKeys.written, entrypoint],
+      borrowed: codeKeys.borrowed,
     },
     sharedEnvironment: shared,
     // Fission's builder writes it.

@@ -4,6 +4,7 @@ import type { Language } from "../../src/fission/languages";
 import type { Handling } from "../../src/terraform/applier";
 import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
+import type { CodeKeys } from "../../src/terraform/job-run";
 import type { Shape } from "../checks/check";
 import { reference } from "../checks/common-props";
 import * as is from "../checks/schemas";
@@ -22,8 +23,7 @@ export interface Workload {
   readonly language: Language;
   /** A web application gets every method, whatever its runtime would route. */
   readonly isApplication?: boolean;
-  /** Changes when the code does: as it is deployed, and as the user wrote it, whatever builds or bundles it. */
-  readonly code: { readonly deployed: unknown; readonly written: unknown };
+  readonly code: CodeKeys;
   /** The Environment that it shares with other functions, if this app declares it. */
   readonly sharedEnvironment?: EnvironmentDefinition;
   readonly handling?: Handling;

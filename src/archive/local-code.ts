@@ -48,8 +48,11 @@ export class LocalCode {
   readonly needsBuild: boolean;
   /** Whether it would need a build without the files that the library adds. */
   readonly isBuiltAsWritten: boolean;
-  /** Of the user's files. What the library adds is not in it, since a Job reruns on it. */
+  /** Of the user's files. What the library adds is not in it. */
   readonly hash: string;
+  /** Of those that the source itself names, and of those from projects that it depends on, if there are any. */
+  readonly ownHash: string;
+  readonly borrowedHash: string | undefined;
   /** Of the user's own inputs. It is `hash`, except for a bundle, whose bytes depend on esbuild too. */
   readonly sourceHash: string;
   private generated: readonly ArchiveFile[];
@@ -79,6 +82,10 @@ export class LocalCode {
     const { hash, files } = pin(overlaid(content.files, borrowed));
     this.content = { ...content, files };
     this.hash = hash;
+    const borrowedPaths = new Set(borrowed.map((file) => file.path));
+    const hashOfPart = (isBorrowed: boolean): string =>
+      pinFiles(files.filter((file) => borrowedPaths.has(file.path) === isBorrowed)).hash;
+    [this.ownHash, this.borrowedHash] = borrowed.length > 0 ? [hashOfPart(false), hashOfPart(true)] : [hash, undefined];
     this.sourceHash = sourceHashOf(this.content) ?? hash;
     this.generated = pin([...(content.bundle?.mapped ?? []), ...generated]).files;
     this.paths = content.packed ? ownPaths : this.files.map((file) => file.path);

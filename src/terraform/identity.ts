@@ -1,7 +1,7 @@
 /** Which changes make another object, and the names and Terraform settings that bring that about. */
 import type { Construct } from "constructs";
 import type { Handling } from "./applier";
-import type { Block, Lifecycle } from "./block";
+import type { Block, Body, Lifecycle } from "./block";
 import { concat, digest, type Expression, hcl, raw, type Text } from "./expression";
 import { addLastingRevision, addRevision, addWatch } from "./revision";
 import type { ApplierName } from "./target";
@@ -14,8 +14,8 @@ export const REVISION_SUFFIX_LENGTH = 9;
 export type Identity =
   /** Never. With `recreatedOn`, a change of that value deletes the object and creates it under the same name. */
   | { readonly type: "fixed"; readonly recreatedOn?: () => unknown }
-  /** Never, but its name ends as a revised object's does. */
-  | { readonly type: "lasting" }
+  /** Only when `until` changes, and then nothing needs the old object. Its name ends as a revised object's does. */
+  | { readonly type: "lasting"; readonly until?: () => unknown }
   /** When `content`, which Terraform must know at plan time, changes. Going back to an object that still exists is free. */
   | { readonly type: "keyed"; readonly content: () => unknown }
   /** When anything in the object or in `also` changes, even a value that is unknown until the apply. */
@@ -32,11 +32,14 @@ export interface Contents {
   readonly declared: () => unknown[];
   /** What the escape hatches have changed. */
   readonly edits: () => unknown[];
+  /** What the object waits for. */
+  readonly dependsOn: () => Body["dependsOn"];
 }
 
 export class Naming {
   private readonly revision?: Block;
-  private readonly watch?: Block;
+  /** The object is replaced when this changes. */
+  private readonly trigger?: Block;
 
   constructor(
     scope: Construct,
@@ -44,11 +47,17 @@ export class Naming {
     private readonly applier: ApplierName,
     private readonly contents: Contents,
   ) {
-    const { declared, edits } = contents;
+    const { declared, edits, dependsOn } = contents;
     if (identity.type === "revised")
       this.revision = addRevision(scope, () => [...declared(), identity.also?.(), ...edits()]);
-    if (identity.type === "lasting") this.revision = addLastingRevision(scope);
-    if (identity.type === "fixed" && identity.recreatedOn) this.watch = addWatch(scope, identity.recreatedOn);
+    if (identity.type === "lasting") {
+      const { until } = identity;
+      // It waits as the object does, so that a failed build does not use the change up.
+      const watch = until && addWatch(scope, () => [until(), ...edits()], { dependsOn });
+      this.revision = addLastingRevision(scope, watch);
+      this.trigger = watch && this.revision;
+    }
+    if (identity.type === "fixed" && identity.recreatedOn) this.trigger = addWatch(scope, identity.recreatedOn);
   }
 
   get isFixed(): boolean {
@@ -57,7 +66,7 @@ export class Naming {
 
   /** Whether the old object serves until whatever refers to it has moved to the new one. */
   get overlaps(): boolean {
-    return this.identity.type === "revised" ? this.identity.overlaps !== false : !this.isFixed;
+    return this.identity.type === "revised" ? this.identity.overlaps !== false : !this.isFixed && !this.trigger;
   }
 
   /** The key of the resource's one instance. Undefined unless it is `keyed`. */
@@ -75,7 +84,7 @@ export class Naming {
   get lifecycle(): Lifecycle {
     return {
       ...(this.overlaps && { create_before_destroy: true }),
-      ...(this.watch && { replace_triggered_by: [this.watch.address] }),
+      ...(this.trigger && { replace_triggered_by: [this.trigger.address] }),
     };
   }
 

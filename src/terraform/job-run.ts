@@ -18,6 +18,16 @@ const SCHEDULING_SECONDS = 300;
 /** A mesh's sidecar never ends, so the Job would not either. */
 const NO_SIDECAR = { "sidecar.istio.io/inject": "false", "linkerd.io/inject": "disabled" };
 
+/** Values that change with a function's code. */
+export interface CodeKeys {
+  /** With what is deployed, but for `borrowed` and the library's own files. */
+  readonly deployed: unknown;
+  /** With what the user wrote, whatever builds or bundles it. */
+  readonly written: unknown;
+  /** With the code of other projects that the package takes along, which format 1 of the record did not count. */
+  readonly borrowed?: string;
+}
+
 export interface JobRunOptions extends JobObjectsOptions {
   /** The Job's name and namespace, as its user knows them. */
   readonly job: { readonly name: string; readonly namespace: string };
@@ -36,8 +46,7 @@ export interface JobRunOptions extends JobObjectsOptions {
   readonly callSeconds: Expression;
   /** What runs the Job again when it changes. */
   readonly rerunOn: unknown;
-  /** The code as it is deployed, and the part of that which the user wrote. */
-  readonly code: { readonly deployed: unknown; readonly written: unknown };
+  readonly code: CodeKeys;
   readonly rerunOnCodeChange: boolean;
   readonly settings: () => Omit<{ [K in keyof DriverSettings]: Text }, OwnSetting>;
   /** Where the function's log is, for a failure's message. */
@@ -91,16 +100,21 @@ export class JobRun extends Construct {
   }
 
   /** The digest that the deployed code had when the user last changed it. A new builder or bundler leaves it alone. */
-  private addCodeKey(): Expression {
-    const { deployed, written } = this.options.code;
-    const body = (): Body => ({
-      arguments: { input: digest(deployed, 16), triggers_replace: digest(written, 16) },
-      lifecycle: { ignore_changes: ["input"] },
-    });
-    return new Block(this, "Code", "terraform_data", body, { wasReleased: false }).at(".input");
+  private addCodeKey(): Text {
+    const { deployed, written, borrowed } = this.options.code;
+    const firstValue = (id: string, input: Text, until?: Text): Expression => {
+      const body = (): Body => ({
+        arguments: { input, triggers_replace: until },
+        lifecycle: { ignore_changes: ["input"] },
+      });
+      return new Block(this, id, "terraform_data", body, { wasReleased: false }).at(".input");
+    };
+    const key = firstValue("Code", digest(deployed, 16), digest(written, 16));
+    // Borrowed code counts from its first change on.
+    return borrowed ? concat(key, hcl`${firstValue("Borrowed", borrowed)} == ${borrowed} ? "" : ${borrowed}`) : key;
   }
 
-  private jobBody(CODE_KEY: Expression): Body {
+  private jobBody(CODE_KEY: Text): Body {
     const { target, place, imagePullSecret, userId, callSeconds, dependsOn, rerunOnCodeChange } = this.options;
     const { record, account, access, failures } = this.objects;
     const { name, namespace } = place();

@@ -62,7 +62,11 @@ export class Manifest {
     private readonly options: ManifestOptions,
   ) {
     const { target, kind, identity = { type: "fixed" } } = options;
-    const contents = { declared: () => this.declaredContent(), edits: () => this.edits() };
+    const contents = {
+      declared: () => this.declaredContent(),
+      edits: () => this.edits(),
+      dependsOn: () => options.describe().dependsOn,
+    };
     this.applier = APPLIERS[target.options.applier];
     this.naming = new Naming(scope, identity, target.options.applier, contents);
     this.applier.prepare(target);

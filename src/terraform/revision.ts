@@ -27,26 +27,31 @@ function separate(content: unknown): { former: unknown; added: AddedValue[] } {
   return { former: visit(content), added };
 }
 
+interface WatchOptions {
+  readonly when?: () => boolean;
+  readonly dependsOn?: () => Body["dependsOn"];
+}
+
 /** For a resource's `replace_triggered_by`. Terraform acts when `value` changes, but not when the watch is new. */
-export function addWatch(scope: Construct, value: () => unknown, when?: () => boolean): Block {
-  const body = (): Body => ({ arguments: { input: digest(value(), 16) } });
+export function addWatch(scope: Construct, value: () => unknown, { when, dependsOn }: WatchOptions = {}): Block {
+  const body = (): Body => ({ arguments: { input: digest(value(), 16) }, dependsOn: dependsOn?.() });
   return new Block(scope, "Watch", "terraform_data", body, { when, wasReleased: false });
 }
 
 /** A resource that gets a new id whenever `content` changes, even by a value that is unknown until the apply. */
 export function addRevision(scope: Construct, content: () => unknown): Block {
   const added = (): AddedValue[] => separate(content()).added;
-  const watch = addWatch(scope, added, () => added().length > 0);
+  const watch = addWatch(scope, added, { when: () => added().length > 0 });
   return new Block(scope, "Revision", "terraform_data", () => ({
     arguments: { triggers_replace: hcl`sensitive(${digest(separate(content()).former, 64)})` },
     lifecycle: watch.isDeclared ? { replace_triggered_by: [watch.address] } : undefined,
   }));
 }
 
-/** A revision that never ends. It keeps the id, and so the name, that an object had while it was still revised. */
-export function addLastingRevision(scope: Construct): Block {
+/** A revision that only `watch` ends. It keeps the id, and so the name, that an object had while it was still revised. */
+export function addLastingRevision(scope: Construct, watch?: Block): Block {
   return new Block(scope, "Revision", "terraform_data", () => ({
     arguments: {},
-    lifecycle: { ignore_changes: ["triggers_replace"] },
+    lifecycle: { ignore_changes: ["triggers_replace"], replace_triggered_by: watch && [watch.address] },
   }));
 }

@@ -23,6 +23,14 @@ test("an upgrade replaces no Function or trigger, runs no Job, fails no call and
     `module.exports = async () => ({ status: 200, body: "${word} " + (process.env.COLOUR ?? "red") + (process.env.KEY ?? "!") });`;
   const migration = `module.exports = async () => (await fetch("${runs.url}", { method: "POST", body: "ran" }), { status: 200, body: "done" });`;
   const bundled = folder({ "package.json": "{}", "job.js": migration });
+  /** The released version shipped no code of a project that pyproject.toml names. */
+  const monorepo = (word: string) =>
+    folder({
+      "job/pyproject.toml": '[project]\ndependencies = ["words @ ../words"]',
+      "job/main.py": `import urllib.request\ndef main():\n  urllib.request.urlopen("${runs.url}", b"member")\n  return "done"`,
+      "words/pyproject.toml": '[project]\nname = "words"',
+      "words/words.py": `WORD = "${word}"`,
+    });
   const app =
     (library: typeof fission, word = "one"): Definition =>
     (stack) => {
@@ -58,6 +66,10 @@ test("an upgrade replaces no Function or trigger, runs no Job, fails no call and
       const jobs = [
         new Job(stack, "built-job", { environment, code: source(migration), build: true, secretEnv: { KEY: "k" } }),
         new Job(stack, "bundled-job", { environment, code: Code.bundle(`${bundled}/job.js`) }),
+        new Job(stack, "member-job", {
+          environment: new Environment(stack, "python", { runtime: Runtime.PYTHON, poolSize: 1 }),
+          code: Code.fromDirectory(`${monorepo(word)}/job`),
+        }),
       ];
       return { results: jobs.map(({ result }) => result).join() };
     };
@@ -69,22 +81,22 @@ test("an upgrade replaces no Function or trigger, runs no Job, fails no call and
   const routes = ["built", "pooled", "deployed", "container"].map((name) => `/${id}/${name}`);
 
   await project.deploy(app(released));
-  expect(runs.take()).toEqual(["ran", "ran"]);
+  expect(runs.take().sort()).toEqual(["member", "ran", "ran"]);
   for (const route of routes) await eventually(async () => expect(await fixture.text(route, POST)).toBe("one red!"));
   const before = await identities();
-  expect(before).toHaveLength(15);
+  expect(before).toHaveLength(16);
 
   project.options = { ...project.options, library: fission };
   const urls = routes.map((route) => fixture.cluster.routerUrl + route);
   expect(await answersDuring(urls, () => project.deploy(app(fission)))).toEqual(["200 one red!"]);
   expect(await identities()).toEqual(before);
-  expect([runs.take(), project.outputs.results]).toEqual([[], "done,done"]);
+  expect([runs.take(), project.outputs.results]).toEqual([[], "done,done,done"]);
   await project.expectEmptyPlan();
 
   await project.deploy(app(fission, "two"));
   for (const route of routes.slice(0, 3)) expect(await fixture.text(route, POST)).toBe("two red!");
   await project.destroy();
-  expect([runs.take(), await inventory(fixture.api, id)]).toEqual([[], []]);
+  expect([runs.take(), await inventory(fixture.api, id)]).toEqual([["member"], []]);
 });
 
 test.runIf(fixture.hasTenants)("an upgrade keeps a Tenant, which destroy still removes", async () => {
