@@ -91,11 +91,12 @@ describe.each(APPLIERS)("with the %s applier, a patch makes a new", (applier) =>
   test("Function for a Job", () => {
     const define = (stack: TerraformStack) =>
       new fission.Job(stack, "job", { environment: environmentIn(stack), code: PYTHON_CODE });
-    const triggers = identities(
-      define,
-      "spec.package.functionName",
-      ({ terraform_data }) => terraform_data["job_default_app-job_Function_Revision"].triggers_replace,
-    );
+    const triggers = identities(define, "spec.package.functionName", ({ terraform_data }) => {
+      const watch = "job_default_app-job_Function_Watch";
+      const { lifecycle } = terraform_data["job_default_app-job_Function_Revision"];
+      expect(lifecycle.replace_triggered_by).toEqual([`terraform_data.${watch}`]);
+      return terraform_data[watch].input;
+    });
     expect(new Set(triggers).size).toBe(4);
   });
 });
