@@ -19,6 +19,9 @@ const APPLIERS = [
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
 
+/** Fission's own CRDs triple the default applier's time, and the scenarios have judged the manifests by them. */
+const GENERATED_CRDS = { FISSION_CRDS_DIR: "" };
+
 /** These need no Fission, or name images and queues that only have to be stored. */
 const LOCAL_ONLY = ["driver", "conformance-*"];
 
@@ -36,8 +39,14 @@ export default defineConfig({
     projects: [
       project("quick:unit", { include: files("unit/*") }),
       project("quick:tools", { include: QUICK_TOOLS }),
-      project("slow:tools", { include: files("{cli,cluster,console,local}/*"), exclude: QUICK_TOOLS }),
-      ...["compat", "examples", "packaging"].map((name) => project(`slow:${name}`, { include: files(`${name}/*`) })),
+      project("slow:tools", {
+        include: files("{cli,cluster,console,local}/*"),
+        exclude: QUICK_TOOLS,
+        env: GENERATED_CRDS,
+      }),
+      ...["compat", "examples", "packaging"].map((name) =>
+        project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
+      ),
       ...APPLIERS.flatMap(({ name, applier, quick }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
         const globalSetup = "test/support/real-setup.ts";

@@ -89,7 +89,7 @@ export function conformanceSuite(fissionVersion: string): void {
     }
 
     test("is admitted whole, plans nothing, takes changed props, and leaves a canary's weights to its controller", async () => {
-      const project = new Project(fixture.cluster, applier, { fissionVersion, applier });
+      const project = new Project(fixture.cluster, applier, { fissionVersion, applier, hasResidentProviders: true });
       await project.deploy(app(1));
       await project.expectEmptyPlan();
       if (applier === "kubernetes") {

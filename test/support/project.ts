@@ -8,6 +8,7 @@ import { expect } from "vitest";
 import * as fission from "../../constructs";
 import type { LocalCluster } from "../../src/local/cluster";
 import { folder } from "./files";
+import { residentProviders } from "./resident-providers";
 import { cleanEnv, type Run, start, succeed } from "./terraform";
 
 /** Adds constructs, and returns the stack's outputs. */
@@ -23,6 +24,8 @@ export interface ProjectOptions extends fission.ConfigureOptions {
   readonly providerVersion?: string;
   /** Another deployer's credentials. */
   readonly kubeconfigPath?: string;
+  /** For a stack with one provider of each kind, whose Terraform is never interrupted. */
+  readonly hasResidentProviders?: boolean;
   /** Another release of the library. */
   readonly library?: typeof fission;
 }
@@ -33,6 +36,7 @@ export class Project {
   readonly directory = folder();
   readonly stackDirectory: string;
   private initializedFor = "";
+  private providerEnv: Record<string, string> = {};
 
   constructor(
     readonly cluster: TestCluster,
@@ -63,6 +67,7 @@ export class Project {
     const { providerVersion, library = fission, ...settings } = this.options;
     delete settings.kubeconfigPath;
     delete settings.env;
+    delete settings.hasResidentProviders;
     const stack = new TerraformStack(app, this.id);
     new LocalBackend(stack, { path: this.statePath });
     new KubernetesProvider(stack, "k8s", { configPath: this.kubeconfigPath });
@@ -72,13 +77,14 @@ export class Project {
   }
 
   async synth(define: Definition): Promise<void> {
-    const { applier, previousApplier, providerVersion } = this.options;
+    const { applier, previousApplier, providerVersion, hasResidentProviders } = this.options;
     const app = new App({ outdir: this.directory });
     const stack = this.addStackTo(app);
     for (const [name, value] of Object.entries(define(stack) ?? {})) {
       new TerraformOutput(stack, `output-${name}`, { value }).overrideLogicalId(name);
     }
     app.synth();
+    if (hasResidentProviders) this.providerEnv = await residentProviders(this.kubeconfigPath);
     const providers = JSON.stringify([applier, previousApplier, providerVersion]);
     if (providers !== this.initializedFor) await succeed(this.start("init", "-upgrade").done);
     this.initializedFor = providers;
@@ -96,7 +102,7 @@ export class Project {
   private terraform(args: string[]): ReturnType<typeof start> {
     // The kubectl provider caches API discovery under the home folder.
     const own = { HOME: this.directory, KUBE_CONFIG_PATH: this.kubeconfigPath };
-    const env = cleanEnv({ ...this.cluster.env, ...own, ...this.options.env });
+    const env = cleanEnv({ ...this.cluster.env, ...own, ...this.providerEnv, ...this.options.env });
     // Nothing here calls a registry, and each step's Node would parse the whole bundle.
     delete env.NODE_EXTRA_CA_CERTS;
     return start(env.TERRAFORM_BINARY_NAME!, args, this.stackDirectory, env);

@@ -32,7 +32,8 @@ export class Scenario extends Fixture {
 
   /** A stack whose id, and so the start of its objects' names, no other test has. */
   project(word: string, options: ProjectOptions = {}, id = `${word}-${randomBytes(2).toString("hex")}`): Project {
-    const project = new Project(this.cluster, id, { applier: APPLIER, fissionVersion: this.version, ...options });
+    const defaults = { applier: APPLIER, fissionVersion: this.version, hasResidentProviders: true };
+    const project = new Project(this.cluster, id, { ...defaults, ...options });
     this.projects.push(project);
     return project;
   }
