@@ -11,11 +11,28 @@ const scenarios = (names: string[]): string[] => files(...names.map((name) => `e
 
 /**
  * `npm test` takes the `quick` scenarios: behaviour on the faster applier, and conformance and a rollout on the other.
+ * CI takes all but the `extra` ones, which it runs on the faster applier alone, to stay within its time.
  * Projects start in the order of their names, so "default", which takes longest, is first.
  */
 const APPLIERS = [
-  { name: "default", applier: "kubernetes", quick: ["conformance-1.27", "rollout-1.27"] },
-  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"] },
+  {
+    name: "default",
+    applier: "kubernetes",
+    quick: ["conformance-1.27", "rollout-1.27"],
+    extra: [
+      "configuration",
+      "deployments",
+      "driver",
+      "job",
+      "node-code",
+      "private",
+      "python-code",
+      "rollout-1.22",
+      "values",
+      "verify",
+    ],
+  },
+  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"], extra: [] },
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
 
@@ -47,12 +64,13 @@ export default defineConfig({
       ...["compat", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
-      ...APPLIERS.flatMap(({ name, applier, quick }) => {
+      ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
         const globalSetup = "test/support/real-setup.ts";
         return [
           project(`quick:${name}`, { ...everyScenario, include: scenarios(quick) }),
-          project(`slow:${name}`, { ...everyScenario, exclude: scenarios(quick) }),
+          project(`slow:${name}`, { ...everyScenario, exclude: scenarios([...quick, ...extra]) }),
+          project(`extra:${name}`, { ...everyScenario, include: scenarios(extra) }),
           project(`real-${name}`, { ...everyScenario, exclude: scenarios(LOCAL_ONLY), globalSetup }),
         ];
       }),
