@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
 
-/** The folders under src/ that each layer may import. Nothing under src/ imports constructs/. */
+/** The folders under src/ that each layer may import. */
 const layers = {
   constructs: ["fission", "archive", "terraform", "job"],
   "src/fission": [],
@@ -14,9 +14,11 @@ const layers = {
   "src/terraform": ["fission", "job"],
   "src/cluster": ["fission", "job"],
   "src/provision": ["fission", "cluster"],
-  "src/local": ["fission", "archive", "job", "cluster"],
+  "src/deploy": ["fission", "archive"],
+  "src/import": ["fission", "archive", "cluster", "terraform", "constructs"],
+  "src/local": ["fission", "archive", "job", "cluster", "deploy"],
   "src/console": ["fission", "job", "cluster"],
-  "src/cli": ["fission", "archive", "job", "cluster", "local", "console"],
+  "src/cli": ["fission", "archive", "job", "cluster", "deploy", "import", "local", "console"],
 };
 const folders = Object.keys(layers).map((layer) => layer.replace("src/", ""));
 

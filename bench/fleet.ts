@@ -31,10 +31,13 @@ export async function timed(
   return { seconds: (performance.now() - started) / 1000, stdout };
 }
 
+/** A cluster with Fission. */
+export type Site = Pick<LocalCluster, "env" | "routerUrl" | "stop">;
+
 export class Fleet {
   readonly directory = fs.mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-bench-"));
-  private readonly functions: string[];
-  private cluster?: LocalCluster;
+  readonly functions: string[];
+  private cluster?: Site;
 
   constructor(
     readonly variant: Variant,
@@ -58,15 +61,14 @@ export class Fleet {
 
   /** In a new process, from its start to its exit. */
   async synth(): Promise<{ seconds: number; peakBytes: number }> {
-    const { variant, directory, functions, verify } = this;
-    const input: AppInput = { variant, directory, functions, verify };
-    const { seconds, stdout } = await timed(process.execPath, [APP, JSON.stringify(input)], this.directory, this.env);
+    const { seconds, stdout } = await timed(process.execPath, [APP, this.input], this.directory, this.env);
     return { seconds, peakBytes: Number(stdout) };
   }
 
-  /** Starts a cluster of its own, and readies Terraform. */
-  async prepare(crdsDirectory: string): Promise<void> {
-    this.cluster = await startLocalCluster({ directory: path.join(this.directory, "cluster"), crdsDirectory });
+  /** Readies Terraform for `site`, or for a cluster of its own with these CRDs. */
+  async prepare(site: string | Site): Promise<void> {
+    const directory = path.join(this.directory, "cluster");
+    this.cluster = typeof site === "string" ? await startLocalCluster({ directory, crdsDirectory: site }) : site;
     await this.synth();
     await this.terraform("init");
   }
@@ -81,9 +83,27 @@ export class Fleet {
   }
 
   async changeOne(release: number): Promise<number> {
-    this.write("fn0/main.py", `def main() -> str:\n    return "release ${release}"\n`);
+    this.edit(release);
     await this.synth();
     return this.apply();
+  }
+
+  /** Returns what the first function now answers. */
+  edit(release: number): string {
+    this.write("fn0/main.py", `def main() -> str:\n    return "release ${release}"\n`);
+    return `release ${release}`;
+  }
+
+  /** `cdktf-fission deploy`, from its start to its exit. */
+  async deploy(...flags: string[]): Promise<number> {
+    this.write("cdktf.json", JSON.stringify({ app: 'exec "$BENCH_NODE" "$BENCH_APP" "$BENCH_INPUT"', output: "out" }));
+    const env = { ...this.env, BENCH_NODE: process.execPath, BENCH_APP: APP, BENCH_INPUT: this.input };
+    const args = [packageFile("dist/src/cli/main.js"), "deploy", "--auto-approve", ...flags];
+    return (await timed(process.execPath, args, this.directory, env)).seconds;
+  }
+
+  destroy(): Promise<number> {
+    return this.terraform("destroy", "-auto-approve");
   }
 
   async callFirst(): Promise<string> {
@@ -97,6 +117,11 @@ export class Fleet {
   async remove(): Promise<void> {
     await this.cluster?.stop();
     fs.rmSync(this.directory, { recursive: true, force: true });
+  }
+
+  private get input(): string {
+    const { variant, directory, functions, verify } = this;
+    return JSON.stringify({ variant, directory, functions, verify } satisfies AppInput);
   }
 
   private get env(): NodeJS.ProcessEnv {

@@ -4,7 +4,7 @@ import { TerraformProvider } from "../src/terraform/framework";
 import { check, strict } from "./checks/check";
 import { namespace } from "./checks/common-props";
 import { fail } from "./checks/errors";
-import { dnsLabel, flag, httpUrl, literal, must, oneOf, textThat } from "./checks/schemas";
+import { dnsLabel, flag, hostName, httpUrl, literal, must, oneOf, textThat } from "./checks/schemas";
 import { warningIds } from "./checks/warnings";
 import { FissionObject } from "./object";
 import { addSettings } from "./scopes/settings";
@@ -56,6 +56,16 @@ export interface ConfigureOptions {
    */
   readonly routerUrl?: string;
   /**
+   * What every route's `path` or `prefix` starts with, as in `"/staging"`. With `""` a scope has none again.
+   * @default ""
+   */
+  readonly routePrefix?: string;
+  /**
+   * The `host` of routes that name none.
+   * @default - any host
+   */
+  readonly host?: string;
+  /**
    * The kubernetes provider to deploy with, for a stack that has several.
    * @default - the stack's kubernetes provider that has no alias
    */
@@ -88,6 +98,9 @@ const version = textThat(
   `a Fission release such as "${NEWEST_VERSION}", and ${OLDEST_VERSION} or later`,
   (value) => minorOf(value) >= minorOf(OLDEST_VERSION),
 );
+const routePrefix = textThat('a path such as "/staging", with no slash at its end and no variable', (value) =>
+  /^(\/[^/{}?#\s]+)*$/.test(value),
+);
 const isKubernetesProvider = (value: unknown): boolean =>
   TerraformProvider.isTerraformProvider(value) && value.terraformResourceType === "kubernetes";
 
@@ -96,6 +109,8 @@ const schema = strict<ConfigureOptions>({
   fissionNamespace: dnsLabel().optional(),
   fissionVersion: literal(version).optional(),
   routerUrl: httpUrl.optional(),
+  routePrefix: routePrefix.optional(),
+  host: hostName.optional(),
   provider: must("a KubernetesProvider", isKubernetesProvider).optional(),
   applier,
   previousApplier: applier,
@@ -108,7 +123,7 @@ export function configure(scope: Construct, options: ConfigureOptions): void {
   check(scope, schema, options);
   // A Tenant has to exist before it can be made the default namespace, and reads none of these.
   const sparesTenants = Object.keys(options).every((key) =>
-    ["namespace", "routerUrl", "verify", "silenceWarnings"].includes(key),
+    ["namespace", "routerUrl", "routePrefix", "host", "verify", "silenceWarnings"].includes(key),
   );
   const tooEarly = scope.node
     .findAll()

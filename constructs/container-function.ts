@@ -16,6 +16,7 @@ import type { ConfigurationOptions, ServingOptions } from "./function-options";
 import type { CommonProps } from "./object";
 import { settingsOf } from "./scopes/settings";
 import { addPrivateCalls } from "./workloads/private-calls";
+import { checkRequests, requestsCpu } from "./workloads/resources";
 import { addSecretVariables, nameOf } from "./workloads/secret-variables";
 import { scalingShape, warnIfNeverScales } from "./workloads/strategy";
 import { configurationShape, references, type Workload } from "./workloads/workload";
@@ -80,7 +81,8 @@ export class ContainerFunction extends FunctionBase {
     super(scope, id, { kind: "Function", schema }, props);
     const { image, port = RUNTIME_PORT, imagePullSecret } = props;
     checkRange(this, props, "minScale", "maxScale");
-    if (props.cpu === undefined) warnIfNeverScales(this, props);
+    checkRequests(this, props);
+    if (!requestsCpu(props)) warnIfNeverScales(this, props);
     const calls = addPrivateCalls(this, props);
     const secrets = addSecretVariables(this, { ...props.secretEnv, ...calls.urls });
     const env = [...envVars(props.env ?? {}), ...secrets.existing];
@@ -99,7 +101,7 @@ export class ContainerFunction extends FunctionBase {
           args: props.args?.map(kubeletText),
           ports: [{ name: PORT_NAME, containerPort: port, protocol: "TCP" }],
           env: env.length > 0 ? env : undefined,
-          resources: resources(props.memoryMb, props.cpu),
+          resources: resources(props),
           readinessProbe,
         },
       ],

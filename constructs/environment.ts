@@ -17,15 +17,18 @@ import { commonShape, existingShape, toAttributes } from "./checks/common-props"
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { warn } from "./checks/warnings";
-import type { SecretKeyReference } from "./function-options";
+import type { ResourceOptions, SecretKeyReference } from "./function-options";
+import { adoptedParts } from "./identity/adopted-environment";
+import { forgetFormerOwner } from "./identity/former-owner";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
 import { settingsOf } from "./scopes/settings";
 import { bodyLimitMb, withBodyLimit } from "./workloads/body-limit";
+import { checkRequests, resourcesShape } from "./workloads/resources";
 import { addSecretVariables, checkApart, secretVariablesSchema } from "./workloads/secret-variables";
 
 /** The props of an `Environment`. */
-export interface EnvironmentProps extends CommonProps {
+export interface EnvironmentProps extends CommonProps, ResourceOptions {
   /** The language runtime, as in `Runtime.PYTHON`. */
   readonly runtime: Runtime;
   /**
@@ -34,15 +37,11 @@ export interface EnvironmentProps extends CommonProps {
    */
   readonly poolSize?: number;
   /**
-   * Each pod's memory in MiB, as both request and limit.
-   * @default - neither
+   * The version of Fission's interface to the runtime. With 1 a function is one file with no entrypoint and no build.
+   * Below 3 the pool always has 3 pods. From Fission 1.25 on it cannot change.
+   * @default - 3, or 1 for a runtime that has no other
    */
-  readonly memoryMb?: number;
-  /**
-   * Each pod's CPU, as both request and limit: cores such as `0.25`, or a string such as `"250m"`.
-   * @default - neither
-   */
-  readonly cpu?: number | string;
+  readonly version?: 1 | 2 | 3;
   /**
    * Variables that every function of this Environment sees.
    * @default {}
@@ -85,6 +84,16 @@ export interface EnvironmentProps extends CommonProps {
    */
   readonly builderEnv?: Readonly<Record<string, string>>;
   /**
+   * The builder's memory and CPU. Setting them turns the builder on.
+   * @default - no requests and no limits
+   */
+  readonly builderResources?: ResourceOptions;
+  /**
+   * Part of a Kubernetes pod spec that Fission merges into the builder's pod. Setting it turns the builder on.
+   * @default - Fission's own pod spec
+   */
+  readonly builderPodSpec?: Readonly<Record<string, unknown>>;
+  /**
    * How long a pod that is being removed keeps serving the requests that it has.
    * @default 360
    */
@@ -106,6 +115,8 @@ export interface IEnvironment extends FissionObject {
   readonly runtime: Runtime | undefined;
   /** @internal Whether the runtime is known to get the archive itself instead of its files. */
   readonly keepsArchive: boolean;
+  /** @internal Whether it is known to be of version 1. */
+  readonly takesOneFile: boolean;
   /** @internal Undefined for one that is only named, whose settings are unknown. */
   readonly definition: EnvironmentDefinition | undefined;
   /** @internal Turns the builder on, or fails on behalf of `requester`. */
@@ -137,8 +148,8 @@ const schema = strict<EnvironmentProps>({
   name: is.dnsLabel(ENVIRONMENT_NAME_LIMIT).pipe(serviceName).optional(),
   runtime,
   poolSize: is.integer(0).optional(),
-  memoryMb: is.memoryMb.optional(),
-  cpu: is.cpu.optional(),
+  version: is.literal(is.integer(1, 3)).optional(),
+  ...resourcesShape,
   env: is.variables.optional(),
   secretEnv: secretVariablesSchema.optional(),
   bodyLimitMb: bodyLimitMb.optional(),
@@ -147,17 +158,22 @@ const schema = strict<EnvironmentProps>({
   keepArchive: is.flag.optional(),
   builder: is.flag.optional(),
   builderEnv: is.variables.optional(),
+  builderResources: strict<ResourceOptions>(resourcesShape).optional(),
+  builderPodSpec: is.jsonObject.optional(),
   terminationGraceSeconds: is.integer(0).optional(),
 });
 
 class ExistingEnvironment extends FissionObject implements IEnvironment {
   readonly runtime: Runtime | undefined;
   readonly keepsArchive = false;
+  readonly takesOneFile: boolean;
   readonly definition = undefined;
 
   constructor(scope: Construct, id: string, attributes: EnvironmentAttributes) {
     super(scope, id, { kind: "Environment", schema: existingSchema }, attributes);
     this.runtime = attributes.runtime;
+    this.takesOneFile = this.runtime?.conventions?.takesOneFile ?? false;
+    forgetFormerOwner(this);
   }
 
   /** Whoever deploys it decides. */
@@ -179,6 +195,7 @@ export class Environment extends OwnedObject implements IEnvironment {
   private readonly props: EnvironmentProps;
   private readonly variables: Dynamic<EnvVar>[];
   private hasBuilder = false;
+  private adoption?: Pick<Description, "undeclared" | "conditions">;
   private readonly checks = new Map<FissionObject, HealthCheck | false>();
 
   constructor(scope: Construct, id: string, props: EnvironmentProps) {
@@ -186,21 +203,19 @@ export class Environment extends OwnedObject implements IEnvironment {
     check(this, runtimeOptions, props.runtime.options, "runtime");
     this.props = props;
     this.runtime = props.runtime;
-    const banned = bannedPodSettings(props.podSpec ?? {});
-    if (banned.length > 0 && supports(settingsOf(this).fissionVersion, "podRestrictions")) {
-      fail(this, `podSpec asks for ${banned.join(", ")}, which Fission 1.24 and later refuse. Remove that.`);
-    }
-    if (props.poolSize !== undefined && this.runtime.conventions?.takesOneFile) {
-      fail(this, "Fission keeps a pool of 3 for this runtime, whatever poolSize says. Remove poolSize.");
-    }
+    this.checkSettings();
     const habit = props.podSpec && podSpecHabit(props.podSpec, this.name);
     if (habit) warn(this, undefined, "foreign-syntax", habit);
-    if (props.builder || props.builderEnv) this.needBuilder(this);
+    if (props.builder || props.builderEnv || props.builderResources || props.builderPodSpec) this.needBuilder(this);
     const env = withBodyLimit(this, props, this.runtime.conventions?.language);
     checkApart(this, { env, secretEnv: props.secretEnv });
     const secrets = addSecretVariables(this, props.secretEnv ?? {});
     this.variables = [...envVars(env), ...secrets.own, ...secrets.existing];
-    const describe = (): Description => ({ ...this.describe(secrets.dependencies), spec: (name) => this.spec(name) });
+    const describe = (): Description => ({
+      ...this.describe(secrets.dependencies),
+      ...this.adoption,
+      spec: (name) => this.spec(name),
+    });
     const { target } = this;
     const manifest = this.addManifest({ describe });
     const specPatches = (): Patch[] => manifest.patches.filter(({ path }) => path[0] === "spec");
@@ -218,7 +233,9 @@ export class Environment extends OwnedObject implements IEnvironment {
 
   /** Takes over the Environment `"namespace/name"`, which exists already, through a Terraform import. */
   adopt(id: string): this {
-    return this.takeOver(id);
+    this.takeOver(id);
+    if (this.isAdopted) this.adoption = adoptedParts(this, this.props);
+    return this;
   }
 
   /** @internal */
@@ -227,8 +244,15 @@ export class Environment extends OwnedObject implements IEnvironment {
   }
 
   /** @internal */
+  get takesOneFile(): boolean {
+    return this.version === 1;
+  }
+
+  /** @internal */
   needBuilder(requester: Construct): void {
     const fix = "or deploy code that is ready to run, with build: false.";
+    if (this.props.version === 1)
+      fail(requester, `it needs a builder, and ${this.node.path} has version 1, which has none. Raise that, ${fix}`);
     if (this.props.builder === false)
       fail(requester, `it needs a builder, and ${this.node.path} has builder: false. Remove that, ${fix}`);
     if (!this.runtime.builderImage) {
@@ -240,6 +264,27 @@ export class Environment extends OwnedObject implements IEnvironment {
     this.hasBuilder = true;
   }
 
+  private get version(): number {
+    return this.props.version ?? (this.runtime.conventions?.takesOneFile ? 1 : 3);
+  }
+
+  private checkSettings(): void {
+    const { props, version } = this;
+    for (const prop of ["podSpec", "builderPodSpec"] as const) {
+      const banned = bannedPodSettings(props[prop] ?? {});
+      if (banned.length > 0 && supports(settingsOf(this).fissionVersion, "podRestrictions"))
+        fail(this, `${prop} asks for ${banned.join(", ")}, which Fission 1.24 and later refuse. Remove that.`);
+    }
+    if (version > 1 && this.runtime.conventions?.takesOneFile)
+      fail(this, "this runtime speaks only version 1. Remove version.");
+    if (version < 3 && props.poolSize !== undefined) {
+      const subject = props.version ? `version ${version}` : "this runtime";
+      fail(this, `Fission keeps a pool of 3 for ${subject}, whatever poolSize says. Remove poolSize.`);
+    }
+    checkRequests(this, props);
+    checkRequests(this, props.builderResources);
+  }
+
   private spec(name: Text): DynamicFields<Spec<"Environment">> {
     const { props, runtime, variables: env } = this;
     // Fission loses track of the builder after any write that leaves the spec as it was.
@@ -249,18 +294,19 @@ export class Environment extends OwnedObject implements IEnvironment {
       image: runtime.builderImage,
       // Fission's own default is `/build`, which no official builder has.
       command: "build",
-      container: { name: "builder", env: builderEnv },
+      container: { name: "builder", env: builderEnv, resources: resources(props.builderResources) },
+      podspec: props.builderPodSpec && this.podSpec("builder", props.builderPodSpec, "builder"),
     };
     return {
-      version: runtime.conventions?.takesOneFile ? 1 : 3,
+      version: this.version,
       runtime: {
         image: runtime.image,
         container: env.length > 0 ? { name, env } : undefined,
-        podspec: props.podSpec && this.podSpec(name, props.podSpec),
+        podspec: props.podSpec && this.podSpec(name, props.podSpec, this.name),
       },
       builder: this.hasBuilder ? builder : undefined,
       poolsize: props.poolSize ?? DEFAULTS.poolSize,
-      resources: resources(props.memoryMb, props.cpu),
+      resources: resources(props),
       terminationGracePeriod: props.terminationGraceSeconds ?? DEFAULTS.terminationGraceSeconds,
       imagepullsecret: props.imagePullSecret,
       keeparchive: this.keepsArchive,
@@ -273,10 +319,10 @@ export class Environment extends OwnedObject implements IEnvironment {
     return Object.fromEntries(checks.filter((entry) => !isDynamic(entry)));
   }
 
-  /** Fission wants the runtime's container listed. It is the one with no name, or with this Environment's. */
-  private podSpec(name: Text, podSpec: Partial<PodSpec>): Dynamic<PodSpec> {
+  /** Fission wants the pod's main container listed. It is the one with no name, or with `declaredName`. */
+  private podSpec(name: Text, podSpec: Partial<PodSpec>, declaredName: string): Dynamic<PodSpec> {
     const containers = podSpec.containers ?? [];
-    const own = containers.find((container) => container.name === undefined || container.name === this.name);
+    const own = containers.find((container) => container.name === undefined || container.name === declaredName);
     return { ...podSpec, containers: [{ ...own, name }, ...containers.filter((container) => container !== own)] };
   }
 }

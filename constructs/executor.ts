@@ -53,6 +53,17 @@ export interface ScalingOptions extends ExecutorOptions {
    * @default 80
    */
   readonly targetCpuPercent?: number;
+  /**
+   * What else the autoscaler goes by: items of a HorizontalPodAutoscaler's `metrics`, with Kubernetes' own keys.
+   * With these, CPU counts only if `targetCpuPercent` is set.
+   * @default - CPU alone
+   */
+  readonly metrics?: readonly Readonly<Record<string, unknown>>[];
+  /**
+   * How fast it scales up and down: a HorizontalPodAutoscaler's `behavior`, with Kubernetes' own keys.
+   * @default - Kubernetes' own
+   */
+  readonly behavior?: Readonly<Record<string, unknown>>;
 }
 
 /** @internal */

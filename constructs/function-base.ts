@@ -9,14 +9,22 @@ import { type Shape, strict } from "./checks/check";
 import { existingShape } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
-import type { ServingOptions, StreamingOptions, ToolOptions, VerificationOptions } from "./function-options";
+import type {
+  HandlerOptions,
+  ServingOptions,
+  StreamingOptions,
+  ToolOptions,
+  VerificationOptions,
+} from "./function-options";
 import type { HttpTrigger, RouteOptions } from "./http-trigger";
+import { leftOut } from "./identity/adoption";
+import { forgetFormerOwner } from "./identity/former-owner";
 import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
 import { requireFeature, settingsOf } from "./scopes/settings";
 import type { ScheduleOptions, TimeTrigger } from "./time-trigger";
 import { healthRequest, verificationShape } from "./workloads/health-check";
-import { strategySpec, withMetrics } from "./workloads/strategy";
+import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
 import type { Workload } from "./workloads/workload";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
@@ -53,6 +61,7 @@ const existingSchema = strict<ExistingAttributes>(existingShape);
 export class ExistingFunction extends FissionObject implements IFunction {
   constructor(scope: Construct, id: string, attributes: ExistingAttributes) {
     super(scope, id, { kind: "Function", schema: existingSchema }, attributes);
+    forgetFormerOwner(this);
   }
 
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
@@ -69,6 +78,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** @internal */
   abstract readonly workload: Workload;
   private serving?: ITerraformDependable;
+  private options: ServingOptions & Pick<HandlerOptions, "executor"> = {};
 
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
     return addRoute(this, path, options);
@@ -89,7 +99,19 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   }
 
   /** @internal */
+  protected override undeclared(): Description["undeclared"] {
+    const { strategy } = this.workload;
+    const executor = strategy.type === "container" ? {} : leftOut(this.options, { executor: "InvokeStrategy" });
+    return {
+      ...leftOut(this.options, { timeoutSeconds: "functionTimeout" }),
+      ...undeclaredStrategy(strategy),
+      ...executor,
+    };
+  }
+
+  /** @internal */
   protected addResource(options: ServingOptions): TerraformResource {
+    this.options = options;
     const { timeoutSeconds, streaming, tool } = options;
     if (streaming) requireFeature(this, "streaming", "streaming");
     if (tool) requireFeature(this, "tool", "tool");
@@ -101,7 +123,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
     const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(name),
       ...workload.servingSpec?.(name),
-      ...withMetrics(strategySpec(workload.strategy), workload.strategy),
+      ...withAutoscaler(strategySpec(workload.strategy), workload.strategy),
       functionTimeout: timeoutSeconds ?? DEFAULTS.timeoutSeconds,
       streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },

@@ -16,8 +16,41 @@ export interface SecretKeyReference {
   readonly key: string;
 }
 
+/** What Kubernetes reserves for a pod on its node. */
+export interface ResourceRequests {
+  /**
+   * Memory in MiB.
+   * @default - the limit
+   */
+  readonly memoryMb?: number;
+  /**
+   * CPU: cores such as `0.25`, or a string such as `"250m"`.
+   * @default - the limit
+   */
+  readonly cpu?: number | string;
+}
+
+/** Each pod's memory and CPU. */
+export interface ResourceOptions {
+  /**
+   * The limit of each pod's memory, in MiB.
+   * @default - a function has its Environment's. Otherwise there is none
+   */
+  readonly memoryMb?: number;
+  /**
+   * The limit of each pod's CPU: cores such as `0.25`, or a string such as `"250m"`.
+   * @default - a function has its Environment's. Otherwise there is none
+   */
+  readonly cpu?: number | string;
+  /**
+   * Requests below the limits, or without any.
+   * @default - the same as the limits
+   */
+  readonly requests?: ResourceRequests;
+}
+
 /** The variables, files and resources of one function. A changed value reaches that function and no other. */
-export interface ConfigurationOptions {
+export interface ConfigurationOptions extends ResourceOptions {
   /**
    * Variables, which win over the Environment's. Values may be tokens, and show in plans.
    * @default {}
@@ -34,16 +67,6 @@ export interface ConfigurationOptions {
    * @default {}
    */
   readonly calls?: Readonly<Record<string, IFunction>>;
-  /**
-   * Each pod's memory in MiB, as both request and limit.
-   * @default - the Environment's
-   */
-  readonly memoryMb?: number;
-  /**
-   * Each pod's CPU, as both request and limit: cores such as `0.25`, or a string such as `"250m"`.
-   * @default - the Environment's
-   */
-  readonly cpu?: number | string;
   /**
    * Secrets that the function reads at `/secrets/<namespace>/<name>/<key>`. A `ContainerFunction` gets variables.
    * @default []

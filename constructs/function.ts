@@ -2,10 +2,11 @@ import type { Construct } from "constructs";
 import type { TerraformResource } from "../src/terraform/framework";
 import { strict } from "./checks/check";
 import { commonShape, toAttributes } from "./checks/common-props";
+import { fail } from "./checks/errors";
 import { ExistingFunction, FunctionBase, type IFunction, servingShape } from "./function-base";
 import type { HandlerOptions, ServingOptions } from "./function-options";
 import type { CommonProps, ExistingAttributes } from "./object";
-import type { IPackage } from "./package";
+import type { IPackage, Package } from "./package";
 import { codeWorkload, handlerShape } from "./workloads/code-workload";
 import type { Workload } from "./workloads/workload";
 
@@ -33,5 +34,13 @@ export class Function extends FunctionBase {
     this.workload = workload;
     this.package = workload.package;
     this.resource = this.addResource(props);
+  }
+
+  /** As `Package.adopt`, for the Package that this function makes from its `code`. */
+  adoptPackage(id: string): this {
+    if (this.package.node.scope !== this)
+      fail(this, "it has no Package of its own. Call adopt on its package instead.");
+    (this.package as Package).adopt(id);
+    return this;
   }
 }

@@ -8,7 +8,8 @@ import type { DescribedRoute } from "../src/stack-description";
 import { known, StackDescriber } from "../src/terraform/describer";
 import { type DynamicFields, isDynamic, isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Manifest } from "../src/terraform/manifest";
+import { isLetGo } from "../src/terraform/letting-go";
+import type { Description, Manifest } from "../src/terraform/manifest";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -17,8 +18,10 @@ import { atSynth, warn, warningIds } from "./checks/warnings";
 import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
 import type { CorsOptions, GatewayOptions, HttpMethod, IngressOptions } from "./http-options";
+import { leftOut } from "./identity/adoption";
 import { checkExposure, exposureShape, exposureSpec, methods } from "./routing/exposure";
 import { misrepresented, sharedCors } from "./routing/preflight";
+import { staged } from "./routing/staging";
 import { type ClaimedRoute, Claims } from "./scopes/claims";
 import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
@@ -56,7 +59,7 @@ export interface RouteOptions extends TriggerProps {
   readonly methods?: readonly HttpMethod[];
   /**
    * The Host header that a request must have.
-   * @default - any
+   * @default - `configure`'s, else any
    */
   readonly host?: string;
   /**
@@ -118,15 +121,13 @@ export class HttpTrigger extends Trigger {
   readonly resource: TerraformResource;
   /** @internal */
   readonly functions: readonly IFunction[];
+  private readonly props: HttpTriggerProps;
   private readonly manifest: Manifest;
   private canary?: Construct;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: HttpTriggerProps,
-  ) {
+  constructor(scope: Construct, id: string, props: HttpTriggerProps) {
     super(scope, id, { kind: "HTTPTrigger", schema }, props);
+    this.props = props = staged(this, props);
     this.functions = this.checkFunctions();
     const path = this.checkPath();
     const { methods = ["GET"] } = props;
@@ -146,7 +147,7 @@ export class HttpTrigger extends Trigger {
       handling: { seeded: this.canary && [WEIGHTS_FIELD] },
     }));
     this.resource = this.manifest.resource;
-    StackDescriber.of(this.target.stack).add("routes", () => this.summary());
+    StackDescriber.of(this.target.stack).add("routes", () => (isLetGo(this) ? undefined : this.summary()));
   }
 
   /** @internal */
@@ -160,6 +161,15 @@ export class HttpTrigger extends Trigger {
       fail(canary, `${this.canary.node.path} steers ${this.node.path} already. Keep one Canary for each route.`);
     this.canary = canary;
     this.manifest.seed(() => ({ spec: this.routingSpec(), values: this.functionReference() }));
+  }
+
+  /** @internal */
+  protected override undeclared(): Description["undeclared"] {
+    return leftOut(this.props, {
+      methods: ["method", "methods"],
+      host: "host",
+      ingress: ["createingress", "ingressconfig"],
+    });
   }
 
   private urlOf(path: string, spec = exposureSpec(this.props, path) as RouteFields): string {

@@ -250,6 +250,11 @@ export class Job extends OwnedObject {
     this.result = publicToken(this.target.stack, () => this.run.outcome.at(".output"));
   }
 
+  /** A Job leaves nothing that could go on without its stack, so this fails. Delete the construct instead. */
+  override letGo(): never {
+    fail(this, "a Job leaves nothing that could go on without its stack. Delete the construct instead.");
+  }
+
   /** @internal */
   protected override get completion(): ITerraformDependable {
     return this.run.outcome;

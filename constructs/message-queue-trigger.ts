@@ -5,6 +5,7 @@ import { type MessageQueueType, QUEUES } from "../src/fission/queues";
 import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
+import type { Description } from "../src/terraform/manifest";
 import { checkRange, strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -12,6 +13,7 @@ import * as is from "./checks/schemas";
 import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { ConfigSource } from "./function-options";
+import { leftOut } from "./identity/adoption";
 import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 import { nameOf } from "./workloads/secret-variables";
@@ -25,6 +27,12 @@ export interface MessageQueueTriggerProps extends TriggerProps {
   readonly function: IFunction;
   /** The kind of queue. */
   readonly type: MessageQueueType;
+  /**
+   * With false, Fission's own Kafka consumer reads the topic. That needs `kafka.enabled` and the brokers in Fission's
+   * Helm values, and takes none of the props for KEDA's scaler and consumers.
+   * @default true
+   */
+  readonly keda?: boolean;
   /** The topic, queue or stream to read. */
   readonly topic: string;
   /**
@@ -83,6 +91,7 @@ const schema = strict<MessageQueueTriggerProps>({
   ...triggerShape,
   function: reference("Function"),
   type: is.literal(is.oneOf(Object.keys(QUEUES))),
+  keda: is.flag.optional(),
   topic: is.text,
   responseTopic: is.text.optional(),
   errorTopic: is.text.optional(),
@@ -96,13 +105,27 @@ const schema = strict<MessageQueueTriggerProps>({
   maxConsumers: is.integer(1).optional(),
 });
 
-/** Calls a function with each message of a queue. The cluster needs KEDA. */
+const KEDA_PROPS = [
+  "metadata",
+  "secret",
+  "pollingIntervalSeconds",
+  "cooldownSeconds",
+  "minConsumers",
+  "maxConsumers",
+] as const;
+
+/** Calls a function with each message of a queue. The cluster needs KEDA, unless `keda` is false. */
 export class MessageQueueTrigger extends Trigger {
   readonly resource: TerraformResource;
 
-  constructor(scope: Construct, id: string, props: MessageQueueTriggerProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: MessageQueueTriggerProps,
+  ) {
     super(scope, id, { kind: "MessageQueueTrigger", schema }, props);
-    const { type, topic, responseTopic, errorTopic } = props;
+    const { type, topic, responseTopic, errorTopic, keda = true } = props;
+    if (!keda) this.checkWithoutKeda(props);
     const settings = withDefaults(props, DEFAULTS.queue);
     const queue = QUEUES[type];
     for (const [prop, value] of Object.entries({ topic, responseTopic, errorTopic })) {
@@ -113,25 +136,29 @@ export class MessageQueueTrigger extends Trigger {
     }
     checkRange(this, settings, "minConsumers", "maxConsumers");
     const metadata = { ...(queue.topicKey && { [queue.topicKey]: topic }), ...props.metadata };
-    const spec = (): Spec<"MessageQueueTrigger"> => ({
-      functionref: byName(props.function),
-      mqtkind: "keda",
-      messageQueueType: type,
-      topic,
-      respTopic: responseTopic,
-      errorTopic,
+    const scaler = {
       metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
       secret: props.secret && nameOf(props.secret),
-      maxRetries: settings.maxRetries,
-      contentType: settings.contentType,
       pollingInterval: settings.pollingIntervalSeconds,
       cooldownPeriod: settings.cooldownSeconds,
       minReplicaCount: settings.minConsumers,
       maxReplicaCount: settings.maxConsumers,
+    };
+    const spec = (): Spec<"MessageQueueTrigger"> => ({
+      functionref: byName(props.function),
+      mqtkind: keda ? "keda" : "fission",
+      messageQueueType: type,
+      topic,
+      respTopic: responseTopic,
+      errorTopic,
+      maxRetries: settings.maxRetries,
+      contentType: settings.contentType,
+      ...(keda && scaler),
     });
-    // Fission takes up only a new value for something that had one.
+    // For KEDA, Fission takes up only a new value for something that had one.
     const outline = (): unknown => {
       const sent = manifest.object.spec as Spec<"MessageQueueTrigger">;
+      if (!keda) return sent.mqtkind;
       return [
         sent.messageQueueType,
         Object.keys(sent.metadata ?? {}).sort(),
@@ -142,11 +169,30 @@ export class MessageQueueTrigger extends Trigger {
     };
     const manifest = this.addTrigger([props.function], () => ({ spec }), outline);
     this.resource = manifest.resource;
-    if (props.enabled !== false && supports(settingsOf(this).fissionVersion, "internalRouter")) {
+    if (keda && props.enabled !== false && supports(settingsOf(this).fissionVersion, "internalRouter")) {
       const message =
         "KEDA's connectors do not sign their calls, so Fission 1.23 and later answer them with 401, and Redis then " +
         "loses the message. Queues need internalAuth.enabled: false in Fission's Helm values, with which any pod can call any function.";
       warn(this, undefined, "unsigned-queue", message);
     }
+  }
+
+  /** @internal */
+  protected override undeclared(): Description["undeclared"] {
+    return leftOut(this.props, {
+      keda: "mqtkind",
+      maxRetries: "maxRetries",
+      contentType: "contentType",
+      pollingIntervalSeconds: "pollingInterval",
+      cooldownSeconds: "cooldownPeriod",
+      minConsumers: "minReplicaCount",
+      maxConsumers: "maxReplicaCount",
+    });
+  }
+
+  private checkWithoutKeda(props: MessageQueueTriggerProps): void {
+    if (props.type !== "kafka") fail(this, `Fission reads ${props.type} only through KEDA. Remove keda: false.`);
+    const misplaced = KEDA_PROPS.find((prop) => props[prop] !== undefined);
+    if (misplaced) fail(this, `${misplaced} has no effect with keda: false. Remove it.`);
   }
 }

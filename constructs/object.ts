@@ -3,14 +3,18 @@ import type { z } from "zod";
 import { type Kind, KINDS } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { defaultName } from "../src/fission/names";
-import { addressBy } from "../src/terraform/addresses";
+import type { DescribedOwner } from "../src/stack-description";
+import { addressBy, logicalIdOf } from "../src/terraform/addresses";
+import { Block, DataBlock } from "../src/terraform/block";
+import { StackDescriber } from "../src/terraform/describer";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
+import { letGoOf } from "../src/terraform/letting-go";
 import { type Description, Manifest, type ManifestOptions } from "../src/terraform/manifest";
 import type { Target } from "../src/terraform/target";
 import { check } from "./checks/check";
 import { addPatch } from "./checks/patches";
 import { warnOfSplitCluster } from "./checks/warnings";
-import { nameToAdopt } from "./identity/adoption";
+import { canAdopt, nameToAdopt } from "./identity/adoption";
 import { claimOn, logicalIdFor, nameDerivedFrom, type ObjectName } from "./identity/object-name";
 import { Claims } from "./scopes/claims";
 import { requireRelease, settingsOf, targetOf } from "./scopes/settings";
@@ -101,6 +105,13 @@ export abstract class FissionObject extends Construct {
   }
 }
 
+function addressesUnder({ node }: Construct): string[] {
+  return node.children.flatMap((child) => {
+    if (child instanceof Block || child instanceof DataBlock) return child.isDeclared ? child.address : [];
+    return child instanceof FissionObject ? [] : addressesUnder(child);
+  });
+}
+
 /** An object that this stack deploys. Other resources can list it in their `dependsOn`. */
 export abstract class OwnedObject extends FissionObject implements ITerraformDependable {
   /** The Terraform resource, as an escape hatch. */
@@ -108,7 +119,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
   /** @internal */
   protected isAdopted = false;
   /** @internal */
-  protected patchable?: Manifest;
+  patchable?: Manifest;
 
   /** @internal */
   constructor(
@@ -122,6 +133,12 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     if (claims.isEmpty) warnOfSplitCluster(this, this.target);
     claims.take(this, claimOn(this.objectName));
     addressBy(this, () => logicalIdFor(this.objectName, type.word ?? type.kind.toLowerCase(), this.target.alias));
+    StackDescriber.of(this.target.stack).add("owners", (): DescribedOwner => ({
+      construct: this.node.path,
+      kind: type.word === "job" ? "Job" : type.kind,
+      logicalId: logicalIdOf(this),
+      addresses: addressesUnder(this),
+    }));
   }
 
   /** What Terraform waits for when something depends on this construct. */
@@ -136,6 +153,15 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
    */
   patch(path: string | readonly (string | number)[], value: unknown): this {
     addPatch(this, this.patchable, path, value);
+    return this;
+  }
+
+  /**
+   * Has the next deploy forget this construct's objects and leave them on the cluster, with those of the constructs
+   * inside it, such as a function's routes. After that deploy, delete the construct.
+   */
+  letGo(): this {
+    letGoOf(this);
     return this;
   }
 
@@ -171,7 +197,13 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
       annotations,
       dependsOn: [...this.tenantOf(), ...declared, ...uses.flat()],
       adopted: this.isAdopted,
+      undeclared: this.isAdopted ? this.undeclared() : undefined,
     };
+  }
+
+  /** @internal The fields of an adopted object that keep their values, as `Description` has them. */
+  protected undeclared(): Description["undeclared"] {
+    return {};
   }
 
   /** @internal Declares the Fission object that this construct stands for, and that `patch` reaches. */
@@ -186,7 +218,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     const claims = Claims.of(this.target);
     claims.release(claimOn(this.objectName));
     this.declaredName = name;
-    this.isAdopted = true;
+    this.isAdopted = canAdopt();
     claims.take(this, claimOn(this.objectName));
     return this;
   }

@@ -9,6 +9,7 @@ import { known, StackDescriber } from "../src/terraform/describer";
 import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { KEYED_SUFFIX_LENGTH } from "../src/terraform/identity";
+import { isLetGo } from "../src/terraform/letting-go";
 import { type Description, Manifest } from "../src/terraform/manifest";
 import type { CodeKeys } from "../src/terraform/job-run";
 import { Rollout } from "../src/terraform/rollout";
@@ -18,15 +19,15 @@ import { code, ORIGIN_SCHEMAS } from "./checks/code-schemas";
 import { commonShape, existingShape, reference } from "./checks/common-props";
 import { fail, onBehalfOf } from "./checks/errors";
 import * as is from "./checks/schemas";
-import { warningIds } from "./checks/warnings";
+import { atSynth, warningIds } from "./checks/warnings";
 import type { Code, CodeOrigin } from "./code";
 import type { WarningId } from "./configure";
 import type { IEnvironment } from "./environment";
-import { nameToAdopt } from "./identity/adoption";
+import { canAdopt, nameToAdopt } from "./identity/adoption";
 import { checkReference } from "./identity/references";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { entryOf, type FunctionEntry } from "./packaging/entry";
-import { describeCode, readCode, readerFor } from "./packaging/package-code";
+import { describeCode, listCode, readCode, readerFor } from "./packaging/package-code";
 import { Runtime } from "./runtime";
 import { requireFeature, settingsOf } from "./scopes/settings";
 
@@ -83,7 +84,7 @@ export interface IPackage extends FissionObject {
   /** @internal */
   readonly codeKeys: CodeKeys;
   /** @internal What `user` runs of the code, given its `entrypoint` prop. */
-  enter(user: Construct, entrypoint: string | undefined): FunctionEntry;
+  enter(user: OwnedObject, entrypoint: string | undefined): FunctionEntry;
   /** @internal Fails if `user` could lose the code while it runs it. */
   checkUser(user: FissionObject): void;
 }
@@ -158,6 +159,7 @@ export class Package extends OwnedObject implements IPackage {
   /** Undefined for code that is not on this machine. */
   private readonly localCode?: LocalCode;
   private readonly entries: DescribedPackage["entries"][number][] = [];
+  private readonly users: OwnedObject[] = [];
   private readonly rollout: Rollout;
   private readonly field: "source" | "deployment";
   private literal?: Literal;
@@ -223,13 +225,16 @@ export class Package extends OwnedObject implements IPackage {
     });
     this.resource = this.rollout.resource;
     this.patchable = this.rollout.manifest;
+    atSynth(this, () => this.checkLetGoTogether());
     if (!localCode) return;
+    this.rollout.keepListing(listCode(localCode), () => this.users.map(({ resource }) => resource));
     StackDescriber.of(this.target.stack).add("packages", () => ({
       construct: this.node.path,
       address: this.rollout.resource.address,
       name: family,
       namespace: known(this.namespace),
       entries: this.entries,
+      users: this.users.map(({ node }) => node.path),
       ...describeCode(localCode),
     }));
   }
@@ -246,6 +251,7 @@ export class Package extends OwnedObject implements IPackage {
   adopt(id: string): this {
     const { target, namespace, environment } = this;
     const name = nameToAdopt(this, id);
+    if (!canAdopt()) return this;
     const spec = (): object => ({ environment: { name: environment.name, namespace } });
     const describe = (): Description => ({ name, namespace, spec, dependsOn: [], adopted: true });
     new Manifest(new Construct(this, "Adopted"), { target, kind: "Package", describe });
@@ -258,7 +264,8 @@ export class Package extends OwnedObject implements IPackage {
   }
 
   /** @internal */
-  enter(user: Construct, given: string | undefined): FunctionEntry {
+  enter(user: OwnedObject, given: string | undefined): FunctionEntry {
+    this.users.push(user);
     const { localCode } = this;
     const before = localCode?.shippedHash;
     const entry = entryOf(user, this.reader, localCode, given);
@@ -279,6 +286,13 @@ export class Package extends OwnedObject implements IPackage {
   /** @internal */
   protected override get completion(): ITerraformDependable {
     return this.rollout.ready;
+  }
+
+  private checkLetGoTogether(): void {
+    const user = this.users.find((each) => isLetGo(each) !== isLetGo(this));
+    if (!user) return;
+    const [gone, kept] = isLetGo(this) ? [this, user] : [user, this];
+    fail(gone, `letGo would part a function from its code. Call it on ${kept.node.path} too.`);
   }
 
   /** Without a build the Package needs no Environment, and depending on one would force create_before_destroy on it. */

@@ -5,6 +5,7 @@ import { cronHabit } from "../src/fission/habits";
 import type { Spec } from "../src/fission/kinds";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
+import type { Description } from "../src/terraform/manifest";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -12,6 +13,7 @@ import * as is from "./checks/schemas";
 import { warn, warningIds } from "./checks/warnings";
 import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
+import { leftOut } from "./identity/adoption";
 import { absolutePath } from "./routing/exposure";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
@@ -58,7 +60,11 @@ const schema = strict<TimeTriggerProps>({
 export class TimeTrigger extends Trigger {
   readonly resource: TerraformResource;
 
-  constructor(scope: Construct, id: string, props: TimeTriggerProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: TimeTriggerProps,
+  ) {
     super(scope, id, { kind: "TimeTrigger", schema }, props);
     const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = props;
     const problem = isToken(cron) ? undefined : cronProblem(cron);
@@ -70,5 +76,10 @@ export class TimeTrigger extends Trigger {
     if (habit) warn(this, props.silenceWarnings, "foreign-syntax", habit);
     const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
     this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
+  }
+
+  /** @internal */
+  protected override undeclared(): Description["undeclared"] {
+    return leftOut(this.props, { method: "method", subpath: "subpath" });
   }
 }

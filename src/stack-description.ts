@@ -10,10 +10,15 @@ import type { CONVENTIONS } from "./fission/languages";
 export const DESCRIPTION_FILE = "fission.json";
 export const DESCRIPTION_FORMAT = 1;
 
+/** Stands in an object's `content` for a value that only Terraform will know. */
+export const UNKNOWN = { $unknown: true } as const;
+
 /** The variables by which `dev` speaks to the synth. */
 export const DEV_VARIABLES = {
   /** A file to which the synth adds each path that code depends on, and a NUL. It does so even if it then fails. */
   watchList: "CDKTF_FISSION_WATCH_LIST",
+  /** The cluster has nothing to adopt, so an adopted object is created under its name. */
+  isLocal: "CDKTF_FISSION_LOCAL",
   /** Source maps name the files of this machine. */
   isDebugged: "CDKTF_FISSION_DEBUGGED",
 } as const;
@@ -32,6 +37,18 @@ export interface DescribedObject extends Declared {
   readonly hasSuffix: boolean;
   readonly namespace?: string;
   readonly enabled?: boolean;
+  /** Its labels, annotations and spec as they are sent, with `UNKNOWN` for each token. A Package has none. */
+  readonly content?: object;
+}
+
+/** A construct that deploys something. */
+export interface DescribedOwner {
+  readonly construct: string;
+  readonly kind: Kind | "Job";
+  /** How the logical ids of its resources start. Absent if a token is part of its name. */
+  readonly logicalId?: string;
+  /** The addresses of its resources and data sources, but for those of owners inside it. */
+  readonly addresses: readonly string[];
 }
 
 export interface DescribedStep extends Declared {
@@ -72,6 +89,8 @@ export interface DescribedPackage extends Declared {
   readonly reader: Omit<Reader, "conventions"> & { readonly conventions?: keyof typeof CONVENTIONS };
   /** For each function, its `entrypoint` prop and what Fission is told. */
   readonly entries: readonly { readonly given?: string; readonly functionName?: string }[];
+  /** The construct paths of the functions and Jobs that run it. */
+  readonly users: readonly string[];
   readonly isBuilt: boolean;
   /** The user's own. */
   readonly files: readonly DescribedFile[];
@@ -87,6 +106,7 @@ export interface DescribedWarning {
 export interface StackContents {
   readonly objects: readonly DescribedObject[];
   readonly steps: readonly DescribedStep[];
+  readonly owners: readonly DescribedOwner[];
   readonly namespaces: readonly DescribedNamespace[];
   readonly routes: readonly DescribedRoute[];
   readonly packages: readonly DescribedPackage[];
@@ -105,6 +125,7 @@ export function emptyDescription(stack: string): StackDescription {
     stack,
     objects: [],
     steps: [],
+    owners: [],
     namespaces: [],
     routes: [],
     packages: [],

@@ -1,6 +1,9 @@
 /** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
 import type { Kind, Spec } from "./fission/kinds";
 
+/** Both appliers write as one manager, so that a switch between them leaves no field behind. */
+export const TERRAFORM_MANAGER = "Terraform";
+
 interface Named {
   readonly name: string;
   readonly namespace: string;
@@ -51,8 +54,20 @@ export interface Claim extends Named {
   readonly path: string;
 }
 
+/** An object that the user takes over from another tool. Paths are dotted, and start at its spec. */
+export interface Adoption extends Named {
+  readonly kind: Kind;
+  /** The fields that are not sent, and must stay. */
+  readonly kept: readonly string[];
+  /** The lists that are sent, and must replace what is there. */
+  readonly lists: readonly string[];
+  /** For a function that is to have a Deployment: how it scales if it has had none. */
+  readonly scale?: object;
+}
+
 export interface ClaimsInput {
   readonly stack: string;
+  readonly adoptions: readonly Adoption[];
   /** Objects that the stack would take over if they exist. */
   readonly objects: readonly Claim[];
   /** Objects of this stack, each with one of another stack that it cannot stand beside. */

@@ -1,8 +1,23 @@
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { isDnsLabel } from "../../src/fission/names";
+import { DEV_VARIABLES } from "../../src/stack-description";
 import { isToken } from "../../src/terraform/expression";
 import { fail } from "../checks/errors";
 import type { FissionObject } from "../object";
+
+/** Under `dev` the cluster has nothing to adopt. */
+export function canAdopt(): boolean {
+  return !process.env[DEV_VARIABLES.isLocal];
+}
+
+/** For `Description.undeclared`: the spec's paths that belong to those of `props` that are not set. */
+export function leftOut<Props extends object>(
+  props: Props,
+  paths: { readonly [Prop in keyof Props]?: string | readonly string[] },
+): Record<string, undefined> {
+  const unset = (Object.keys(paths) as (keyof Props)[]).filter((prop) => props[prop] === undefined);
+  return Object.fromEntries(unset.flatMap((prop) => [paths[prop] ?? []].flat()).map((path) => [path, undefined]));
+}
 
 /** The name in `adopt`'s `"namespace/name"`. `ownName` is the `name` prop, where the adopted object must have that. */
 export function nameToAdopt(adopter: FissionObject, id: string, ownName?: string): string {

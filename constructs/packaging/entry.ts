@@ -9,8 +9,8 @@ export type FunctionEntry = Entry & { readonly language: Language };
 
 /** What `user` runs of a Package's code: the entrypoint checked if given, else worked out. */
 export function entryOf(user: Construct, reader: Reader, code: LocalCode | undefined, given?: string): FunctionEntry {
-  const { language = "other", takesOneFile } = code?.conventions ?? reader.conventions ?? {};
-  if (takesOneFile && given !== undefined) fail(user, "this runtime ignores entrypoint. Remove it.");
+  const { language = "other" } = code?.conventions ?? reader.conventions ?? {};
+  if (reader.takesOneFile && given !== undefined) fail(user, "this runtime ignores entrypoint. Remove it.");
   if (code && !isToken(given)) return { language, ...onBehalfOf(user, () => code.enter(given)) };
   const entrypoint = isToken(given) ? given : onBehalfOf(user, () => resolveEntrypoint(reader, undefined, given));
   return { language, entrypoint, functionName: entrypoint };

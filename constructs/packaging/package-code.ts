@@ -6,6 +6,7 @@ import { LocalCode, type Reader } from "../../src/archive/local-code";
 import type { Reading } from "../../src/archive/reading";
 import type { CodeSource } from "../../src/archive/source";
 import { pathFrom } from "../../src/archive/text";
+import { listingOf } from "../../src/file-listing";
 import { CONVENTIONS } from "../../src/fission/languages";
 import { DEV_VARIABLES, type DescribedPackage } from "../../src/stack-description";
 import { onBehalfOf } from "../checks/errors";
@@ -17,7 +18,7 @@ import type { BuildOptions } from "../package";
 export type LocalOrigin = Exclude<CodeOrigin, { kind: "url" | "oci" }>;
 
 export function readerFor(
-  { runtime, keepsArchive, definition }: IEnvironment,
+  { runtime, keepsArchive, takesOneFile, definition }: IEnvironment,
   { build, buildCommand }: BuildOptions,
 ): Reader {
   const hasOwnBuild = buildCommand !== undefined;
@@ -26,6 +27,7 @@ export function readerFor(
     build: hasOwnBuild || build,
     hasOwnBuild,
     keepsArchive,
+    takesOneFile,
     isStock: runtime?.isStock,
     offersBuilder:
       definition !== undefined && definition.props.builder !== false && runtime?.builderImage !== undefined,
@@ -57,6 +59,14 @@ export function readCode(
     isDebugged: Boolean(process.env[DEV_VARIABLES.isDebugged]),
   };
   return onBehalfOf(construct, () => new LocalCode(toSource(origin), reader, reading));
+}
+
+/** The files that the user edits: for a bundle, its inputs. */
+export function listCode({ content: { files, bundle } }: LocalCode): string {
+  const inputs = (bundle?.inputs ?? []).map(({ name, sha256 }) => ({ name, hash: sha256 }));
+  const own = files.filter((file) => file.path !== bundle?.file.path);
+  const listed = [...inputs, ...own.map((file) => ({ name: file.path, hash: sha256Of(file) + file.executable }))];
+  return listingOf(listed.sort((a, b) => (a.name < b.name ? -1 : 1)));
 }
 
 export function describeCode({

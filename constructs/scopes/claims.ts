@@ -64,6 +64,10 @@ export class Claims {
     this.names.set(what, construct);
   }
 
+  has(what: string): boolean {
+    return this.names.has(what);
+  }
+
   release(what: string): void {
     this.names.delete(what);
   }

@@ -16,6 +16,7 @@ import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../packa
 import { bodyLimitMb, withBodyLimit } from "./body-limit";
 import { addPrivateCalls } from "./private-calls";
 import { addPrivateEnvironment } from "./private-environment";
+import { checkRequests, overlaidResources, requestsCpu } from "./resources";
 import { nameOf } from "./secret-variables";
 import { poolSchema, scalingSchema, warnIfNeverScales } from "./strategy";
 import { configurationShape, references, type Workload } from "./workload";
@@ -74,6 +75,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
   const fissionPackage = resolvePackage(owner, options);
   const { environment } = fissionPackage;
   const { language, entrypoint, functionName } = fissionPackage.enter(owner, options.entrypoint);
+  checkRequests(owner, overlaidResources(environment.definition?.props ?? {}, options));
   const calls = addPrivateCalls(owner, options);
   const env = withBodyLimit(owner, options, language);
   const settings = { ...options, env, secretEnv: { ...options.secretEnv, ...calls.urls } };
@@ -87,8 +89,9 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
   }
 
   if (!isPooled && environment.definition) {
-    const { cpu = options.cpu, podSpec } = environment.definition.props;
-    if (cpu === undefined && !podSpec?.containers) warnIfNeverScales(owner, strategy.options, options.silenceWarnings);
+    const { props } = environment.definition;
+    if (![props, options].some(requestsCpu) && !props.podSpec?.containers)
+      warnIfNeverScales(owner, strategy.options, options.silenceWarnings);
   }
 
   /** Fission restarts a Deployment when this marker changes, but not when its Environment does. */

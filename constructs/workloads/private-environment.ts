@@ -6,15 +6,17 @@ import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
 import { isToken, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
+import { LiveEnvironment } from "../../src/terraform/live-environment";
 import { Manifest } from "../../src/terraform/manifest";
 import { envVars, resources } from "../../src/terraform/variables";
 import { fail } from "../checks/errors";
 import type { EnvironmentDefinition, IEnvironment } from "../environment";
-import type { ConfigurationOptions } from "../function-options";
+import type { ResourceOptions } from "../function-options";
 import type { OwnedObject } from "../object";
+import { overlaidResources } from "./resources";
 import { addSecretVariables, type SecretValues, type SecretVariables } from "./secret-variables";
 
-export interface PrivateSettings extends Pick<ConfigurationOptions, "memoryMb" | "cpu"> {
+export interface PrivateSettings extends ResourceOptions {
   readonly env: Readonly<Record<string, string>>;
   readonly secretEnv: SecretValues;
 }
@@ -31,7 +33,7 @@ interface Overrides extends PrivateSettings {
 }
 
 function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text, overrides: Overrides): object {
-  const { secrets, memoryMb, cpu } = overrides;
+  const { secrets } = overrides;
   const spec = shared.spec(name) as Spec<"Environment">;
   const { container } = spec.runtime;
   if ([spec.runtime, container, container?.env].some(isToken)) {
@@ -44,14 +46,28 @@ function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text,
   const inherited = (container?.env ?? []).filter((variable) => !ownNames.includes(variable.name));
   const plain = [...inherited, ...(envVars(overrides.env) as EnvVar[])].sort((a, b) => (a.name < b.name ? -1 : 1));
   const env = [...plain, ...secrets.own, ...secrets.existing];
-  const hasResources = memoryMb !== undefined || cpu !== undefined;
   return {
     ...spec,
+    // Version 2 is the same but for its pool of 3.
+    version: spec.version === 2 ? 3 : spec.version,
     runtime: { ...spec.runtime, container: env.length > 0 ? { ...container, name, env } : container },
     builder: undefined,
     poolsize: overrides.poolSize,
-    resources: hasResources ? resources(memoryMb ?? shared.props.memoryMb, cpu ?? shared.props.cpu) : spec.resources,
+    resources: resources(overrides) ? resources(overlaidResources(shared.props, overrides)) : spec.resources,
   };
+}
+
+function namedCopySpec(owner: OwnedObject, environment: IEnvironment, overrides: Overrides): (name: Text) => object {
+  const { env, secretEnv, secrets, poolSize } = overrides;
+  const live = LiveEnvironment.of(environment, owner.target);
+  return (name) =>
+    live.copySpec({
+      name,
+      variableNames: Object.keys({ ...env, ...secretEnv }),
+      variables: [...envVars(env), ...secrets.own, ...secrets.existing],
+      resources: resources(overrides),
+      poolSize,
+    });
 }
 
 /**
@@ -61,21 +77,15 @@ function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text,
  */
 export function addPrivateEnvironment(
   owner: OwnedObject,
-  { definition: shared }: IEnvironment,
+  environment: IEnvironment,
   settings: PrivateSettings,
   { isPooled, code }: PrivateUse,
 ): Manifest | undefined {
-  const { env, memoryMb, cpu } = settings;
-  if (Object.keys({ ...env, ...settings.secretEnv }).length === 0 && memoryMb === undefined && cpu === undefined)
-    return undefined;
-  if (!shared) {
-    fail(
-      owner,
-      "env, secretEnv, calls, bodyLimitMb, memoryMb and cpu need a copy of the Environment, and fromName gives only its name. Declare an Environment in this app.",
-    );
-  }
+  const { env } = settings;
+  if (Object.keys({ ...env, ...settings.secretEnv }).length === 0 && !resources(settings)) return undefined;
+  const shared = environment.definition;
   // The copy keeps the Environment's values in its own Secret, since the Environment's may go before the copy does.
-  const inherited = Object.entries(shared.props.secretEnv ?? {}).filter(([name]) => !Object.hasOwn(env, name));
+  const inherited = Object.entries(shared?.props.secretEnv ?? {}).filter(([name]) => !Object.hasOwn(env, name));
   const secretEnv = { ...Object.fromEntries(inherited), ...settings.secretEnv };
   const secrets = addSecretVariables(owner, secretEnv);
   const overrides = { ...settings, secretEnv, secrets, poolSize: isPooled ? 1 : 0 };
@@ -83,6 +93,9 @@ export function addPrivateEnvironment(
   const scope = new Construct(owner, "Environment");
   // Two addresses, so that a change of executor makes a new copy.
   if (isPooled) addressBy(scope, () => logicalIdOf(owner)?.concat("_Pool"));
+  const spec = shared
+    ? (fullName: Text): object => copySpec(owner, shared, fullName, overrides)
+    : namedCopySpec(owner, environment, overrides);
   return new Manifest(scope, {
     target: owner.target,
     kind: "Environment",
@@ -90,12 +103,12 @@ export function addPrivateEnvironment(
     describe: () => ({
       name,
       namespace: owner.namespace,
-      labels: shared.props.labels,
-      annotations: shared.props.annotations,
-      spec: (fullName) => copySpec(owner, shared, fullName, overrides),
+      labels: shared?.props.labels,
+      annotations: shared?.props.annotations,
+      spec,
       dependsOn: [
         ...owner.tenantOf(),
-        ...(shared.props.dependsOn ?? []),
+        ...(shared?.props.dependsOn ?? []),
         ...secrets.dependencies,
         ...(isPooled ? [] : code()),
       ],

@@ -9,6 +9,7 @@ import * as is from "../checks/schemas";
 import { warn } from "../checks/warnings";
 import type { WarningId } from "../configure";
 import type { ExecutorOptions, PoolOptions, ScalingOptions, Strategy } from "../executor";
+import { leftOut } from "../identity/adoption";
 
 const executorShape: Shape<ExecutorOptions> = {
   idleTimeoutSeconds: is.integer(1).optional(),
@@ -20,6 +21,8 @@ export const scalingShape: Shape<ScalingOptions> = {
   minScale: is.integer(0).optional(),
   maxScale: is.integer(1).optional(),
   targetCpuPercent: is.integer(1, 99).optional(),
+  metrics: is.filledListOf(is.jsonObject).optional(),
+  behavior: is.jsonObject.optional(),
 };
 
 export const scalingSchema = strict<ScalingOptions>(scalingShape);
@@ -38,20 +41,39 @@ export function warnIfNeverScales(
   silenced?: readonly WarningId[],
 ): void {
   const { minScale = DEFAULTS.minScale, maxScale = 1 } = options;
-  if (isDynamic([minScale, maxScale]) || maxScale <= Math.max(minScale, 1)) return;
+  if (options.metrics || isDynamic([minScale, maxScale]) || maxScale <= Math.max(minScale, 1)) return;
   const message = `maxScale is ${maxScale}, but the autoscaler goes by the share of its requested CPU that a pod uses, and none is requested. Set cpu.`;
   warn(construct, silenced, "never-scales", message);
 }
 
 /** Fission reads `TargetCPUPercent` only when it creates an autoscaler, and these whenever they change. */
-export function withMetrics(
+export function withAutoscaler(
   spec: DynamicFields<StrategySpec>,
   { type, options }: Strategy,
 ): DynamicFields<StrategySpec> {
-  if (type === "poolmgr" || options.targetCpuPercent === undefined) return spec;
-  const target = { type: "Utilization", averageUtilization: options.targetCpuPercent };
-  const hpaMetrics = [{ type: "Resource", resource: { name: "cpu", target } }];
-  return updateAt(spec, "InvokeStrategy.ExecutionStrategy", (execution) => ({ ...(execution as object), hpaMetrics }));
+  if (type === "poolmgr") return spec;
+  const { targetCpuPercent, metrics = [], behavior } = options;
+  const target = { type: "Utilization", averageUtilization: targetCpuPercent };
+  const cpu = targetCpuPercent === undefined ? [] : [{ type: "Resource", resource: { name: "cpu", target } }];
+  const hpaMetrics = [...cpu, ...metrics];
+  return updateAt(spec, "InvokeStrategy.ExecutionStrategy", (execution) => ({
+    ...(execution as object),
+    ...(hpaMetrics.length > 0 && { hpaMetrics }),
+    ...(behavior && { hpaBehavior: behavior }),
+  }));
+}
+
+/** The fields that an adopted function keeps. The two ends of its scale go together, as each limits the other. */
+export function undeclaredStrategy({ type, options }: Strategy): Record<string, undefined> {
+  const at = (field: string): string => `InvokeStrategy.ExecutionStrategy.${field}`;
+  const times = leftOut(options, {
+    idleTimeoutSeconds: "idletimeout",
+    specializationTimeoutSeconds: at("SpecializationTimeout"),
+  });
+  if (type === "poolmgr")
+    return { ...times, ...leftOut(options, { concurrency: "concurrency", requestsPerPod: "requestsPerPod" }) };
+  const given = { scale: options.minScale ?? options.maxScale, target: options.targetCpuPercent ?? options.metrics };
+  return { ...times, ...leftOut(given, { scale: [at("MinScale"), at("MaxScale")], target: at("TargetCPUPercent") }) };
 }
 
 /** The same executor, keeping no pod while idle. */
@@ -101,7 +123,8 @@ export function strategySpec(strategy: Strategy): DynamicFields<StrategySpec> {
       onceOnly: onceOnly || undefined,
     };
   }
-  const { minScale = DEFAULTS.minScale, maxScale, targetCpuPercent = DEFAULTS.targetCpuPercent } = strategy.options;
+  const { minScale = DEFAULTS.minScale, maxScale, metrics } = strategy.options;
+  const { targetCpuPercent = metrics ? 0 : DEFAULTS.targetCpuPercent } = strategy.options;
   const lowestMaximum = isDynamic(minScale) ? hcl`max(${minScale}, 1)` : Math.max(minScale, 1);
   return {
     InvokeStrategy: invoke(minScale, maxScale ?? lowestMaximum, targetCpuPercent),

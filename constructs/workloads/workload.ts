@@ -11,6 +11,7 @@ import * as is from "../checks/schemas";
 import type { EnvironmentDefinition } from "../environment";
 import type { Strategy } from "../executor";
 import type { ConfigSource, ConfigurationOptions } from "../function-options";
+import { resourcesShape } from "./resources";
 import { nameOf, secretVariablesSchema } from "./secret-variables";
 
 export type WorkloadSpec = Pick<
@@ -45,8 +46,7 @@ export const configurationShape: Shape<ConfigurationOptions> = {
   env: is.variables.optional(),
   secretEnv: secretVariablesSchema.optional(),
   calls: is.variablesOf(reference("Function")).optional(),
-  memoryMb: is.memoryMb.optional(),
-  cpu: is.cpu.optional(),
+  ...resourcesShape,
   secrets: sources.optional(),
   configMaps: sources.optional(),
 };

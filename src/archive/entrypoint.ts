@@ -65,6 +65,7 @@ function defaultOf({ conventions: { language }, content, paths = [] }: LocalCode
 
 /** The entrypoint as the user would write it. `code` is undefined if it is not on this machine. */
 export function resolveEntrypoint(reader: Reader, code: LocalCode | undefined, given?: string): string | undefined {
+  if (reader.takesOneFile) return undefined;
   const conventions: Conventions = code?.conventions ?? reader.conventions ?? CONVENTIONS.other;
   const { language, entrypoint: rule } = conventions;
   if (rule) {

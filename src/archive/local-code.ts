@@ -22,6 +22,8 @@ export interface Reader {
   /** A `buildCommand` may add or drop any file. */
   readonly hasOwnBuild?: boolean;
   readonly keepsArchive?: boolean;
+  /** The Environment is of version 1: one bare file, and no entrypoint. */
+  readonly takesOneFile?: boolean;
   /** The images are the library's pinned ones, or copies of them. */
   readonly isStock?: boolean;
   /** The Environment runs a builder when it is asked to. */
@@ -107,7 +109,7 @@ export class LocalCode {
 
   /** The one file that goes to Fission as it is. */
   get bareFile(): ArchiveFile | undefined {
-    return this.content.packed || this.conventions.takesOneFile ? this.content.files[0] : undefined;
+    return this.content.packed || this.reader.takesOneFile ? this.content.files[0] : undefined;
   }
 
   /** Checks a function's entrypoint, or works one out, and adds the adapter if the function runs through one. */
@@ -133,8 +135,8 @@ export class LocalCode {
   }
 
   private checkFitsRuntime({ files, packed }: SourceFiles): void {
-    const { language, takesOneFile } = this.conventions;
-    if (takesOneFile && (files.length > 1 || packed)) {
+    const { language } = this.conventions;
+    if (this.reader.takesOneFile && (files.length > 1 || packed)) {
       throw new UserError("this runtime takes one source file. Use Code.fromFile or Code.fromInline.");
     }
     if (packed === "tar" && language !== "other") {

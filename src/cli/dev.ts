@@ -1,49 +1,33 @@
 import path from "node:path";
-import { InvalidArgumentError, type Command } from "commander";
+import type { Command } from "commander";
 import type { Stored } from "../cluster/objects";
 import type { RunningConsole } from "../console/server";
 import { PRIVATE_PREFIX, routeUrl } from "../fission/routes";
 import type { LocalCluster } from "../local/cluster";
-import { makePrivateFolder, PROJECT_FOLDER } from "../local/project-folder";
+import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { integerBetween } from "./cluster-options";
 import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
+import { collect, type VariableFlags, withVariableOptions } from "./variable-options";
 
-interface Flags extends LocalFlags {
+interface Flags extends LocalFlags, VariableFlags {
   readonly allow?: string[];
   readonly apply?: string[];
   readonly inspect?: boolean | number;
-  readonly var?: string[];
-  readonly varFile?: string[];
 }
 
 const INSPECT_PORT = 9229;
-
-const collect =
-  (parse: (text: string) => string[]) =>
-  (text: string, earlier: string[] = []): string[] => [...earlier, ...parse(text)];
-
-function parseVariable(text: string): string[] {
-  if (/^[\w-]+=/.test(text)) return [text];
-  throw new InvalidArgumentError("Write it as name=value.");
-}
 
 export function register(program: Command): void {
   const command = program
     .command("dev")
     .description("deploy the app in this folder to a local cluster, and serve each edit as it is saved")
     .argument("[stacks...]", "deploy only these stacks, and those that they depend on");
-  withLocalOptions(command)
+  withVariableOptions(withLocalOptions(command))
     .option(
       "--allow <names>",
       "really apply these providers' resources, or: module, provisioner, terraform_remote_state",
       collect((text) => text.split(",")),
-    )
-    .option("--var <name=value>", "a Terraform variable", collect(parseVariable))
-    .option(
-      "--var-file <file>",
-      "a file of Terraform variables",
-      collect((file) => [file]),
     )
     .option(
       "--apply <file>",
@@ -60,7 +44,7 @@ export function register(program: Command): void {
 
 async function dev(stackNames: string[], flags: Flags): Promise<void> {
   const project = process.cwd();
-  const { readProjectSettings } = await import("../local/dev/synth.js");
+  const { readProjectSettings } = await import("../deploy/synth.js");
   readProjectSettings(project);
   const { readSeeds } = await import("../local/dev/seeds.js");
   readSeeds(flags.apply ?? []);

@@ -1,7 +1,7 @@
 import { ClusterError, type Reason } from "../cluster/errors";
 
 /** Scripts depend on these. doc/command-line.md lists them. */
-export const EXIT = { failed: 1, usage: 2, notFound: 3, unreachable: 4, denied: 5 } as const;
+export const EXIT = { failed: 1, usage: 2, notFound: 3, unreachable: 4, denied: 5, changes: 6, losses: 7 } as const;
 
 const BY_REASON: Record<Reason, number> = {
   "not-found": EXIT.notFound,

@@ -11,7 +11,7 @@ export function register(program: Command): void {
 }
 
 async function init(directory: string): Promise<void> {
-  const { writeStarter } = await import("../local/starter.js");
+  const { writeStarter } = await import("../import/starter.js");
   const files = await withProgress("Writing the project", () => writeStarter(directory));
   for (const file of files) print(path.join(directory, file));
   note(`\nNext, in ${directory}:\n  npm install\n  npx cdktf-fission dev`);

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { ClusterError } from "../cluster/errors";
-import { PROJECT_FOLDER } from "../local/project-folder";
+import { PROJECT_FOLDER } from "../project-folder";
 import { withLocalOptions, type LocalFlags } from "./local-options";
 import { note, print, printJson, withProgress } from "./output";
 

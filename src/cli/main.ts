@@ -4,9 +4,12 @@ import { Command, CommanderError } from "commander";
 import { packageFile } from "../package-file";
 import { messageOf, UserError } from "../user-error";
 import * as webConsole from "./console";
+import * as deploy from "./deploy";
 import * as dev from "./dev";
+import * as diff from "./diff";
 import * as doctor from "./doctor";
 import { EXIT, exitCodeOf } from "./exit-codes";
+import * as importing from "./import";
 import * as init from "./init";
 import * as invoke from "./invoke";
 import * as list from "./list";
@@ -19,7 +22,10 @@ import * as source from "./source";
 
 const COMMANDS: { register(program: Command): void }[] = [
   init,
+  importing,
   dev,
+  diff,
+  deploy,
   local,
   list,
   source,
@@ -34,7 +40,7 @@ const COMMANDS: { register(program: Command): void }[] = [
 function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
   const program = new Command("cdktf-fission")
-    .description("Develop Fission functions locally, and look at what is deployed on any cluster.")
+    .description("Develop Fission functions locally, deploy them, and look at what is deployed on any cluster.")
     .version(version)
     .exitOverride();
   for (const command of COMMANDS) command.register(program);

@@ -62,7 +62,7 @@ async function readPackage(session: Session, { metadata, spec }: FissionPackage)
   });
   const cap = `${UNPACK_LIMITS.bytes / MIB} MiB and ${UNPACK_LIMITS.files} files`;
   return {
-    files: files.map((file) => ({ ...file, binary: file.bytes.includes(0) || !isUtf8(file.bytes) })),
+    files: files.map(({ path, bytes }) => ({ path, bytes, binary: bytes.includes(0) || !isUtf8(bytes) })),
     omitted,
     notice:
       omitted > 0
@@ -74,11 +74,11 @@ async function readPackage(session: Session, { metadata, spec }: FissionPackage)
 async function unpack(bytes: Buffer): Promise<Unpacked> {
   if (isZip(bytes)) return unzip(bytes, UNPACK_LIMITS);
   if (bytes.length > UNPACK_LIMITS.bytes) return { files: [], omitted: 1 };
-  return { files: [{ path: BARE_FILE_NAME, bytes }], omitted: 0 };
+  return { files: [{ path: BARE_FILE_NAME, bytes, mode: 0 }], omitted: 0 };
 }
 
 /** Fission's webhook fills an absent archive with an empty object. */
-function holdsCode(archive: ArchiveSpec): boolean {
+export function holdsCode(archive: ArchiveSpec): boolean {
   return Boolean(archive.oci || archive.literal || archive.url);
 }
 

@@ -5,6 +5,8 @@ import { readUpTo } from "./http";
 export interface UnpackedFile {
   readonly path: string;
   readonly bytes: Buffer;
+  /** Its Unix type and permissions, or 0 if the zip has none. */
+  readonly mode: number;
 }
 
 export interface UnpackLimits {
@@ -37,7 +39,7 @@ export async function unzip(archive: Buffer, limits: UnpackLimits): Promise<Unpa
     if (entry.uncompressedSize > room) continue;
     const { bytes } = await readUpTo(await open(entry), room);
     room -= bytes.length;
-    files.push({ path: entry.fileName, bytes });
+    files.push({ path: entry.fileName, bytes, mode: entry.externalFileAttributes >>> 16 });
   }
   return { files, omitted: entries.length - files.length };
 }

@@ -2,9 +2,16 @@
 
 const CPU_LIMIT_CORES = 999;
 
-export function memoryQuantity(mebibytes: number): string {
-  if (mebibytes % 1024 ** 2 === 0) return `${mebibytes / 1024 ** 2}Ti`;
-  return mebibytes % 1024 === 0 ? `${mebibytes / 1024}Gi` : `${mebibytes}Mi`;
+export function memoryQuantity(mib: number): string {
+  if (mib % 1024 ** 2 === 0) return `${mib / 1024 ** 2}Ti`;
+  return mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`;
+}
+
+/** The MiB in a quantity such as `"256Mi"`; undefined unless that is a whole number in such a unit. */
+export function mebibytes(memory: string): number | undefined {
+  const [, amount, unit = ""] = /^(\d*\.?\d+)([MGT])i$/.exec(memory) ?? [];
+  const exact = Number(amount) * 1024 ** "MGT".indexOf(unit);
+  return Number.isInteger(exact) && exact > 0 ? exact : undefined;
 }
 
 /** Thousandths of a core in `0.25`, `"0.25"` or `"250m"`; undefined unless that is a whole number in range. */

@@ -9,6 +9,7 @@ export const FEATURES = {
   canary: "1.25",
   statusSubresource: "1.25",
   omittedReferenceNames: "1.25",
+  fixedVersions: "1.25",
   relabelledPools: "1.25",
   oci: "1.26",
   gateway: "1.26",

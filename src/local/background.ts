@@ -6,8 +6,8 @@ import path from "node:path";
 import { packageFile } from "../package-file";
 import { UserError } from "../user-error";
 import type { LocalClusterOptions } from "./cluster";
-import type { Log } from "./log";
-import { makePrivateFolder } from "./project-folder";
+import type { Log } from "../log";
+import { makePrivateFolder } from "../project-folder";
 
 export const RECORD_FILE = "daemon.json";
 

@@ -10,7 +10,7 @@ import { ControlPlane } from "./control-plane/control-plane";
 import { generateCrds, readCrds } from "./control-plane/crds";
 import type { Store } from "./control-plane/store";
 import { openClusterFolder } from "./folder";
-import { type Log, silent } from "./log";
+import { type Log, silent } from "../log";
 import { installChart } from "./stand-ins/chart";
 import type { CodeOverrides } from "./stand-ins/code-overrides";
 import type { FunctionLogLine } from "./stand-ins/function-pods";

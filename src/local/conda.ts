@@ -6,8 +6,8 @@ import { lock } from "proper-lockfile";
 import which from "which";
 import { sha256Hex } from "../bytes";
 import { UserError } from "../user-error";
-import type { Log } from "./log";
-import { runProcess } from "./processes";
+import type { Log } from "../log";
+import { runProcess } from "../processes";
 
 const CLIENTS = ["micromamba", "mamba", "conda"];
 const PROGRESS_INTERVAL_MS = 10_000;

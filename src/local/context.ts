@@ -3,7 +3,7 @@ import { DEFAULTS } from "../fission/defaults";
 import type { Certificates } from "./control-plane/certificates";
 import type { Store } from "./control-plane/store";
 import type { ClusterFolder } from "./folder";
-import type { Log } from "./log";
+import type { Log } from "../log";
 
 /** The namespace of Fission's own components. */
 export const FISSION_NAMESPACE = DEFAULTS.fissionNamespace;

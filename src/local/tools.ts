@@ -2,8 +2,8 @@ import { link, mkdir, readdir, realpath, writeFile } from "node:fs/promises";
 import path from "node:path";
 import which from "which";
 import { cachedFolder, condaPrefix } from "./conda";
-import { silent, type Log } from "./log";
-import { runProcess } from "./processes";
+import { silent, type Log } from "../log";
+import { runProcess } from "../processes";
 
 interface Tool {
   /** What to install from conda-forge when PATH has no usable version. */

@@ -2,9 +2,11 @@ import type { Cluster } from "../cluster/client";
 import { STACK_ANNOTATION } from "../fission/labels";
 import type { Claim, ClaimsInput } from "../step-inputs";
 import { UserError } from "../user-error";
+import { prepareAdoption } from "./adoption";
 
 /** Fails if the stack would take over another stack's object, or add a route for requests that another's serves. */
-export async function checkClaims(cluster: Cluster, { stack, objects, rivalries }: ClaimsInput): Promise<void> {
+export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
+  const { stack, objects, rivalries, adoptions } = input;
   /** Empty for an object that names no stack, and undefined if there is no such object. */
   const ownerOf = async (claim: Claim): Promise<string | undefined> => {
     const live = await cluster.get(claim.kind, claim);
@@ -24,4 +26,5 @@ export async function checkClaims(cluster: Cluster, { stack, objects, rivalries 
   });
   const problems = (await Promise.all([...takeovers, ...clashes])).flat();
   if (problems.length > 0) throw new UserError(problems.join("\n"));
+  await Promise.all(adoptions.map((adoption) => prepareAdoption(cluster, stack, adoption)));
 }

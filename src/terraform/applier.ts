@@ -6,9 +6,6 @@ import type { Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import type { Target } from "./target";
 
-/** Both appliers write as one manager, so that a switch between them leaves no field behind. */
-export const TERRAFORM_MANAGER = "Terraform";
-
 export interface KubernetesObject {
   readonly apiVersion: string;
   readonly kind: Kind;

@@ -22,6 +22,7 @@ import {
   TerraformResource,
   TerraformStack,
 } from "./framework";
+import { isLetGo } from "./letting-go";
 
 export interface Condition {
   readonly condition: Expression;
@@ -106,6 +107,8 @@ export interface BlockOptions {
   readonly when?: () => boolean;
   /** False if no state has the block at the address that CDKTF would give it. */
   readonly wasReleased?: boolean;
+  /** Asked at synth. With true the stack does not have the block either, and Terraform forgets what it made. */
+  readonly isForgotten?: () => boolean;
   /** A block of another type, whose logical id this one shares. */
   readonly twin?: Block;
 }
@@ -125,7 +128,11 @@ export class Block extends TerraformResource {
   }
 
   get isDeclared(): boolean {
-    return this.options.when?.() ?? true;
+    return !this.isForgotten && (this.options.when?.() ?? true);
+  }
+
+  private get isForgotten(): boolean {
+    return this.options.isForgotten?.() ?? isLetGo(this);
   }
 
   /** Ask at synth: `adopt` changes an object's name, and so this. */
@@ -184,7 +191,8 @@ export class Block extends TerraformResource {
     return [...ids].map((id) => ({ from: `${type}.${id}`, lifecycle: { destroy: false } }));
   }
 
-  override toTerraform(): Config {
+  override toTerraform(): object {
+    if (this.isForgotten) return { removed: this.forgetting(this.terraformResourceType) };
     if (!this.isDeclared) return {};
     const config = complete(this, super.toTerraform() as Config, this.body());
     if (this.options.wasReleased === false || this.pathId === this.friendlyUniqueId) return config;
@@ -210,12 +218,20 @@ export class DataBlock extends TerraformDataSource {
     super(scope, id, { terraformResourceType: type });
   }
 
+  get isDeclared(): boolean {
+    return this.when() && !isLetGo(this);
+  }
+
+  get address(): string {
+    return `data.${this.terraformResourceType}.${this.friendlyUniqueId}`;
+  }
+
   at(path: string): Expression {
-    return raw(`data.${this.terraformResourceType}.${this.friendlyUniqueId}${path}`);
+    return raw(this.address + path);
   }
 
   override toTerraform(): Config {
-    return this.when() ? complete(this, super.toTerraform() as Config, this.body()) : {};
+    return this.isDeclared ? complete(this, super.toTerraform() as Config, this.body()) : {};
   }
 
   override toHclTerraform(): never {

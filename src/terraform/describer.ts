@@ -1,7 +1,14 @@
 /** Collects a stack's description from its constructs, and writes it at synth. */
 import fs from "node:fs";
-import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, type StackContents, type StackDescription } from "../stack-description";
-import { isDynamic } from "./expression";
+import {
+  DESCRIPTION_FILE,
+  DESCRIPTION_FORMAT,
+  type StackContents,
+  type StackDescription,
+  UNKNOWN,
+} from "../stack-description";
+import type { KubernetesObject } from "./applier";
+import { isDynamic, isToken } from "./expression";
 import type { TerraformStack } from "./framework";
 import { addStackFile } from "./stack-files";
 
@@ -13,6 +20,19 @@ const describers = new WeakMap<TerraformStack, StackDescriber>();
 /** `value`, unless only Terraform will know it. */
 export function known<T>(value: T): T | undefined {
   return isDynamic(value) ? undefined : value;
+}
+
+function withoutTokens(value: unknown): unknown {
+  if (isToken(value)) return UNKNOWN;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(withoutTokens);
+  if (Object.keys(value).some(isToken)) return UNKNOWN;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutTokens(item)]));
+}
+
+/** What can change in an object that keeps its name. */
+export function contentOf({ metadata: { labels, annotations }, spec }: KubernetesObject): object {
+  return withoutTokens({ metadata: { labels, annotations }, spec }) as object;
 }
 
 export class StackDescriber {
@@ -50,6 +70,7 @@ export class StackDescriber {
       stack: this.stack.node.id,
       objects,
       steps: this.entries("steps"),
+      owners: this.entries("owners"),
       namespaces: [...names].map((name) => ({
         name,
         isCreated: mentioned.some((each) => each.name === name && each.isCreated),

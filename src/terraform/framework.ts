@@ -5,6 +5,7 @@ export {
   dependable,
   ref,
   TerraformDataSource,
+  TerraformLocal,
   TerraformProvider,
   TerraformResource,
   TerraformStack,

@@ -1,5 +1,6 @@
 /** Applies objects with `kubectl_manifest`, which plans without reading the CRDs' schemas. */
-import { type Applier, type KubernetesObject, TERRAFORM_MANAGER } from "./applier";
+import { TERRAFORM_MANAGER } from "../step-inputs";
+import type { Applier, KubernetesObject } from "./applier";
 import { Block } from "./block";
 import { concat, digest, hcl } from "./expression";
 import { kubectlAlias, KubectlProvider } from "./kubectl-provider";

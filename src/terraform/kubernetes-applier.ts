@@ -1,5 +1,6 @@
 /** Applies objects with `kubernetes_manifest`. */
-import { type Applier, TERRAFORM_MANAGER } from "./applier";
+import { TERRAFORM_MANAGER } from "../step-inputs";
+import type { Applier } from "./applier";
 import { concat, hcl } from "./expression";
 import { updateAt } from "./patches";
 

@@ -1,19 +1,19 @@
 /** One Fission object as Terraform resources, under whichever applier the scope has. */
 import type { Construct } from "constructs";
-import { API_VERSION, type Kind } from "../fission/kinds";
+import { API_VERSION, type Kind, type Spec } from "../fission/kinds";
 import { STACK_ANNOTATION } from "../fission/labels";
 import type { DescribedObject } from "../stack-description";
-import type { Claim } from "../step-inputs";
+import type { Adoption, Claim } from "../step-inputs";
 import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
 import { APPLIERS } from "./appliers";
-import { Block, type Body } from "./block";
-import { known, StackDescriber } from "./describer";
+import { Block, type Body, type Condition } from "./block";
+import { contentOf, known, StackDescriber } from "./describer";
 import { type Expression, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { addSwitch, handOver } from "./hand-over";
 import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
-import { overridden, type Patch, patched } from "./patches";
+import { overridden, type Patch, patched, updateAt, valueAt } from "./patches";
 import type { Target } from "./target";
 
 export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
@@ -26,6 +26,13 @@ export interface Description extends Omit<KubernetesObject["metadata"], "name"> 
   readonly enabled?: unknown;
   /** The object exists already, and Terraform imports it. An expression says so at plan time. */
   readonly adopted?: boolean | Expression;
+  /**
+   * For an object that the user adopts: the fields of its spec that hold only a default, by dotted path, and what is
+   * sent in place of each. With undefined nothing is, and the field keeps its value.
+   */
+  readonly undeclared?: Readonly<Record<string, unknown>>;
+  /** What stops the plan. */
+  readonly conditions?: readonly Condition[];
 }
 
 export interface ManifestOptions {
@@ -73,6 +80,7 @@ export class Manifest {
     this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body());
     if (this.naming.isFixed) this.waitFor(Ownership.of(target).step);
     if (this.naming.isFixed && this.applier.upserts) Ownership.of(target).takeovers.push(() => this.takeover());
+    if (this.naming.isFixed) Ownership.of(target).adoptions.push(() => this.adoption());
     this.prerequisites.push(...addSwitch(scope, { target, kind, resource: this.resource }, this.naming));
     StackDescriber.of(target.stack).add("objects", () => this.summary());
   }
@@ -84,7 +92,7 @@ export class Manifest {
     return hcl`${this.resource.at("")}[${key}]${raw(this.applier.namePath)}`;
   }
 
-  /** The object as it will be sent, with the user's patches and overrides. Ask at synth. */
+  /** The object with the user's patches and overrides, and with every default. Ask at synth. */
   get object(): KubernetesObject {
     return this.objectOf(this.options.describe());
   }
@@ -127,12 +135,32 @@ export class Manifest {
   private takeover(): Claim | undefined {
     const { name, namespace, adopted, enabled } = this.options.describe();
     // A token may come from something that waits for the claims step. Stacks may share a tenant, which has no namespace.
-    if (adopted || enabled === false || !namespace || isDynamic([name, namespace])) return undefined;
+    if (adopted || !this.resource.isDeclared || enabled === false || !namespace || isDynamic([name, namespace]))
+      return undefined;
     return { kind: this.options.kind, name, namespace, path: this.scope.node.path };
   }
 
-  private summary(): DescribedObject {
-    const { name, namespace, enabled = true } = this.options.describe();
+  private adoption(): Adoption | undefined {
+    const description = this.options.describe();
+    const { name, namespace = "", undeclared } = description;
+    if (!undeclared || !this.resource.isDeclared || isDynamic([name, namespace])) return undefined;
+    const { spec } = this.objectOf(description, undeclared);
+    const declared = (this.objectOf(description).spec as Partial<Spec<"Function">>).InvokeStrategy?.ExecutionStrategy;
+    const { ExecutorType, MinScale, MaxScale, TargetCPUPercent } = declared ?? {};
+    return {
+      kind: this.options.kind,
+      name,
+      namespace,
+      kept: Object.keys(undeclared).filter((path) => valueAt(spec, path) === undefined),
+      lists: Object.keys(spec).filter((key) => Array.isArray(valueAt(spec, key))),
+      scale: ExecutorType && ExecutorType !== "poolmgr" ? known({ MinScale, MaxScale, TargetCPUPercent }) : undefined,
+    };
+  }
+
+  private summary(): DescribedObject | undefined {
+    if (!this.resource.isDeclared) return undefined;
+    const description = this.options.describe();
+    const { name, namespace, enabled = true } = description;
     return {
       construct: this.scope.node.path,
       kind: this.options.kind,
@@ -141,10 +169,13 @@ export class Manifest {
       namespace: known(namespace),
       enabled: known(enabled as boolean),
       address: this.resource.address,
+      // A Package's is mostly its archive.
+      content:
+        this.options.kind === "Package" ? undefined : contentOf(this.objectOf(description, description.undeclared)),
     };
   }
 
-  private objectOf(description: Description): KubernetesObject {
+  private objectOf(description: Description, undeclared: Description["undeclared"] = {}): KubernetesObject {
     const { target, kind } = this.options;
     const { namespace, labels } = description;
     const name = this.naming.nameFrom(description.name);
@@ -152,7 +183,11 @@ export class Manifest {
     const owner = this.naming.isFixed && namespace && { [STACK_ANNOTATION]: target.stack.node.id };
     const annotations = orUndefined({ ...description.annotations, ...owner });
     const metadata = { name, namespace, labels: orUndefined(labels), annotations };
-    const object = patched({ apiVersion: API_VERSION, kind, metadata, spec: description.spec(name) }, this.patches);
+    const spec = Object.entries(undeclared).reduce(
+      (rest, [path, value]) => updateAt(rest, path, () => value),
+      description.spec(name),
+    );
+    const object = patched({ apiVersion: API_VERSION, kind, metadata, spec }, this.patches);
     const overrides = this.resource.overridesOf(OVERRIDES);
     return overrides ? overridden(object, overrides) : object;
   }
@@ -161,13 +196,19 @@ export class Manifest {
     const { naming, resource } = this;
     const { target, kind, describe } = this.options;
     const description = describe();
-    const body = this.applier.body(target, this.objectOf(description), naming.handling(description.handling));
+    const { conditions } = description;
+    const object = this.objectOf(description, description.undeclared);
+    const body = this.applier.body(target, object, naming.handling(description.handling));
     return {
       provider: body.provider,
       dependsOn: [...description.dependsOn, ...this.prerequisites],
       arguments: { ...body.arguments, for_each: naming.forEach, count: countOf(description) },
       absorbs: resource.overridesOf(OVERRIDES) && OVERRIDES,
-      lifecycle: orUndefined({ ...body.lifecycle, ...naming.lifecycle }),
+      lifecycle: orUndefined({
+        ...body.lifecycle,
+        ...naming.lifecycle,
+        ...(conditions && { precondition: conditions }),
+      }),
       companions: naming.isFixed ? handOver({ target, kind, resource }, description, body.provider) : undefined,
     };
   }

@@ -1,5 +1,8 @@
-/** One step for each stack and cluster, which stops the deploy before it takes what another stack has there. */
-import type { Claim, ClaimsInput } from "../step-inputs";
+/**
+ * One step for each stack and cluster. It stops the deploy before it takes what another stack has there, and readies
+ * what it adopts.
+ */
+import type { Adoption, Claim, ClaimsInput } from "../step-inputs";
 import type { Block } from "./block";
 import { digest } from "./expression";
 import { kubectlAlias } from "./kubectl-provider";
@@ -11,6 +14,8 @@ export class Ownership {
 
   /** Asked at synth: each gives an object that its applier would take over without a word. */
   readonly takeovers: (() => Claim | undefined)[] = [];
+  /** Asked at synth. */
+  readonly adoptions: (() => Adoption | undefined)[] = [];
   rivalries: () => ClaimsInput["rivalries"] = () => [];
   readonly step: Block;
 
@@ -18,9 +23,11 @@ export class Ownership {
     const describe = (): Step => {
       const objects = this.takeovers.flatMap((claim) => claim() ?? []);
       const rivalries = this.rivalries();
-      const input: ClaimsInput = { stack: target.stack.node.id, objects, rivalries };
+      const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
+      const input: ClaimsInput = { stack: target.stack.node.id, objects, rivalries, adoptions };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
-      const trigger = digest(claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join()).sort(), 16);
+      const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
+      const trigger = digest([...names, ...adoptions.map((adoption) => JSON.stringify(adoption))].sort(), 16);
       // Packages come after it, and Terraform allows only this order before them.
       return {
         trigger,
@@ -29,7 +36,8 @@ export class Ownership {
         lifecycle: { create_before_destroy: true },
       };
     };
-    const isNeeded = (): boolean => this.takeovers.length + this.rivalries().length > 0;
+    const isNeeded = (): boolean =>
+      this.takeovers.length + this.rivalries().length > 0 || this.adoptions.some((adoption) => adoption());
     this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, {
       name: "claims",
       target,

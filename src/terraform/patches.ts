@@ -62,6 +62,10 @@ export function overridden<T>(value: T, overrides: unknown): T {
   );
 }
 
+export function valueAt(object: unknown, path: string): unknown {
+  return path.split(".").reduce(childOf, object);
+}
+
 /** A copy of `object` with the value at the dotted `path` changed, if there is one. */
 export function updateAt<T>(object: T, path: string, change: (value: unknown) => unknown): T {
   const [key = "", ...rest] = path.split(".");

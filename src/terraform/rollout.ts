@@ -2,7 +2,7 @@
 import type { Construct } from "constructs";
 import { API_VERSION, type Spec } from "../fission/kinds";
 import type { BuilderInput } from "../step-inputs";
-import { type Block, DataBlock, verbatim } from "./block";
+import { Block, type Body, DataBlock, verbatim } from "./block";
 import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { type Description, Manifest } from "./manifest";
@@ -31,7 +31,10 @@ export class Rollout {
   /** Done once the code can be served. */
   readonly ready: ITerraformDependable;
 
-  constructor(scope: Construct, options: RolloutOptions) {
+  constructor(
+    private readonly scope: Construct,
+    options: RolloutOptions,
+  ) {
     const { target, namespace, isBuilt, timeoutSeconds } = options;
     const { identity: content } = options;
     const archive = isBuilt ? "spec.source" : "spec.deployment";
@@ -61,7 +64,12 @@ export class Rollout {
     if (isBuilt) this.manifest.waitFor(this.checkBuilder(scope, options));
     this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
     if (target.options.applier === "kubectl") {
-      sweepCopiesOf(target, { namespace, name: () => this.name, resource: this.resource });
+      sweepCopiesOf(target, {
+        namespace,
+        name: () => this.name,
+        key: () => this.manifest.naming.key,
+        resource: this.resource,
+      });
     }
   }
 
@@ -71,6 +79,12 @@ export class Rollout {
 
   get name(): Text {
     return this.manifest.name;
+  }
+
+  /** Keeps the list of its files in the state. It changes once `users` have the new code, so it is what they run. */
+  keepListing(listing: string, users: () => readonly ITerraformDependable[]): void {
+    const body = (): Body => ({ arguments: { input: listing }, dependsOn: [this.ready, ...users()] });
+    new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */

@@ -1,5 +1,5 @@
 import type { Block } from "./block";
-import { hcl, type Text } from "./expression";
+import { digest, type Text } from "./expression";
 import { kubectlAlias } from "./kubectl-provider";
 import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
@@ -7,6 +7,8 @@ import { perTarget, type Target } from "./target";
 export interface SweptPackage {
   readonly namespace: string;
   readonly name: () => Text;
+  /** Undefined unless it is keyed. */
+  readonly key: () => Text | undefined;
   readonly resource: Block;
 }
 
@@ -25,10 +27,15 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
   const { packages, after } = sweepOf(target);
   if (packages.push(fissionPackage) > 1) return;
   const describe = (): Step => {
-    const current = packages.map(({ namespace, name }) => [namespace, name()]);
+    const declared = packages.filter(({ resource }) => resource.isDeclared);
+    const current = declared.map(({ namespace, name }) => [namespace, name()]);
     return {
       dependsOn: [...packages.map(({ resource }) => resource), ...after],
-      trigger: hcl`sha256(jsonencode(${current}))`,
+      // Not the names, so that `deploy --changed` can bring it up to date without planning every Package.
+      trigger: digest(
+        declared.map(({ key, name }) => key() ?? name()),
+        16,
+      ),
       // During a switch the other copies are the old applier's, and Terraform deletes those itself.
       input: target.options.previousApplier ? undefined : { current },
       whenUnable: "skip",

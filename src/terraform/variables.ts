@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import type { EnvVar, Resources } from "../fission/pod-spec";
 import { cpuQuantity, memoryQuantity, millicores } from "../fission/quantities";
 import { Block, type Body, GENERATED_NAME } from "./block";
-import { concat, type Dynamic, hcl, isDynamic, type Text } from "./expression";
+import { concat, type Dynamic, type DynamicFields, hcl, isDynamic, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { AddedValue } from "./revision";
 import type { Target } from "./target";
@@ -32,14 +32,24 @@ function cpuTime(cpu: number | string): Text {
   return hcl`(${thousandths} % 1000 == 0 ? tostring(${thousandths} / 1000) : ${concat(thousandths, "m")})`;
 }
 
-/** Each amount is both the request and the limit. */
-export function resources(memoryMb?: number, cpu?: number | string): Dynamic<Resources> | undefined {
+export interface Amounts {
+  readonly memoryMb?: number;
+  readonly cpu?: number | string;
+}
+
+function quantities({ memoryMb, cpu }: Amounts): Record<string, Text> | undefined {
   if (memoryMb === undefined && cpu === undefined) return undefined;
-  const amounts = {
+  return {
     ...(memoryMb !== undefined && { memory: memory(memoryMb) }),
     ...(cpu !== undefined && { cpu: cpuTime(cpu) }),
   };
-  return { requests: amounts, limits: amounts };
+}
+
+/** Each amount is the limit, and the request too unless `requests` has one. */
+export function resources(given: Amounts & { readonly requests?: Amounts } = {}): DynamicFields<Resources> | undefined {
+  const { memoryMb = given.memoryMb, cpu = given.cpu } = given.requests ?? {};
+  const requests = quantities({ memoryMb, cpu });
+  return requests && { requests, limits: quantities(given) };
 }
 
 export interface SecretOptions {

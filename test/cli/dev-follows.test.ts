@@ -71,9 +71,7 @@ function deployAfter(edit: () => void): Promise<string> {
 test("--apply seeds a Secret", () => answers("/secret", "seeded"));
 
 test("a first requirements.txt gets a build", async () => {
-  expect(await deployAfter(() => project.write({ "first/requirements.txt": "" }))).toMatch(
-    /shop-first_Builder: Creation complete/,
-  );
+  expect(await deployAfter(() => project.write({ "first/requirements.txt": "" }))).toMatch(/first: building/);
   await answers("/first", "True");
 });
 

@@ -14,10 +14,8 @@ const EMBEDDED = /\.(podspec|container|resources|hpaMetrics|hpaBehavior)$/;
 const UNREACHED = [
   "Environment.allowAccessToExternalNetwork",
   "Environment.allowedFunctionsPerContainer",
-  "Environment.builder.podspec",
   "FissionTenant.builderNamespace",
   "FissionTenant.functionNamespace",
-  "Function.InvokeStrategy.ExecutionStrategy.hpaBehavior",
   "Function.resources",
   "HTTPTrigger.routeConfig.tls",
   "KubernetesWatchTrigger.functionref.functionweights",

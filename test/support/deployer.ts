@@ -1,31 +1,58 @@
 import fs from "node:fs";
 import path from "node:path";
-import { load } from "js-yaml";
+import { load, loadAll } from "js-yaml";
+import { packageFile } from "../../src/package-file";
 import { folder } from "./files";
 import type { Scenario } from "./scenario";
 import { request } from "./requests";
 
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 
+interface Role {
+  readonly kind: "Role" | "ClusterRole";
+  readonly metadata: { readonly namespace?: string };
+  readonly rules: readonly object[];
+}
+
 /** The kubeconfig of someone who may write Fission's objects and Secrets, and nothing else. */
-export async function leastDeployer({ api, cluster }: Scenario, name: string): Promise<string> {
-  const metadata = { name, namespace: "default" };
-  await api.create("ServiceAccount", { metadata });
-  const grant = async (kind: string, place: string, rules: object[]) => {
+export function leastDeployer(scenario: Scenario, name: string): Promise<string> {
+  return deployerWith(scenario, name, [
+    {
+      kind: "Role",
+      metadata: { namespace: "default" },
+      rules: [
+        { apiGroups: ["fission.io"], resources: ["*"], verbs: ["*"] },
+        { apiGroups: [""], resources: ["secrets"], verbs: ["*"] },
+      ],
+    },
+    {
+      kind: "ClusterRole",
+      metadata: {},
+      rules: [{ apiGroups: ["apiextensions.k8s.io"], resources: ["customresourcedefinitions"], verbs: ["list"] }],
+    },
+  ]);
+}
+
+/** The kubeconfig of someone with the roles that the manual gives a pipeline. */
+export function documentedDeployer(scenario: Scenario, name: string): Promise<string> {
+  const [, roles] = /```yaml\n(apiVersion: rbac.*?)```/s.exec(
+    fs.readFileSync(packageFile("doc/pipelines.md"), "utf8"),
+  )!;
+  return deployerWith(scenario, name, loadAll(roles) as Role[]);
+}
+
+async function deployerWith({ api, cluster }: Scenario, name: string, roles: readonly Role[]): Promise<string> {
+  const account = { name, namespace: "default" };
+  await api.create("ServiceAccount", { metadata: account });
+  for (const { kind, metadata, rules } of roles) {
+    const place = metadata.namespace ? `${RBAC}/namespaces/${metadata.namespace}` : RBAC;
     await request(api, "POST", `${place}/${kind.toLowerCase()}s`, { metadata: { name }, rules });
     await request(api, "POST", `${place}/${kind.toLowerCase()}bindings`, {
       metadata: { name },
       roleRef: { kind, name },
-      subjects: [{ kind: "ServiceAccount", ...metadata }],
+      subjects: [{ kind: "ServiceAccount", ...account }],
     });
-  };
-  await grant("Role", `${RBAC}/namespaces/default`, [
-    { apiGroups: ["fission.io"], resources: ["*"], verbs: ["*"] },
-    { apiGroups: [""], resources: ["secrets"], verbs: ["*"] },
-  ]);
-  await grant("ClusterRole", RBAC, [
-    { apiGroups: ["apiextensions.k8s.io"], resources: ["customresourcedefinitions"], verbs: ["list"] },
-  ]);
+  }
   const tokens = `/api/v1/namespaces/default/serviceaccounts/${name}/token`;
   const { token } = (await request(api, "POST", tokens, { spec: {} })).status;
   const config = load(fs.readFileSync(cluster.kubeconfigPath, "utf8")) as any;

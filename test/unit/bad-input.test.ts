@@ -226,11 +226,6 @@ const CASES: Case[] = [
   ],
   ["a pool of none", (stack) => [env({ poolSize: 0 })(stack), fn({})(stack)], /^app\/fn: app\/env has poolSize 0/],
   [
-    "variables on an Environment that is only named",
-    (stack) => fn({ environment: fission.Environment.fromName(stack, "e", "py"), env: { A: "" } })(stack),
-    /^app\/fn: env, .* Declare an Environment/,
-  ],
-  [
     "a banned pod setting",
     env({ podSpec: { serviceAccountName: "admin" } }),
     /^app\/env: podSpec asks for serviceAccountName/,

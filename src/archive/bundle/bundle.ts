@@ -7,7 +7,7 @@ import { type ArchiveFile, changedError, textFile } from "../files";
 import type { Reading } from "../reading";
 import { externalsToInstall } from "./externals";
 import { explainFailure } from "./failure";
-import { hashInputs, readInputs, wasSavedSince } from "./inputs";
+import { type BundleInput, hashInputs, readInputs, wasSavedSince } from "./inputs";
 import { withoutMachinePaths, sourceMapFiles } from "./naming";
 import type { BundleOptions } from "./options";
 import { noteSurprises } from "./surprises";
@@ -30,6 +30,7 @@ export interface Bundle {
   readonly exports?: readonly string[];
   /** Of the inputs and their options, whatever esbuild makes of them. */
   readonly sourceHash: string;
+  readonly inputs: readonly BundleInput[];
 }
 
 /** Gives bundled CommonJS dependencies what an ES module lacks. Code that keeps its names may declare these again. */
@@ -99,5 +100,6 @@ export function bundle(entry: string, options: BundleOptions, reading: Reading, 
     dependencies: externalsToInstall(options.external ?? [], imports, surroundings, reading),
     exports: metafile.inputs[entryPoint]?.format === "cjs" ? undefined : exports,
     sourceHash: hashInputs(inputs, options),
+    inputs,
   };
 }

@@ -7,8 +7,8 @@ import getPort from "get-port";
 import { LOOPBACK } from "../../loopback";
 import { UserError } from "../../user-error";
 import type { ClusterFolder } from "../folder";
-import type { Log } from "../log";
-import { startProcess, type TetheredProcess } from "../processes";
+import type { Log } from "../../log";
+import { startProcess, type TetheredProcess } from "../../processes";
 import { ensureTool } from "../tools";
 import { type Certificates, makeCertificates } from "./certificates";
 

@@ -5,7 +5,7 @@ import { hasReason } from "../../cluster/errors";
 import type { ObjectKind, ObjectRef, Stored } from "../../cluster/objects";
 import { requestFor } from "../../cluster/paths";
 import { messageOf } from "../../user-error";
-import type { Log } from "../log";
+import type { Log } from "../../log";
 import { keyOf } from "./objects";
 
 const RETRY_MS = 250;

@@ -2,18 +2,20 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { ignoring } from "../../cluster/errors";
-import { DEV_VARIABLES } from "../../stack-description";
+import { DEV_VARIABLES, emptyDescription } from "../../stack-description";
 import type { LocalCluster } from "../cluster";
 import { remove } from "../folder";
-import type { Log } from "../log";
+import type { Log } from "../../log";
 import { assumedNamespaces } from "./namespaces";
 import { redirect, withoutAmbientSettings } from "./redirect";
 import { applySeeds, readSeeds } from "./seeds";
-import { choose, type Stack, synthesize } from "./synth";
-import { Terraform, type TerraformOptions } from "./terraform";
-import type { TerraformConfig } from "./terraform-config";
+import { choose, type Stack, synthesize } from "../../deploy/synth";
+import { Progress } from "../../deploy/progress";
+import { StackRun } from "../../deploy/stack-run";
+import type { TerraformOptions } from "../../deploy/terraform";
+import type { TerraformConfig } from "../../deploy/terraform-config";
 
-export interface DeployerOptions extends Omit<TerraformOptions, "env"> {
+export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "variableFiles" | "signal"> {
   readonly project: string;
   /** Gets `out/` and `state/`. */
   readonly directory: string;
@@ -23,13 +25,18 @@ export interface DeployerOptions extends Omit<TerraformOptions, "env"> {
   /** Files of Secrets and ConfigMaps that are to exist. */
   readonly seedFiles: readonly string[];
   readonly isDebugged: boolean;
+  readonly log: Log;
   readonly warn: Log;
 }
+
+/** Terraform needs this long to record what it has just created. */
+const INTERRUPT_GRACE_MS = 15_000;
 
 /** Deploys a project's app to the local cluster, with state of its own. */
 export class Deployer {
   private readonly env: NodeJS.ProcessEnv;
-  private readonly terraform: Terraform;
+  /** The stacks that this process has deployed. The first deploy of each is a full one, as the cluster has restarted. */
+  private readonly deployed = new Set<string>();
   private readonly states: string;
   private declared: readonly string[] = [];
 
@@ -38,7 +45,6 @@ export class Deployer {
     private readonly options: DeployerOptions,
   ) {
     this.env = { ...withoutAmbientSettings(process.env), ...cluster.env };
-    this.terraform = new Terraform({ ...options, env: this.env });
     this.states = path.join(options.directory, "state");
   }
 
@@ -52,12 +58,14 @@ export class Deployer {
     const env = {
       ...this.env,
       [DEV_VARIABLES.watchList]: watchList,
+      [DEV_VARIABLES.isLocal]: "1",
       [DEV_VARIABLES.isDebugged]: isDebugged ? "1" : "",
     };
     await writeFile(watchList, "");
     const report = async (): Promise<void> =>
       (await readFile(watchList, "utf8")).split("\0").slice(0, -1).forEach(watch);
-    const all = await synthesize({ ...this.options, outdir, env }).finally(report);
+    // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
+    const all = await synthesize({ ...this.options, outdir, env, mootWarnings: ["split-cluster"] }).finally(report);
     this.declared = all.map(({ name }) => name);
     const stacks = choose(all, stackNames);
     const redirection = {
@@ -86,10 +94,33 @@ export class Deployer {
       const { terraform, provider, variable } = stack.config;
       await mkdir(path.join(this.states, stack.name), { recursive: true });
       await writeFile(this.emptyConfigOf(stack.name), JSON.stringify({ terraform, provider, variable }));
-      for (const [name, value] of Object.entries(await this.terraform.apply(stack)))
+      for (const [name, value] of Object.entries(await this.applyStack(stack)))
         outputs[`${stack.name}.${name}`] = value;
     }
     return outputs;
+  }
+
+  private async applyStack(stack: Stack): Promise<Record<string, string>> {
+    const { log } = this.options;
+    const run = new StackRun(stack, {
+      ...this.options,
+      env: this.env,
+      interruptGraceMs: INTERRUPT_GRACE_MS,
+      initFlags: ["-upgrade", "-reconfigure"],
+      folder: path.join(this.states, stack.name),
+      onlyChanged: this.deployed.has(stack.name),
+    });
+    this.deployed.add(stack.name);
+    const progress = new Progress(stack.description, {
+      onNote: log,
+      onPhase: (subject, phase) => log(`${subject}: ${phase}`),
+    });
+    try {
+      await run.plan();
+      return await run.apply((message) => progress.take(message));
+    } finally {
+      await run.discard();
+    }
   }
 
   /** A stack's providers with no resources, kept so that the stack can be destroyed once the app drops it. */
@@ -100,7 +131,9 @@ export class Deployer {
   private async destroy(name: string): Promise<void> {
     if (!existsSync(this.emptyConfigOf(name))) return;
     const config = JSON.parse(await readFile(this.emptyConfigOf(name), "utf8")) as TerraformConfig;
-    await this.terraform.apply({ name, config, directory: path.join(this.options.directory, "out", "stacks", name) });
+    const directory = path.join(this.options.directory, "out", "stacks", name);
+    this.deployed.delete(name);
+    await this.applyStack({ name, config, directory, description: emptyDescription(name), dependencies: [] });
     await remove(path.join(this.states, name));
   }
 }

@@ -5,11 +5,11 @@ import { watch, type FSWatcher } from "chokidar";
 import type { Reading } from "../../archive/reading";
 import { messageOf, UserError } from "../../user-error";
 import type { LocalCluster } from "../cluster";
-import type { Log } from "../log";
+import type { Log } from "../../log";
 import { AppOutputs } from "./app-outputs";
 import { Deployer, type DeployerOptions } from "./deployer";
 import { isWithin, LiveCode, type Outcome } from "./live-code";
-import { readProjectSettings, type Stack } from "./synth";
+import { readProjectSettings, type Stack } from "../../deploy/synth";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
 const APP_FILE = /(\.([cm]?[jt]sx?|json|ya?ml|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;

@@ -44,8 +44,8 @@ export class LiveCode {
     const { code, isAsDeployed } = this.read();
     if (code.shippedHash === this.hash) return "unchanged";
     this.hash = code.shippedHash;
-    // An archive that the user built has no files to serve.
-    if (!isAsDeployed || code.content.packed) return "needs deploy";
+    // An archive that the user built, or a bare file, has no folder to serve.
+    if (!isAsDeployed || code.bareFile) return "needs deploy";
     const packages = await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` });
     const served = packages.filter(isUsable);
     for (const pkg of served) await codeOverrides.set(pkg, code.files);

@@ -1,8 +1,8 @@
 import { loadAll } from "js-yaml";
 import { isObjectName } from "../../cluster/objects";
 import type { DescribedNamespace } from "../../stack-description";
-import type { Stack } from "./synth";
-import { type Block, entriesOf } from "./terraform-config";
+import type { Stack } from "../../deploy/synth";
+import { type Block, entriesOf } from "../../deploy/terraform-config";
 
 interface Placed {
   readonly kind?: string;

@@ -1,8 +1,8 @@
 /** Rewrites a synthesized stack so that applying it reaches the local cluster and local state, and nothing else. */
 import { UserError } from "../../user-error";
 import { MIRRORED_PROVIDERS } from "../tools";
-import type { Stack } from "./synth";
-import { type Block, entriesOf, type TerraformConfig } from "./terraform-config";
+import type { Stack } from "../../deploy/synth";
+import { type Block, entriesOf, type TerraformConfig } from "../../deploy/terraform-config";
 
 const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
 

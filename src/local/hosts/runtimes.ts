@@ -6,8 +6,8 @@ import { sha256Hex } from "../../bytes";
 import type { Spec } from "../../fission/kinds";
 import { packageFile } from "../../package-file";
 import { cachedFolder } from "../conda";
-import type { Log } from "../log";
-import { runProcess } from "../processes";
+import type { Log } from "../../log";
+import { runProcess } from "../../processes";
 import { ensureTool } from "../tools";
 
 export interface HostRuntime {

@@ -10,7 +10,7 @@ import type { Context } from "../context";
 import { AT_ONCE, keyOf, timestamp } from "../control-plane/objects";
 import { remove } from "../folder";
 import type { ServicePorts } from "../hosts/cluster-dns";
-import { startProcess } from "../processes";
+import { startProcess } from "../../processes";
 import { type LocalNode, NODE_NAME } from "./local-node";
 import { PodLog } from "./pod-log";
 import { baseVariables, expand, resolveVariables, type Variables } from "./variables";

@@ -16,7 +16,7 @@ import { timestamp } from "../control-plane/objects";
 import { remove } from "../folder";
 import { builderEnvironment, requireHostRuntime } from "../hosts/runtimes";
 import { resolveVariables } from "../node/variables";
-import { runProcess } from "../processes";
+import { runProcess } from "../../processes";
 import type { BuilderPods } from "./builder-pods";
 import { conditionsOf } from "./conditions";
 import type { Fetcher } from "./fetcher";

@@ -8,7 +8,7 @@ import { READY_DESCRIPTOR, REFUSED, SOCKET, type Specialization } from "../hosts
 import type { HostRuntime } from "../hosts/runtimes";
 import { PodLog } from "../node/pod-log";
 import { baseVariables, type Variables } from "../node/variables";
-import { startProcess, type TetheredProcess } from "../processes";
+import { startProcess, type TetheredProcess } from "../../processes";
 
 /** Variables that a runtime reads before any of its code runs, so a host that has already started would miss them. */
 const READ_AT_START = /^(NODE_|PYTHON|GO[A-Z]|LD_|LC_|SSL_|OPENSSL_|UV_|FLASK_|TZ$|LANG$|LOCAL_)/;

@@ -1,17 +1,16 @@
-/** Writes `examples/hello` as a project of its own. */
+/** Writes a new project: `examples/hello` for `init`, and the same surroundings for `import`. */
 import { lstatSync, statSync } from "node:fs";
-import { cp, mkdir, mkdtemp, readdir, readFile, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { kebabCase } from "../fission/names";
 import { packageFile } from "../package-file";
 import { messageOf, UserError } from "../user-error";
-import { remove } from "./folder";
-import { runProcess } from "./processes";
-import { PROJECT_FOLDER } from "./project-folder";
+import { runProcess } from "../processes";
+import { PROJECT_FOLDER } from "../project-folder";
 
 const STARTER = "examples/hello";
-const STARTER_FILES = ["README.md", "cdktf.json", "main.test.ts", "main.ts", "src/main.py", "tsconfig.json"];
+const STARTER_FILES = ["README.md", "main.test.ts", "main.ts", "src/main.py"];
 const IGNORED = ["node_modules/", "cdktf.out/", `${PROJECT_FOLDER}/`, "*.tfstate", "*.tfstate.*", "__pycache__/"];
 
 interface Manifest {
@@ -25,46 +24,67 @@ async function readManifest(folder: string): Promise<Manifest> {
   return JSON.parse(await readFile(packageFile(`${folder}/package.json`), "utf8")) as Manifest;
 }
 
-/** Returns the files that it wrote. It writes none if any of them exists. */
+export interface ProjectFile {
+  readonly content: string | Buffer;
+  readonly isExecutable?: boolean;
+}
+
+/** By their paths in the project. */
+export type ProjectFiles = ReadonlyMap<string, ProjectFile>;
+
+const starterFile = async (name: string): Promise<[string, ProjectFile]> => [
+  name,
+  { content: await readFile(packageFile(`${STARTER}/${name}`)) },
+];
+
+export function projectName(directory: string): string {
+  return kebabCase(path.basename(path.resolve(directory))) || "functions";
+}
+
 export async function writeStarter(directory: string): Promise<string[]> {
+  return writeProject(directory, new Map(await Promise.all(STARTER_FILES.map(starterFile))));
+}
+
+/** Adds what every project has to `own`. Returns the files that it wrote, and writes none if any of them exists. */
+export async function writeProject(directory: string, own: ProjectFiles): Promise<string[]> {
   const library = await readManifest(".");
   const tarball = `vendor/${library.name}-${library.version}.tgz`;
-  const names = [...STARTER_FILES, "package.json", ".gitignore", tarball];
-  checkFree(directory, names);
-
   const example = await readManifest(STARTER);
-  const manifest = {
-    ...example,
-    name: kebabCase(path.basename(path.resolve(directory))) || example.name,
-    dependencies: { ...example.dependencies, [library.name]: `file:${tarball}` },
-  };
-  const files = new Map<string, string | Buffer>([
-    ["package.json", `${JSON.stringify(manifest, null, 2)}\n`],
-    [".gitignore", `${IGNORED.join("\n")}\n`],
-    [tarball, await packLibrary(library)],
+  const name = projectName(directory);
+  const manifest = { ...example, name, dependencies: { ...example.dependencies, [library.name]: `file:${tarball}` } };
+  const settings = JSON.parse(await readFile(packageFile(`${STARTER}/cdktf.json`), "utf8")) as object;
+  const json = (value: object): ProjectFile => ({ content: `${JSON.stringify(value, null, 2)}\n` });
+  const files = new Map([
+    ...own,
+    await starterFile("tsconfig.json"),
+    ["cdktf.json", json({ ...settings, projectId: name })],
+    ["package.json", json(manifest)],
+    [".gitignore", { content: `${IGNORED.join("\n")}\n` }],
   ]);
-  for (const name of STARTER_FILES) files.set(name, await readFile(packageFile(`${STARTER}/${name}`)));
+  checkFree(directory, [...files.keys(), tarball]);
+
+  files.set(tarball, { content: await packLibrary(library) });
   try {
-    for (const [name, content] of files) {
-      await mkdir(path.dirname(path.join(directory, name)), { recursive: true });
-      await writeFile(path.join(directory, name), content, { flag: "wx" });
+    for (const [file, { content, isExecutable }] of files) {
+      await mkdir(path.dirname(path.join(directory, file)), { recursive: true });
+      await writeFile(path.join(directory, file), content, { flag: "wx", mode: isExecutable ? 0o777 : 0o666 });
     }
   } catch (error) {
     throw new UserError(`Cannot write to ${directory}: ${messageOf(error)}. Choose another folder.`);
   }
-  return names;
+  return [...files.keys()];
 }
 
 function checkFree(directory: string, names: readonly string[]): void {
   for (const folder of new Set(names.map((name) => path.join(directory, path.dirname(name))))) {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
-      throw new UserError(`${folder} is a file, and init needs a folder there. Choose another folder.`);
+      throw new UserError(`${folder} is a file, and the project needs a folder there. Choose another folder.`);
     }
   }
   const taken = names.filter((name) => lstatSync(path.join(directory, name), { throwIfNoEntry: false }));
   if (taken.length > 0) {
     throw new UserError(
-      `${directory} already has ${taken.join(", ")}, and init overwrites nothing. Choose another folder.`,
+      `${directory} already has ${taken.slice(0, 10).join(", ")}, and this command overwrites nothing. Choose another folder.`,
     );
   }
 }
@@ -86,6 +106,6 @@ async function packLibrary(library: Manifest): Promise<Buffer> {
     if (code !== 0) throw new UserError(`npm could not pack the library: ${output}`);
     return await readFile(path.join(staging, `${library.name}-${library.version}.tgz`));
   } finally {
-    await remove(staging);
+    await rm(staging, { recursive: true, force: true });
   }
 }

@@ -2,14 +2,18 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
-import { readOptionalText } from "../../archive/text";
-import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../../stack-description";
-import { messageOf, UserError } from "../../user-error";
+import { readOptionalText } from "../archive/text";
+import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../stack-description";
+import { messageOf, UserError } from "../user-error";
 import type { Log } from "../log";
 import { runProcess } from "../processes";
 import type { TerraformConfig } from "./terraform-config";
 
-const settingsSchema = z.object({ app: z.string().min(1), context: z.record(z.string(), z.unknown()).optional() });
+const settingsSchema = z.object({
+  app: z.string().min(1),
+  output: z.string().default("cdktf.out"),
+  context: z.record(z.string(), z.unknown()).optional(),
+});
 
 export type ProjectSettings = z.infer<typeof settingsSchema>;
 
@@ -53,10 +57,19 @@ export interface SynthOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
   readonly warn: Log;
+  /** The ids of the library's warnings that do not apply to this run. */
+  readonly mootWarnings?: readonly string[];
 }
 
 /** Runs the project's app as `cdktf synth` would. Returns its stacks, each after those that it depends on. */
-export async function synthesize({ project, outdir, env, signal, warn }: SynthOptions): Promise<Stack[]> {
+export async function synthesize({
+  project,
+  outdir,
+  env,
+  signal,
+  warn,
+  mootWarnings = [],
+}: SynthOptions): Promise<Stack[]> {
   const { app, context = {} } = readProjectSettings(project);
   const manifestFile = path.join(outdir, "manifest.json");
   await mkdir(path.join(outdir, "stacks"), { recursive: true });
@@ -80,8 +93,11 @@ export async function synthesize({ project, outdir, env, signal, warn }: SynthOp
   const stacks: Stack[] = [];
   const entries = Object.values(manifest.stacks);
   for (const entry of inDependencyOrder(entries)) {
+    const errors = entry.annotations.filter(({ level }) => level.endsWith("error"));
+    if (errors.length > 0)
+      throw new UserError(errors.map(({ constructPath, message }) => `${constructPath}: ${message}`).join("\n"));
     const stack = await readStack(outdir, entry);
-    warningsOf(entry, stack.description).forEach((line) => warn(line));
+    warningsOf(entry, stack.description, mootWarnings).forEach((line) => warn(line));
     const needed = entries.filter(({ constructPath }) => entry.dependencies.includes(constructPath));
     stacks.push({ ...stack, dependencies: needed.map(({ name }) => name) });
   }
@@ -109,11 +125,13 @@ async function readStack(
   { name, workingDirectory, synthesizedStackPath }: ManifestEntry,
 ): Promise<Omit<Stack, "dependencies">> {
   if (!synthesizedStackPath.endsWith(".json")) {
-    throw new UserError("dev cannot redirect a stack that is synthesized as HCL. Remove hclOutput from the App.");
+    throw new UserError(
+      `Stack ${name} is synthesized as HCL, which this command cannot read. Remove hclOutput from the App.`,
+    );
   }
   const directory = path.join(outdir, workingDirectory);
   const file = path.join(directory, DESCRIPTION_FILE);
-  const description = existsSync(file) ? await readJson<StackDescription>(file) : emptyDescription(name);
+  const description = { ...emptyDescription(name), ...(existsSync(file) && (await readJson<StackDescription>(file))) };
   if (description.format !== DESCRIPTION_FORMAT) {
     throw new UserError(
       `Stack ${name} was synthesized by another release of cdktf-fission. Run the project's own, with npx cdktf-fission.`,
@@ -122,9 +140,12 @@ async function readStack(
   return { name, directory, description, config: await readJson(path.join(outdir, synthesizedStackPath)) };
 }
 
-function warningsOf({ annotations }: ManifestEntry, { warnings }: StackDescription): string[] {
-  // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
-  const moot = new Set(warnings.filter(({ id }) => id === "split-cluster").map(({ message }) => message));
+function warningsOf(
+  { annotations }: ManifestEntry,
+  { warnings }: StackDescription,
+  mootIds: readonly string[],
+): string[] {
+  const moot = new Set(warnings.filter(({ id }) => mootIds.includes(id)).map(({ message }) => message));
   return annotations
     .filter(({ level, message }) => level.endsWith("warn") && !moot.has(message))
     .map(({ constructPath, message }) => `${constructPath}: ${message}`);

@@ -16,6 +16,7 @@ export interface TerraformConfig {
   locals?: Block;
   output?: Block;
   moved?: unknown;
+  import?: Block[];
 }
 
 export function entriesOf(blocks: Blocks = {}): { type: string; name: string; block: Block }[] {

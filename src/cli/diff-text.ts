@@ -1,0 +1,87 @@
+/** A stack's changes, for a terminal and for a pull request. */
+import type { Change } from "../deploy/changes/change";
+import type { StackRun } from "../deploy/stack-run";
+import { paint, printable, type Style } from "./output";
+
+/** `--json` prints these, so fields are only added. */
+export interface StackDiff {
+  readonly stack: string;
+  /** It can be true with no `changes`, when only Terraform's own records differ. */
+  readonly hasChanges: boolean;
+  /** False after a plan of only what has changed. */
+  readonly lookedForDrift: boolean;
+  /** Why `--changed` made a full plan. */
+  readonly fullPlanReason?: string;
+  readonly changes: readonly Change[];
+}
+
+const MARKS: Record<Change["action"], [mark: string, style: Style]> = {
+  add: ["+", "green"],
+  adopt: ["=", "green"],
+  change: ["~", "yellow"],
+  run: [">", "cyan"],
+  "let go": ["=", "yellow"],
+  remove: ["-", "red"],
+};
+
+export async function diffOf(run: StackRun): Promise<StackDiff> {
+  const [plan, { changesOf }] = await Promise.all([run.show(), import("../deploy/changes/index.js")]);
+  const { stack, scope, hasChanges } = run;
+  return {
+    stack: stack.name,
+    hasChanges,
+    lookedForDrift: scope.type === "full",
+    fullPlanReason: scope.type === "full" ? scope.reason : undefined,
+    changes: changesOf(plan, stack.description, process.cwd()),
+  };
+}
+
+function lineOf({ action, subject, detail, endsService }: Change): string {
+  return printable(`${endsService ? "-" : MARKS[action][0]} ${subject}: ${detail}`);
+}
+
+function lossOf({ changes }: StackDiff): string | undefined {
+  const counts = Object.entries({ function: "function", http: "route", tenant: "namespace" }).flatMap(
+    ([kind, noun]) => {
+      const { size } = new Set(
+        changes.filter((change) => change.endsService && change.kind === kind).map(({ subject }) => subject),
+      );
+      return size > 0 ? `${size} ${noun}${size > 1 ? "s" : ""}` : [];
+    },
+  );
+  return counts.length > 0 ? `Callers lose ${counts.join(" and ")}.` : undefined;
+}
+
+function remarksOn({ changes, hasChanges, lookedForDrift, fullPlanReason }: StackDiff): string[] {
+  return [
+    ...(changes.length > 0
+      ? []
+      : [hasChanges ? "Only checks, outputs or Terraform's own records change." : "No changes."]),
+    ...(lookedForDrift ? [] : ["Only what changed since the last deploy was planned. Drift was not looked for."]),
+    ...(fullPlanReason ? [`This is a full plan, since ${fullPlanReason}.`] : []),
+  ];
+}
+
+export function asText(diff: StackDiff): string {
+  const stress = (text: string): string => paint("bold", paint("red", text));
+  const loss = lossOf(diff);
+  return [
+    paint("bold", printable(`Stack ${diff.stack}`)),
+    ...diff.changes.map((change) =>
+      change.endsService ? stress(lineOf(change)) : paint(MARKS[change.action][1], lineOf(change)),
+    ),
+    ...(loss ? [stress(loss)] : []),
+    ...remarksOn(diff),
+  ].join("\n");
+}
+
+/** Each change starts with its mark, so none can end the block that keeps it text. */
+export function asMarkdown(diff: StackDiff): string {
+  const loss = lossOf(diff);
+  return [
+    `### Stack ${printable(diff.stack).replace(/[^\p{L}\p{N} -]/gu, "\\$&")}`,
+    ...(loss ? [`**${loss}**`] : []),
+    ...(diff.changes.length > 0 ? [["```diff", ...diff.changes.map(lineOf), "```"].join("\n")] : []),
+    ...remarksOn(diff),
+  ].join("\n\n");
+}

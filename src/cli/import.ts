@@ -1,0 +1,74 @@
+import path from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { DEFAULTS } from "../fission/defaults";
+import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import type { Inventory } from "../import/inventory";
+import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
+import { note, print, printable, withProgress } from "./output";
+
+interface Flags extends ClusterFlags {
+  readonly specs?: string;
+  readonly fissionVersion?: string;
+}
+
+function parseVersion(text: string): string {
+  if (atLeast(text, OLDEST_VERSION)) return `1.${minorOf(text)}`;
+  throw new InvalidArgumentError(`Give a release such as ${NEWEST_VERSION}, and ${OLDEST_VERSION} or later.`);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("import")
+    .description("write a project that takes over the functions of a namespace, or of a spec folder")
+    .argument("<dir>", "folder for the project; nothing in it is overwritten")
+    .addOption(
+      new Option("--specs <folder>", "read the folder of `fission spec apply`, and no cluster").conflicts("kubeconfig"),
+    )
+    .option(
+      "--fission-version <version>",
+      `the cluster's release (default: what it runs, or ${NEWEST_VERSION} with --specs)`,
+      parseVersion,
+    );
+  withClusterOptions(command).action(importProject);
+}
+
+async function read(flags: Flags): Promise<{ inventory: Inventory; version?: string }> {
+  const { Notes } = await import("../import/found.js");
+  if (flags.specs !== undefined) {
+    const { readSpecs } = await import("../import/from-specs.js");
+    return { inventory: readSpecs(flags.specs, flags.namespace ?? DEFAULTS.namespace, new Notes()) };
+  }
+  const { readNamespace } = await import("../import/from-cluster.js");
+  const { readInstallation } = await import("../cluster/installation.js");
+  const { ignoring } = await import("../cluster/errors.js");
+  const session = await openSession(flags);
+  const inventory = await readNamespace(session, new Notes());
+  const { version } = (await readInstallation(session).catch(ignoring("forbidden"))) ?? {};
+  if (!version && !flags.fissionVersion)
+    note(`The cluster does not say which Fission it runs. Set fissionVersion if it is not ${NEWEST_VERSION}.`);
+  return { inventory, version: version && `1.${Math.max(minorOf(version), minorOf(OLDEST_VERSION))}` };
+}
+
+async function importProject(directory: string, flags: Flags): Promise<void> {
+  const importer = await import("../import/importer.js");
+  const { writeProject } = await import("../import/starter.js");
+  const { inventory, version } = await withProgress("Reading", () => read(flags));
+  const fissionVersion = flags.fissionVersion ?? version ?? NEWEST_VERSION;
+  const { model, report, written } = await withProgress("Writing the project", async () => {
+    const imported = await importer.importProject(inventory, { ...flags, directory, fissionVersion });
+    return { ...imported, written: await writeProject(directory, imported.files) };
+  });
+  // A download's folder stands for its files.
+  for (const file of new Set(written.map((name) => name.split("/").slice(0, 2).join("/"))))
+    print(printable(path.join(directory, file)));
+  const count = inventory.all("Function").length;
+  note(
+    `\nThe stack adopts ${inventory.all().length} objects, with ${count} function${count === 1 ? "" : "s"} among them.`,
+  );
+  if (model.settings.applier)
+    note(
+      `It uses the kubectl applier, which from ${importer.KUBECTL_FROM} functions on plans many times faster than the default one.`,
+    );
+  if (report) note(`\n${report}`);
+  note(`\nNext, in ${directory}:\n  npm install\n  npx cdktf-fission diff`);
+}

@@ -1,0 +1,80 @@
+/** What `diff` and `deploy` share: the app's stacks, each with its plan. */
+import { existsSync, readdirSync } from "node:fs";
+import path from "node:path";
+import type { Command } from "commander";
+import type { StackRun } from "../deploy/stack-run";
+import type { Stack } from "../deploy/synth";
+import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
+import { UserError } from "../user-error";
+import { warn, withProgress } from "./output";
+import { type VariableFlags, withVariableOptions } from "./variable-options";
+
+export interface PlanFlags extends VariableFlags {
+  readonly changed?: boolean;
+}
+
+/** Terraform must not be killed while it holds the state's lock. A second Ctrl-C still does that. */
+const INTERRUPT_GRACE_MS = 3_600_000;
+
+export function withPlanOptions(command: Command): Command {
+  return withVariableOptions(command)
+    .argument("[stacks...]", "these stacks and those that they depend on; '*' is a wildcard (default: the only one)")
+    .option("--changed", "plan only what differs from the last deploy from this folder, and look for no drift");
+}
+
+/** The files that `cdktf deploy` would pass to Terraform, in its order. */
+function variableFiles(project: string, given: readonly string[] = []): string[] {
+  const missing = given.find((file) => !existsSync(file));
+  if (missing) throw new UserError(`--var-file names ${missing}, which does not exist.`);
+  const names = readdirSync(project).sort();
+  const found = [/^terraform\.tfvars(\.json)?$/, /\.auto\.tfvars(\.json)?$/].flatMap((pattern) =>
+    names.filter((name) => pattern.test(name)),
+  );
+  return [...found, ...given];
+}
+
+function namesMatching(stacks: readonly Stack[], patterns: readonly string[]): string[] {
+  const names = stacks.map(({ name }) => name);
+  if (patterns.length === 0 && names.length > 1)
+    throw new UserError(`The app has the stacks ${names.join(", ")}. Name the ones that you mean, or '*' for all.`);
+  return patterns.flatMap((pattern) => {
+    const wildcard = new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replaceAll("*", ".*")}$`);
+    const found = names.filter((name) => wildcard.test(name));
+    return found.length > 0 ? found : pattern;
+  });
+}
+
+/** Synthesizes the app in this folder, and hands `use` each chosen stack once it is planned. */
+export async function eachPlan(
+  patterns: readonly string[],
+  flags: PlanFlags,
+  use: (run: StackRun) => Promise<void>,
+): Promise<void> {
+  const { choose, readProjectSettings, synthesize } = await import("../deploy/synth.js");
+  const { StackRun } = await import("../deploy/stack-run.js");
+  const [project, { env }] = [process.cwd(), process];
+  const outdir = path.resolve(project, readProjectSettings(project).output);
+  const stopping = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
+    process.once(name, () => stopping.abort(new UserError("Interrupted.")));
+  const options = {
+    env,
+    signal: stopping.signal,
+    variables: flags.var ?? [],
+    variableFiles: variableFiles(project, flags.varFile),
+    interruptGraceMs: INTERRUPT_GRACE_MS,
+    folder: path.join(project, PROJECT_FOLDER, "deploys"),
+    onlyChanged: flags.changed ?? false,
+  };
+  const stacks = await withProgress("Synthesizing", () => synthesize({ ...options, project, outdir, warn }));
+  await makePrivateFolder(options.folder);
+  for (const stack of choose(stacks, namesMatching(stacks, patterns))) {
+    const run = new StackRun(stack, options);
+    try {
+      await withProgress(`Planning ${stack.name}`, () => run.plan());
+      await use(run);
+    } finally {
+      await run.discard();
+    }
+  }
+}

@@ -1,0 +1,55 @@
+/** A stack's configuration as blocks that refer to each other. */
+import { entriesOf, type Block, type TerraformConfig } from "./terraform-config";
+
+export interface Node {
+  /** Its JSON, without comments. */
+  readonly text: string;
+  /** The addresses whose changes can change its plan. */
+  readonly inputs: readonly string[];
+}
+
+/** The one node for all providers. */
+export const PROVIDERS = "providers";
+
+/** Anything that could be an address. They overlap, as in `a.b.c`, so this only looks ahead. */
+const ADDRESS = /(?<![\w-])(?=((?:data\.)?[\w-]+\.[\w-]+))/g;
+
+function blocksOf(config: TerraformConfig): Map<string, Block> {
+  const named = (prefix: string, blocks: Block = {}): [string, Block][] =>
+    Object.entries(blocks).map(([name, value]) => [`${prefix}.${name}`, { value }]);
+  const blocks = new Map<string, Block>([
+    ...entriesOf(config.resource).map(({ type, name, block }): [string, Block] => [`${type}.${name}`, block]),
+    ...entriesOf(config.data).map(({ type, name, block }): [string, Block] => [`data.${type}.${name}`, block]),
+    ...named("module", config.module),
+    ...named("local", config.locals),
+    ...named("output", config.output),
+    [PROVIDERS, { providers: config.provider }],
+  ]);
+  for (const entry of config.import ?? []) {
+    const address = /^[\w-]+\.[\w-]+/.exec(String(entry.to))?.[0] ?? "";
+    const block = blocks.get(address);
+    if (block) blocks.set(address, { ...block, imports: [block.imports, entry] });
+  }
+  return blocks;
+}
+
+export function graphOf(config: TerraformConfig): Map<string, Node> {
+  const blocks = blocksOf(config);
+  const nodeOf = (address: string, block: Block): Node => {
+    const text = JSON.stringify({ ...block, "//": undefined });
+    // For a resource `depends_on` is only an order. A data source is read again after it.
+    const read = address.startsWith("data.")
+      ? text
+      : JSON.stringify({ ...block, "//": undefined, depends_on: undefined });
+    const mentioned = new Set([...read.replace(/\\./g, " ").matchAll(ADDRESS)].map(([, found]) => found!));
+    return { text, inputs: [...mentioned].filter((found) => found !== address && blocks.has(found)) };
+  };
+  return new Map([...blocks].map(([address, block]) => [address, nodeOf(address, block)]));
+}
+
+/** `start`, and all that `next` leads to from there. */
+export function closure(start: Iterable<string>, next: (address: string) => readonly string[]): Set<string> {
+  const reached = new Set(start);
+  for (const address of reached) next(address).forEach((each) => reached.add(each));
+  return reached;
+}

@@ -1,0 +1,27 @@
+/** The parts of `terraform show -json` that a diff reads. The values hold secrets. */
+
+export type Attributes = Readonly<Record<string, unknown>>;
+
+export interface ResourceChange {
+  /** With the instance's key. */
+  readonly address: string;
+  readonly module_address?: string;
+  readonly mode: "managed" | "data";
+  readonly type: string;
+  readonly name: string;
+  readonly change: {
+    readonly actions: readonly ("no-op" | "read" | "create" | "update" | "delete" | "forget")[];
+    readonly before: Attributes | null;
+    /** Without what is unknown until the apply. */
+    readonly after: Attributes | null;
+    readonly importing?: unknown;
+  };
+}
+
+export interface Plan {
+  readonly resource_changes?: readonly ResourceChange[];
+}
+
+export function does({ change }: ResourceChange, action: ResourceChange["change"]["actions"][number]): boolean {
+  return change.actions.includes(action);
+}

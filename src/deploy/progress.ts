@@ -1,0 +1,74 @@
+/** What each function and Job is doing, from Terraform's messages during an apply. */
+import type { DescribedOwner, StackDescription } from "../stack-description";
+import { NOTICE } from "../step-inputs";
+import type { Message } from "./messages";
+import { blockOf, Owners } from "./owners";
+
+export type Phase =
+  "uploading" | "building" | "checking" | "switching" | "serving" | "deployed" | "running" | "done" | "failed";
+
+export interface ProgressListener {
+  onPhase(subject: string, phase: Phase): void;
+  /** For a line that the user must see, and for a resource that is not the library's. */
+  onNote(line: string): void;
+}
+
+/** By step. A build follows its `builder` step. */
+const PACKAGE_PHASES: Partial<Record<string, Phase>> = { upload: "uploading", builder: "building" };
+
+export class Progress {
+  private readonly owners: Owners;
+  /** By address. */
+  private readonly steps: Map<string, string>;
+  private isVerified = true;
+
+  constructor(
+    private readonly description: StackDescription,
+    private readonly listener: ProgressListener,
+  ) {
+    this.owners = new Owners(description);
+    this.steps = new Map(description.steps.map(({ address, step }) => [address, step]));
+  }
+
+  take({ type = "", hook, "@message": text }: Message): void {
+    if (hook?.output?.startsWith(NOTICE)) {
+      this.isVerified = false;
+      return this.listener.onNote(hook.output);
+    }
+    const [, event] = /^apply_(start|complete|errored)$/.exec(type) ?? [];
+    if (!event || !hook?.resource) return;
+    const address = blockOf(hook.resource.addr);
+    const owner = this.owners.of(address);
+    if (!owner) {
+      const isUsers =
+        event === "complete" && /^(create|update|replace)$/.test(hook.action ?? "") && !this.steps.has(address);
+      return isUsers ? this.listener.onNote(text.replace(/ \[id=.*\]$/, "")) : undefined;
+    }
+    const isWrite = hook.action !== "delete" && hook.action !== "read";
+    const phase = event === "errored" ? "failed" : isWrite && this.phaseOf(owner, address, event === "start");
+    if (phase) this.subjectsOf(owner).forEach((subject) => this.listener.onPhase(subject, phase));
+  }
+
+  private subjectsOf({ kind, construct }: DescribedOwner): string[] {
+    const { users } = this.description.packages.find((each) => each.construct === construct) ?? {};
+    return (kind === "Package" && users?.length ? users : [construct]).map((path) => this.owners.label(path));
+  }
+
+  private phaseOf(owner: DescribedOwner, address: string, isStart: boolean): Phase | undefined {
+    const step = this.steps.get(address);
+    if (owner.kind === "Package") return isStart ? PACKAGE_PHASES[step ?? ""] : undefined;
+    if (owner.kind === "Job") {
+      if (address.startsWith("kubernetes_job_v1.")) return isStart ? "running" : undefined;
+      return !isStart && address.endsWith("_Outcome") ? "done" : undefined;
+    }
+    if (owner.kind !== "Function") return undefined;
+    if (step === "check") return isStart ? "checking" : undefined;
+    const has = (wanted: string): boolean => owner.addresses.some((each) => this.steps.get(each) === wanted);
+    if (step === "serve") return isStart ? undefined : this.isVerified && has("check") ? "serving" : "deployed";
+    const isFunction = this.description.objects.some(
+      (object) => object.address === address && object.kind === "Function",
+    );
+    if (!isFunction) return undefined;
+    return isStart ? "switching" : has("serve") ? undefined : "deployed";
+  }
+}

@@ -1,0 +1,110 @@
+/** One stack's plan, and the apply of that very plan. `diff`, `deploy` and `dev` all go this way. */
+import { readFile, rm, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { readOptionalText } from "../archive/text";
+import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
+import type { Message } from "./messages";
+import type { Plan } from "./plan";
+import type { Stack } from "./synth";
+import { type State, Terraform, type TerraformOptions } from "./terraform";
+
+export interface StackRunOptions extends TerraformOptions {
+  /** A private folder, for the saved plan and for the record of the last deploy. */
+  readonly folder: string;
+  readonly onlyChanged: boolean;
+}
+
+/** What the last deploy from here was given, and the state that it left. */
+interface DeployRecord extends Fingerprint {
+  readonly state: string;
+}
+
+/** The variables by which Terraform and the Kubernetes providers can be aimed elsewhere. */
+const STEERING = /^(TF_VAR_|TF_WORKSPACE$|TF_CLI_ARGS|KUBE|TERRAFORM_BINARY_NAME$)/;
+
+export class StackRun {
+  scope: Scope = { type: "full" };
+  hasChanges = false;
+  private readonly terraform: Terraform;
+  private readonly planFile: string;
+  private readonly recordFile: string;
+  private finder!: ChangeFinder;
+
+  constructor(
+    readonly stack: Stack,
+    private readonly options: StackRunOptions,
+  ) {
+    this.terraform = new Terraform(stack, options);
+    this.planFile = path.resolve(options.folder, `${stack.name}-${process.pid}.plan`);
+    this.recordFile = path.join(options.folder, `${stack.name}.deployed.json`);
+  }
+
+  async plan(): Promise<void> {
+    const { terraform, stack } = this;
+    await terraform.writeConfig(stack.config);
+    await terraform.init();
+    this.finder = new ChangeFinder(stack, await this.inputs());
+    if (this.options.onlyChanged) this.scope = await this.planChanged();
+    if (this.scope.type === "full") this.hasChanges = await terraform.plan(this.planFile);
+  }
+
+  async show(): Promise<Plan> {
+    return this.hasChanges ? this.terraform.show(this.planFile) : {};
+  }
+
+  /** Returns the stack's outputs. */
+  async apply(onMessage: (message: Message) => void): Promise<State["outputs"]> {
+    if (this.hasChanges) {
+      await rm(this.recordFile, { force: true });
+      await this.terraform.apply(this.planFile, onMessage);
+    }
+    const { version, outputs } = await this.terraform.state();
+    await writeFile(
+      this.recordFile,
+      JSON.stringify({ ...this.finder.fingerprint, state: version } satisfies DeployRecord),
+    );
+    return outputs;
+  }
+
+  /** A saved plan holds secrets. */
+  async discard(): Promise<void> {
+    await rm(this.planFile, { force: true });
+  }
+
+  private async inputs(): Promise<unknown> {
+    const { env, lockFile } = this.terraform;
+    const variables = Object.entries(env).filter(([name]) => STEERING.test(name));
+    const files = await Promise.all(this.options.variableFiles.map((file) => readFile(file, "base64")));
+    return [variables.sort(), files, lockFile];
+  }
+
+  private lastDeploy(): DeployRecord | undefined {
+    try {
+      return JSON.parse(readOptionalText(this.recordFile) ?? "") as DeployRecord;
+    } catch {
+      return undefined;
+    }
+  }
+
+  private async planChanged(): Promise<Scope> {
+    const last = this.lastDeploy();
+    if (!last) return { type: "full", reason: "no deploy of it from this folder is known to have ended well" };
+    const scope = this.finder.since(last);
+    if (scope.type === "full") return scope;
+    // Side by side, since the state is nearly always as it was left.
+    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope.targets)]);
+    if (state.status === "rejected") throw state.reason;
+    if (state.value.version !== last.state)
+      return { type: "full", reason: "its state has changed since the last deploy from this folder" };
+    if (planned.status === "rejected") throw planned.reason;
+    this.hasChanges = planned.value;
+    return scope;
+  }
+
+  private async planTargets(targets: readonly string[]): Promise<boolean> {
+    if (targets.length === 0) return false;
+    const { terraform } = this;
+    await terraform.writeConfig(this.finder.targetedConfig);
+    return terraform.plan(this.planFile, targets).finally(() => terraform.writeConfig(this.stack.config));
+  }
+}

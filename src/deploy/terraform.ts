@@ -1,0 +1,151 @@
+/** Terraform's commands, in one stack's folder. */
+import { execFile } from "node:child_process";
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import path from "node:path";
+import { promisify } from "node:util";
+import { readOptionalText } from "../archive/text";
+import { sha256Hex } from "../bytes";
+import { runProcess, startProcess } from "../processes";
+import { messageOf, UserError } from "../user-error";
+import { type Message, parseMessage, problemIn } from "./messages";
+import type { Plan } from "./plan";
+import type { Stack } from "./synth";
+import type { TerraformConfig } from "./terraform-config";
+
+export interface TerraformOptions {
+  readonly env: NodeJS.ProcessEnv;
+  /** Each as `name=value`. */
+  readonly variables: readonly string[];
+  readonly variableFiles: readonly string[];
+  readonly signal: AbortSignal;
+  /** How long an interrupted Terraform may take to record what it has done. */
+  readonly interruptGraceMs: number;
+  readonly initFlags?: readonly string[];
+}
+
+export interface State {
+  /** Another after each write. Empty if there is no state. */
+  readonly version: string;
+  /** As text, and a sensitive one hidden. */
+  readonly outputs: Record<string, string>;
+}
+
+interface StateFile {
+  readonly lineage?: string;
+  readonly serial?: number;
+  readonly outputs?: Record<string, { readonly sensitive?: boolean; readonly value?: unknown }>;
+}
+
+/** Of `plan -detailed-exitcode`. */
+const HAS_CHANGES = 2;
+
+export class Terraform {
+  readonly env: NodeJS.ProcessEnv;
+  private readonly binary: string;
+
+  constructor(
+    private readonly stack: Pick<Stack, "name" | "directory" | "config">,
+    private readonly options: TerraformOptions,
+  ) {
+    // Terraform refuses a -var that the stack does not declare, and an app's stacks declare different ones.
+    const values = options.variables.map((pair) => `TF_VAR_${pair}`.split(/=(.*)/s, 2) as [string, string]);
+    this.env = { ...options.env, ...Object.fromEntries(values) };
+    this.binary = options.env.TERRAFORM_BINARY_NAME || "terraform";
+  }
+
+  /** Which releases of the providers are in use. */
+  get lockFile(): string | undefined {
+    return readOptionalText(path.join(this.stack.directory, ".terraform.lock.hcl"));
+  }
+
+  async writeConfig(config: TerraformConfig): Promise<void> {
+    await mkdir(this.stack.directory, { recursive: true });
+    // By a rename, since another command may be reading it.
+    const file = path.join(this.stack.directory, "cdk.tf.json");
+    await writeFile(`${file}.new`, JSON.stringify(config, null, 2));
+    await rename(`${file}.new`, file);
+  }
+
+  /** Does nothing if it has run for these providers, modules and backend. */
+  async init(): Promise<void> {
+    const { name, directory, config } = this.stack;
+    const { signal, initFlags = [] } = this.options;
+    const marker = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "cdktf-fission-init");
+    const wanted = (): string =>
+      sha256Hex(
+        JSON.stringify([config.terraform, config.module, this.lockFile, this.binary, this.env.TF_CLI_CONFIG_FILE]),
+      );
+    if (readOptionalText(marker) === wanted()) return;
+    const args = ["init", "-input=false", "-no-color", ...initFlags];
+    const { code, output } = await runProcess(this.binary, args, { cwd: directory, env: this.env, signal });
+    if (code === 127)
+      throw new UserError(`There is no ${this.binary}. Install Terraform, or set TERRAFORM_BINARY_NAME.`);
+    if (code !== 0) throw new UserError(`terraform init failed for stack ${name}:\n${output}`);
+    await mkdir(path.dirname(marker), { recursive: true });
+    await writeFile(marker, wanted());
+  }
+
+  async state(): Promise<State> {
+    const {
+      lineage,
+      serial,
+      outputs = {},
+    } = JSON.parse((await this.read("state", "pull")).trim() || "{}") as StateFile;
+    const shown = Object.entries(outputs)
+      .filter(([name]) => !name.startsWith("cross-stack-output-"))
+      .map(([name, { sensitive, value }]): [string, string] => [
+        name,
+        sensitive ? "(sensitive)" : typeof value === "string" ? value : JSON.stringify(value),
+      ]);
+    return { version: lineage ? `${lineage}/${serial}` : "", outputs: Object.fromEntries(shown) };
+  }
+
+  /** Saves a plan in `file`, of `targets` alone if there are any. Returns whether it has anything to do. */
+  async plan(file: string, targets: readonly string[] = []): Promise<boolean> {
+    const files = this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`);
+    const flags = ["-detailed-exitcode", `-out=${file}`, ...files, ...targets.map((address) => `-target=${address}`)];
+    const { code, problems } = await this.follow("plan", flags);
+    if (code !== 0 && code !== HAS_CHANGES)
+      throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
+    return code === HAS_CHANGES;
+  }
+
+  async show(file: string): Promise<Plan> {
+    return JSON.parse(await this.read("show", "-json", file)) as Plan;
+  }
+
+  async apply(file: string, onMessage: (message: Message) => void): Promise<void> {
+    const { code, problems } = await this.follow("apply", [file], onMessage);
+    if (code !== 0) throw new UserError(`Stack ${this.stack.name} did not deploy:\n${problems}`);
+  }
+
+  private async read(...args: string[]): Promise<string> {
+    const options = { cwd: this.stack.directory, env: this.env, signal: this.options.signal, maxBuffer: Infinity };
+    try {
+      return (await promisify(execFile)(this.binary, args, options)).stdout;
+    } catch (error) {
+      throw new UserError(`Terraform cannot read stack ${this.stack.name}: ${messageOf(error)}`);
+    }
+  }
+
+  private async follow(
+    command: string,
+    args: readonly string[],
+    onMessage: (message: Message) => void = () => {},
+  ): Promise<{ code: number; problems: string }> {
+    const { signal, interruptGraceMs } = this.options;
+    const problems: string[] = [];
+    const onLine = (line: string): void => {
+      const message = parseMessage(line);
+      problems.push(...problemIn(message, this.stack.config));
+      onMessage(message);
+    };
+    signal.throwIfAborted();
+    const options = { cwd: this.stack.directory, env: this.env, onLine };
+    const running = startProcess(this.binary, [command, "-input=false", "-json", ...args], options);
+    const interrupt = (): void => void running.stop(interruptGraceMs);
+    signal.addEventListener("abort", interrupt);
+    const code = await running.exited.finally(() => signal.removeEventListener("abort", interrupt));
+    return { code, problems: problems.join("\n") || "Terraform was interrupted." };
+  }
+}

@@ -1,0 +1,184 @@
+/** Which constructs stand for the objects, and how they refer to each other. */
+import { type Kind, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
+import { executorOf } from "../fission/workloads";
+import type { ImportedCode } from "./code";
+import { type Found, keyOf, type Named } from "./found";
+import type { Inventory } from "./inventory";
+import { compact, Declaration, type Form, type Props, unless } from "./model";
+import {
+  containerProps,
+  entrypointFor,
+  environmentProps,
+  functionProps,
+  queueProps,
+  routeProps,
+  scheduleProps,
+} from "./props";
+
+/** By each Package's key. */
+export type Codes = ReadonlyMap<string, ImportedCode>;
+
+type Reference = Partial<Pick<Named, "namespace" | "name">>;
+
+/** The functions that run a Package. */
+export function usersOf(inventory: Inventory, { namespace, name }: Named): Found<"Function">[] {
+  const isThis = (reference: Reference = {}): boolean => reference.name === name && reference.namespace === namespace;
+  return inventory.all("Function").filter(({ spec }) => isThis(spec.package?.packageref));
+}
+
+/** Fission's CLI ends a name that it makes up in a UUID. */
+export const shortName = (name: string): string => name.replace(/(?<=.)-[\da-f]{8}(-[\da-f]{4}){2,3}[\da-f-]*$/, "");
+
+export class Declarer {
+  private readonly declared = new Map<string, Declaration>();
+  private readonly ids = new Set(["k8s"]);
+  /** By each Package's key. */
+  private readonly userCounts = new Map<string, number>();
+
+  /** `namespace` is the stack's default. */
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly codes: Codes,
+    private readonly namespace: string,
+  ) {}
+
+  all(): Declaration[] {
+    const { inventory, userCounts } = this;
+    const functions = inventory.all("Function");
+    for (const { spec } of functions) {
+      const key = keyOf({ kind: "Package", namespace: "", name: "", ...spec.package?.packageref });
+      userCounts.set(key, (userCounts.get(key) ?? 0) + 1);
+    }
+    // Functions get the plain names.
+    functions.forEach(({ name }) => this.ids.add(name));
+    const triggers = TRIGGER_KINDS.flatMap((kind) => inventory.all(kind));
+    inventory.all("Environment").forEach((object) => this.environment(object));
+    for (const object of functions) {
+      this.function(object);
+      const isOwn = ({ namespace, spec }: Found<TriggerKind>): boolean =>
+        namespace === object.namespace && spec.functionref?.name === object.name;
+      triggers.filter(isOwn).forEach((trigger) => this.trigger(trigger));
+    }
+    triggers.filter((object) => !this.declared.has(keyOf(object))).forEach((object) => this.trigger(object));
+    inventory
+      .all("Package")
+      .filter((object) => !userCounts.has(keyOf(object)))
+      .forEach((object) => this.package(object));
+    return [...this.declared.values()];
+  }
+
+  private freeId({ kind, name, namespace }: Named, isOwn: boolean): string {
+    const [plain, word] = [
+      shortName(name),
+      kind === "Environment" ? "env" : kind === "Package" ? "code" : KINDS[kind as Kind].word,
+    ];
+    if (kind === "Function" && isOwn && ![...this.declared.values()].some(({ id }) => id === name)) return name;
+    const candidates = [plain, `${plain}-${word}`, `${name}-${word}`, `${namespace}-${name}-${word}`];
+    const id = candidates.find((each) => !this.ids.has(each)) ?? `${name}-${this.ids.size}`;
+    this.ids.add(id);
+    return id;
+  }
+
+  private add(named: Named, form: Form, props: Props, adopted?: Found): Declaration {
+    const namespace = form.type === "shortcut" ? undefined : unless(named.namespace, this.namespace);
+    const all = compact({ ...props, namespace, labels: adopted?.labels, annotations: adopted?.annotations }) ?? {};
+    const id = form.type === "shortcut" ? "" : this.freeId(named, adopted !== undefined);
+    const declaration = new Declaration(named, id, form, all, adopted);
+    this.declared.set(keyOf(named), declaration);
+    return declaration;
+  }
+
+  /** The construct for an object, which is declared now if it has not been. One that is not imported is named. */
+  private refer<K extends Kind>(
+    kind: K,
+    { namespace = "", name = "" }: Reference = {},
+    declare: (object: Found<K>) => Declaration,
+    attributes: () => Props = () => ({}),
+  ): Declaration {
+    const named = { kind, namespace, name };
+    const object = this.inventory.get(kind, named);
+    return (
+      this.declared.get(keyOf(named)) ??
+      (object ? declare(object) : this.add(named, { type: "fromName", className: kind }, { name, ...attributes() }))
+    );
+  }
+
+  private referToEnvironment(reference: Reference): Declaration {
+    return this.refer("Environment", reference, (object) => this.environment(object));
+  }
+
+  private environment(object: Found<"Environment">): Declaration {
+    const isBuiltHere = ({ spec }: Found<"Package">): boolean =>
+      this.inventory.get("Environment", spec.environment) === object &&
+      Boolean(spec.source?.url ?? spec.source?.literal);
+    const props = environmentProps(object, this.inventory.all("Package").some(isBuiltHere));
+    return this.add(object, { type: "new", className: "Environment" }, props, object);
+  }
+
+  private codeProps(object: Found<"Package">): Props {
+    const { code, build } = this.codes.get(keyOf(object))!;
+    return {
+      environment: this.referToEnvironment(object.spec.environment),
+      code,
+      build,
+      buildCommand: object.spec.buildcmd,
+    };
+  }
+
+  private package(object: Found<"Package">): Declaration {
+    return this.add(object, { type: "new", className: "Package" }, this.codeProps(object), object);
+  }
+
+  private function(object: Found<"Function">): Declaration {
+    const known = this.declared.get(keyOf(object));
+    if (known) return known;
+    if (executorOf(object) === "container")
+      return this.add(object, { type: "new", className: "ContainerFunction" }, containerProps(object), object);
+    const { packageref, functionName } = object.spec.package;
+    const found = this.inventory.get("Package", packageref);
+    const isOwn =
+      found &&
+      this.userCounts.get(keyOf(found)) === 1 &&
+      !found.labels &&
+      !found.annotations &&
+      found.namespace === object.namespace;
+    const environment = (): Props => ({ environment: this.referToEnvironment(object.spec.environment) });
+    const runs = isOwn
+      ? this.codeProps(found)
+      : { package: this.refer("Package", packageref, (each) => this.package(each), environment) };
+    const entrypoint = entrypointFor(functionName, found && this.codes.get(keyOf(found)));
+    const declaration = this.add(
+      object,
+      { type: "new", className: "Function" },
+      { ...runs, entrypoint, ...functionProps(object) },
+      object,
+    );
+    if (isOwn) declaration.ownPackage = found;
+    return declaration;
+  }
+
+  private trigger(object: Found<TriggerKind>): Declaration {
+    const { kind, namespace, spec } = object;
+    const target = (name: string): Declaration =>
+      this.refer("Function", { namespace, name }, (each) => this.function(each));
+    const { name = "", functionweights } = spec.functionref ?? {};
+    const shortcut = (method: string, props: Props, first: string): Declaration =>
+      this.add(
+        object,
+        { type: "shortcut", parent: target(name), method, first: first in props ? first : undefined },
+        props,
+        object,
+      );
+    const standing = (className: string, props: Props): Declaration =>
+      this.add(object, { type: "new", className }, props, object);
+    if (kind === "TimeTrigger") return shortcut("addSchedule", scheduleProps(object as Found<typeof kind>), "cron");
+    if (kind === "MessageQueueTrigger")
+      return standing(kind, { function: target(name), ...queueProps(object as Found<typeof kind>) });
+    if (kind === "KubernetesWatchTrigger")
+      return standing("WatchTrigger", { function: target(name), kind: (object as Found<typeof kind>).spec.type });
+    const props = routeProps(object as Found<typeof kind>);
+    if (!functionweights) return shortcut("addRoute", props, "path");
+    const weights = Object.entries(functionweights).map(([each, weight]) => ({ function: target(each), weight }));
+    return standing("HttpTrigger", { ...props, weights });
+  }
+}

@@ -1,0 +1,26 @@
+import type { Session } from "../cluster/session";
+import { download } from "../cluster/storage";
+import { TRIGGER_KINDS } from "../fission/kinds";
+import { PRIVATE_PREFIX } from "../fission/routes";
+import { storageId } from "../fission/services";
+import type { Notes } from "./found";
+import { Inventory } from "./inventory";
+import { tidy } from "./tidy";
+
+/** It only reads, and reads no Secret but the one that signs a download. */
+export async function readNamespace(session: Session, notes: Notes): Promise<Inventory> {
+  const { cluster, namespace } = session;
+  const inventory = new Inventory(notes, async ({ url = "" }) => {
+    const id = storageId(url);
+    return id ? download(cluster, id, session) : undefined;
+  });
+  for (const kind of ["Environment", "Package", "Function", ...TRIGGER_KINDS, "CanaryConfig"] as const) {
+    for (const stored of await cluster.list(kind, { namespace })) {
+      const object = tidy(kind, stored, namespace, notes);
+      const isPrivateRoute = "prefix" in object.spec && object.spec.prefix?.startsWith(PRIVATE_PREFIX);
+      if (isPrivateRoute) notes.about(object)("lost", undefined, "It is a private route of another stack");
+      else inventory.add(object);
+    }
+  }
+  return inventory;
+}

@@ -1,0 +1,91 @@
+import { Fn, TerraformDataSource, TerraformOutput, TerraformResource, type TerraformStack } from "cdktf";
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { ChangeFinder } from "../../src/deploy/changed";
+import { changedFiles, listingOf } from "../../src/file-listing";
+import { environmentIn, functionIn, synthesized } from "../support/synth";
+
+type Define = (stack: TerraformStack, release: number) => unknown;
+
+function scopeOf(define: Define, inputs = ["same", "same"]) {
+  const [before, after] = [0, 1].map(
+    (release) =>
+      new ChangeFinder(
+        synthesized({ applier: "kubectl" }, (stack) => void [environmentIn(stack), define(stack, release)]),
+        inputs[release],
+      ),
+  );
+  return after.since(before.fingerprint) as any;
+}
+
+const code = (release: number) => fission.Code.fromInline(`def main(): return ${release}`, "main.py");
+const own = (stack: TerraformStack, id: string, input: unknown) => {
+  const resource = new TerraformResource(stack, id, { terraformResourceType: "terraform_data" });
+  resource.addOverride("input", input);
+  return resource;
+};
+
+test("new code targets its own function, and neither its route nor a neighbour", () => {
+  const { targets } = scopeOf((stack, release) => {
+    functionIn(stack, "a", { code: code(release) }).addRoute("/a");
+    functionIn(stack, "b");
+  });
+  expect(targets.sort()).toEqual([
+    "kubectl_manifest.function_default_app-a",
+    "kubectl_manifest.package_default_app-a",
+    "terraform_data.function_default_app-a_Check",
+    "terraform_data.function_default_app-a_Serve",
+    "terraform_data.package_default_app-a_Files",
+    "terraform_data.sweep-fission",
+  ]);
+});
+
+test("no edit has no target, whatever the library's own blocks read", () => {
+  const define: Define = (stack) => {
+    functionIn(stack, "a", { calls: { B: functionIn(stack, "b") } });
+    new fission.Job(stack, "job", { function: functionIn(stack, "c", { build: true }) });
+  };
+  expect(scopeOf(define)).toEqual({ type: "changed", targets: [] });
+});
+
+test("what reads a file or a data source is always planned, with its readers", () => {
+  const { targets } = scopeOf((stack) => {
+    own(stack, "reader", own(stack, "file", Fn.file("a")).getStringAttribute("output"));
+    own(
+      stack,
+      "told",
+      new TerraformDataSource(stack, "news", { terraformResourceType: "http" }).getStringAttribute("body"),
+    );
+    own(stack, "steady", "a");
+  });
+  expect(targets.sort()).toEqual([
+    "data.http.news",
+    "terraform_data.file",
+    "terraform_data.reader",
+    "terraform_data.told",
+  ]);
+});
+
+test("other variables or a removed output make a full plan", () => {
+  expect(scopeOf(() => {}, ["a", "b"])).toEqual({ type: "full", reason: expect.stringContaining("variables") });
+  const define: Define = (stack, release) => release === 0 && new TerraformOutput(stack, "url", { value: "a" });
+  expect(scopeOf(define)).toEqual({ type: "full", reason: "an output has been removed" });
+});
+
+test("a listing names each file of the user's, an installed package as one, and in a large tree its folders", () => {
+  const listing = (files: Record<string, string>) =>
+    listingOf(Object.entries(files).map(([name, hash]) => ({ name, hash })));
+  const before = { "a.py": "1", "gone.py": "1", "node_modules/@a/b/c.js": "1" };
+  expect(
+    changedFiles(listing(before), listing({ "a.py": "2", "new é.py": "1", "node_modules/@a/b/d.js": "1" })),
+  ).toEqual([
+    { name: "a.py", change: "changed" },
+    { name: "new é.py", change: "added" },
+    { name: "node_modules/@a/b/", change: "changed" },
+    { name: "gone.py", change: "removed" },
+  ]);
+  const large = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`data/${index}.json`, "1"]));
+  expect(changedFiles(listing(large), listing({ ...large, "data/7.json": "2" }))).toEqual([
+    { name: "data/", change: "changed" },
+  ]);
+});
