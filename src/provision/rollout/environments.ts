@@ -1,7 +1,7 @@
 /** An Environment's pool of idle pods. */
 import { isDeepStrictEqual } from "node:util";
 import { ignoring } from "../../cluster/errors";
-import type { ObjectOf } from "../../cluster/objects";
+import { isReady, type ObjectOf } from "../../cluster/objects";
 import { lostLabels, poolSelector } from "../../fission/workloads";
 import { UserError } from "../../user-error";
 import { until } from "../waiting";
@@ -36,8 +36,8 @@ export async function touch({ cluster }: Site, { metadata, spec }: Environment):
   await cluster.patch("Environment", metadata, patch).catch(ignoring("conflict"));
 }
 
-async function findPool(site: Site, { metadata }: Environment): Promise<Deployment | undefined> {
-  const labelSelector = selectorOf({ environmentUid: metadata.uid ?? "", executorType: "poolmgr" });
+async function findPool(site: Site, environmentUid = ""): Promise<Deployment | undefined> {
+  const labelSelector = selectorOf({ environmentUid, executorType: "poolmgr" });
   const pools = await site.cluster.list("Deployment", { namespace: site.podNamespace, labelSelector });
   // Code in an OCI image has a pool of its own, which a label tells apart.
   return pools.find((pool) => !isLeaving(pool) && !Object.keys(pool.metadata.labels ?? {}).includes("ociImageHash"));
@@ -69,6 +69,15 @@ async function followLabels(site: Site, environment: Environment, pool: Deployme
   );
 }
 
+/** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
+export async function awaitWaitingCalls(site: Site, environmentUid: string): Promise<void> {
+  const labelSelector = selectorOf({ environmentUid, managed: "true" });
+  await until(2 * REACTION_SECONDS, async () => {
+    const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });
+    return idle.some(isReady) || !(await findPool(site, environmentUid))?.spec?.replicas;
+  });
+}
+
 export interface PoolWait {
   readonly path: string;
   /** The Environment that messages name, if this one stands in for another. */
@@ -81,7 +90,7 @@ export interface PoolWait {
 export async function awaitPool(site: Site, environment: Environment, wait: PoolWait): Promise<void> {
   const { path, shownAs = environment.metadata.name, ready = 1 } = wait;
   const subject = `${path}: the pool of Environment "${shownAs}"`;
-  const find = (): Promise<Deployment | undefined> => findPool(site, environment);
+  const find = (): Promise<Deployment | undefined> => findPool(site, environment.metadata.uid);
   const pool = await until(3 * REACTION_SECONDS, find);
   if (!pool)
     throw new UserError(`${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`);
