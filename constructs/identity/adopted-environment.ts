@@ -12,7 +12,7 @@ export function adoptedParts(
   props: EnvironmentProps,
 ): Pick<Description, "undeclared" | "conditions"> {
   const live = LiveEnvironment.of(environment, environment.target);
-  const found = live.field("version");
+  const found = live.field("version", 3);
   // The code is packed for a later version than 1, and only version 3 has a pool's size.
   const needsLatest = props.poolSize === undefined ? hcl`${found} == 1` : true;
   const version = environment.takesOneFile ? 1 : (props.version ?? hcl`(${needsLatest} ? 3 : ${found})`);

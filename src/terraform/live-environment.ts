@@ -77,7 +77,8 @@ export class LiveEnvironment {
         lifecycle: { postcondition: [{ condition: raw("length(self.objects) > 0"), error_message }] },
       };
     });
-    const local = new TerraformLocal(scope, "Spec", withoutUnset(data.at(".objects[0].spec")));
+    // A destroy goes on without the Environment.
+    const local = new TerraformLocal(scope, "Spec", withoutUnset(hcl`try(${data.at(".objects[0].spec")}, {})`));
     this.spec = raw(`local.${local.friendlyUniqueId}`);
   }
 
@@ -99,8 +100,8 @@ export class LiveEnvironment {
       .map((side) => [side, hcl`merge(${this.field(`resources.${side}`, {})}, ${resources![side]})`]);
     return {
       ...Object.fromEntries(Object.entries(COPIED).map(([key, unset]) => [key, this.field(key, unset)])),
-      version: hcl`${this.spec}.version == 1 ? 1 : 3`,
-      runtime: hcl`merge(${this.spec}.runtime, ${{ container }}, ${podspec})`,
+      version: hcl`${this.field("version")} == 1 ? 1 : 3`,
+      runtime: hcl`merge(${this.field("runtime", {})}, ${{ container }}, ${podspec})`,
       poolsize: poolSize,
       resources: hcl`merge(${this.field("resources", {})}, ${Object.fromEntries(amounts)})`,
     };

@@ -11,6 +11,7 @@ import { documentedDeployer } from "../support/deployer";
 import { saying, uids } from "../support/objects";
 import type { Definition } from "../support/project";
 import { useFission } from "../support/scenario";
+import { succeed } from "../support/terraform";
 import { answersDuring } from "../support/traffic";
 
 const fixture = useFission();
@@ -130,4 +131,8 @@ test("import writes a project from a live namespace, whose deploy fails no call,
   expect(await specOf("Environment", name)).toMatchObject({ poolsize: 1, allowAccessToExternalNetwork: true });
   expect((await specOf("Function", name)).functionTimeout).toBe(300);
   expect((await project.terraform("plan", "-detailed-exitcode")).code).toBe(0);
+
+  await fixture.api.delete("Environment", ref(name));
+  await succeed(project.terraform("destroy", "-auto-approve"));
+  expect(await fixture.api.get("Function", ref(name))).toBeUndefined();
 });
