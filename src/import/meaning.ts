@@ -1,8 +1,9 @@
 /** A tidy spec as Fission takes it: with its defaults, and without what it ignores. */
+import { isDeepStrictEqual } from "node:util";
 import { entrypointOf } from "../fission/adapted-entrypoints";
 import { DEFAULTS } from "../fission/defaults";
 import type { Kind, Spec } from "../fission/kinds";
-import type { Container, Resources } from "../fission/pod-spec";
+import type { Container, PodSpec, Resources } from "../fission/pod-spec";
 import { cpuQuantity, mebibytes, memoryQuantity, millicores } from "../fission/quantities";
 import { routeOf } from "../fission/routes";
 import { valueAt } from "../terraform/patches";
@@ -53,6 +54,11 @@ function containerOf(given: Container | undefined, name: string): Container | un
   return { ...given, name, env, resources: resourcesOf(given.resources) };
 }
 
+/** Fission's CLI writes a pod spec that only names the main container. */
+function podSpecOf(given: PodSpec | undefined, main: string): PodSpec | undefined {
+  return isDeepStrictEqual(given, { containers: [{ name: main }] }) ? undefined : given;
+}
+
 const environment: Rule<"Environment"> = ({ name, spec }, ignore) => {
   const { version = 1, runtime, builder } = spec;
   if (version < 3) ignore("poolsize");
@@ -60,8 +66,18 @@ const environment: Rule<"Environment"> = ({ name, spec }, ignore) => {
   return {
     ...spec,
     version,
-    runtime: { ...runtime, container: containerOf(runtime?.container, name) },
-    builder: !builder?.image ? undefined : { ...builder, container: containerOf(builder.container, "builder") },
+    runtime: {
+      ...runtime,
+      container: containerOf(runtime?.container, name),
+      podspec: podSpecOf(runtime?.podspec, name),
+    },
+    builder: !builder?.image
+      ? undefined
+      : {
+          ...builder,
+          container: containerOf(builder.container, "builder"),
+          podspec: podSpecOf(builder.podspec, "builder"),
+        },
     resources: resourcesOf(spec.resources),
   };
 };

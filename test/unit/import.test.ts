@@ -71,7 +71,15 @@ test("specs as people save them import like clean ones", async () => {
   const bare = (each: any) =>
     each.metadata ? { ...each, metadata: { name: each.metadata.name, namespace: "", creationTimestamp: null } } : each;
   const old = [
-    environment({ builder: {}, resources: {}, imagepullsecret: "" }),
+    environment({
+      runtime: {
+        image: "ghcr.io/fission/python-env:1.35.0",
+        podspec: { containers: [{ name: "python", resources: {} }] },
+      },
+      builder: {},
+      resources: {},
+      imagepullsecret: "",
+    }),
     fn("hello", {
       secrets: null,
       FunctionTimeout: 60,
