@@ -4,8 +4,9 @@ import type { DescribedOwner, StackDescription } from "../stack-description";
 
 /** A suffix starts with a capital, which no object's name has. */
 const SUFFIX = /_[A-Z].*/;
-const OWNER_WORDS = [...Object.keys(KINDS).map((kind) => kind.toLowerCase()), "job"];
-const OWNER_ID = new RegExp(`^(${OWNER_WORDS.join("|")})_[\\w-]+$`);
+const NAMESPACED = [...Object.keys(KINDS).map((kind) => kind.toLowerCase()), "job"].join("|");
+/** A word, a namespace and a name. An id that CDKTF makes from a path ends in a hash instead. */
+const OWNER_ID = new RegExp(`^(fissiontenant|(${NAMESPACED})_[\\w-]+)_[a-z0-9-]+(_[A-Z][\\w-]*)?(?<!_[0-9A-F]{8})$`);
 
 /** Without an instance's key. */
 export const blockOf = (address: string): string => address.replace(/\[.*/s, "");
