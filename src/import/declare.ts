@@ -1,4 +1,5 @@
 /** Which constructs stand for the objects, and how they refer to each other. */
+import { holdsCode } from "../cluster/source";
 import { type Kind, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
 import { executorOf } from "../fission/workloads";
 import type { ImportedCode } from "./code";
@@ -109,8 +110,7 @@ export class Declarer {
 
   private environment(object: Found<"Environment">): Declaration {
     const isBuiltHere = ({ spec }: Found<"Package">): boolean =>
-      this.inventory.get("Environment", spec.environment) === object &&
-      Boolean(spec.source?.url ?? spec.source?.literal);
+      this.inventory.get("Environment", spec.environment) === object && holdsCode(spec.source ?? {});
     const props = environmentProps(object, this.inventory.all("Package").some(isBuiltHere));
     return this.add(object, { type: "new", className: "Environment" }, props, object);
   }
