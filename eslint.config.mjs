@@ -13,7 +13,7 @@ const layers = {
   "src/job": ["fission"],
   "src/terraform": ["fission", "job"],
   "src/cluster": ["fission", "job"],
-  "src/provision": ["fission", "cluster"],
+  "src/provision": ["fission", "job", "cluster"],
   "src/deploy": ["fission", "archive"],
   "src/import": ["fission", "archive", "cluster", "terraform", "constructs"],
   "src/local": ["fission", "archive", "job", "cluster", "deploy"],

@@ -44,6 +44,8 @@ const GENERATED_CRDS = { FISSION_CRDS_DIR: "" };
 /** These need no Fission, or name images and queues that only have to be stored. */
 const LOCAL_ONLY = ["driver", "conformance-*"];
 
+const globalSetup = "test/support/real-setup.ts";
+
 export default defineConfig({
   test: {
     testTimeout: 600_000,
@@ -63,12 +65,24 @@ export default defineConfig({
         exclude: QUICK_TOOLS,
         env: GENERATED_CRDS,
       }),
+      project("slow:production", {
+        include: files("production/*"),
+        env: { ...GENERATED_CRDS, TEST_APPLIER: "kubectl" },
+      }),
+      // After the others, and one at a time: these scale the router, and read the executor's log.
+      project("real-production", {
+        include: files("production/*"),
+        env: { TEST_APPLIER: "kubectl" },
+        globalSetup,
+        maxWorkers: 1,
+        sequence: { groupOrder: 1 },
+      }),
+      project("empty-cluster", { include: files("empty-cluster/*") }),
       ...["compat", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
       ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
-        const globalSetup = "test/support/real-setup.ts";
         return [
           project(`quick:${name}`, { ...everyScenario, include: scenarios(quick) }),
           project(`slow:${name}`, { ...everyScenario, exclude: scenarios([...quick, ...extra]) }),

@@ -13,6 +13,7 @@ import { integer } from "./checks/schemas";
 import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { HttpTrigger } from "./http-trigger";
+import { needChartFeature } from "./installing/needs";
 import { checkReference } from "./identity/references";
 import { type CommonProps, OwnedObject } from "./object";
 import { requireFeature } from "./scopes/settings";
@@ -66,6 +67,7 @@ export class Canary extends OwnedObject {
     const { trigger, from, to } = props;
     const { stepPercent, intervalSeconds, failureThresholdPercent } = withDefaults(props, DEFAULTS.canary);
     requireFeature(this, "canary", "Canary");
+    needChartFeature(this, "canary");
     checkReference(this, "trigger", trigger);
     if (from === to) fail(this, "from and to are the same function. Deploy the new code as a second Function.");
     if (trigger.functions.length !== 2 || ![from, to].every((target) => trigger.functions.includes(target))) {

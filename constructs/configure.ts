@@ -1,11 +1,14 @@
 import type { Construct } from "constructs";
+import { DEFAULTS } from "../src/fission/defaults";
 import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../src/fission/versions";
+import { DEV_VARIABLES } from "../src/stack-description";
 import { TerraformProvider } from "../src/terraform/framework";
 import { check, strict } from "./checks/check";
 import { namespace } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import { dnsLabel, flag, hostName, httpUrl, literal, must, oneOf, textThat } from "./checks/schemas";
 import { warningIds } from "./checks/warnings";
+import { Installation } from "./installation";
 import { FissionObject } from "./object";
 import { addSettings } from "./scopes/settings";
 import type { Tenant } from "./tenant";
@@ -50,6 +53,12 @@ export interface ConfigureOptions {
    * @default "1.27"
    */
   readonly fissionVersion?: string;
+  /**
+   * The Fission that the scope deploys to, in another stack of the app. That stack deploys first, with the Helm values
+   * that this scope's constructs need, and gives `fissionVersion` and `fissionNamespace`.
+   * @default - Fission is installed already
+   */
+  readonly installation?: Installation;
   /**
    * Where callers reach Fission's router. It is the start of each `HttpTrigger.url`.
    * @default - the router's address inside the cluster
@@ -108,6 +117,7 @@ const schema = strict<ConfigureOptions>({
   namespace: namespace.optional(),
   fissionNamespace: dnsLabel().optional(),
   fissionVersion: literal(version).optional(),
+  installation: must("an Installation", (value) => value instanceof Installation).optional(),
   routerUrl: httpUrl.optional(),
   routePrefix: routePrefix.optional(),
   host: hostName.optional(),
@@ -129,5 +139,14 @@ export function configure(scope: Construct, options: ConfigureOptions): void {
     .findAll()
     .find((child) => child instanceof FissionObject && !(sparesTenants && child.kind === "FissionTenant"));
   if (tooEarly) fail(scope, `configure came after ${tooEarly.node.path}, which would miss it. Call configure first.`);
-  addSettings(scope, options);
+  addSettings(scope, { ...options, ...settingsFrom(scope, options) });
+}
+
+function settingsFrom(scope: Construct, { installation, ...rest }: ConfigureOptions): ConfigureOptions {
+  if (!installation) return {};
+  const repeated = (["fissionVersion", "fissionNamespace"] as const).find((key) => rest[key] !== undefined);
+  if (repeated) fail(scope, `${repeated} has no effect beside installation. Remove it.`);
+  // The local cluster stands in for the Installation.
+  const fissionNamespace = process.env[DEV_VARIABLES.isLocal] ? DEFAULTS.fissionNamespace : installation.namespace;
+  return { fissionVersion: installation.version, fissionNamespace };
 }

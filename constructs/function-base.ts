@@ -19,6 +19,7 @@ import type {
 import type { HttpTrigger, RouteOptions } from "./http-trigger";
 import { leftOut } from "./identity/adoption";
 import { forgetFormerOwner } from "./identity/former-owner";
+import { needChartFeature } from "./installing/needs";
 import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
 import { requireFeature, settingsOf } from "./scopes/settings";
@@ -115,6 +116,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
     const { timeoutSeconds, streaming, tool } = options;
     if (streaming) requireFeature(this, "streaming", "streaming");
     if (tool) requireFeature(this, "tool", "tool");
+    if (tool) needChartFeature(this, "tool");
     if (streaming && timeoutSeconds !== undefined) {
       fail(this, "Fission ignores timeoutSeconds on a streaming function. Use streaming: { maxDurationSeconds }.");
     }

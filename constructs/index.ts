@@ -18,6 +18,7 @@ export type * from "./function-options";
 export type * from "./handler";
 export type * from "./http-options";
 export { HttpTrigger, type HttpTriggerProps, type RouteOptions, type WeightedFunction } from "./http-trigger";
+export { Installation, type InstallationProps } from "./installation";
 export { type DriverOptions, Job, type JobProps, type Toleration } from "./job";
 export { MessageQueueTrigger, type MessageQueueTriggerProps, type MessageQueueType } from "./message-queue-trigger";
 export { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";

@@ -235,6 +235,7 @@ export class Job extends OwnedObject {
         CONTENT_TYPE: body.type,
         TIMEOUT_SECONDS: concat(timeoutSeconds),
       }),
+      callee: () => ({ name: functionName(), namespace: this.namespace, fissionNamespace }),
       logAdvice: () =>
         concat(
           `The function's log: npx cdktf-fission logs `,

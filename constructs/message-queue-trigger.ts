@@ -14,6 +14,7 @@ import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { ConfigSource } from "./function-options";
 import { leftOut } from "./identity/adoption";
+import { needChartFeature } from "./installing/needs";
 import { settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 import { nameOf } from "./workloads/secret-variables";
@@ -169,7 +170,11 @@ export class MessageQueueTrigger extends Trigger {
     };
     const manifest = this.addTrigger([props.function], () => ({ spec }), outline);
     this.resource = manifest.resource;
-    if (keda && props.enabled !== false && supports(settingsOf(this).fissionVersion, "internalRouter")) {
+    if (props.enabled === false) return;
+    needChartFeature(this, keda ? "keda" : "kafka");
+    // With an Installation, the user has had to choose.
+    const { fissionVersion, installation } = settingsOf(this);
+    if (keda && !installation && supports(fissionVersion, "internalRouter")) {
       const message =
         "KEDA's connectors do not sign their calls, so Fission 1.23 and later answer them with 401, and Redis then " +
         "loses the message. Queues need internalAuth.enabled: false in Fission's Helm values, with which any pod can call any function.";

@@ -129,6 +129,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     private readonly common: CommonProps,
   ) {
     super(scope, id, type, common);
+    settingsOf(this).installation?.needs.addObject(this);
     const claims = Claims.of(this.target);
     if (claims.isEmpty) warnOfSplitCluster(this, this.target);
     claims.take(this, claimOn(this.objectName));

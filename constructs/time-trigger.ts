@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { cronProblem } from "../src/fission/cron";
 import { DEFAULTS } from "../src/fission/defaults";
+import { NAME_LIMIT } from "../src/fission/limits";
 import { cronHabit } from "../src/fission/habits";
 import type { Spec } from "../src/fission/kinds";
 import { isToken } from "../src/terraform/expression";
@@ -15,6 +16,7 @@ import type { WarningId } from "./configure";
 import type { IFunction } from "./function-base";
 import { leftOut } from "./identity/adoption";
 import { absolutePath } from "./routing/exposure";
+import { warmUpOf, warmUpSeconds } from "./routing/warm-up";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** When and how a schedule calls its function. */
@@ -35,6 +37,12 @@ export interface ScheduleOptions extends TriggerProps {
    */
   readonly subpath?: string;
   /**
+   * Load the function's code this long before each tick, without calling its handler, so that the tick meets no cold
+   * start. Allow more than the code takes to load, and less than the function's `idleTimeoutSeconds`.
+   * @default - no warm-up
+   */
+  readonly warmUpSeconds?: number;
+  /**
    * Warnings about this schedule that are not given.
    * @default []
    */
@@ -53,6 +61,7 @@ const schema = strict<TimeTriggerProps>({
   cron: is.text,
   method: is.oneOf(["GET", "HEAD", "POST", "PUT", "DELETE"]).optional(),
   subpath: absolutePath.optional(),
+  warmUpSeconds: warmUpSeconds.optional(),
   silenceWarnings: warningIds.optional(),
 });
 
@@ -76,6 +85,15 @@ export class TimeTrigger extends Trigger {
     if (habit) warn(this, props.silenceWarnings, "foreign-syntax", habit);
     const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
     this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
+    if (props.warmUpSeconds !== undefined) {
+      new TimeTrigger(this, "WarmUp", {
+        ...props,
+        ...warmUpOf(this, props, props.warmUpSeconds),
+        name: this.derivedName(NAME_LIMIT, "-warm-up"),
+        warmUpSeconds: undefined,
+        silenceWarnings: ["foreign-syntax"],
+      });
+    }
   }
 
   /** @internal */

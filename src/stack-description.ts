@@ -103,6 +103,12 @@ export interface DescribedWarning {
   readonly message: string;
 }
 
+/** Its address is that of the Helm release. */
+export interface DescribedInstallation extends Declared {
+  readonly version: string;
+  readonly namespace: string;
+}
+
 export interface StackContents {
   readonly objects: readonly DescribedObject[];
   readonly steps: readonly DescribedStep[];
@@ -110,6 +116,7 @@ export interface StackContents {
   readonly namespaces: readonly DescribedNamespace[];
   readonly routes: readonly DescribedRoute[];
   readonly packages: readonly DescribedPackage[];
+  readonly installations: readonly DescribedInstallation[];
   readonly warnings: readonly DescribedWarning[];
 }
 
@@ -129,6 +136,7 @@ export function emptyDescription(stack: string): StackDescription {
     namespaces: [],
     routes: [],
     packages: [],
+    installations: [],
     warnings: [],
   };
 }

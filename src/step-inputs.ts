@@ -49,6 +49,11 @@ export interface BuilderInput extends Subject {
   readonly timeoutSeconds: number;
 }
 
+/** Its subject is the Job's function. */
+export interface JobLogInput extends Omit<Subject, "path"> {
+  readonly record: Named;
+}
+
 export interface Claim extends Named {
   readonly kind: Kind;
   readonly path: string;
@@ -72,6 +77,20 @@ export interface ClaimsInput {
   readonly objects: readonly Claim[];
   /** Objects of this stack, each with one of another stack that it cannot stand beside. */
   readonly rivalries: readonly { readonly own: Claim; readonly rival: Claim; readonly rivalStack: string }[];
+}
+
+export interface PausedInput {
+  readonly stack: string;
+  readonly namespaces: readonly string[];
+  /** Those that the stack has. */
+  readonly triggers: readonly (Named & { readonly kind: Kind })[];
+}
+
+export interface InstalledInput {
+  readonly path: string;
+  readonly release: string;
+  readonly fissionNamespace: string;
+  readonly timeoutSeconds: number;
 }
 
 /** What to do where the deployer cannot run a step: end the deploy, say so in one line, or go on in silence. */

@@ -7,6 +7,7 @@ import { concat, type DynamicFields, isToken } from "../../src/terraform/express
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
+import { needChartFeature } from "../installing/needs";
 import type { CorsOptions, GatewayOptions, IngressOptions } from "../http-options";
 import type { RouteOptions } from "../http-trigger";
 import { requireFeature } from "../scopes/settings";
@@ -65,6 +66,7 @@ export function checkExposure(construct: Construct, exposure: Exposure): void {
   if (ingress && gateway)
     fail(construct, "ingress and gateway are both set, and Fission would create only the second. Keep one.");
   if (gateway) requireFeature(construct, "gateway", "gateway");
+  if (gateway) needChartFeature(construct, "gateway");
   if (cors) requireFeature(construct, "cors", "cors");
   if (cors?.allowCredentials && cors.allowOrigins.includes("*")) {
     fail(construct, 'cors allows credentials from the origin "*", which browsers refuse. List the origins.');

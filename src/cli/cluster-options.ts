@@ -50,6 +50,20 @@ function parseNamespace(text: string): string {
 }
 
 function parseRouterUrl(text: string): string {
-  if (text === "" || (/^https?:\/\//.test(text) && URL.canParse(text))) return text;
+  if (text === "" || isWebUrl(text)) return text;
   throw new InvalidArgumentError("Give a URL such as https://fn.example.com.");
+}
+
+export function prometheusOption(): Option {
+  return new Option(
+    "--prometheus <url>",
+    "a Prometheus or VictoriaMetrics that scrapes Fission, for history",
+  ).argParser((text) => {
+    if (isWebUrl(text)) return text;
+    throw new InvalidArgumentError("Give a URL such as http://localhost:9090.");
+  });
+}
+
+function isWebUrl(text: string): boolean {
+  return /^https?:\/\//.test(text) && URL.canParse(text);
 }

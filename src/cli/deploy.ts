@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
+import { shownUrl } from "../cluster/triggers";
 import type { Message } from "../deploy/messages";
 import type { StackRun } from "../deploy/stack-run";
 import { UserError } from "../user-error";
@@ -51,9 +52,9 @@ async function deploy(run: StackRun, { autoApprove }: Flags): Promise<void> {
   const enabled = new Set(
     description.objects.filter((object) => object.enabled !== false).map(({ address }) => address),
   );
-  const routes = description.routes.flatMap(({ address, methods = [], url, functions }) =>
+  const routes = description.routes.flatMap(({ address, methods = [], url, isPrefix, functions }) =>
     url && enabled.has(address)
-      ? [[methods.join(","), url, functions.map((path) => owners.label(path)).join(", ")]]
+      ? [[methods.join(","), shownUrl({ url, isPrefix }), functions.map((path) => owners.label(path)).join(", ")]]
       : [],
   );
   if (routes.length > 0) print(`\n${formatTable(routes)}`);

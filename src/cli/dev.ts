@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { Stored } from "../cluster/objects";
 import type { RunningConsole } from "../console/server";
+import { DEFAULTS } from "../fission/defaults";
 import { PRIVATE_PREFIX, routeUrl } from "../fission/routes";
 import type { LocalCluster } from "../local/cluster";
 import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
@@ -90,17 +91,17 @@ async function dev(stackNames: string[], flags: Flags): Promise<void> {
   }
 }
 
-/** Prints each route, output and console. A namespace gets its console when it gets its first function. */
+/** Prints each route, output and console. A namespace gets its console with its first code, whether or not that builds. */
 async function printAddresses(
   { api, routerUrl, kubeconfigPath }: LocalCluster,
   consoles: Map<string, RunningConsole>,
-  outputs: Record<string, string>,
+  outputs: Record<string, string> = {},
 ): Promise<void> {
   const { connect } = await import("../cluster/client.js");
-  const { summarizeTrigger } = await import("../cluster/triggers.js");
+  const { shownUrl, summarizeTrigger } = await import("../cluster/triggers.js");
   const { startConsole } = await import("../console/server.js");
-  for (const { metadata } of await api.list("Function")) {
-    const { namespace } = metadata;
+  const objects = [...(await api.listMetadata("Function")), ...(await api.listMetadata("Package"))];
+  for (const { namespace = DEFAULTS.namespace } of objects.length > 0 ? objects : [{ namespace: undefined }]) {
     if (consoles.has(namespace)) continue;
     // Not `api`, whose writes count as Fission's own.
     const cluster = connect({ kubeconfig: kubeconfigPath });
@@ -108,9 +109,15 @@ async function printAddresses(
   }
   const isPublic = ({ spec }: Stored<"HTTPTrigger">): boolean => !spec.prefix?.startsWith(PRIVATE_PREFIX);
   const routes = (await api.list("HTTPTrigger")).filter(isPublic).map((trigger) => {
-    const { methods = [], path, host, functions } = summarizeTrigger("HTTPTrigger", trigger, { paused: false });
+    const {
+      methods = [],
+      path,
+      host,
+      isPrefix,
+      functions,
+    } = summarizeTrigger("HTTPTrigger", trigger, { paused: false });
     // No host's name leads to the local router.
-    const url = routeUrl({ relativeurl: path }, routerUrl);
+    const url = shownUrl({ url: routeUrl({ relativeurl: path }, routerUrl), isPrefix });
     return [methods.join(","), url, `${functions.join(", ")}${host ? ` (send Host: ${host})` : ""}`];
   });
   const rows = [...routes, ...[...consoles].map(([namespace, { url }]) => ["console", url, `namespace ${namespace}`])];

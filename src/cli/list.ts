@@ -6,7 +6,7 @@ import { paint, print, printJson, warn, withProgress } from "./output";
 export function register(program: Command): void {
   const command = program
     .command("list")
-    .description("list functions with their runtime, build state, triggers and last Job result")
+    .description("list functions with their state, triggers and last Job result, and say why any is broken")
     .option("--json", "print JSON")
     .addOption(routerUrlOption());
   withClusterOptions(command).action(list);
@@ -25,6 +25,7 @@ async function list(flags: ClusterFlags & { json?: boolean }): Promise<void> {
 function colour(cell: string, row: number, column: number): string {
   if (row === 0) return paint("bold", cell);
   if (/\((missing|not served)\)$/.test(cell)) return paint("red", cell);
-  if (column > 0 && /^(failed|no package)\b/.test(cell)) return paint("red", cell);
-  return cell.endsWith("(paused)") ? paint("yellow", cell) : cell;
+  if (column > 0 && /^(failed|no package|cannot load|new build failed|run failed)\b/.test(cell))
+    return paint("red", cell);
+  return /\((paused|dropped)\)$/.test(cell) ? paint("yellow", cell) : cell;
 }

@@ -2,13 +2,14 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
-import { isBuilding, latestBuild, type Build } from "../cluster/builds";
-import { findFunction, type FissionFunction } from "../cluster/functions";
+import type { Build } from "../cluster/builds";
+import { hasReason, ignoring } from "../cluster/errors";
+import { findFunction } from "../cluster/functions";
 import type { LogLine } from "../cluster/logs";
 import type { Session } from "../cluster/session";
 import { UserError } from "../user-error";
 import { integerBetween, openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
-import { note, print, printableLines, printJson, withProgress } from "./output";
+import { note, print, printableLines, printJson, warn, withProgress } from "./output";
 
 const BUILD_POLL_MS = 1_000;
 
@@ -30,33 +31,59 @@ export function register(program: Command): void {
     .option("--json", "print JSON, one object a line for a function's log");
   withClusterOptions(command).action(async (name: string, flags: Flags) => {
     const session = await openSession(flags);
-    const fn = await findFunction(session, name);
-    await (flags.build ? showBuildLog : showPodLogs)(session, fn, flags);
+    await (flags.build ? showBuildLog : showPodLogs)(session, name, flags);
   });
 }
 
-async function showPodLogs(session: Session, fn: FissionFunction, flags: Flags): Promise<void> {
+async function showPodLogs(session: Session, name: string, flags: Flags): Promise<void> {
   const { followLogs, readLogs } = await import("../cluster/logs.js");
+  const { readInventory } = await import("../cluster/inventory.js");
+  const fn = await findFunction(session, name);
   const onLine = async (line: LogLine): Promise<void> => {
     const text = flags.json ? JSON.stringify(line) : stripVTControlCharacters(line.text);
     if (!process.stdout.write(`${printableLines(text)}\n`)) await once(process.stdout, "drain");
   };
-  const { name } = fn.metadata;
+  /** The pod that held the cause may be gone. False if nothing is known to be wrong. */
+  const showProblem = async (): Promise<boolean> => {
+    // A reader of logs need not be allowed to list the rest.
+    const inventory = await readInventory(session, { only: fn }).catch(ignoring("forbidden"));
+    const { state, problem } = inventory?.functions[0] ?? {};
+    if (!problem) return false;
+    warn(`"${name}": ${state}. ${problem.summary}${problem.stage === "build" ? " See why with --build." : ""}`);
+    if (problem.stage === "build") return false;
+    for (const text of problem.detail.split("\n")) await onLine({ pod: "", text });
+    return true;
+  };
   if (flags.follow) {
-    note(`Following "${name}". Press Ctrl-C to stop.`);
-    await followLogs(session, fn, { tail: flags.tail, onLine });
-  } else if (!(await readLogs(session, fn, { tail: flags.tail, onLine }))) {
-    note(`"${name}" has no pod, and logs last only as long as a pod. Call it first, or use --follow.`);
+    note(`Following "${fn.metadata.name}". Press Ctrl-C to stop.`);
+    await Promise.all([showProblem(), followLogs(session, fn, { tail: flags.tail, onLine })]);
+    return;
   }
+  const hasPod = await readLogs(session, fn, { tail: flags.tail, onLine });
+  if (!(await showProblem()) && !hasPod)
+    note(`"${fn.metadata.name}" has no pod, and logs last only as long as a pod. Call it first, or use --follow.`);
 }
 
-async function showBuildLog(session: Session, fn: FissionFunction, flags: Flags): Promise<void> {
-  const build = await withProgress("Waiting for the build", async (): Promise<Build> => {
+/** A new function does not exist until its code is built. */
+async function findBuild(session: Session, name: string): Promise<{ build: Build; isFirst: boolean }> {
+  const { firstBuild, latestBuild } = await import("../cluster/builds.js");
+  const found = await findFunction(session, name).catch(async (error: unknown) => {
+    const first = hasReason(error, "not-found") && (await firstBuild(session, name));
+    if (!first) throw error;
+    return first;
+  });
+  if (!("spec" in found)) return { build: found, isFirst: true };
+  const build = await latestBuild(session, found);
+  if (!build) throw new UserError(`"${name}" runs a container image and has no build. Leave out --build.`);
+  return { build, isFirst: false };
+}
+
+async function showBuildLog(session: Session, name: string, flags: Flags): Promise<void> {
+  const { isBuilding } = await import("../cluster/builds.js");
+  const { build, isFirst } = await withProgress("Waiting for the build", async () => {
     for (;;) {
-      const latest = await latestBuild(session, fn);
-      if (!latest)
-        throw new UserError(`"${fn.metadata.name}" runs a container image and has no build. Leave out --build.`);
-      if (!flags.follow || !isBuilding(latest.state)) return latest;
+      const latest = await findBuild(session, name);
+      if (!flags.follow || !isBuilding(latest.build.state)) return latest;
       await sleep(BUILD_POLL_MS);
     }
   });
@@ -65,5 +92,7 @@ async function showBuildLog(session: Session, fn: FissionFunction, flags: Flags)
   if (flags.json) return printJson({ ...build, log });
   if (log) print(printableLines(stripVTControlCharacters(log)));
   const state = build.state === "none" ? "needs no build" : `build ${build.state}`;
-  note(`Package "${build.package}": ${state}.${build.serving ? "" : " The function still runs the previous code."}`);
+  note(
+    `Package "${build.package}": ${state}.${build.serving || isFirst ? "" : " The function still runs the previous code."}`,
+  );
 }

@@ -15,6 +15,7 @@ import * as invoke from "./invoke";
 import * as list from "./list";
 import * as local from "./local";
 import * as logs from "./logs";
+import * as metrics from "./metrics";
 import { note, printError } from "./output";
 import * as pause from "./pause";
 import * as resume from "./resume";
@@ -30,6 +31,7 @@ const COMMANDS: { register(program: Command): void }[] = [
   list,
   source,
   logs,
+  metrics,
   invoke,
   pause,
   resume,

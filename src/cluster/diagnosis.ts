@@ -3,6 +3,7 @@ import { API_VERSION, KINDS, kindsOf } from "../fission/kinds";
 import { ENABLED_LABEL } from "../fission/labels";
 import { ROUTER_LABELS } from "../fission/services";
 import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { chartChecks } from "./chart-checks";
 import { hasReason, ignoring } from "./errors";
 import { type Installation, readInstallation } from "./installation";
 import { isReady, type Pod } from "./objects";
@@ -18,9 +19,9 @@ export interface Check {
   readonly fix?: string;
 }
 
-type Finding = Omit<Check, "name">;
+export type Finding = Omit<Check, "name">;
 
-const INSTALL = "Install Fission (https://fission.io/docs/installation/)";
+const INSTALL = "Install Fission, with the Installation construct or by hand (https://fission.io/docs/installation/)";
 
 /** Throws if the cluster cannot be reached or rejects the credential, since nothing else can be checked then. */
 export async function diagnose(session: Session): Promise<Check[]> {
@@ -33,7 +34,7 @@ export async function diagnose(session: Session): Promise<Check[]> {
     ["Fission", installation.then((found) => checkVersion(session, found))],
     ["router", routers.then((pods) => checkRouter(session, pods))],
     ["namespace", installation.then((found) => checkNamespace(session, found))],
-    ["queues", checkQueues(session, layout)],
+    ...chartChecks(session, layout),
     ...needs(session, layout).map((need): [string, Promise<Finding>] => [
       `may: ${need.purpose}`,
       checkNeed(session, need),
@@ -146,20 +147,6 @@ async function checkNamespace(session: Session, installation: Installation | und
     fixes[tenancy] ??
     `Add it to additionalFissionNamespaces in Fission's Helm values, or use one of: ${namespaces.join(", ")}.`;
   return { status: "failed", detail: `Fission does not serve "${namespace}"`, fix };
-}
-
-/** Undefined when there is nothing to warn of. */
-async function checkQueues({ cluster, namespace }: Session, { authSecret }: Layout): Promise<Finding | undefined> {
-  if (!authSecret) return undefined;
-  const triggers = await cluster.list("MessageQueueTrigger", { namespace }).catch(ignoring("no-fission"));
-  const names = triggers?.filter(({ spec }) => spec.mqtkind === "keda").map(({ metadata }) => metadata.name);
-  if (!names?.length) return undefined;
-  const listed = names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
-  return {
-    status: "unknown",
-    detail: `KEDA's connectors do not sign their calls, so the router answers 401 to the messages of ${listed}. Redis loses each such message`,
-    fix: "Set internalAuth.enabled=false in Fission's Helm values. Then any pod that can reach Fission's services can call every function, and read or delete stored archives.",
-  };
 }
 
 async function checkNeed(session: Session, need: Need): Promise<Finding> {

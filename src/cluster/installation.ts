@@ -1,3 +1,4 @@
+import { ignoring } from "./errors";
 import type { Session } from "./session";
 import { authSecretOf } from "./signer";
 
@@ -33,4 +34,11 @@ export async function readInstallation({ cluster, fissionNamespace }: Session): 
     functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),
     authSecret: authSecretOf(deployment.spec?.template.spec)?.name,
   };
+}
+
+/** Where the pods of the session's functions run. */
+export async function podNamespaceOf(session: Session): Promise<string> {
+  if (session.namespace !== "default") return session.namespace;
+  const installation = await readInstallation(session).catch(ignoring("forbidden"));
+  return installation?.functionNamespace ?? session.namespace;
 }

@@ -4,15 +4,17 @@ import { TRIGGER_KINDS } from "../fission/kinds";
 import { LABELS } from "../fission/labels";
 import { executorOf } from "../fission/workloads";
 import { messageOf } from "../user-error";
-import { type BuildState, buildStateOf } from "./builds";
+import { Builds, type BuildState, isBuilding } from "./builds";
 import { ignoring } from "./errors";
-import { containerImageOf, findPackage, type FissionFunction } from "./functions";
+import { containerImageOf, type FissionFunction } from "./functions";
 import { type JobSummary, readJobs } from "./jobs";
+import { readLoadErrors } from "./load-errors";
 import { fromRecord, PAUSED_LABEL } from "./paused-record";
 import type { Session } from "./session";
+import { type Standing, standingOf, standingOfBuild } from "./standing";
 import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers";
 
-export interface FunctionSummary {
+export interface FunctionSummary extends Standing {
   readonly name: string;
   /** `python`, `node`, `container`…, from the image. */
   readonly runtime: string;
@@ -28,9 +30,16 @@ export interface FunctionSummary {
   readonly job?: JobSummary;
 }
 
+/** Code that is being built, or has failed to, before its function exists. */
+export interface FirstBuild extends Standing {
+  readonly name: string;
+  readonly package: string;
+}
+
 export interface Inventory {
   readonly namespace: string;
   readonly functions: FunctionSummary[];
+  readonly firstBuilds: FirstBuild[];
   /** Every trigger, live or paused, including those whose function does not exist. */
   readonly triggers: TriggerSummary[];
   /** Every Job, including those that call an ordinary function. */
@@ -40,7 +49,7 @@ export interface Inventory {
 }
 
 export interface InventoryOptions {
-  /** Include each Job's result or error, which are values of a Secret. @default false */
+  /** Include each Job's result, which is a value of a Secret. @default false */
   readonly jobResults?: boolean;
   /** Describe this function alone, which spares reading every Package. */
   readonly only?: FissionFunction;
@@ -50,11 +59,12 @@ export async function readInventory(session: Session, options: InventoryOptions 
   const { cluster, namespace } = session;
   // First and alone, so that a cluster that fails everything gives the same error every time.
   const functions = options.only ? [options.only] : await cluster.list("Function", { namespace });
-  const [environments, builds, { triggers, warnings }, { jobs, denied }] = await Promise.all([
+  const [environments, builds, { triggers, warnings }, { jobs, denied }, loadErrors] = await Promise.all([
     cluster.list("Environment", { namespace }),
-    readBuildStates(session, options.only),
+    options.only ? Builds.readFamily(session, packageNameOf(options.only)) : Builds.readAll(session),
     readTriggers(session),
     readJobs(session, options.jobResults ?? false),
+    readLoadErrors(session, functions),
   ]);
   const images = new Map(environments.map(({ metadata, spec }) => [metadata.name, spec.runtime.image]));
 
@@ -67,15 +77,28 @@ export async function readInventory(session: Session, options: InventoryOptions 
 
   const summaries = functions.map((fn): FunctionSummary => {
     const { name } = fn.metadata;
+    const [code, job] = [describeCode(fn, images, builds), jobs.get(jobNameOf(fn) ?? "")];
+    const latest = builds.latestFor(packageNameOf(fn));
     return {
       name,
-      ...describeCode(fn, images, builds),
+      ...standingOf({ ...code, latest, job, loadError: loadErrors.get(name) }),
+      ...code,
       executor: executorOf(fn),
       triggers: triggers.filter((trigger) => trigger.functions.includes(name)),
-      job: jobs.get(jobNameOf(fn) ?? ""),
+      job,
     };
   });
-  return { namespace, functions: summaries, triggers, jobs: [...jobs.values()].sort(byName), warnings };
+  const firstBuilds = [...builds.unused(functions.map(packageNameOf))]
+    .filter(([, { state }]) => state === "failed" || isBuilding(state))
+    .map(([name, build]) => ({ name, package: build.package, ...standingOfBuild(build) }));
+  return {
+    namespace,
+    functions: summaries,
+    firstBuilds: firstBuilds.sort(byName),
+    triggers,
+    jobs: [...jobs.values()].sort(byName),
+    warnings,
+  };
 }
 
 /** Every trigger of a namespace, live or paused, with the URLs of its routes. */
@@ -92,9 +115,9 @@ export async function readTriggers(session: Session): Promise<Pick<Inventory, "t
   const warnings = records ? [] : ["Paused triggers are not shown: they need permission to list configmaps."];
   for (const record of records ?? []) {
     try {
-      const { kind, trigger } = fromRecord(record);
+      const { kind, trigger, droppedFrom } = fromRecord(record);
       const stale = triggers.some((live) => live.kind === kind && live.name === trigger.metadata.name);
-      if (!stale) triggers.push(summarizeTrigger(kind, trigger, { paused: true, routerUrl }));
+      if (!stale) triggers.push(summarizeTrigger(kind, trigger, { paused: true, droppedFrom, routerUrl }));
     } catch (error) {
       warnings.push(messageOf(error));
     }
@@ -112,7 +135,7 @@ export function runtimeNameOf(image: string): string {
 function describeCode(
   fn: FissionFunction,
   images: ReadonlyMap<string, string>,
-  builds: ReadonlyMap<string, BuildState>,
+  builds: Builds,
 ): Pick<FunctionSummary, "runtime" | "image" | "environment" | "package" | "entrypoint" | "build"> {
   const containerImage = containerImageOf(fn);
   if (containerImage !== undefined) return { runtime: "container", image: containerImage, build: "none" };
@@ -124,18 +147,12 @@ function describeCode(
     environment: fn.spec.environment.name,
     package: packageref?.name,
     entrypoint: functionName ? entrypointOf(functionName) : undefined,
-    build: builds.get(packageref?.name ?? "") ?? "missing",
+    build: builds.stateOf(packageNameOf(fn)),
   };
 }
 
-/** Metadata lacks the status, so whole Packages pass through, a page at a time. */
-async function readBuildStates(session: Session, only?: FissionFunction): Promise<Map<string, BuildState>> {
-  const packages = only
-    ? [await findPackage(session, only).catch(ignoring("not-found"))]
-    : session.cluster.each("Package", { namespace: session.namespace });
-  const states = new Map<string, BuildState>();
-  for await (const item of packages) if (item) states.set(item.metadata.name, buildStateOf(item));
-  return states;
+function packageNameOf({ spec }: FissionFunction): string {
+  return spec.package.packageref?.name ?? "";
 }
 
 async function loadBalancerUrl({ cluster, fissionNamespace }: Session): Promise<string | undefined> {

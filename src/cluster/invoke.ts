@@ -4,6 +4,7 @@ import { sha256Hex } from "../bytes";
 import { DEFAULTS } from "../fission/defaults";
 import { INTERNAL_ROUTER_PORT, internalPath, ROUTER_LABELS, ROUTER_PORT } from "../fission/services";
 import { UserError } from "../user-error";
+import { TOOLS_MANAGER } from "./client";
 import type { FissionFunction } from "./functions";
 import { send } from "./http";
 import type { Pod } from "./objects";
@@ -48,7 +49,7 @@ export async function invoke<T>(
     const response = await send(router.url, {
       method,
       path: uri,
-      headers: { ...headers, ...signed },
+      headers: { "user-agent": TOOLS_MANAGER, ...headers, ...signed },
       body,
       timeout: longestWaitSeconds(fn) * 1000,
       agent: false,

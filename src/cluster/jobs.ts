@@ -5,7 +5,7 @@ import { newestFirst } from "./functions";
 import type { ObjectOf } from "./objects";
 import type { Session } from "./session";
 
-export interface JobSummary extends Pick<JobRecord, "finishedAt" | "result" | "error"> {
+export interface JobSummary extends Pick<JobRecord, "finishedAt" | "result" | "error" | "thrown"> {
   readonly name: string;
   /** `unknown` when the record is unreadable. */
   readonly outcome: NonNullable<JobRecord["outcome"]> | "not run" | "unknown";
@@ -33,8 +33,8 @@ export async function readJobs(
   const jobs = new Map<string, JobSummary>();
   for (const record of records.sort(newestFirst).reverse()) {
     const name = record.metadata.labels![LABELS.job]!;
-    const { outcome = "not run", finishedAt, result, error } = decodeRecord(record.data);
-    jobs.set(name, { name, outcome, finishedAt, ...(withResults && { result, error }) });
+    const { outcome = "not run", finishedAt, result, error, thrown } = decodeRecord(record.data);
+    jobs.set(name, { name, outcome, finishedAt, error, thrown: thrown || undefined, ...(withResults && { result }) });
   }
   return { jobs, denied };
 }

@@ -43,7 +43,7 @@ export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switche
   });
 }
 
-export function resumeTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+export function resumeTrigger(session: Session, ref: TriggerRef, { force = false } = {}): Promise<Switched> {
   // Fission writes the new trigger's status at once, so the attempt that created it may not be the last.
   let changed = false;
   return retryingConflicts(async () => {
@@ -52,7 +52,12 @@ export function resumeTrigger(session: Session, ref: TriggerRef): Promise<Switch
       throw new UserError(`${kind} "${ref.name}" is still being deleted. Resume it once its finalizers have run.`);
     }
     if (!record) return { kind, changed };
-    const saved = fromRecord(record).trigger;
+    const { trigger: saved, droppedFrom } = fromRecord(record);
+    if (droppedFrom && !live && !force) {
+      throw new UserError(
+        `The stack "${droppedFrom}" no longer has ${kind} "${ref.name}", so no deploy would ever remove it. Discard it, or run \`resume --force\`.`,
+      );
+    }
     const metadata = { ...saved.metadata, managedFields: undefined };
     const current = live ?? (await session.cluster.create(kind, { ...saved, metadata }));
     changed ||= !live;

@@ -31,7 +31,14 @@ export function toRecord(kind: TriggerKind, trigger: Trigger): ObjectOf<"ConfigM
   };
 }
 
-export function fromRecord(record: ObjectOf<"ConfigMap">): { kind: TriggerKind; trigger: Trigger } {
+export interface Paused {
+  readonly kind: TriggerKind;
+  readonly trigger: Trigger;
+  /** The stack that it came from, if a deploy has since found that the stack no longer has it. */
+  readonly droppedFrom?: string;
+}
+
+export function fromRecord(record: ObjectOf<"ConfigMap">): Paused {
   const { name, namespace } = record.metadata;
   const version = record.data?.formatVersion;
   if (version && version !== FORMAT_VERSION) {
@@ -42,7 +49,8 @@ export function fromRecord(record: ObjectOf<"ConfigMap">): { kind: TriggerKind; 
   if (!kind || typeof trigger?.metadata?.name !== "string" || !trigger.spec?.functionref) {
     throw new UserError(`ConfigMap "${name}" holds no readable trigger. Delete it, and deploy to restore the trigger.`);
   }
-  return { kind, trigger: { metadata: { ...trigger.metadata, namespace }, spec: trigger.spec } };
+  const metadata = { ...trigger.metadata, namespace };
+  return { kind, trigger: { metadata, spec: trigger.spec }, droppedFrom: record.data?.droppedFrom };
 }
 
 function parseTrigger(text: string): Partial<Trigger> | undefined {

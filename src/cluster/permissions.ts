@@ -75,6 +75,16 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
     { purpose: "Job results", permissions: each(["list"], ["secrets"]) },
     { purpose: "logs", permissions: podLogs },
     {
+      purpose: "see failed loads",
+      withoutThem: "a pooled function that cannot load shows as ready",
+      permissions: [
+        ...podLogs,
+        ...each(["list"], ["pods"], inFission),
+        ...each(["get"], ["pods"], { ...inFission, subresource: "log" }),
+      ],
+    },
+    { purpose: "metrics", permissions: [...each(["list"], ["pods"], inFission), ...forwarding(inFission)] },
+    {
       purpose: "pause, resume",
       permissions: [
         ...each(["create", "patch", "delete"], triggers, fission),

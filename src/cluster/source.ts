@@ -5,6 +5,7 @@ import { storageId } from "../fission/services";
 import type { ArchiveSpec } from "../fission/specs";
 import { messageOf, UserError } from "../user-error";
 import { containerImageOf, findPackage, type FissionFunction, type FissionPackage } from "./functions";
+import { readEditedFiles } from "./local-records";
 import type { Session } from "./session";
 import { download } from "./storage";
 import { type Unpacked, unzip } from "./unzip";
@@ -36,7 +37,15 @@ export interface Source {
 export async function readSource(session: Session, fn: FissionFunction): Promise<Source> {
   const fissionPackage = await findPackage(session, fn);
   if (!fissionPackage) return elsewhere("container image", containerImageOf(fn)!);
-  return { package: fissionPackage.metadata.name, ...(await readPackage(session, fissionPackage)) };
+  const { name } = fissionPackage.metadata;
+  const edited = await readEditedFiles(session, name);
+  if (!edited) return { package: name, ...(await readPackage(session, fissionPackage)) };
+  const files = edited.map(({ path, base64 }) => sourceFile(path, Buffer.from(base64, "base64")));
+  return { package: name, files, omitted: 0 };
+}
+
+function sourceFile(path: string, bytes: Buffer): SourceFile {
+  return { path, bytes, binary: bytes.includes(0) || !isUtf8(bytes) };
 }
 
 async function readPackage(session: Session, { metadata, spec }: FissionPackage): Promise<Source> {
@@ -62,7 +71,7 @@ async function readPackage(session: Session, { metadata, spec }: FissionPackage)
   });
   const cap = `${UNPACK_LIMITS.bytes / MIB} MiB and ${UNPACK_LIMITS.files} files`;
   return {
-    files: files.map(({ path, bytes }) => ({ path, bytes, binary: bytes.includes(0) || !isUtf8(bytes) })),
+    files: files.map(({ path, bytes }) => sourceFile(path, bytes)),
     omitted,
     notice:
       omitted > 0

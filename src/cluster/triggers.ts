@@ -29,12 +29,16 @@ export interface TriggerSummary {
   /** What fires it: `GET /hello`, a cron expression, a topic or a watched kind. */
   readonly description: string;
   readonly paused: boolean;
+  /** For a paused one: the stack that no longer has it. */
+  readonly droppedFrom?: string;
   /** Why Fission does not serve it. */
   readonly problem?: string;
   readonly weights?: Record<string, number>;
   readonly methods?: readonly string[];
   readonly host?: string;
   readonly path?: string;
+  /** Whether the route also takes every path below `path`. */
+  readonly isPrefix?: boolean;
   /** Present on a route when the router's address is known. */
   readonly url?: string;
   readonly cron?: string;
@@ -43,7 +47,7 @@ export interface TriggerSummary {
 export function summarizeTrigger(
   kind: TriggerKind,
   trigger: ObjectOf<TriggerKind>,
-  options: { readonly paused: boolean; readonly routerUrl?: string },
+  options: Pick<TriggerSummary, "paused" | "droppedFrom"> & { readonly routerUrl?: string },
 ): TriggerSummary {
   // What the tools print ends up in logs.
   const isPrivate = "prefix" in trigger.spec && trigger.spec.prefix?.startsWith(PRIVATE_PREFIX);
@@ -57,6 +61,7 @@ export function summarizeTrigger(
     name: trigger.metadata.name,
     functions: weights ? Object.keys(weights) : [functionref.name],
     paused: options.paused,
+    droppedFrom: options.droppedFrom,
     problem: failing && (failing.message || failing.reason || `not ${failing.type}`),
     weights,
     description: facts.firesOn(spec),
@@ -66,6 +71,17 @@ export function summarizeTrigger(
 }
 
 function describeRoute(spec: Spec<"HTTPTrigger">, routerUrl: string | undefined): Partial<TriggerSummary> {
-  const { methods, host, path } = routeOf(spec);
-  return { methods, host: host || undefined, path, url: routerUrl && routeUrl(spec, routerUrl) };
+  const { methods, host, path, isPrefix } = routeOf(spec);
+  return { methods, host: host || undefined, path, isPrefix, url: routerUrl && routeUrl(spec, routerUrl) };
+}
+
+/** A route's URL, with a `*` if it is only the start of those that it takes. */
+export function shownUrl({ url = "", isPrefix }: Pick<TriggerSummary, "url" | "isPrefix">): string {
+  return isPrefix ? url.replace(/\/?$/, "/*") : url;
+}
+
+/** Undefined for one that works. */
+export function triggerStateOf({ paused, droppedFrom, problem }: TriggerSummary): string | undefined {
+  if (paused) return droppedFrom ? "dropped" : "paused";
+  return problem && "not served";
 }

@@ -2,10 +2,12 @@ import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import express from "express";
 import type { Cluster } from "../cluster/client";
+import { LiveTraffic } from "../cluster/traffic/live";
 import { DEFAULTS } from "../fission/defaults";
 import { listen, LOOPBACK } from "../loopback";
 import { guard } from "./guard";
 import { routes } from "./routes";
+import { TestBench } from "./test-bench";
 
 export interface ConsoleOptions {
   readonly cluster: Cluster;
@@ -16,6 +18,8 @@ export interface ConsoleOptions {
   readonly port?: number;
   /** The router's public address, used to show each route's URL. */
   readonly routerUrl?: string;
+  /** Where the history of traffic is. @default it begins with the console */
+  readonly prometheusUrl?: string;
 }
 
 export interface RunningConsole {
@@ -29,8 +33,12 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
   const token = randomBytes(16).toString("hex");
   const app = express().disable("x-powered-by").disable("etag");
   app.use(guard(token));
-  app.use(`/${token}`, routes({ cluster, namespace, fissionNamespace, routerUrl }));
+  const session = { cluster, namespace, fissionNamespace, routerUrl };
+  const traffic = options.prometheusUrl ?? new LiveTraffic(session);
+  app.use(`/${token}`, routes({ session, traffic, bench: new TestBench(session) }));
 
   const listener = await listen(createServer(app), port);
-  return { url: `http://${LOOPBACK}:${listener.port}/${token}/`, close: () => listener.close() };
+  const stopReading = typeof traffic === "string" ? undefined : traffic.keepReading();
+  const close = (): Promise<void> => (stopReading?.(), listener.close());
+  return { url: `http://${LOOPBACK}:${listener.port}/${token}/`, close };
 }

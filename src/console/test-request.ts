@@ -1,8 +1,10 @@
 /** The console's test request: from the form's fields to what the page shows. */
 import { isUtf8 } from "node:buffer";
+import type { IncomingMessage } from "node:http";
 import type { FissionFunction } from "../cluster/functions";
 import { readUpTo } from "../cluster/http";
-import { invoke } from "../cluster/invoke";
+import { type Call, invoke } from "../cluster/invoke";
+import { withLogCapture } from "../cluster/logs";
 import type { Session } from "../cluster/session";
 import { UserError } from "../user-error";
 
@@ -26,37 +28,49 @@ export interface TestResponse {
   readonly text?: string;
 }
 
-/** A failure comes back as a value, so that the page keeps what the user typed. */
-export async function sendTestRequest(
-  session: Session,
-  fn: FissionFunction,
-  form: TestForm,
-): Promise<TestResponse | UserError> {
-  const call = {
-    method: form.method,
-    path: form.path,
-    headers: form.headers.split(/\r?\n/).filter((line) => line.trim()),
-    // A browser sends a text area's line breaks as CRLF.
-    body: Buffer.from(form.body.replaceAll("\r\n", "\n")),
-  };
+export interface TestOutcome {
+  readonly result: TestResponse | UserError;
+  /** What the function printed meanwhile. Absent if that cannot be read. */
+  readonly lines?: readonly string[];
+}
+
+function isJson(text: string): boolean {
   try {
-    return await invoke(session, fn, call, async (response, sentAt) => {
-      const { bytes, truncated } = await readUpTo(response, RESPONSE_LIMIT_BYTES);
-      return {
-        status: response.statusCode!,
-        statusText: response.statusMessage ?? "",
-        durationMs: performance.now() - sentAt,
-        headers: Object.entries(response.headers)
-          .map(([name, value]) => `${name}: ${String(value)}`)
-          .join("\n"),
-        size: bytes.length,
-        truncated,
-        // A cut can fall inside a character.
-        text: !bytes.includes(0) && (truncated || isUtf8(bytes)) ? bytes.toString() : undefined,
-      };
-    });
-  } catch (error) {
-    if (error instanceof UserError) return error;
-    throw error;
+    return typeof JSON.parse(text) === "object";
+  } catch {
+    return false;
   }
+}
+
+function callOf({ method, path, ...form }: TestForm): Call {
+  const headers = form.headers.split(/\r?\n/).filter((line) => line.trim());
+  const isTyped = headers.some((line) => /^content-type:/i.test(line));
+  if (!isTyped && isJson(form.body)) headers.push("Content-Type: application/json");
+  // A browser sends a text area's line breaks as CRLF.
+  return { method, path, headers, body: Buffer.from(form.body.replaceAll("\r\n", "\n")) };
+}
+
+async function readResponse(response: IncomingMessage, sentAt: number): Promise<TestResponse> {
+  const { bytes, truncated } = await readUpTo(response, RESPONSE_LIMIT_BYTES);
+  const headers = Object.entries(response.headersDistinct);
+  return {
+    status: response.statusCode!,
+    statusText: response.statusMessage ?? "",
+    durationMs: performance.now() - sentAt,
+    headers: headers.flatMap(([name, values = []]) => values.map((value) => `${name}: ${value}`)).join("\n"),
+    size: bytes.length,
+    truncated,
+    // A cut can fall inside a character.
+    text: !bytes.includes(0) && (truncated || isUtf8(bytes)) ? bytes.toString() : undefined,
+  };
+}
+
+/** A call that fails comes back as a value, beside the log that may say why. */
+export function sendTestRequest(session: Session, fn: FissionFunction, form: TestForm): Promise<TestOutcome> {
+  return withLogCapture(session, fn, () =>
+    invoke(session, fn, callOf(form), readResponse).catch((error: unknown) => {
+      if (error instanceof UserError) return error;
+      throw error;
+    }),
+  );
 }

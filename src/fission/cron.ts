@@ -38,7 +38,7 @@ function mergeItems(field: string, index: number): string {
   return [...new Set(values)].join(",");
 }
 
-function calendar(expression: string, tz: string): Schedule {
+function calendar(expression: string): string {
   const fields = expression.split(/\s+/);
   if (fields.length < 5 || fields.length > 6) {
     throw new Error(`it has ${fields.length} fields, and Fission takes 5, or 6 with the seconds first`);
@@ -47,18 +47,25 @@ function calendar(expression: string, tz: string): Schedule {
   if (foreign !== undefined) throw new Error(`Fission does not understand "${foreign}" (it has no L, W, H or #)`);
   if (/(^|[,-])0*7\b/.test(fields.at(-1) ?? "")) throw new Error("weekdays run from 0 to 6, so write Sunday as 0");
   const sixFields = (fields.length === 5 ? ["0", ...fields] : fields).map((field) => field.replaceAll("?", "*"));
-  const merged = sixFields.map((field, index) => (field.includes(",") ? mergeItems(field, index) : field)).join(" ");
-  return (currentDate) => CronExpressionParser.parse(merged, { currentDate, tz }).next().toDate();
+  return sixFields.map((field, index) => (field.includes(",") ? mergeItems(field, index) : field)).join(" ");
+}
+
+/** `fields` has six, as cron-parser takes them. */
+export function parseCron(cron: string): { zone?: string } & ({ fields: string } | { every: string }) {
+  const [, zone, expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) +)?(.*)$/s.exec(cron) ?? [];
+  if (zone) new Intl.DateTimeFormat("en", { timeZone: zone });
+  if (expression.startsWith("@every ")) return { zone, every: expression.slice("@every ".length) };
+  const fields = expression.startsWith("@") ? DESCRIPTORS[expression] : expression.trim();
+  if (fields === undefined)
+    throw new Error(`the descriptors are ${Object.keys(DESCRIPTORS).join(", ")} and @every <duration>`);
+  return { zone, fields: calendar(fields) };
 }
 
 function schedule(cron: string): Schedule {
-  const [, tz = "UTC", expression = ""] = /^(?:(?:CRON_)?TZ=(\S+) +)?(.*)$/s.exec(cron) ?? [];
-  if (tz !== "UTC") new Intl.DateTimeFormat("en", { timeZone: tz });
-  if (expression.startsWith("@every ")) return interval(expression.slice("@every ".length));
-  if (!expression.startsWith("@")) return calendar(expression.trim(), tz);
-  const fields = DESCRIPTORS[expression];
-  if (!fields) throw new Error(`the descriptors are ${Object.keys(DESCRIPTORS).join(", ")} and @every <duration>`);
-  return calendar(fields, tz);
+  const parsed = parseCron(cron);
+  if ("every" in parsed) return interval(parsed.every);
+  const { fields, zone: tz = "UTC" } = parsed;
+  return (currentDate) => CronExpressionParser.parse(fields, { currentDate, tz }).next().toDate();
 }
 
 /** Why Fission would never fire `cron`, if it would not. */

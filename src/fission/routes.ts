@@ -97,7 +97,9 @@ export function urlPath(path: string): string {
 /** Where callers reach a route: at the host of its Ingress or Gateway, else at its own, else at the router's. */
 export function routeUrl(spec: RouteFields, routerUrl: string, path: string = urlPath(routeOf(spec).path)): string {
   const ingress = spec.createingress ? spec.ingressconfig : undefined;
-  const hosts = [ingress?.host, ...(spec.routeConfig?.hostnames ?? []), spec.host];
+  // Only an Ingress or a Gateway has a port of its own.
+  const [port = ""] = ingress || spec.routeConfig ? [] : (/(?<=^\w+:\/\/[^/]*):\d+(?=\/|$)/.exec(routerUrl) ?? []);
+  const hosts = [ingress?.host, ...(spec.routeConfig?.hostnames ?? []), spec.host && spec.host + port];
   const host = hosts.find((name) => name && !name.startsWith("*"));
   const scheme = ingress?.tls || spec.routeConfig?.tls || routerUrl.startsWith("https:") ? "https" : "http";
   return (host ? `${scheme}://${host}` : routerUrl.replace(/\/+$/, "")) + path;

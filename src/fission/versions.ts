@@ -11,6 +11,7 @@ export const FEATURES = {
   omittedReferenceNames: "1.25",
   fixedVersions: "1.25",
   relabelledPools: "1.25",
+  latencyHistogram: "1.25",
   oci: "1.26",
   gateway: "1.26",
   streaming: "1.26",

@@ -21,10 +21,14 @@ export type Codes = ReadonlyMap<string, ImportedCode>;
 
 type Reference = Partial<Pick<Named, "namespace" | "name">>;
 
-/** The functions that run a Package. */
-export function usersOf(inventory: Inventory, { namespace, name }: Named): Found<"Function">[] {
-  const isThis = (reference: Reference = {}): boolean => reference.name === name && reference.namespace === namespace;
-  return inventory.all("Function").filter(({ spec }) => isThis(spec.package?.packageref));
+/** The functions that run each Package, by its key. */
+export function usersByPackage(inventory: Inventory): Map<string, Found<"Function">[]> {
+  const users = new Map<string, Found<"Function">[]>();
+  for (const fn of inventory.all("Function")) {
+    const key = keyOf({ kind: "Package", namespace: "", name: "", ...fn.spec.package?.packageref });
+    users.set(key, [...(users.get(key) ?? []), fn]);
+  }
+  return users;
 }
 
 /** Fission's CLI ends a name that it makes up in a UUID. */
@@ -33,23 +37,20 @@ export const shortName = (name: string): string => name.replace(/(?<=.)-[\da-f]{
 export class Declarer {
   private readonly declared = new Map<string, Declaration>();
   private readonly ids = new Set(["k8s"]);
-  /** By each Package's key. */
-  private readonly userCounts = new Map<string, number>();
+  private readonly users: ReadonlyMap<string, readonly Found<"Function">[]>;
 
   /** `namespace` is the stack's default. */
   constructor(
     private readonly inventory: Inventory,
     private readonly codes: Codes,
     private readonly namespace: string,
-  ) {}
+  ) {
+    this.users = usersByPackage(inventory);
+  }
 
   all(): Declaration[] {
-    const { inventory, userCounts } = this;
+    const { inventory, users } = this;
     const functions = inventory.all("Function");
-    for (const { spec } of functions) {
-      const key = keyOf({ kind: "Package", namespace: "", name: "", ...spec.package?.packageref });
-      userCounts.set(key, (userCounts.get(key) ?? 0) + 1);
-    }
     // Functions get the plain names.
     functions.forEach(({ name }) => this.ids.add(name));
     const triggers = TRIGGER_KINDS.flatMap((kind) => inventory.all(kind));
@@ -63,7 +64,7 @@ export class Declarer {
     triggers.filter((object) => !this.declared.has(keyOf(object))).forEach((object) => this.trigger(object));
     inventory
       .all("Package")
-      .filter((object) => !userCounts.has(keyOf(object)))
+      .filter((object) => !users.has(keyOf(object)))
       .forEach((object) => this.package(object));
     return [...this.declared.values()];
   }
@@ -138,7 +139,7 @@ export class Declarer {
     const found = this.inventory.get("Package", packageref);
     const isOwn =
       found &&
-      this.userCounts.get(keyOf(found)) === 1 &&
+      this.users.get(keyOf(found))?.length === 1 &&
       !found.labels &&
       !found.annotations &&
       found.namespace === object.namespace;

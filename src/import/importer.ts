@@ -9,7 +9,7 @@ import { kebabCase } from "../fission/names";
 import { NEWEST_VERSION } from "../fission/versions";
 import { UserError } from "../user-error";
 import { CodeImporter, type ImportedCode, Unusable } from "./code";
-import { type Codes, Declarer, shortName, usersOf } from "./declare";
+import { type Codes, Declarer, shortName, usersByPackage } from "./declare";
 import { keyOf } from "./found";
 import type { Inventory } from "./inventory";
 import { compact, type Declaration, type Model, unless } from "./model";
@@ -38,8 +38,9 @@ export interface Imported {
 async function importCode(inventory: Inventory, importer: CodeImporter): Promise<Codes> {
   const codes = new Map<string, ImportedCode>();
   const folders = new Set<string>();
+  const usersOf = usersByPackage(inventory);
   for (const object of inventory.all("Package")) {
-    const users = usersOf(inventory, object);
+    const users = usersOf.get(keyOf(object)) ?? [];
     const plain = kebabCase(users.length === 1 ? users[0]!.name : shortName(object.name));
     const folder = plain && !folders.has(plain) ? plain : `${plain}-${folders.size}`;
     folders.add(folder);

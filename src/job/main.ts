@@ -17,8 +17,8 @@ async function run(environment: DriverEnvironment): Promise<void> {
   const failures = Number(record.failures ?? 0);
   const finish = (ending: JobRecord): Promise<void> => store.write({ ...ending, finishedAt: new Date().toISOString() });
   // The run counts as failed until it succeeds, so that one whose pod dies is tried again too.
-  const claim = { runKey, codeKey, attempt, result: "", error: "", finishedAt: "", failures: String(failures + 1) };
-  await store.write({ ...claim, outcome: "running" }, version);
+  const claim = { runKey, codeKey, attempt, startedAt: new Date().toISOString(), failures: String(failures + 1) };
+  await store.write({ ...claim, result: "", error: "", thrown: "", finishedAt: "", outcome: "running" }, version);
   if (environment.RUN_ID === "0") return finish({ outcome: "skipped", failures: String(failures) });
 
   // A recorded failure exits with 0: Terraform then reads the record and prints why.

@@ -9,6 +9,8 @@ export interface JobRecord {
   readonly result?: string;
   /** Why the run failed. */
   readonly error?: string;
+  /** What the function threw in a failed run, from its log. The deploy adds it, since the driver cannot read logs. */
+  readonly thrown?: string;
   /** How many runs have not succeeded, ever. Each one makes the next deploy try again. */
   readonly failures?: string;
   /** A digest of the run id and the payload. */
@@ -17,6 +19,8 @@ export interface JobRecord {
   readonly codeKey?: string;
   /** A digest that tells one attempt at a run from the next. */
   readonly attempt?: string;
+  /** ISO 8601. */
+  readonly startedAt?: string;
   /** ISO 8601. */
   readonly finishedAt?: string;
 }

@@ -42,16 +42,22 @@ const TOOLS = {
   },
   go: { packages: ["go=1.26.3"], probe: ["version"], oldest: [1, 24] },
   postgres: { packages: ["postgresql=18.6"], probe: ["--version"], oldest: [14, 0] },
+  prometheus: { packages: ["prometheus=2.34.0"], probe: ["--version"], oldest: [2, 26] },
 } satisfies Record<string, Tool>;
 
 export type ToolName = keyof typeof TOOLS;
 
+export interface ProviderRelease {
+  readonly source: string;
+  readonly version: string;
+}
+
 /** The providers that Terraform gets from the cache instead of a registry. */
-export const MIRRORED_PROVIDERS = [
+export const MIRRORED_PROVIDERS: readonly ProviderRelease[] = [
   { source: "hashicorp/kubernetes", version: "2.38.0" },
   { source: "hashicorp/kubernetes", version: "3.1.0" },
   { source: "alekc/kubectl", version: "2.1.3" },
-] as const;
+];
 
 const REGISTRIES = ["registry.terraform.io", "registry.opentofu.org"] as const;
 
@@ -80,11 +86,12 @@ async function usableOnPath(name: ToolName, { probe, oldest }: Tool): Promise<st
 
 /** Variables that make `cdktf` and Terraform use a usable binary and the cached providers. */
 export async function terraformEnv(
-  options: { binary?: "terraform" | "tofu"; log?: Log } = {},
+  options: { binary?: "terraform" | "tofu"; log?: Log; moreProviders?: readonly ProviderRelease[] } = {},
 ): Promise<Record<string, string>> {
-  const { binary = "terraform", log = silent } = options;
-  const name = `providers-${MIRRORED_PROVIDERS.map(({ version }) => version).join("-")}`;
-  const mirror = await cachedFolder(name, (folder) => fillMirror(folder, log));
+  const { binary = "terraform", log = silent, moreProviders = [] } = options;
+  const providers = [...MIRRORED_PROVIDERS, ...moreProviders];
+  const name = `providers-${providers.map(({ version }) => version).join("-")}`;
+  const mirror = await cachedFolder(name, (folder) => fillMirror(folder, providers, log));
   return {
     TF_CLI_CONFIG_FILE: path.join(mirror, "terraform.rc"),
     TERRAFORM_BINARY_NAME: await ensureTool(binary, log),
@@ -93,8 +100,8 @@ export async function terraformEnv(
   };
 }
 
-async function fillMirror(mirror: string, log: Log): Promise<void> {
-  for (const { source, version } of MIRRORED_PROVIDERS) {
+async function fillMirror(mirror: string, providers: readonly ProviderRelease[], log: Log): Promise<void> {
+  for (const { source, version } of providers) {
     const type = path.basename(source);
     const prefix = await condaPrefix([`terraform-provider-${type}=${version}`], log);
     // conda-forge files every provider under hashicorp/, whoever makes it.
@@ -109,7 +116,7 @@ async function fillMirror(mirror: string, log: Log): Promise<void> {
       }
     }
   }
-  const addresses = REGISTRIES.flatMap((registry) => MIRRORED_PROVIDERS.map(({ source }) => `${registry}/${source}`));
+  const addresses = REGISTRIES.flatMap((registry) => providers.map(({ source }) => `${registry}/${source}`));
   const mirrored = JSON.stringify([...new Set(addresses)]);
   const settings = `provider_installation {
   filesystem_mirror {

@@ -6,7 +6,10 @@ import { NOTICE, type WhenUnable } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { checkClaims } from "./claims";
 import { type Connection, kubeConfigOf } from "./connection";
+import { awaitInstallation } from "./installed";
+import { keepJobLog } from "./job-log";
 import { ensureNamespace } from "./namespace";
+import { markDropped } from "./paused";
 import { ensureBuilder } from "./rollout/builder";
 import { checkEnvironment, checkFunction } from "./rollout/checks";
 import { serve } from "./rollout/serve";
@@ -23,6 +26,9 @@ const STEPS = {
   check: checkFunction,
   "check-environment": checkEnvironment,
   serve,
+  "job-log": keepJobLog,
+  paused: markDropped,
+  installed: awaitInstallation,
 };
 
 function prepare({ FISSION_CONNECTION = "", FISSION_STEP_INPUT }: NodeJS.ProcessEnv): [Cluster, never] {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
-import { until } from "./waiting";
+import { until } from "../waiting";
 
 /** Each check takes a pod, often from a pool that callers need too. */
 export const CHECKS_AT_ONCE = 3;

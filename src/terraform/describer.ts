@@ -77,6 +77,7 @@ export class StackDescriber {
       })),
       routes: this.entries("routes"),
       packages: this.entries("packages"),
+      installations: this.entries("installations"),
       warnings: this.entries("warnings"),
     };
   }

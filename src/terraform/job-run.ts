@@ -5,11 +5,13 @@ import { LABELS } from "../fission/labels";
 import { AUTH_SECRET } from "../fission/signing";
 import { type DriverSettings, STARTUP_SECONDS } from "../job/settings";
 import { packageFile } from "../package-file";
+import type { JobLogInput } from "../step-inputs";
 import { Block, type Body, verbatim } from "./block";
 import { StackDescriber } from "./describer";
-import { concat, digest, type Expression, hcl, type Text, unmarked } from "./expression";
+import { concat, digest, type DynamicFields, type Expression, hcl, type Text, unmarked } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { JobObjects, type JobObjectsOptions } from "./job-objects";
+import { declareStep, provisioner } from "./provisioner";
 import { kubeletText } from "./variables";
 
 /** Time for the node to pull the driver's image. */
@@ -49,6 +51,8 @@ export interface JobRunOptions extends JobObjectsOptions {
   readonly code: CodeKeys;
   readonly rerunOnCodeChange: boolean;
   readonly settings: () => Omit<{ [K in keyof DriverSettings]: Text }, OwnSetting>;
+  /** The function that is called. */
+  readonly callee: () => DynamicFields<Omit<JobLogInput, "record">>;
   /** Where the function's log is, for a failure's message. */
   readonly logAdvice: () => Text;
   readonly dependsOn: () => readonly ITerraformDependable[];
@@ -75,10 +79,16 @@ export class JobRun extends Construct {
     StackDescriber.of(options.target.stack).addNamespace(() => options.place().namespace, false);
     const codeKey = this.addCodeKey();
     this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(codeKey));
+    declareStep(this, "job-log", this.job);
 
     const after = this.objects.readRecord("After", [this.job]);
     const field = (key: string, fallback: string): Expression =>
       unmarked(hcl`try(${after.at(".data")}[${key}], ${fallback})`);
+    const cause = concat(
+      field("error", "Its driver stopped before the function answered."),
+      "\n\n",
+      field("thrown", ""),
+    );
     const skipped = (): Body => ({ arguments: { input: "" }, dependsOn: options.dependsOn() });
     const finished = (): Body => ({
       arguments: { input: field("result", "") },
@@ -88,9 +98,7 @@ export class JobRun extends Construct {
             condition: hcl`contains(["succeeded", "skipped"], ${field("outcome", "")})`,
             error_message: concat(
               `${scope.node.path}: the Job failed. The next deploy tries again.\n`,
-              verbatim(
-                concat(field("error", "Its driver stopped before the function answered."), "\n\n", options.logAdvice()),
-              ),
+              verbatim(concat(hcl`trimspace(${cause})`, "\n\n", options.logAdvice())),
             ),
           },
         ],
@@ -155,6 +163,8 @@ export class JobRun extends Construct {
         },
         wait_for_completion: true,
         timeouts: { create: concat(hcl`${deadline} + 60`, "s") },
+        // On the Job itself: after a new step, Terraform would not know the result of a run that is long done.
+        provisioner: provisioner(target, "job-log", { ...this.options.callee(), record: { name, namespace } }, "skip"),
       },
       // A finished Job stays as it is, whatever else changes: a new driver or image is no reason to run again.
       lifecycle: { ignore_changes: ["spec"] },

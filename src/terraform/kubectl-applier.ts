@@ -3,11 +3,11 @@ import { TERRAFORM_MANAGER } from "../step-inputs";
 import type { Applier, KubernetesObject } from "./applier";
 import { Block } from "./block";
 import { concat, digest, hcl } from "./expression";
-import { kubectlAlias, KubectlProvider } from "./kubectl-provider";
+import { declareKubectl, ownAlias } from "./own-providers";
 import { updateAt } from "./patches";
 import type { Target } from "./target";
 
-const providerAddress = (target: Target): string => `kubectl.${kubectlAlias(target)}`;
+const providerAddress = (target: Target): string => `kubectl.${ownAlias(target)}`;
 
 function applyArguments(object: KubernetesObject, fieldManager: string): Record<string, unknown> {
   return {
@@ -24,7 +24,7 @@ export const kubectlApplier: Applier = {
   resourceType: "kubectl_manifest",
   namePath: ".name",
   upserts: true,
-  prepare: (target) => KubectlProvider.declare(target),
+  prepare: (target) => void declareKubectl(target, 'with applier "kubectl"'),
 
   // This provider always sends its whole body. So a second manager sends the seeded fields, once for each value.
   seed: (scope, target, describe) =>

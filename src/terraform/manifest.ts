@@ -14,6 +14,7 @@ import { addSwitch, handOver } from "./hand-over";
 import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
 import { overridden, type Patch, patched, updateAt, valueAt } from "./patches";
+import { watchForPauses } from "./paused";
 import type { Target } from "./target";
 
 export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
@@ -81,6 +82,12 @@ export class Manifest {
     if (this.naming.isFixed) this.waitFor(Ownership.of(target).step);
     if (this.naming.isFixed && this.applier.upserts) Ownership.of(target).takeovers.push(() => this.takeover());
     if (this.naming.isFixed) Ownership.of(target).adoptions.push(() => this.adoption());
+    if (this.naming.isFixed) {
+      watchForPauses(target, () => {
+        const { name, namespace = "", enabled } = options.describe();
+        return { kind, name, namespace, isEnabled: enabled !== false };
+      });
+    }
     this.prerequisites.push(...addSwitch(scope, { target, kind, resource: this.resource }, this.naming));
     StackDescriber.of(target.stack).add("objects", () => this.summary());
   }

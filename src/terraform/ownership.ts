@@ -5,7 +5,7 @@
 import type { Adoption, Claim, ClaimsInput } from "../step-inputs";
 import type { Block } from "./block";
 import { digest } from "./expression";
-import { kubectlAlias } from "./kubectl-provider";
+import { ownAlias } from "./own-providers";
 import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
 
@@ -38,7 +38,7 @@ export class Ownership {
     };
     const isNeeded = (): boolean =>
       this.takeovers.length + this.rivalries().length > 0 || this.adoptions.some((adoption) => adoption());
-    this.step = addStep(target.stack, `claims-${kubectlAlias(target)}`, {
+    this.step = addStep(target.stack, `claims-${ownAlias(target)}`, {
       name: "claims",
       target,
       describe,

@@ -10,7 +10,18 @@ import { type Expression, hcl, once, raw, templates, unmarked } from "./expressi
 import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
 
-type StepName = "upload" | "namespace" | "sweep" | "claims" | "builder" | "check" | "check-environment" | "serve";
+type StepName =
+  | "upload"
+  | "namespace"
+  | "sweep"
+  | "claims"
+  | "builder"
+  | "check"
+  | "check-environment"
+  | "serve"
+  | "job-log"
+  | "paused"
+  | "installed";
 
 /** A copy in the stack's folder, so that the output names no folder of this machine and can be applied on another. */
 const SCRIPT = `${ASSETS}/deploy-step.cjs`;
@@ -27,7 +38,7 @@ const GUARD =
 const DIRECT = ["node", SCRIPT];
 const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, SCRIPT]} : ${DIRECT}`);
 
-function provisioner(target: Target, step: StepName, input: object, whenUnable: WhenUnable): unknown[] {
+export function provisioner(target: Target, step: StepName, input: object, whenUnable: WhenUnable): unknown[] {
   const encoded = hcl`[for input in [base64gzip(jsonencode(${input}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`;
   const environment = {
     // Unmarked, or Terraform would hide the step's progress. It never prints these variables.
@@ -55,14 +66,21 @@ export interface StepOptions extends BlockOptions {
   readonly describe: () => Step;
 }
 
-/** A resource whose creation is a step. One that fails is tried again by the next deploy. */
-export function addStep(scope: Construct, id: string, { name, target, describe, ...options }: StepOptions): Block {
-  const { stack } = target;
+/** Readies the stack for `block` to have the `provisioner` of the step `name`. */
+export function declareStep(scope: Construct, name: StepName, block: Block): void {
+  const stack = block.cdktfStack;
   if (!stack.node.tryFindChild("fission-steps")) {
     // Not copyFile, which would carry over a read-only mode and so fail the next synth.
     const write = (file: string): void => fs.writeFileSync(file, fs.readFileSync(packageFile("dist/deploy-step.js")));
     addStackFile(stack, "fission-steps", SCRIPT, write);
   }
+  StackDescriber.of(stack).add("steps", () =>
+    block.isDeclared ? { construct: scope.node.path, step: name, address: block.address } : undefined,
+  );
+}
+
+/** A resource whose creation is a step. One that fails is tried again by the next deploy. */
+export function addStep(scope: Construct, id: string, { name, target, describe, ...options }: StepOptions): Block {
   const body = (): Body => {
     const { trigger, input, whenUnable, ...rest } = describe();
     return {
@@ -71,9 +89,7 @@ export function addStep(scope: Construct, id: string, { name, target, describe, 
     };
   };
   const step = new Block(scope, id, "terraform_data", body, { wasReleased: false, ...options });
-  StackDescriber.of(stack).add("steps", () =>
-    step.isDeclared ? { construct: scope.node.path, step: name, address: step.address } : undefined,
-  );
+  declareStep(scope, name, step);
   return step;
 }
 

@@ -1,6 +1,6 @@
 import type { Block } from "./block";
 import { digest, type Text } from "./expression";
-import { kubectlAlias } from "./kubectl-provider";
+import { ownAlias } from "./own-providers";
 import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
 
@@ -41,5 +41,5 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
       whenUnable: "skip",
     };
   };
-  addStep(target.stack, `sweep-${kubectlAlias(target)}`, { name: "sweep", target, describe });
+  addStep(target.stack, `sweep-${ownAlias(target)}`, { name: "sweep", target, describe });
 }

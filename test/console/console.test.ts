@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import type { Page } from "playwright-core";
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { send, type HttpRequest } from "../../src/cluster/http";
 import { startConsole, type RunningConsole } from "../../src/console/server";
 import { ECHO, seedFailedBuild, seedJob, seedSchedule, sessionOf } from "../cluster/seed";
 import { answering, eventually, ref, useCluster } from "../local/fixture";
-import { launchChromium } from "./chromium";
+import { useTab } from "./browser";
 
 const SCRIPT = `</code></pre></textarea><script>document.title = "ran"</script><img src="x">`;
 const MARKUP_NAME = `"><img src=x>&a=#.txt`;
@@ -14,7 +14,6 @@ const SECRET = "s3cr3t-result";
 // The release whose router has no internal listener. The command line's tests cover the newest.
 const fixture = useCluster({ fissionVersion: "1.22" });
 let served: RunningConsole;
-let browser: Browser;
 
 beforeAll(async () => {
   const files = { ...ECHO, "page.html": SCRIPT, [MARKUP_NAME]: SCRIPT, "logo.png": "\x00PNG" };
@@ -25,51 +24,25 @@ beforeAll(async () => {
     seedJob(fixture, "migrate", {
       outcome: "failed",
       result: SECRET,
-      error: SECRET,
+      error: "Status 503. The response:\nlocked",
       finishedAt: "2026-01-02T03:04:05Z",
     }),
     seedSchedule(fixture, "nightly", "echo"),
-    launchChromium().then((launched) => (browser = launched)),
   ]);
   served = await startConsole({ ...sessionOf(fixture), routerUrl: fixture.cluster.routerUrl });
 });
 
-afterAll(async () => {
-  await browser?.close();
-  await served?.close();
-});
+afterAll(() => served?.close());
 
 describe("in Chromium", () => {
+  const tab = useTab();
+  const { button, region, row, follow } = tab;
   let page: Page;
-  /** Requests to anywhere but the console, and complaints such as a blocked resource. */
-  let problems: string[];
 
   beforeEach(async () => {
-    page = await browser.newPage();
-    problems = [];
-    page.on("request", (request) => request.url().startsWith(served.url) || problems.push(request.url()));
-    page.on("console", (message) => problems.push(message.text()));
-    page.on(
-      "response",
-      async (response) => response.status() >= 400 && console.error(await response.text().catch(String)),
-    );
-    await page.goto(served.url);
+    ({ page } = tab);
+    await tab.open(served.url);
   });
-
-  afterEach(async () => {
-    await page.close();
-    expect(problems).toEqual([]);
-  });
-
-  const link = (name: string | RegExp) => page.getByRole("link", { name, exact: true }).first();
-  const button = (name: string) => page.getByRole("button", { name, exact: true });
-  const region = (name: string) => page.getByRole("region", { name, exact: true });
-  const row = (name: string) => page.locator(".functions > li", { has: link(name) });
-
-  async function follow(...names: (string | RegExp)[]): Promise<void> {
-    for (const name of names) await link(name).click();
-    await page.waitForLoadState();
-  }
 
   async function expectNoInjectedMarkup(): Promise<void> {
     expect(await page.locator("script, main img").count()).toBe(0);
@@ -137,14 +110,16 @@ describe("in Chromium", () => {
     expect(await page.getByRole("alert").innerText()).toContain("is not a header");
 
     await follow("Invocations");
-    expect(await page.locator("tbody tr").first().innerText()).toMatch(/418\s+echo\s+POST .*\s[\d.]+ m?s\s/s);
+    expect(await page.locator("tbody tr").first().innerText()).toMatch(
+      /418\s+echo\s+POST \/orders\?status=418\s+from invoke or Test\s+[\d.]+ m?s\s/s,
+    );
   });
 
   test("works by keyboard alone, and keeps the focus on a switch", async () => {
     const focused = () =>
       page.evaluate<string>("document.activeElement.ariaLabel ?? document.activeElement.textContent.trim()");
     async function tabTo(name: string): Promise<void> {
-      for (let presses = 0; presses < 40 && (await focused()) !== name; presses++) await page.keyboard.press("Tab");
+      for (let presses = 0; presses < 60 && (await focused()) !== name; presses++) await page.keyboard.press("Tab");
       expect(await focused()).toBe(name);
     }
     const pressEnter = () => Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
@@ -168,7 +143,14 @@ describe("in Chromium", () => {
     expect(await background()).not.toBe(light);
 
     await page.setViewportSize({ width: 360, height: 740 });
-    for (const path of ["", "functions/echo", "functions/echo/test", "functions/broken/build"]) {
+    for (const path of [
+      "",
+      "functions/echo",
+      "functions/echo/test",
+      "functions/broken/build",
+      "functions/migrate",
+      "jobs/migrate",
+    ]) {
       await page.goto(served.url + path);
       expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
     }
@@ -188,10 +170,11 @@ describe("over HTTP", () => {
     expect(body).toMatch(/^FUNCTION .*\n(.*\n)*hello +node +ready /);
   });
 
-  test("shows a Job's outcome, and none of its Secret's values", async () => {
+  test("shows a Job's outcome and why it failed, and not its result", async () => {
     const pages = [request(""), request("", asBrowser), request("functions/migrate", asBrowser)];
     for (const { body } of await Promise.all(pages)) {
       expect(body).toMatch(/migrate.*failed.*2026-01-02T03:04:05Z/s);
+      expect(body).toContain("Status 503. locked");
       expect(body).not.toContain(SECRET);
     }
   });

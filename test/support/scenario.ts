@@ -10,7 +10,7 @@ import { NEWEST_VERSION, supports } from "../../src/fission/versions";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
-import { logOf } from "../../src/provision/rollout/pods";
+import { logOf } from "../../src/cluster/pods";
 import { Fixture } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
 import { noteCreations } from "./requests";

@@ -169,6 +169,8 @@ test.each<[fission.ConfigureOptions, fission.RouteOptions, string]>([
     { path: "/n/{id:[0-9]{2}}", host: "a.example" },
     "https://a.example/n/{id}",
   ],
+  [{ routerUrl: "http://10.0.0.1:8080" }, { path: "/a", host: "a.example" }, "http://a.example:8080/a"],
+  [{ routerUrl: "http://10.0.0.1:8080" }, { path: "/a", host: "a.example", ingress: true }, "http://a.example/a"],
   [{}, { path: "/a", ingress: { host: "b.example", tlsSecret: "tls" } }, "https://b.example/a"],
 ])("with %j the route %j is at %s", (settings, options, url) => {
   expect(functionIn(newStack(settings)).addRoute(options).url).toBe(url);

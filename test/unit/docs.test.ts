@@ -20,10 +20,10 @@ const PAGES = [
 
 /** What a snippet with no imports of its own may use. */
 const SURROUNDINGS = `import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { TerraformOutput, TerraformResource, TerraformStack, TerraformVariable, Testing } from "cdktf";
+import { App, TerraformOutput, TerraformResource, TerraformStack, TerraformVariable, Testing } from "cdktf";
 import * as fission from "cdktf-fission";
 import { Construct } from "constructs";
-declare const stack: TerraformStack, database: TerraformResource, python: fission.Environment, node: fission.Environment;
+declare const app: App, stack: TerraformStack, database: TerraformResource, python: fission.Environment, node: fission.Environment;
 declare const hello: fission.Function, stable: fission.Function, candidate: fission.Function;
 `;
 

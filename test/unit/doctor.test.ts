@@ -10,14 +10,17 @@ interface Scene {
   /** The variables of Fission's pods. */
   readonly env?: object[];
   readonly queueKinds?: string[];
+  /** More answers, by the last part of their path. */
+  readonly more?: Record<string, object>;
   /** Collections that answer with this status. */
   readonly refuses?: Record<string, number>;
 }
 
+const list = (items: object[]) => ({ items, metadata: {} });
+
 /** The checks that are not ok. */
-async function problems({ denies, env = [], queueKinds = [], refuses = {} }: Scene): Promise<Check[]> {
+async function problems({ denies, env = [], queueKinds = [], refuses = {}, more = {} }: Scene): Promise<Check[]> {
   const pod = readyPod("fission", { image: "fission-bundle:v1.27.0", env });
-  const list = (items: object[]) => ({ items, metadata: {} });
   const objects: Record<string, object> = {
     version: { gitVersion: "v1.33.0" },
     v1: { resources: Object.values(KINDS).map(({ plural }) => ({ name: plural })) },
@@ -27,11 +30,21 @@ async function problems({ denies, env = [], queueKinds = [], refuses = {} }: Sce
     messagequeuetriggers: list(
       queueKinds.map((mqtkind) => ({ metadata: { name: `by-${mqtkind}` }, spec: { mqtkind } })),
     ),
+    ...{
+      canaryconfigs: list([]),
+      httptriggers: list([]),
+      functions: list([]),
+      "mqtrigger-keda": {},
+      "mqtrigger-kafka": {},
+    },
+    ...more,
   };
   const { url } = await serve(async (request, response) => {
     const last = request.url!.split("?")[0].split("/").at(-1)!;
     if (refuses[last]) return void response.writeHead(refuses[last]).end("{}");
     const review: any = request.method === "POST" && (await json(request));
+    if (!review && !objects[last])
+      return void response.writeHead(404).end(JSON.stringify({ kind: "Status", details: { name: last } }));
     response.end(
       JSON.stringify(review ? { status: { allowed: !denies?.(review.spec.resourceAttributes) } } : objects[last]),
     );
@@ -89,4 +102,25 @@ test.each<[string, Scene]>([
   ["the kind is not served", { env: SIGNED, refuses: { messagequeuetriggers: 404 } }],
 ])("queues give no warning when %s", async (_what, scene) => {
   expect(await problems(scene)).toEqual([]);
+});
+
+test("objects that do nothing without a Helm value are named, with that value", async () => {
+  const one = (name: string, spec: object) => list([{ metadata: { name }, spec }]);
+  const more = {
+    canaryconfigs: one("slow-start", {}),
+    httptriggers: one("edge", { routeConfig: { provider: "gateway" } }),
+    functions: one("adder", { tool: { description: "Adds" } }),
+    servicemonitors: list([]),
+  };
+  const found = (await problems({ more })).map(({ status, detail, fix }) => `${status}: ${detail}. ${fix}`);
+  expect(found).toEqual([
+    expect.stringMatching(/^failed: .*slow-start\. Set canaryDeployment.enabled/),
+    expect.stringMatching(/^failed: .*edge\. Set gatewayAPI.enabled/),
+    expect.stringMatching(/^failed: .*adder\. Set mcp.enabled.*mcp.allowInsecure/),
+    expect.stringMatching(/^unknown: .*Set serviceMonitor.enabled/),
+  ]);
+  const router = { spec: { template: readyPod("router", { env: [{ name: "GATEWAY_API_ENABLED", value: "true" }] }) } };
+  expect(await problems({ more: { ...more, router, canaryconfig: {}, mcp: {}, servicemonitors: list([{}]) } })).toEqual(
+    [],
+  );
 });

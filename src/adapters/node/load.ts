@@ -21,7 +21,12 @@ function intercept({ listener }: Adapted): void {
     // The user's code may run servers too. The local cluster's runtime has no port.
     if ((request.socket.localPort ?? RUNTIME_PORT) !== RUNTIME_PORT) return;
     const [runtime] = server.listeners("request") as RequestListener[];
-    server.removeAllListeners("request").on("request", listener(runtime!));
+    const adapted = listener(runtime!);
+    server.removeAllListeners("request").on("request", (request, response) => {
+      // A warm-up. The runtime would answer 400, which Fission counts as an error.
+      if (request.url === "/v2/specialize" && request.headers["x-fission-timer-name"]) response.writeHead(204).end();
+      else adapted(request, response);
+    });
     queueMicrotask(() => diagnostics.unsubscribe(CHANNEL, onRequest));
   };
   diagnostics.subscribe(CHANNEL, onRequest);

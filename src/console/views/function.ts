@@ -1,13 +1,17 @@
 import type { FunctionSummary } from "../../cluster/inventory";
 import { html, type Html } from "../html";
+import { lastRun } from "./job";
 import { functionHref, layout, type Place } from "./layout";
-import { buildBadge, lastRun, notice } from "./parts";
-import { triggerList } from "./triggers";
+import { notice, problemCard, stateBadge } from "./parts";
+import { defaultButton } from "./test";
+import { PAUSE_NOTE, triggerList } from "./triggers";
 
 const TABS = {
   source: { title: "Source", path: "" },
   build: { title: "Build log", path: "/build" },
+  log: { title: "Log", path: "/log" },
   test: { title: "Test", path: "/test" },
+  traffic: { title: "Traffic", path: "/traffic" },
   invocations: { title: "Invocations", path: "/invocations" },
 } as const;
 
@@ -28,11 +32,13 @@ export function functionPage(place: Place, fn: FunctionSummary, warnings: string
         >${title}</a
       >`,
   );
+  const buildLogLink =
+    fn.problem?.stage === "build" && html`<a href="${functionHref(place, fn.name)}/build">The whole log</a>`;
   return layout(place, `${title} · ${TABS[current].title}`, [
     html`<a class="back" href="${place.root}/">← Functions</a>
       <div class="title">
         <h1>${title}</h1>
-        ${buildBadge(fn.build)}
+        ${stateBadge(fn.state)}
       </div>
       <dl class="details">
         ${facts.map(
@@ -44,9 +50,13 @@ export function functionPage(place: Place, fn: FunctionSummary, warnings: string
         )}
       </dl>`,
     warnings.map((warning) => notice("busy", warning)),
+    // The Build log page has the rest of a failed build.
+    fn.problem && (current !== "build" || fn.problem.stage !== "build") && problemCard(fn.problem, buildLogLink),
+    current === "test" && defaultButton(),
     (fn.job ?? fn.triggers.length > 0) &&
       html`<section class="card padded" aria-label="Triggers">
-        ${fn.job && lastRun(fn.job)}${triggerList(place, fn.triggers, fn.name)}
+        ${fn.job && lastRun(place, fn.job)}${triggerList(place, fn.triggers, { owner: fn.name, keepsTestForm: current === "test" })}
+        ${fn.triggers.some(({ paused }) => paused) && PAUSE_NOTE}
       </section>`,
     html`<nav class="tabs" aria-label="Function">${tabs}</nav>`,
     panel,

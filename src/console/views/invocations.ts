@@ -1,7 +1,8 @@
-import type { Invocation } from "../../cluster/invocations";
+import type { Invocation } from "../../cluster/local-records";
+import { formatDuration } from "../../cluster/traffic/report";
 import { html, type Html } from "../html";
 import { functionHref, type Place } from "./layout";
-import { empty, formatDuration, statusBadge, timeAgo } from "./parts";
+import { empty, statusBadge, timeAgo } from "./parts";
 
 export function invocationsPanel(place: Place, invocations: Invocation[] | undefined): Html {
   if (!invocations) return empty("Only the local cluster records invocations.");
@@ -13,13 +14,14 @@ export function invocationsPanel(place: Place, invocations: Invocation[] | undef
         <td><a href="${functionHref(place, call.function)}/invocations">${call.function}</a></td>
         <td class="request">
           <code><b>${call.method}</b> ${call.path}</code>
+          <small>from ${call.source}</small>
         </td>
         <td class="number">${formatDuration(call.durationMs)}</td>
         <td class="number">${timeAgo(call.at)}</td>
       </tr>`,
   );
   return html`<div class="card">
-    <table aria-label="Invocations">
+    <table class="invocations" aria-label="Invocations">
       <thead>
         <tr>
           <th>Status</th>

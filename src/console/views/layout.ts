@@ -47,12 +47,12 @@ export function layout({ root, context, namespace }: Place, title: string, conte
     </html>`;
 }
 
-export function errorPage(place: Place, message: string): Html {
+export function errorPage(place: Place, message: string, back: string): Html {
   return layout(
     place,
     "Error",
     html`<h1>That did not work</h1>
       ${notice("bad", message)}
-      <p><a href="${place.root}/">Back to the functions</a></p>`,
+      <p><a href="${place.root}${back}">${back === "/" ? "Back to the functions" : "Go back"}</a></p>`,
   );
 }

@@ -1,14 +1,20 @@
-import type { FunctionSummary, Inventory } from "../../cluster/inventory";
+import type { FirstBuild, FunctionSummary, Inventory } from "../../cluster/inventory";
 import { jobsWithoutFunction, triggersWithoutFunction } from "../../cluster/inventory-text";
-import type { Invocation } from "../../cluster/invocations";
+import type { Invocation } from "../../cluster/local-records";
+import type { JobSummary } from "../../cluster/jobs";
+import { type Problem, runProblemOf } from "../../cluster/standing";
+import { triggerStateOf } from "../../cluster/triggers";
 import { html, type Content, type Html } from "../html";
 import { invocationsPanel } from "./invocations";
+import { lastRun } from "./job";
 import { functionHref, layout, type Place } from "./layout";
-import { buildBadge, empty, lastRun, notice } from "./parts";
-import { triggerList } from "./triggers";
+import { empty, notice, stateBadge } from "./parts";
+import { PAUSE_NOTE, triggerList } from "./triggers";
 
 const PAGE_SIZE = 50;
 const RECENT_INVOCATIONS = 10;
+
+type Row = FunctionSummary | FirstBuild;
 
 export interface OverviewView {
   readonly filter: string;
@@ -27,14 +33,14 @@ export function overviewPage(
     html`<div class="heading">
       <div>
         <h1>Functions</h1>
-        <p class="muted">${tally(inventory)}</p>
+        <p class="muted">${tally(inventory)} · <a href="${place.root}/traffic">Traffic</a></p>
       </div>
       <form role="search" action="${place.root}/">
         <input
           type="search"
           name="filter"
           value="${view.filter}"
-          placeholder="Name, runtime or path"
+          placeholder="Name, state, runtime or URL"
           aria-label="Filter"
         />
         <button>Filter</button>
@@ -42,11 +48,12 @@ export function overviewPage(
     </div>`,
     inventory.warnings.map((warning) => notice("busy", warning)),
     functionList(place, inventory, view),
+    inventory.triggers.some(({ paused }) => paused) && PAUSE_NOTE,
     otherJobs.length > 0 &&
       section(
         "Other Jobs",
         html`<ul class="card functions">
-          ${otherJobs.map((job) => html`<li><span class="name">${job.name}</span>${lastRun(job)}</li>`)}
+          ${otherJobs.map((job) => otherJobItem(place, job))}
         </ul>`,
       ),
     strayTriggers.length > 0 &&
@@ -65,23 +72,25 @@ function section(title: string, content: Content): Html {
   </section>`;
 }
 
-function tally({ functions, triggers }: Inventory): string {
+function tally({ functions, firstBuilds, triggers }: Inventory): string {
   const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
   const paused = triggers.filter((trigger) => trigger.paused).length;
-  const failed = functions.filter((fn) => fn.build === "failed").length;
+  const failed = [...functions, ...firstBuilds].filter(({ problem }) => problem).length;
   return [
     count(functions.length, "function"),
     count(triggers.length, "trigger"),
     paused > 0 && `${paused} paused`,
-    failed > 0 && count(failed, "failed build"),
+    failed > 0 && `${failed} broken`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
-function functionList(place: Place, { functions, namespace }: Inventory, view: OverviewView): Content {
-  if (functions.length === 0) return empty(`No functions in namespace "${namespace}". Deploy a stack, then reload.`);
-  const matching = functions.filter((fn) => matches(fn, view.filter));
+function functionList(place: Place, { functions, firstBuilds, namespace }: Inventory, view: OverviewView): Content {
+  // What is broken comes first, so that it is not on a later page.
+  const rows: Row[] = [...firstBuilds, ...functions].sort((a, b) => Number(!a.problem) - Number(!b.problem));
+  if (rows.length === 0) return empty(`No functions in namespace "${namespace}". Deploy a stack, then reload.`);
+  const matching = rows.filter((row) => matches(row, view.filter));
   if (matching.length === 0) return empty(`No function matches "${view.filter}".`);
 
   const pages = Math.ceil(matching.length / PAGE_SIZE);
@@ -90,7 +99,7 @@ function functionList(place: Place, { functions, namespace }: Inventory, view: O
     html`<a href="${place.root}/?filter=${encodeURIComponent(view.filter)}&page=${to}">${text}</a>`;
   return [
     html`<ul class="card functions" aria-label="Functions">
-      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((fn) => functionItem(place, fn))}
+      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((row) => ("triggers" in row ? functionItem(place, row) : firstBuildItem(place, row)))}
     </ul>`,
     pages > 1 &&
       html`<nav class="pages" aria-label="Pages">
@@ -100,20 +109,49 @@ function functionList(place: Place, { functions, namespace }: Inventory, view: O
   ];
 }
 
-function matches({ name, runtime, triggers }: FunctionSummary, filter: string): boolean {
-  const texts = [name, runtime, ...triggers.flatMap((trigger) => [trigger.name, trigger.description])];
-  return texts.some((text) => text.toLowerCase().includes(filter.trim().toLowerCase()));
+function matches(row: Row, filter: string): boolean {
+  const { name, state, problem, runtime, job, triggers = [] } = row as FirstBuild & Partial<FunctionSummary>;
+  const texts = [
+    ...[name, state, problem?.summary, runtime, job?.name, job?.outcome],
+    ...triggers.flatMap((trigger) => [trigger.name, trigger.description, trigger.url, triggerStateOf(trigger)]),
+  ];
+  return texts.some((text) => text?.toLowerCase().includes(filter.trim().toLowerCase()));
 }
 
-function functionItem(place: Place, { name, runtime, build, triggers, job }: FunctionSummary): Html {
+function problemLine(problem: Problem | undefined, href: string, linkText: string): Content {
+  return problem && html`<p class="why">${problem.summary} <a href="${href}">${linkText}</a></p>`;
+}
+
+function functionItem(place: Place, { name, runtime, state, problem, triggers, job }: FunctionSummary): Html {
+  const href = functionHref(place, name);
   return html`<li>
     <div>
-      <a class="name" href="${functionHref(place, name)}">${job?.name ?? name}</a>
-      <p class="facts">${buildBadge(build)}<span>${runtime}</span></p>
+      <a class="name" href="${href}">${job?.name ?? name}</a>
+      <p class="facts">${stateBadge(state)}<span>${runtime}</span></p>
     </div>
     <div>
-      ${job && lastRun(job)}${triggers.length > 0 && triggerList(place, triggers, name)}
+      ${problem?.stage === "build" ? problemLine(problem, `${href}/build`, "Build log") : problemLine(problem, href, "Details")}
+      ${job && lastRun(place, job)}${triggers.length > 0 && triggerList(place, triggers, { owner: name })}
       ${!job && triggers.length === 0 && html`<span class="muted">No triggers</span>`}
     </div>
+  </li>`;
+}
+
+function firstBuildItem({ root }: Place, { name, state, problem }: FirstBuild): Html {
+  const href = `${root}/builds/${encodeURIComponent(name)}`;
+  return html`<li>
+    <div>
+      <a class="name" href="${href}">${name}</a>
+      <p class="facts">${stateBadge(state)}<span>not deployed</span></p>
+    </div>
+    <div>${problemLine(problem, href, "Build log")}</div>
+  </li>`;
+}
+
+function otherJobItem(place: Place, job: JobSummary): Html {
+  const problem = runProblemOf(job);
+  return html`<li>
+    <span class="name">${job.name}</span>
+    <div>${problem && html`<p class="why">${problem.summary}</p>`}${lastRun(place, job)}</div>
   </li>`;
 }

@@ -1,39 +1,38 @@
 /** Small pieces that several pages use. */
-import type { BuildState } from "../../cluster/builds";
-import { BUILD_WORDS } from "../../cluster/inventory-text";
-import type { JobSummary } from "../../cluster/jobs";
+import type { Problem, State } from "../../cluster/standing";
 import { html, type Content, type Html } from "../html";
 
 export type Tone = "good" | "busy" | "bad" | "quiet";
 
-const BUILD_TONES: Record<BuildState, Tone> = {
-  none: "good",
-  succeeded: "good",
+const TONES: Record<State, Tone> = {
+  ready: "good",
+  built: "good",
   pending: "busy",
-  running: "busy",
+  building: "busy",
   failed: "bad",
-  missing: "bad",
+  "no package": "bad",
+  "cannot load": "bad",
+  "new build failed": "bad",
+  "run failed": "bad",
 };
-
-const JOB_TONES: Partial<Record<JobSummary["outcome"], Tone>> = { succeeded: "good", running: "busy", failed: "bad" };
 
 export function badge(tone: Tone, text: Content): Html {
   return html`<span class="badge ${tone}">${text}</span>`;
 }
 
-export function buildBadge(state: BuildState): Html {
-  return badge(BUILD_TONES[state], BUILD_WORDS[state]);
+export function stateBadge(state: State): Html {
+  return badge(TONES[state], state);
 }
 
 export function statusBadge(status: number, text = ""): Html {
   return badge(status >= 500 ? "bad" : status >= 400 ? "busy" : "good", `${status} ${text}`.trim());
 }
 
-/** A Job's result and error are values of a Secret, so they are never shown. */
-export function lastRun({ outcome, finishedAt }: JobSummary): Html {
-  return html`<p class="run">
-    <span class="kind">job</span>${badge(JOB_TONES[outcome] ?? "quiet", outcome)}${finishedAt && timeAgo(finishedAt)}
-  </p>`;
+export function problemCard({ summary, detail }: Problem, more?: Html | false): Html {
+  return html`<section class="card problem bad" aria-label="Problem">
+    <p><b>${summary}</b> ${more}</p>
+    ${textBlock("Cause", detail)}
+  </section>`;
 }
 
 export function notice(tone: Tone, text: string): Html {
@@ -59,8 +58,4 @@ export function timeAgo(isoTime: string): Html {
   const [unit, length] = units.find(([, size]) => seconds >= size) ?? ["s", 1];
   const text = Number.isNaN(seconds) ? isoTime : `${Math.floor(seconds / length)} ${unit} ago`;
   return html`<time datetime="${isoTime}" title="${isoTime}">${text}</time>`;
-}
-
-export function formatDuration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }

@@ -15,11 +15,13 @@ export function sourcePanel(place: Place, fn: FunctionSummary, source: Source, c
   const { files } = source;
   if (files.length === 0) return empty(source.notice ?? "The package has no files.");
   const shown = chosenPath ? files.find((file) => file.path === chosenPath) : mainFile(files, fn.entrypoint);
+  // The fragment keeps the list in view, and the focus on it.
   const links = files.map(
-    (file) =>
+    (file, index) =>
       html`<li>
         <a
-          href="${functionHref(place, fn.name)}?file=${encodeURIComponent(file.path)}"
+          id="file-${index}"
+          href="${functionHref(place, fn.name)}?file=${encodeURIComponent(file.path)}#file-${index}"
           aria-current="${file === shown ? "page" : "false"}"
           ><span>${file.path}</span>${file.binary && html`<small>binary</small>`}</a
         >

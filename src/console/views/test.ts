@@ -1,21 +1,33 @@
+import { randomUUID } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
 import { formatSize } from "../../bytes";
 import type { FunctionSummary } from "../../cluster/inventory";
+import { formatDuration } from "../../cluster/traffic/report";
 import { type Html, html } from "../html";
-import { RESPONSE_LIMIT_BYTES, type TestForm, type TestResponse } from "../test-request";
+import type { TestState } from "../test-bench";
+import { RESPONSE_LIMIT_BYTES, type TestForm, type TestOutcome } from "../test-request";
 import { functionHref, type Place } from "./layout";
-import { empty, formatDuration, notice, statusBadge, textBlock } from "./parts";
+import { empty, notice, statusBadge, textBlock } from "./parts";
+
+export const TEST_FORM = "test";
 
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+
+/** Enter in a field presses the form's first button in the page, which would be a trigger's Pause. */
+export function defaultButton(): Html {
+  return html`<button class="unseen" form="${TEST_FORM}" tabindex="-1" aria-hidden="true"></button>`;
+}
 
 export function testPanel(
   place: Place,
   fn: FunctionSummary,
-  form: TestForm = blankForm(fn),
-  outcome?: TestResponse | Error,
+  { form, outcome }: TestState = { form: blankForm(fn) },
 ): Html {
   const options = METHODS.map((method) => html`<option ${method === form.method && "selected"}>${method}</option>`);
   return html`<div class="test">
-    <form class="card padded" method="post" action="${functionHref(place, fn.name)}/test#response">
+    <form id="${TEST_FORM}" class="card padded" method="post" action="${functionHref(place, fn.name)}/test">
+      <input type="hidden" name="function" value="${fn.name}" />
+      <input type="hidden" name="page" value="${randomUUID()}" />
       <label class="method"
         ><span>Method</span
         ><select name="method">
@@ -25,12 +37,16 @@ export function testPanel(
       <label class="path"
         ><span>Path and query</span><input name="path" value="${form.path}" spellcheck="false"
       /></label>
-      ${textArea("Headers", "headers", 3, "Content-Type: application/json", form.headers)}
-      ${textArea("Body", "body", 6, "", form.body)}
-      <p class="muted">This calls the deployed function for real, even while its triggers are paused.</p>
+      ${textArea("Headers, as Name: value", "headers", 3, form.headers)} ${textArea("Body", "body", 6, form.body)}
+      <p class="muted">
+        This calls the deployed function for real, even while its triggers are paused. JSON goes as application/json,
+        unless you set a Content-Type.
+      </p>
       <button class="primary">Send request</button>
     </form>
-    <section id="response" class="card file" tabindex="-1" aria-label="Response">${responseView(outcome)}</section>
+    <section id="response" class="card file" tabindex="-1" aria-label="Response">
+      ${responseView(outcome?.result)}${outcome?.lines && logView(outcome.lines)}
+    </section>
   </div>`;
 }
 
@@ -40,12 +56,12 @@ function blankForm({ triggers }: FunctionSummary): TestForm {
 }
 
 /** A browser drops a text area's first line break, so one is added. */
-function textArea(label: string, name: string, rows: number, placeholder: string, text: string): Html {
+function textArea(label: string, name: string, rows: number, text: string): Html {
   // prettier-ignore
-  return html`<label><span>${label}</span><textarea name="${name}" rows="${rows}" placeholder="${placeholder}" spellcheck="false">${`\n${text}`}</textarea></label>`;
+  return html`<label><span>${label}</span><textarea name="${name}" rows="${rows}" spellcheck="false">${`\n${text}`}</textarea></label>`;
 }
 
-function responseView(outcome: TestResponse | Error | undefined): Html {
+function responseView(outcome: TestOutcome["result"] | undefined): Html {
   if (!outcome) return empty("The response appears here.");
   if (outcome instanceof Error) return notice("bad", outcome.message);
   const { status, statusText, durationMs, size, headers, text, truncated } = outcome;
@@ -58,4 +74,12 @@ function responseView(outcome: TestResponse | Error | undefined): Html {
       <summary>Headers</summary>
       ${textBlock("Response headers", headers)}
     </details>`;
+}
+
+function logView(lines: readonly string[]): Html {
+  const label = "Logged during the call";
+  return html`<details ${lines.length > 0 && "open"}>
+    <summary>${label}</summary>
+    ${lines.length > 0 ? textBlock(label, stripVTControlCharacters(lines.join("\n"))) : empty("Nothing.")}
+  </details>`;
 }

@@ -7,7 +7,7 @@ import type { Change } from "./change";
 import { carriesCalls, NAMESPACE_DELETED, OwnerChanges, UNEXPLAINED, wordOf } from "./declared";
 import { objectBefore, routeName } from "./objects";
 
-const STACK_STEP = /^terraform_data\.(\w+_)?(claims|sweep)-fission/;
+const STACK_STEP = /^terraform_data\.(\w+_)?(claims|paused|sweep)-fission/;
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {

@@ -67,7 +67,11 @@ export class Deployer {
     // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
     const all = await synthesize({ ...this.options, outdir, env, mootWarnings: ["split-cluster"] }).finally(report);
     this.declared = all.map(({ name }) => name);
-    const stacks = choose(all, stackNames);
+    // The local cluster has its Fission.
+    const stacks = choose(all, stackNames).filter(({ name, description }) => {
+      if (description.installations.length > 0) this.options.log(`Skipping stack ${name}, which installs Fission`);
+      return description.installations.length === 0;
+    });
     const redirection = {
       kubeconfigPath: this.cluster.kubeconfigPath,
       stackNames: stacks.map(({ name }) => name),

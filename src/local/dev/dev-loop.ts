@@ -24,7 +24,8 @@ const SECOND_LOOK_MS = 80;
 
 export interface DevLoopOptions extends DeployerOptions {
   readonly error: Log;
-  readonly onDeployed: (outputs: Record<string, string>) => Promise<void>;
+  /** After each deploy. One that failed has no outputs. */
+  readonly onDeployed: (outputs?: Record<string, string>) => Promise<void>;
 }
 
 /** Deploys the app, then follows edits: function code goes straight to the cluster, and the rest through Terraform. */
@@ -106,6 +107,7 @@ export class DevLoop {
     this.isDeployed = false;
     this.lastError = undefined;
     this.edited.clear();
+    let outputs: Record<string, string> | undefined;
     try {
       const { app } = readProjectSettings(project);
       // These count as the app even if a Package is made of the whole project.
@@ -113,14 +115,15 @@ export class DevLoop {
       seedFiles.forEach((file) => this.watch(path.resolve(project, file)));
       const stacks = await this.deployer.prepare((file) => this.watch(file)).finally(() => this.passOverAppOutputs());
       this.follow(stacks);
-      const outputs = await this.deployer.apply(stacks);
+      outputs = await this.deployer.apply(stacks);
       await this.cluster.codeOverrides.clear();
       this.isDeployed = true;
-      await onDeployed(outputs);
     } catch (error) {
       this.report(error);
     }
-    if (!this.options.signal.aborted) log("Watching for edits. Press Ctrl-C to stop.");
+    if (this.options.signal.aborted) return;
+    await onDeployed(outputs).catch((error: unknown) => this.report(error));
+    log("Watching for edits. Press Ctrl-C to stop.");
   }
 
   private async passOverAppOutputs(): Promise<void> {

@@ -3,6 +3,7 @@ import { LocalCode } from "../../archive/local-code";
 import type { Reading } from "../../archive/reading";
 import type { CodeSource } from "../../archive/source";
 import { isUsable } from "../../cluster/builds";
+import type { FissionPackage } from "../../cluster/functions";
 import { LABELS } from "../../fission/labels";
 import { CONVENTIONS } from "../../fission/languages";
 import type { DescribedPackage } from "../../stack-description";
@@ -41,13 +42,22 @@ export class LiveCode {
   /** Serves the files as they are now, if they have changed and the Package is deployed. */
   async serve({ api, codeOverrides }: LocalCluster): Promise<Outcome> {
     const { name, namespace } = this.origin;
-    const { code, isAsDeployed } = this.read();
+    const deployed = async (): Promise<FissionPackage[]> =>
+      (await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` })).filter(isUsable);
+    let code: LocalCode, isAsDeployed: boolean;
+    try {
+      ({ code, isAsDeployed } = this.read());
+    } catch (error) {
+      // So that undoing the edit counts as a save too.
+      this.forget();
+      for (const pkg of await deployed()) codeOverrides.refuse(pkg, error);
+      throw error;
+    }
     if (code.shippedHash === this.hash) return "unchanged";
     this.hash = code.shippedHash;
     // An archive that the user built, or a bare file, has no folder to serve.
     if (!isAsDeployed || code.bareFile) return "needs deploy";
-    const packages = await api.list("Package", { namespace, labelSelector: `${LABELS.package}=${name}` });
-    const served = packages.filter(isUsable);
+    const served = await deployed();
     for (const pkg of served) await codeOverrides.set(pkg, code.files);
     return served.length > 0 ? "served" : "unchanged";
   }

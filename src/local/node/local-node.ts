@@ -16,6 +16,8 @@ export interface PodDescription extends ObjectRef, Pick<Metadata, "labels" | "an
   readonly containers: V1Container[];
   /** @default running */
   readonly state?: Json<V1ContainerState>;
+  /** It runs, and fails its readiness probe. */
+  readonly isUnready?: boolean;
 }
 
 export interface PodHooks {
@@ -61,7 +63,7 @@ export class LocalNode {
   /** Creates the Pod of a process that has already started. */
   async publish(description: PodDescription, sandbox: Sandbox & PodHooks): Promise<void> {
     const { api } = this.context;
-    const { containers, state = { running: { startedAt: timestamp() } }, ...metadata } = description;
+    const { containers, state = { running: { startedAt: timestamp() } }, isUnready, ...metadata } = description;
     const account = { name: SERVICE_ACCOUNT, namespace: metadata.namespace };
     await api.create("ServiceAccount", { metadata: account }).catch(ignoring("conflict"));
     this.attach(metadata, sandbox);
@@ -75,15 +77,15 @@ export class LocalNode {
         containers,
       },
     });
-    await this.report(pod, state);
+    await this.report(pod, state, isUnready);
   }
 
   /** Writes the status of a Pod whose containers are all in `state`. */
-  async report(pod: Stored<"Pod">, state: Json<V1ContainerState>): Promise<void> {
-    const ready = state.running !== undefined;
+  async report(pod: Stored<"Pod">, state: Json<V1ContainerState>, isUnready = false): Promise<void> {
+    const ready = state.running !== undefined && !isUnready;
     const ended = state.terminated && (state.terminated.exitCode === 0 ? "Succeeded" : "Failed");
     const status: Json<V1PodStatus> = {
-      phase: ended ?? (ready ? "Running" : "Pending"),
+      phase: ended ?? (state.running ? "Running" : "Pending"),
       hostIP: LOOPBACK,
       podIP: LOOPBACK,
       startTime: pod.metadata.creationTimestamp,

@@ -2,11 +2,13 @@
 import { randomBytes } from "node:crypto";
 import type { V1Container } from "@kubernetes/client-node";
 import { ignoring } from "../../cluster/errors";
-import { RECORDER } from "../../cluster/invocations";
+import { RECORDER } from "../../cluster/local-records";
 import {
+  EXECUTOR_LABELS,
   EXECUTOR_PORT,
   FUNCTION_SERVICES_VARIABLE,
   INTERNAL_ROUTER_PORT,
+  METRICS_PORT,
   ROUTER_LABELS,
   ROUTER_PORT,
   STORAGE_LABELS,
@@ -24,7 +26,7 @@ export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
 const COMPONENT_LABELS = {
   router: ROUTER_LABELS,
   storagesvc: STORAGE_LABELS,
-  executor: { svc: "executor" },
+  executor: EXECUTOR_LABELS,
   buildermgr: { svc: "buildermgr" },
   timer: { svc: "timer" },
   kubewatcher: { svc: "kubewatcher" },
@@ -40,7 +42,10 @@ export interface Ports {
   readonly internalRouter?: number;
   readonly storage: number;
   readonly executor: number;
-  readonly invocations: number;
+  readonly routerMetrics: number;
+  readonly executorMetrics: number;
+  /** A socket file. */
+  readonly recorder: string;
 }
 
 export function releaseOf(version: string): string {
@@ -96,14 +101,20 @@ export async function publishEndpoints(
   { api, version }: Context,
   node: LocalNode,
   ports: Ports,
+  executorLog: PodLog,
 ): Promise<ServicePorts> {
   const namespace = FISSION_NAMESPACE;
-  const pod = (name: string, labels: Record<string, string>, forwarded: Record<number, number>): Promise<void> => {
+  const pod = (
+    name: string,
+    labels: Record<string, string>,
+    forwarded: Record<number, number | string>,
+    log = new PodLog(),
+  ): Promise<void> => {
     const container = {
       ...containerOf(name, version),
       ports: Object.keys(forwarded).map((port) => ({ containerPort: Number(port) })),
     };
-    return node.publish({ name, namespace, labels, containers: [container] }, { log: new PodLog(), ports: forwarded });
+    return node.publish({ name, namespace, labels, containers: [container] }, { log, ports: forwarded });
   };
   const service = (name: string, component: Component, port: number, targetPort: number): Promise<unknown> => {
     const labels = COMPONENT_LABELS[component];
@@ -112,10 +123,19 @@ export async function publishEndpoints(
   };
   const internal: Record<number, number> = ports.internalRouter ? { [INTERNAL_ROUTER_PORT]: ports.internalRouter } : {};
   await Promise.all([
-    pod("router", COMPONENT_LABELS.router, { [ROUTER_PORT]: ports.router, ...internal }),
+    pod("router", COMPONENT_LABELS.router, {
+      [ROUTER_PORT]: ports.router,
+      [METRICS_PORT]: ports.routerMetrics,
+      ...internal,
+    }),
     pod("storagesvc", COMPONENT_LABELS.storagesvc, { [STORAGE_PORT]: ports.storage }),
-    pod("executor", COMPONENT_LABELS.executor, { [EXECUTOR_PORT]: ports.executor }),
-    pod("local", { application: RECORDER.application }, { [RECORDER.port]: ports.invocations }),
+    pod(
+      "executor",
+      COMPONENT_LABELS.executor,
+      { [EXECUTOR_PORT]: ports.executor, [METRICS_PORT]: ports.executorMetrics },
+      executorLog,
+    ),
+    pod("local", { application: RECORDER.application }, { [RECORDER.port]: ports.recorder }),
     service("router", "router", 80, ROUTER_PORT),
     service("storagesvc", "storagesvc", 80, STORAGE_PORT),
     service("executor", "executor", 80, EXECUTOR_PORT),

@@ -1,8 +1,11 @@
 import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { type ArchiveFile, contentOf } from "../../archive/files";
-import type { Stored } from "../../cluster/objects";
+import type { Edit, EditedFile } from "../../cluster/local-records";
+import type { ObjectRef, Stored } from "../../cluster/objects";
+import { messageOf } from "../../user-error";
 import type { Context } from "../context";
+import { keyOf } from "../control-plane/objects";
 import { findHostRuntime } from "../hosts/runtimes";
 import { runBuildCommand } from "./builder";
 import type { ExecutorStandIn } from "./executor";
@@ -14,6 +17,16 @@ type Package = Stored<"Package">;
 interface Installed {
   readonly code: SharedCode;
   readonly added: readonly string[];
+}
+
+/** A Package whose code has been saved since it was deployed. */
+interface Saved {
+  readonly pkg: Package;
+  outcome: Omit<Edit, "package">;
+  /** Of the last build that succeeded, which a save that needs none leaves standing. */
+  builtLog?: string;
+  /** What serves, unless every save has failed. */
+  files?: readonly EditedFile[];
 }
 
 async function writeFiles(files: readonly ArchiveFile[], directory: string): Promise<void> {
@@ -31,7 +44,8 @@ async function writeFiles(files: readonly ArchiveFile[], directory: string): Pro
 export class CodeOverrides {
   /** By Package uid. */
   private readonly installed = new Map<string, Installed>();
-  private readonly overridden = new Map<string, Package>();
+  /** By namespace and name. */
+  private readonly saved = new Map<string, Saved>();
 
   constructor(
     private readonly context: Context,
@@ -41,13 +55,35 @@ export class CodeOverrides {
 
   /** Throws the build's log if the files need a build and it fails. The old code then goes on serving. */
   async set(pkg: Package, files: readonly ArchiveFile[]): Promise<void> {
-    const prepared = await this.fetcher.prepare((target) => this.assemble(pkg, files, target));
+    const saved = this.savedOf(pkg);
+    // Read once, since the files on disk may change again.
+    const served = files.map((file) => ({ path: file.path, base64: contentOf(file).toString("base64") }));
+    const prepared = await this.fetcher
+      .prepare((target) => this.assemble(pkg, files, target))
+      .catch((error: unknown) => {
+        this.refuse(pkg, error);
+        throw error;
+      });
+    Object.assign(saved, { files: served, outcome: { state: "succeeded", log: saved.builtLog } });
     const previous = this.fetcher.overrides.get(pkg.metadata.uid);
     this.fetcher.overrides.set(pkg.metadata.uid, new SharedCode(Promise.resolve(prepared)).hold());
-    this.overridden.set(pkg.metadata.uid, pkg);
     this.executor.recycleUsersOf(pkg.metadata);
     this.executor.preload(pkg.metadata);
     await previous?.release();
+  }
+
+  /** Notes that a save could not be made into code to serve. */
+  refuse(pkg: Package, error: unknown): void {
+    this.savedOf(pkg).outcome = { state: "failed", log: messageOf(error) };
+  }
+
+  editsIn(namespace: string): Edit[] {
+    const own = [...this.saved.values()].filter(({ pkg }) => pkg.metadata.namespace === namespace);
+    return own.map(({ pkg, outcome }) => ({ package: pkg.metadata.name, ...outcome }));
+  }
+
+  filesOf(pkg: ObjectRef): readonly EditedFile[] | undefined {
+    return this.saved.get(keyOf(pkg))?.files;
   }
 
   /** Goes back to the code that the Packages hold. */
@@ -55,9 +91,15 @@ export class CodeOverrides {
     const held = [...this.fetcher.overrides.values(), ...[...this.installed.values()].map(({ code }) => code)];
     this.fetcher.overrides.clear();
     this.installed.clear();
-    for (const { metadata } of this.overridden.values()) this.executor.recycleUsersOf(metadata);
-    this.overridden.clear();
+    for (const { pkg, files } of this.saved.values()) if (files) this.executor.recycleUsersOf(pkg.metadata);
+    this.saved.clear();
     await Promise.all(held.map((code) => code.release()));
+  }
+
+  private savedOf(pkg: Package): Saved {
+    const key = keyOf(pkg.metadata);
+    if (!this.saved.has(key)) this.saved.set(key, { pkg, outcome: { state: "succeeded" } });
+    return this.saved.get(key)!;
   }
 
   private async assemble(pkg: Package, files: readonly ArchiveFile[], target: string): Promise<void> {
@@ -80,7 +122,8 @@ export class CodeOverrides {
   private async build(pkg: Package, files: readonly ArchiveFile[], output: string): Promise<void> {
     const source = `${output}.source`;
     await writeFiles(files, source);
-    await runBuildCommand(this.context, pkg, { source, output, signal: this.context.stopping });
+    const saved = Object.assign(this.savedOf(pkg), { outcome: { state: "running", log: "" } });
+    saved.builtLog = await runBuildCommand(this.context, pkg, { source, output, signal: this.context.stopping });
   }
 
   /** The last build's output if the dependency files are as they were then, or else a new build's. */

@@ -1,11 +1,13 @@
 /** The Deployments of pools, builders and functions. The API server judges each write, as it does Fission's. */
-import type { V1Container, V1ContainerState, V1OwnerReference } from "@kubernetes/client-node";
+import type { V1Container, V1OwnerReference } from "@kubernetes/client-node";
 import { ignoring } from "../../cluster/errors";
-import type { Json, ObjectRef, Stored } from "../../cluster/objects";
+import type { ObjectRef, Stored } from "../../cluster/objects";
+import { FETCHER } from "../../fission/workloads";
 import { messageOf } from "../../user-error";
 import type { Context } from "../context";
 import { AT_ONCE, keyOf, ownedBy } from "../control-plane/objects";
-import type { LocalNode } from "../node/local-node";
+import type { Sandbox } from "../node/kubelet";
+import type { LocalNode, PodDescription } from "../node/local-node";
 import { PodLog } from "../node/pod-log";
 import { LoadError } from "./host-pool";
 
@@ -31,12 +33,24 @@ export function runtimeContainerOf({ metadata, spec: { runtime, resources } }: S
   return { name: metadata.name, image: runtime.image, env: runtime.container?.env, resources };
 }
 
-function stateAfter(error: unknown, { spec }: Stored<"Deployment">): Json<V1ContainerState> {
-  const isContainer = spec?.selector.matchLabels?.executorType === "container";
-  if (isContainer && error instanceof LoadError) return { terminated: { exitCode: error.exitCode, reason: "Error" } };
-  return {
-    waiting: { reason: error instanceof StuckPod ? error.reason : "CrashLoopBackOff", message: messageOf(error) },
-  };
+/** A pod that has failed to start. One whose runtime refuses the code runs on, unready, and its fetcher says why. */
+function podAfter(error: unknown, { spec }: Stored<"Deployment">): [Omit<PodDescription, "name">, Sandbox] {
+  const { containers } = spec!.template.spec!;
+  if (!(error instanceof LoadError)) {
+    const waiting = {
+      reason: error instanceof StuckPod ? error.reason : "CrashLoopBackOff",
+      message: messageOf(error),
+    };
+    return [{ containers: containers.slice(0, 1), state: { waiting } }, { log: new PodLog() }];
+  }
+  if (spec?.selector.matchLabels?.executorType === "container")
+    return [{ containers, state: { terminated: { exitCode: error.exitCode, reason: "Error" } } }, { log: error.log }];
+  const [fetcherLog, msg] = [new PodLog(), "error specializing function pod"];
+  fetcherLog.write(JSON.stringify({ msg, error: `${msg}: ${error.message}` }));
+  return [
+    { containers, isUnready: true },
+    { log: error.log, sidecars: new Map([[FETCHER, fetcherLog]]) },
+  ];
 }
 
 /** Nothing runs until it is called, so a Deployment counts as ready unless a rollout is under way or has failed. */
@@ -88,7 +102,7 @@ export class Deployments {
     rollOut: () => Promise<void> | void,
   ): Promise<void> {
     const { api, store } = this.context;
-    const { metadata, spec } = deployment;
+    const { metadata } = deployment;
     const failure = await (async () => rollOut())().catch((error: unknown) => ({ error }));
     if (this.rollouts.get(keyOf(metadata)) !== rollout) return;
     const { namespace, labels } = metadata;
@@ -98,16 +112,15 @@ export class Deployments {
       this.rollouts.delete(keyOf(metadata));
       return this.report(metadata);
     }
-    const { error } = failure;
+    const [description, sandbox] = podAfter(failure.error, deployment);
     const pod = {
       name: `${metadata.name}-${metadata.resourceVersion}-${Date.now().toString(36)}`,
       namespace,
       labels,
       ownerReferences: ownedBy("Deployment", deployment),
-      containers: spec!.template.spec!.containers.slice(0, 1),
-      state: stateAfter(error, deployment),
+      ...description,
     };
-    await this.node.publish(pod, { log: error instanceof LoadError ? error.log : new PodLog() });
+    await this.node.publish(pod, sandbox);
   }
 
   private async report(address: ObjectRef): Promise<void> {

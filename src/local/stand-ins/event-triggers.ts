@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { resourceOf, type Stored } from "../../cluster/objects";
 import { cronProblem, nextFiring } from "../../fission/cron";
 import { DEFAULTS } from "../../fission/defaults";
+import { TIMER_HEADER } from "../../fission/services";
 import type { Context } from "../context";
 import { WATCHED_KINDS } from "./admission-rules";
 import type { Component } from "./chart";
@@ -54,7 +55,7 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
     while (!problem && !signal.aborted) {
       const due = nextFiring(cron, new Date()).getTime();
       while (Date.now() < due) await sleep(Math.min(due - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });
-      publisher.publish({ method, subpath, headers: { "x-fission-timer-name": trigger.metadata.name }, body: "" });
+      publisher.publish({ method, subpath, headers: { [TIMER_HEADER]: trigger.metadata.name }, body: "" });
     }
   });
 

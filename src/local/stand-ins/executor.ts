@@ -12,6 +12,7 @@ import { EnvironmentPools } from "./environment-pools";
 import { FunctionDeployment } from "./function-deployment";
 import type { FunctionPod, FunctionPods, PodTemplate } from "./function-pods";
 import { hasDeployment, limitsOf } from "./limits";
+import type { LoadReports } from "./load-reports";
 import { type Lease, Replicas } from "./replicas";
 import { roundTripFunction } from "./round-trip";
 import type { Tenancy } from "./tenancy";
@@ -41,6 +42,7 @@ export class ExecutorStandIn {
     private readonly pods: FunctionPods,
     private readonly deployments: Deployments,
     private readonly tenancy: Tenancy,
+    private readonly reports: LoadReports,
   ) {
     const { store, version } = context;
     this.pools = new EnvironmentPools(context, deployments, tenancy, (environment) => this.onPoolReplaced(environment));
@@ -71,7 +73,8 @@ export class ExecutorStandIn {
     this.checkServed(fn);
     const deployment = this.deployed.get(fn.metadata.uid)?.deployment;
     if (deployment) return deployment.start(fn);
-    const pod = await this.pods.tryOut(this.takeFromPool(fn), signal).catch((error: unknown) => {
+    const tryOut = (): Promise<FunctionPod> => this.pods.tryOut(this.takeFromPool(fn), signal);
+    const pod = await this.reports.around(fn, tryOut).catch((error: unknown) => {
       if (fn.spec.onceOnly && !supports(this.context.version, "functionServices")) this.crash();
       throw error;
     });
@@ -113,7 +116,7 @@ export class ExecutorStandIn {
     }
     if (!deployed) {
       const replicas = new Replicas(
-        () => this.launch(added),
+        () => this.reports.around(added.fn, () => this.launch(added)),
         () => limitsOf(this.context, added.fn),
       );
       const added: Deployed = { fn, replicas, calledAt: 0 };

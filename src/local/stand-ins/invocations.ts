@@ -1,23 +1,63 @@
-import http from "node:http";
-import type { Invocation } from "../../cluster/invocations";
-import { listen, type Listener } from "../../loopback";
-import { NOT_FOUND, sendJson, sendText, urlOf } from "../servers";
+import type { IncomingMessage } from "node:http";
+import { TOOLS_MANAGER } from "../../cluster/client";
+import type { Invocation } from "../../cluster/local-records";
+import type { Stored } from "../../cluster/objects";
+import { LABELS } from "../../fission/labels";
+import { PRIVATE_PREFIX } from "../../fission/routes";
+import { TIMER_HEADER } from "../../fission/services";
 
-const KEPT_INVOCATIONS = 500;
+/** For each function, so that a busy one cannot push out the calls of another. */
+const KEPT_INVOCATIONS = 200;
 
-/** The latest calls through the router, newest first, for the console. Fission has no such list. */
+export interface Origin {
+  readonly fn: Stored<"Function">;
+  readonly request: IncomingMessage;
+  /** The path and query that the function sees. */
+  readonly target: string;
+  readonly trigger?: Stored<"HTTPTrigger">;
+}
+
+function sourceOf({ fn, request: { headers }, trigger }: Origin): string {
+  if (trigger) return `${isPrivate(trigger) ? "private route" : "route"} ${trigger.metadata.name}`;
+  if (headers[TIMER_HEADER]) return `schedule ${String(headers[TIMER_HEADER])}`;
+  if (headers["x-kubernetes-event-type"]) return "watch";
+  if (headers["user-agent"] === TOOLS_MANAGER) return "invoke or Test";
+  return fn.metadata.labels?.[LABELS.job] ? "Job" : "internal call";
+}
+
+function isPrivate({ spec }: Stored<"HTTPTrigger">): boolean {
+  return spec.prefix?.startsWith(PRIVATE_PREFIX) === true;
+}
+
+/** The latest calls through the router, for the console. Fission has no such list. */
 export class Invocations {
-  private readonly latest: Invocation[] = [];
+  /** By namespace and name, newest first. */
+  private readonly byFunction = new Map<string, Invocation[]>();
 
-  record(invocation: Invocation): void {
-    if (this.latest.unshift(invocation) > KEPT_INVOCATIONS) this.latest.pop();
+  record(origin: Origin, status: number, startedAt: Date): void {
+    const { fn, request, target, trigger } = origin;
+    const { namespace, name } = fn.metadata;
+    const invocation = {
+      namespace,
+      function: name,
+      method: request.method!,
+      // A private route's path is its secret.
+      path: trigger && !isPrivate(trigger) ? request.url! : target,
+      source: sourceOf(origin),
+      status,
+      durationMs: Date.now() - startedAt.getTime(),
+      at: startedAt.toISOString(),
+    };
+    const earlier = this.byFunction.get(`${namespace}/${name}`) ?? [];
+    this.byFunction.set(`${namespace}/${name}`, [invocation, ...earlier.slice(0, KEPT_INVOCATIONS - 1)]);
   }
 
-  listen(): Promise<Listener> {
-    const server = http.createServer((request, response) => {
-      if (urlOf(request).pathname === "/invocations") sendJson(response, 200, this.latest);
-      else sendText(response, 404, NOT_FOUND);
-    });
-    return listen(server);
+  /** Newest first. */
+  latest(namespace: string, name?: string): Invocation[] {
+    const calls = name ? this.byFunction.get(`${namespace}/${name}`) : [...this.byFunction.values()].flat();
+    return (calls ?? [])
+      .filter((call) => call.namespace === namespace)
+      .sort((a, b) => b.at.localeCompare(a.at))
+      .slice(0, KEPT_INVOCATIONS);
   }
 }

@@ -96,14 +96,25 @@ function startClocks(
   return { onProgress: () => void idle?.refresh(), stop };
 }
 
-/** Resolves with the status that the call ended in. */
-export async function proxy(version: string, executor: ExecutorStandIn, call: Call): Promise<number> {
+/** Resolves with the status that the call ended in. `onStatus` gets the one that its caller is sent, once it is known. */
+export async function proxy(
+  version: string,
+  executor: ExecutorStandIn,
+  call: Call,
+  onStatus: (status: number) => void,
+): Promise<number> {
   const { fn, request, response, target, body, editHeaders = (same) => same } = call;
   const requestId = atLeast(version, "1.27") ? String(request.headers["x-fission-request-id"] ?? randomUUID()) : "";
   const idHeader = requestId ? { "x-fission-request-id": requestId } : {};
   const setHeaders = (headers: OutgoingHttpHeaders): void => {
     for (const [name, value] of Object.entries(editHeaders({ ...headers, ...idHeader })))
       response.setHeader(name, value!);
+  };
+  let isReported = false;
+  const report = (status: number): number => {
+    if (!isReported) onStatus(status);
+    isReported = true;
+    return status;
   };
   const fail = ({ status, component, reason }: Failure): number => {
     if (response.headersSent) {
@@ -119,7 +130,7 @@ export async function proxy(version: string, executor: ExecutorStandIn, call: Ca
         status === 504 ? "no response from function before timeout" : "error sending request to function",
       );
     }
-    return status;
+    return report(status);
   };
 
   const abort = new AbortController();
@@ -149,6 +160,7 @@ export async function proxy(version: string, executor: ExecutorStandIn, call: Ca
     else forwardBody(request, outgoing);
     const answered = await Promise.race([once(outgoing, "response"), once(outgoing, "upgrade")]);
     const [answer, tunnel, head] = answered as [IncomingMessage, Socket?, Buffer?];
+    report(answer.statusCode!);
     if (tunnel) {
       clocks.stop();
       await splice(request.socket, answer, tunnel, head!);
@@ -161,7 +173,7 @@ export async function proxy(version: string, executor: ExecutorStandIn, call: Ca
     return response.statusCode;
   } catch {
     const reason = abort.signal.reason as Failure | typeof CLIENT_LEFT | undefined;
-    if (reason === CLIENT_LEFT) return CLIENT_LEFT;
+    if (reason === CLIENT_LEFT) return report(CLIENT_LEFT);
     hasTimedOut = reason !== undefined;
     return fail(reason ?? FAILURES.broken);
   } finally {

@@ -13,7 +13,8 @@ import { handling, NOT_FOUND, sendJson, sendText } from "../servers";
 import { releaseOf } from "./chart";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
 import type { ExecutorStandIn } from "./executor";
-import type { Invocations } from "./invocations";
+import type { Invocations, Origin } from "./invocations";
+import type { Metrics } from "./metrics";
 import { type Call, proxy } from "./proxy";
 import { isActive, type Match, pickTarget, RouteTable } from "./route-table";
 import { isAuthentic } from "./signatures";
@@ -43,7 +44,7 @@ export class Router {
     private readonly context: Context,
     private readonly executor: ExecutorStandIn,
     private readonly tenancy: Tenancy,
-    private readonly invocations: Invocations,
+    private readonly records: { readonly invocations: Invocations; readonly metrics: Metrics },
   ) {
     this.routes = new RouteTable(context, tenancy);
   }
@@ -117,6 +118,7 @@ export class Router {
     const kept = prefix && !keepPrefix && path.startsWith(prefix) ? path.slice(prefix.length) : path;
     await this.call({
       fn: pickTarget(route),
+      trigger: route.trigger,
       request,
       response,
       parameters,
@@ -146,18 +148,15 @@ export class Router {
     await this.call({ fn: found.fn, request, response, body, target: `/${found.subpath.join("/")}${query}` });
   }
 
-  private async call(call: Call): Promise<void> {
-    const at = new Date();
-    const status = await proxy(this.context.version, this.executor, call);
-    const { namespace, name } = call.fn.metadata;
-    this.invocations.record({
-      namespace,
-      function: name,
-      method: call.request.method!,
-      path: split(call.request)[0],
-      status,
-      durationMs: Date.now() - at.getTime(),
-      at: at.toISOString(),
-    });
+  private async call(call: Call & Origin): Promise<void> {
+    const { fn, request, trigger } = call;
+    const [startedAt, started] = [new Date(), performance.now()];
+    const onStatus = (code: number): void => {
+      const path = trigger?.spec.prefix || (trigger?.spec.relativeurl ?? "");
+      const seconds = (performance.now() - started) / 1000;
+      this.records.metrics.countCall(fn.metadata, { path, method: request.method!, code, seconds });
+    };
+    const status = await proxy(this.context.version, this.executor, call, onStatus);
+    this.records.invocations.record(call, status, startedAt);
   }
 }

@@ -18,6 +18,9 @@ import { Fetcher } from "./fetcher";
 import { FunctionPods } from "./function-pods";
 import { HostPool } from "./host-pool";
 import { Invocations } from "./invocations";
+import { LoadReports } from "./load-reports";
+import { Metrics } from "./metrics";
+import { startRecorder } from "./recorder";
 import { Router } from "./router";
 import { type PruneOptions, Storage } from "./storage";
 import { announceStoredOnly } from "./stored-only";
@@ -54,26 +57,27 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   const fetcher = new Fetcher(context, storage);
   const pods = new FunctionPods(context, node, fetcher, new HostPool(context), options.firstInspectPort);
   const deployments = new Deployments(context, node);
-  const executor = new ExecutorStandIn(context, pods, deployments, tenancy);
-  const invocations = new Invocations();
-  const invocationList = await invocations.listen();
-  context.onStop(() => invocationList.close());
+  const [invocations, metrics] = [new Invocations(), new Metrics(context)];
+  const loads = new LoadReports(metrics);
+  const executor = new ExecutorStandIn(context, pods, deployments, tenancy, loads);
+  const overrides = new CodeOverrides(context, fetcher, executor);
   const portFile = path.join(context.folder.directory, "router-port");
-  const router = new Router(context, executor, tenancy, invocations);
+  const router = new Router(context, executor, tenancy, { invocations, metrics });
   const routerPorts = await router.start(options.routerPort ?? (await lastRouterPort(portFile)));
   const ports = {
     ...routerPorts,
     storage: await storage.start(),
     executor: await startExecutorApi(context, executor),
-    invocations: invocationList.port,
+    routerMetrics: await metrics.serve("router"),
+    executorMetrics: await metrics.serve("executor"),
+    recorder: await startRecorder(context, invocations, overrides),
   };
   await writeFile(portFile, String(ports.router));
-  pods.services = await publishEndpoints(context, node, ports);
+  pods.services = await publishEndpoints(context, node, ports, loads.log);
 
   new Builder(context, fetcher, storage).start(tenancy, new BuilderPods(context, deployments, tenancy));
   runEventTriggers(context, tenancy, `http://${LOOPBACK}:${ports.internalRouter ?? ports.router}`);
   runJobPods(context, node, pods.services);
   announceStoredOnly(context);
-  const overrides = new CodeOverrides(context, fetcher, executor);
   return { routerUrl: `http://${LOOPBACK}:${ports.router}`, storage, pods, overrides };
 }

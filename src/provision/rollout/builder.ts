@@ -3,10 +3,10 @@ import { LABELS } from "../../fission/labels";
 import { builderSelector } from "../../fission/workloads";
 import type { BuilderInput } from "../../step-inputs";
 import { UserError } from "../../user-error";
-import { until } from "../waiting";
+import { until } from "../../waiting";
 import { readEnvironment, REACTION_SECONDS, touch } from "./environments";
-import { awaitDeployment, type Deployment, hasRolledOut, selectorOf } from "./pods";
-import { Site } from "./site";
+import { awaitDeployment, type Deployment, hasRolledOut, selectorOf } from "../../cluster/pods";
+import { Site } from "../../cluster/site";
 
 /** A builder that is merely late appears within this time. */
 const LATE_SECONDS = 2;

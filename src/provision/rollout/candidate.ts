@@ -1,26 +1,19 @@
 /** A candidate is a copy of a function under a name of its own. No trigger leads to it, so it can fail unseen. */
-import { randomBytes, randomUUID } from "node:crypto";
-import { sha256Hex } from "../../bytes";
+import { randomBytes } from "node:crypto";
 import { ignoring } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
 import { isReady, type Pod } from "../../cluster/objects";
 import type { Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
-import { shorten } from "../../fission/names";
-import { FUNCTION_SERVICES_VARIABLE } from "../../fission/services";
-import { FETCHER } from "../../fission/workloads";
+import { candidateName, removePods, withTrialLoad } from "../../cluster/trial-load";
 import type { HealthRequest } from "../../step-inputs";
 import { UserError } from "../../user-error";
-import { until } from "../waiting";
+import { until } from "../../waiting";
 import { awaitPool, type Environment, POD_SECONDS } from "./environments";
 import { healthProblemOf } from "./health-check";
-import { excerptOf, fetcherErrorsOf, loadErrorOf } from "./load-failure";
-import { awaitDeployment, crashOf, type Deployment, hasRolledOut, isLeaving, logOf } from "./pods";
-import { type Reply, type Site, whileStarting } from "./site";
-
-/** The executor would try for 30 s. The runtime's third refusal, within a second, says as much. */
-const REFUSALS = 3;
-const REFUSAL = "error specializing function pod";
+import { excerptOf } from "../../cluster/load-failure";
+import { awaitDeployment, crashOf, type Deployment, hasRolledOut, isLeaving, logOf } from "../../cluster/pods";
+import { type Site, whileStarting } from "../../cluster/site";
 
 export interface Failure {
   readonly stage: "load" | "healthCheck";
@@ -31,15 +24,6 @@ export interface Trial {
   readonly path: string;
   readonly fn: FissionFunction;
   readonly healthCheck?: HealthRequest;
-}
-
-function candidateName(name: string, suffix: string): string {
-  return `${shorten(name, 26)}-check-${suffix}`;
-}
-
-async function removePods({ cluster, podNamespace }: Site, labelSelector: string): Promise<void> {
-  const pods = await cluster.listMetadata("Pod", { namespace: podNamespace, labelSelector });
-  await Promise.all(pods.map((metadata) => cluster.delete("Pod", metadata, { gracePeriodSeconds: 0 })));
 }
 
 /** Runs `work`, and removes the objects that stand in for `name`: its own, and any that a killed deploy has left. */
@@ -106,68 +90,16 @@ export function withTrialEnvironment<T>(
   });
 }
 
-/** Watches the candidate's pod until the code has loaded, or it is clear why it does not. */
-async function watchLoad(
-  site: Site,
-  selector: string,
-  outcome: () => Reply | undefined,
-): Promise<{ pod: Pod; address: string } | Failure> {
-  const { cluster, podNamespace } = site;
-  // The executor deletes the pod when it gives up, so the logs are read while it tries.
-  let [log, errors] = ["", [] as string[]];
-  const verdict = await until(Infinity, async () => {
-    const reply = outcome();
-    const [pod] = await cluster.list("Pod", { namespace: podNamespace, labelSelector: selector });
-    if (pod && reply?.status === 200) return { pod, address: reply.body };
-    if (pod && !reply) {
-      errors = fetcherErrorsOf(await logOf(cluster, pod, FETCHER));
-      log = (await logOf(cluster, pod)) || log;
-      const crash = crashOf(pod);
-      if (crash) return `${crash}\n${excerptOf(log)}`;
-      if (errors.filter((error) => error.startsWith(REFUSAL)).length >= REFUSALS) {
-        return (await loadErrorOf(cluster, pod, log)) || errors.at(-1);
-      }
-    }
-    return reply && [errors.at(-1) ?? reply.body, excerptOf(log)].join("\n");
-  });
-  return typeof verdict === "object" ? verdict : { stage: "load", detail: verdict ?? "" };
-}
-
 async function checkHealth(site: Site, pod: Pod, { fn, healthCheck }: Trial): Promise<Failure | undefined> {
   const detail = healthCheck && (await healthProblemOf(site.cluster, pod, fn, healthCheck));
   return detail ? { stage: "healthCheck", detail } : undefined;
 }
 
-/** Loads the code into a pod of the Environment's pool. The executor does so for a Function that is not stored. */
-export async function tryInPool(site: Site, trial: Trial, environment: Environment): Promise<Failure | undefined> {
-  const { metadata, spec } = trial.fn;
-  const { namespace } = site;
-  // Always the same, since the executor keeps metrics for each name.
-  const name = candidateName(metadata.name, sha256Hex(metadata.name).slice(0, 8));
-  const uid = randomUUID();
-  const { SpecializationTimeout } = spec.InvokeStrategy.ExecutionStrategy;
-  const candidate: FissionFunction = {
-    metadata: { name, namespace, uid, resourceVersion: "1", generation: 1 },
-    spec: {
-      ...spec,
-      environment: { name: environment.metadata.name, namespace },
-      InvokeStrategy: {
-        StrategyType: "execution",
-        ExecutionStrategy: { ExecutorType: "poolmgr", SpecializationTimeout },
-      },
-      retainPods: undefined,
-      // It keeps Fission from making a Service for the candidate. An older executor crashes if such a one fails to load.
-      onceOnly: site.setting(FUNCTION_SERVICES_VARIABLE) === "true",
-    },
-  };
-  try {
-    const loaded = await whileStarting(site, candidate, (outcome) => watchLoad(site, `functionUid=${uid}`, outcome));
-    if ("stage" in loaded) return loaded;
-    await site.release(candidate, loaded.address);
-    return await checkHealth(site, loaded.pod, trial);
-  } finally {
-    await removePods(site, `functionName=${name},functionNamespace=${namespace}`);
-  }
+/** Loads the code into a pod of the Environment's pool, and checks its health there. */
+export function tryInPool(site: Site, trial: Trial, environment: Environment): Promise<Failure | undefined> {
+  return withTrialLoad(site, trial.fn, { environment: environment.metadata.name }, async (outcome) =>
+    "pod" in outcome ? checkHealth(site, outcome.pod, trial) : { stage: "load", detail: outcome.cause ?? "" },
+  );
 }
 
 function containerCandidate({ metadata, spec }: FissionFunction): FissionFunction {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Cluster } from "../../cluster/client";
 import { ClusterError } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
+import { TRIAL_PERMISSIONS } from "../../cluster/trial-load";
 import type { Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { executorOf, poolSizeOf } from "../../fission/workloads";
@@ -11,14 +12,9 @@ import { UserError } from "../../user-error";
 import { inTurn } from "../run";
 import { type Failure, type Trial, tryContainer, tryInPool, withTrialEnvironment } from "./candidate";
 import { awaitPool, type Environment, readEnvironment } from "./environments";
-import { Site } from "./site";
+import { Site } from "../../cluster/site";
 
-const PERMISSIONS = [
-  ...["list", "delete"].map((verb) => ({ verb, group: "", resource: "pods" })),
-  { verb: "get", group: "", resource: "pods", subresource: "log" },
-  { verb: "get", group: "", resource: "pods", subresource: "portforward" },
-  { verb: "list", group: "apps", resource: "deployments" },
-];
+const PERMISSIONS = [...TRIAL_PERMISSIONS, { verb: "list", group: "apps", resource: "deployments" }];
 
 async function findSite(cluster: Cluster, subject: Subject): Promise<Site> {
   const site = await Site.find(cluster, subject);

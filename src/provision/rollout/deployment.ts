@@ -5,11 +5,11 @@ import type { FissionFunction } from "../../cluster/functions";
 import { executorOf, functionSelector } from "../../fission/workloads";
 import type { ServeInput } from "../../step-inputs";
 import { UserError } from "../../user-error";
-import { until } from "../waiting";
+import { until } from "../../waiting";
 import { POD_SECONDS, REACTION_SECONDS, readEnvironment } from "./environments";
 import { dropKeptConnections } from "./kept-connections";
-import { awaitDeployment, type Deployment, hasRolledOut, isLeaving } from "./pods";
-import { type Site, whileStarting } from "./site";
+import { awaitDeployment, type Deployment, hasRolledOut, isLeaving } from "../../cluster/pods";
+import { type Site, whileStarting } from "../../cluster/site";
 import { hasFunction } from "./templates";
 
 /** Fission updates a Deployment within moments, or never. */

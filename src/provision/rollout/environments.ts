@@ -4,9 +4,9 @@ import { ignoring } from "../../cluster/errors";
 import { isReady, type ObjectOf } from "../../cluster/objects";
 import { lostLabels, poolSelector } from "../../fission/workloads";
 import { UserError } from "../../user-error";
-import { until } from "../waiting";
-import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "./pods";
-import type { Site } from "./site";
+import { until } from "../../waiting";
+import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "../../cluster/pods";
+import type { Site } from "../../cluster/site";
 import { hasEnvironment } from "./templates";
 
 export type Environment = ObjectOf<"Environment">;

@@ -7,8 +7,8 @@ import { DEFAULTS } from "../../fission/defaults";
 import { RUNTIME_PORT } from "../../fission/workloads";
 import type { HealthRequest } from "../../step-inputs";
 import { messageOf } from "../../user-error";
-import { excerptOf } from "./load-failure";
-import { logOf } from "./pods";
+import { excerptOf } from "../../cluster/load-failure";
+import { logOf } from "../../cluster/pods";
 
 const QUOTED_BYTES = 1000;
 

@@ -15,7 +15,7 @@ import { isReady, type Pod } from "../../cluster/objects";
 import { forwardToPod } from "../../cluster/port-forward";
 import { loadSigner } from "../../cluster/signer";
 import { HANG_UP_METHOD, internalPath, ROUTER_LABELS } from "../../fission/services";
-import type { Site } from "./site";
+import type { Site } from "../../cluster/site";
 
 /** How long kube-proxy goes on sending new connections to a pod that is leaving. */
 const ENDPOINT_LAG_MS = 1200;

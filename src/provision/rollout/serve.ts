@@ -7,8 +7,8 @@ import { executorOf, GENERATION_LABEL, poolSizeOf } from "../../fission/workload
 import type { ServeInput } from "../../step-inputs";
 import { rollOutDeployment } from "./deployment";
 import { awaitPool, awaitWaitingCalls, readEnvironment } from "./environments";
-import { isLeaving } from "./pods";
-import { Site } from "./site";
+import { isLeaving } from "../../cluster/pods";
+import { Site } from "../../cluster/site";
 
 /** How long the router takes to hear that a pod is leaving. */
 const ROUTER_LAG_MS = 250;

@@ -2,7 +2,7 @@
 import type { Spec } from "../../fission/kinds";
 import type { Container } from "../../fission/pod-spec";
 import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fission/workloads";
-import type { Deployment } from "./pods";
+import type { Deployment } from "../../cluster/pods";
 
 /** Kubernetes and Fission add to what is declared, so only that is compared. */
 function includes(actual: unknown, wanted: unknown): boolean {

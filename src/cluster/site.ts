@@ -1,19 +1,19 @@
-/** The Fission that a step works on, as its executor shows it. */
+/** The Fission of a cluster, as its executor shows it. */
 import { text } from "node:stream/consumers";
-import { sha256Hex } from "../../bytes";
-import type { Cluster } from "../../cluster/client";
-import { ClusterError } from "../../cluster/errors";
-import type { FissionFunction } from "../../cluster/functions";
-import { send } from "../../cluster/http";
-import { releaseIn } from "../../cluster/installation";
-import type { Pod } from "../../cluster/objects";
-import { describeRoles, missingPermissions, type Permission } from "../../cluster/permissions";
-import { findReadyPod, forwardToPod } from "../../cluster/port-forward";
-import type { Session } from "../../cluster/session";
-import { loadSigner, type Signer } from "../../cluster/signer";
-import { EXECUTOR_PORT } from "../../fission/services";
-import { type Feature, OLDEST_VERSION, supports } from "../../fission/versions";
-import type { Subject } from "../../step-inputs";
+import { sha256Hex } from "../bytes";
+import type { Cluster } from "./client";
+import { ClusterError } from "./errors";
+import type { FissionFunction } from "./functions";
+import { send } from "./http";
+import { releaseIn } from "./installation";
+import type { Pod } from "./objects";
+import { describeRoles, missingPermissions, type Permission } from "./permissions";
+import { findReadyPod, forwardToPod } from "./port-forward";
+import type { Session } from "./session";
+import { loadSigner, type Signer } from "./signer";
+import { selectorOf } from "./pods";
+import { EXECUTOR_LABELS, EXECUTOR_PORT } from "../fission/services";
+import { type Feature, OLDEST_VERSION, supports } from "../fission/versions";
 
 /** Fission ends a start after the function's own time-out, and this is only for a connection that died. */
 const SILENCE_MS = 3_600_000;
@@ -31,17 +31,17 @@ export class Site implements Session {
   readonly fissionNamespace: string;
   private signer?: Promise<Signer>;
 
-  static async find(cluster: Cluster, subject: Subject): Promise<Site> {
+  static async find(cluster: Cluster, subject: Omit<Session, "cluster">): Promise<Site> {
     const executor = await findReadyPod(cluster, {
       namespace: subject.fissionNamespace,
-      labelSelector: "svc=executor",
+      labelSelector: selectorOf(EXECUTOR_LABELS),
     });
     return new Site(cluster, subject, executor);
   }
 
   private constructor(
     readonly cluster: Cluster,
-    subject: Subject,
+    subject: Omit<Session, "cluster">,
     private readonly executor: Pod,
   ) {
     this.namespace = subject.namespace;

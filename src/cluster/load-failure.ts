@@ -1,14 +1,18 @@
 /** Turns a runtime's log into the cause of a failure. */
 import { text } from "node:stream/consumers";
-import type { Cluster } from "../../cluster/client";
-import { send } from "../../cluster/http";
-import type { Pod } from "../../cluster/objects";
-import { forwardToPod } from "../../cluster/port-forward";
-import { RUNTIME_PORT } from "../../fission/workloads";
+import type { Cluster } from "./client";
+import { send } from "./http";
+import type { Pod } from "./objects";
+import { forwardToPod } from "./port-forward";
+import { RUNTIME_PORT } from "../fission/workloads";
 
 /** Terraform shows the last 8 KiB of a failed step's output. */
 const SHOWN_CHARACTERS = 5000;
 const SHOWN_LINES = 40;
+
+/** The executor would try for 30 s. The runtime's third refusal, within a second, says as much. */
+const REFUSALS = 3;
+const REFUSAL = "error specializing function pod";
 
 const TRACEBACK = "Traceback (most recent call last):";
 const RUNTIME_FRAME =
@@ -69,8 +73,29 @@ export async function loadErrorOf(cluster: Cluster, pod: Pod, log: string): Prom
   return excerptOf(log);
 }
 
-/** The errors in the fetcher's log, one for each attempt to load the code. */
+/** What a handler threw, if the log has that: Python's traceback, the line of Node's runtime, or Go's panic. */
+export function thrownIn(log: string): string | undefined {
+  if (log.includes(TRACEBACK)) return excerptOf(log);
+  const quoted = /"Function error: (?:[^"\\]|\\.)*"/.exec(log)?.[0];
+  return (quoted ? (JSON.parse(quoted) as string) : /Function error: .*|panic serving .*/.exec(log)?.[0])?.slice(
+    0,
+    SHOWN_CHARACTERS,
+  );
+}
+
+/** The line of an excerpt that names the error. */
+export function headlineOf(excerpt: string): string {
+  const lines = excerpt.trim().split("\n");
+  const names = (line: string): boolean => /^[\w. :]*(Error|Exception)\b/.test(line);
+  return excerpt.includes(TRACEBACK) ? (lines.findLast(names) ?? lines.at(-1)!) : (lines.find(names) ?? lines[0]!);
+}
+
+export function isRefused(fetcherErrors: readonly string[]): boolean {
+  return fetcherErrors.filter((error) => error.startsWith(REFUSAL)).length >= REFUSALS;
+}
+
+/** The errors in the fetcher's log, one for each attempt to load the code. A Deployment's makes only one. */
 export function fetcherErrorsOf(log: string): string[] {
-  const errors = log.split("\n").filter((line) => line.includes('"error specializing pod"'));
+  const errors = log.split("\n").filter((line) => /"error specializing (function )?pod"/.test(line));
   return errors.map((line) => (JSON.parse(line.slice(line.indexOf("{"))) as { error?: string }).error ?? "");
 }

@@ -1,11 +1,11 @@
 /** What the pods of a Deployment say about why they do not serve. */
 import { text } from "node:stream/consumers";
-import type { Cluster } from "../../cluster/client";
-import { ignoring } from "../../cluster/errors";
-import type { ObjectOf, Pod } from "../../cluster/objects";
-import { requestFor } from "../../cluster/paths";
-import { FETCHER } from "../../fission/workloads";
-import { UserError } from "../../user-error";
+import type { Cluster } from "./client";
+import { ignoring } from "./errors";
+import type { ObjectOf, Pod } from "./objects";
+import { requestFor } from "./paths";
+import { FETCHER } from "../fission/workloads";
+import { UserError } from "../user-error";
 import { until } from "../waiting";
 
 export type Deployment = ObjectOf<"Deployment">;
@@ -52,7 +52,7 @@ export async function logOf(cluster: Cluster, pod: Pod, container: string = main
   return response ? text(response) : "";
 }
 
-function stuckReasonOf(pod: Pod): string | undefined {
+export function stuckReasonOf(pod: Pod): string | undefined {
   const statuses = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   const { state, image } = statuses.find(({ state }) => STUCK.test(state?.waiting?.reason ?? "")) ?? {};
   return state && `${state.waiting?.reason} for ${image}: ${state.waiting?.message ?? ""}`;

@@ -1,0 +1,86 @@
+import type { Figures } from "../../cluster/traffic/counts";
+import { COLUMNS, formatDuration, LATENCY_MEANING, type TrafficReport } from "../../cluster/traffic/report";
+import { type Content, html, type Html } from "../html";
+import { chart, type Chart, clockTime } from "./chart";
+import { functionHref, layout, type Place } from "./layout";
+import { notice } from "./parts";
+
+/** In seconds, the spans of history that can be chosen. The first is the default. */
+export const SPANS = new Map([
+  ["1h", 3600],
+  ["6h", 6 * 3600],
+  ["24h", 24 * 3600],
+  ["7d", 7 * 24 * 3600],
+]);
+
+const CHARTS: readonly Chart[] = [
+  { title: "Calls", tone: "accent", valueOf: ({ calls }) => calls, format: String },
+  { title: "Errors", tone: "bad", valueOf: ({ errors }) => errors, format: String },
+  {
+    title: "Mean latency",
+    tone: "accent",
+    valueOf: ({ latency }) => 1000 * (latency?.mean ?? 0),
+    format: formatDuration,
+  },
+  { title: "Cold starts", tone: "busy", valueOf: ({ coldStarts }) => coldStarts, format: String },
+];
+
+function table(label: string, heading: string, rows: readonly [Content, Figures][]): Html {
+  const row = ([first, figures]: [Content, Figures]): Html =>
+    html`<tr>
+      <th scope="row">${first}</th>
+      ${Object.values(COLUMNS).map((cell) => html`<td class="number">${cell(figures)}</td>`)}
+    </tr>`;
+  return html`<div class="card wide" tabindex="0" role="region" aria-label="${label}">
+    <table>
+      <thead>
+        <tr>
+          <th>${heading}</th>
+          ${Object.keys(COLUMNS).map((column) => html`<th class="number">${column}</th>`)}
+        </tr>
+      </thead>
+      <tbody>
+        ${rows.map(row)}
+      </tbody>
+    </table>
+  </div>`;
+}
+
+/** `span` is absent without Prometheus. */
+export function trafficPanel(place: Place, report: TrafficReport, span: string | undefined): Html {
+  const { functions, history, stepSeconds, since, warnings } = report;
+  const spans = [...SPANS.keys()].map(
+    (each) => html`<a href="?last=${each}" aria-current="${each === span ? "page" : "false"}">${each}</a>`,
+  );
+  const busiestFirst = [...functions].sort((a, b) => b.calls - a.calls);
+  const link = (name: string): Html => html`<a href="${functionHref(place, name)}/traffic">${name}</a>`;
+  const steps = history.filter(({ calls, coldStarts }) => calls + coldStarts > 0).reverse();
+  return html`${warnings.map((warning) => notice("busy", warning))}
+    ${span && html`<nav class="tabs" aria-label="History">${spans}</nav>`}
+    <div class="charts">${CHARTS.map((each) => chart(each, history, stepSeconds))}</div>
+    <p class="muted">
+      A bar is ${stepSeconds} s. ${!span && "The charts begin with this console; for more, start it with --prometheus."}
+      The table counts since ${since && clockTime(since)}. An error is a status of 400 or more. ${LATENCY_MEANING}
+    </p>
+    ${table(
+      "Totals",
+      "Function",
+      busiestFirst.map((fn) => [link(fn.name), fn]),
+    )}
+    <details>
+      <summary>The charts as a table</summary>
+      ${table(
+        "History",
+        "From",
+        steps.map((step) => [clockTime(step.at), step]),
+      )}
+    </details>`;
+}
+
+export function trafficPage(place: Place, panel: Html): Html {
+  return layout(place, "Traffic", [
+    html`<a class="back" href="${place.root}/">← Functions</a>
+      <h1>Traffic</h1>`,
+    panel,
+  ]);
+}

@@ -1,0 +1,22 @@
+import type { Cluster } from "../cluster/client";
+import { thrownIn } from "../cluster/load-failure";
+import { readLogs } from "../cluster/logs";
+import { decodeRecord, encodeRecord } from "../job/record";
+import type { JobLogInput } from "../step-inputs";
+
+const LOG_LINES = 500;
+
+/** Copies what a failed Job's function threw into its record, since the log goes with the pod in minutes. */
+export async function keepJobLog(cluster: Cluster, input: JobLogInput): Promise<void> {
+  const { name, namespace, fissionNamespace, record } = input;
+  const { outcome, startedAt: since } = decodeRecord((await cluster.get("Secret", record))?.data);
+  if (outcome !== "failed") return;
+  const lines: string[] = [];
+  await readLogs(
+    { cluster, namespace, fissionNamespace },
+    { metadata: { name, namespace } },
+    { since, tail: LOG_LINES, onLine: ({ text }) => void lines.push(text) },
+  );
+  const thrown = thrownIn(lines.join("\n"));
+  if (thrown) await cluster.patch("Secret", record, { data: encodeRecord({ thrown }) });
+}

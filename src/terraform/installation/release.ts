@@ -1,0 +1,103 @@
+/** Fission's Helm release, and the step that waits until it works. */
+import fs from "node:fs";
+import path from "node:path";
+import { Construct } from "constructs";
+import { sha256Hex } from "../../bytes";
+import { CHART, MONITORING_GROUP, MONITORS } from "../../fission/chart";
+import { Block, type Body, DataBlock } from "../block";
+import { digest, hcl } from "../expression";
+import type { ITerraformDependable } from "../framework";
+import { declareHelm } from "../own-providers";
+import { addStep, type Step } from "../provisioner";
+import { addStackFile, ASSETS } from "../stack-files";
+import type { Target } from "../target";
+import { NEW } from "./applying";
+
+const NAME = "fission";
+const CHART_FOLDER = `${ASSETS}/chart`;
+
+/** By path, the chart's files. Or else the Helm repository that has it. */
+export type ChartSource = { readonly files: ReadonlyMap<string, Buffer> } | { readonly repository: string };
+
+export interface ReleaseOptions {
+  readonly target: Target;
+  readonly namespace: string;
+  readonly version: string;
+  readonly source: ChartSource;
+  /** Asked at synth. A later one wins. */
+  readonly values: () => readonly object[];
+  readonly timeoutSeconds: number;
+  readonly dependsOn: readonly ITerraformDependable[];
+}
+
+export class Release extends Construct {
+  readonly resource: Block;
+  /** Done once Fission takes objects. */
+  readonly ready: Block;
+
+  constructor(
+    scope: Construct,
+    private readonly options: ReleaseOptions,
+  ) {
+    super(scope, "Release");
+    const { target, namespace, values, timeoutSeconds, dependsOn } = options;
+    const [provider, chart, monitors] = [declareHelm(target), this.chart(), this.monitors()];
+    const release = (): Body => ({
+      provider,
+      dependsOn,
+      arguments: {
+        name: NAME,
+        namespace,
+        ...chart,
+        values: [monitors(), ...values()].map((each) => hcl`yamlencode(${each})`),
+        // Helm would wait for a load balancer that may never come, and say nothing of why a pod does not start.
+        wait: false,
+        timeout: timeoutSeconds,
+      },
+    });
+    this.resource = new Block(this, "Resource", "helm_release", release, NEW);
+    const describe = (): Step => ({
+      trigger: this.resource.at(".metadata.revision"),
+      input: { path: scope.node.path, release: NAME, fissionNamespace: namespace, timeoutSeconds },
+      whenUnable: "fail",
+      dependsOn: [this.resource],
+      lifecycle: { replace_triggered_by: [this.resource.address] },
+    });
+    this.ready = addStep(this, "Ready", { name: "installed", target, describe });
+  }
+
+  private chart(): Body["arguments"] {
+    const { source, version } = this.options;
+    if ("repository" in source) return { repository: source.repository, chart: CHART.name, version };
+    addStackFile(this, "Chart", CHART_FOLDER, (folder) => {
+      fs.rmSync(folder, { recursive: true, force: true });
+      for (const [name, bytes] of source.files) {
+        fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+        fs.writeFileSync(path.join(folder, name), bytes);
+      }
+    });
+    // The provider overlooks an edit of a local chart.
+    const contents = [...source.files].map(([name, bytes]) => [name, sha256Hex(bytes)]);
+    return { chart: `./${CHART_FOLDER}`, description: `Chart ${digest(contents, 16) as string}` };
+  }
+
+  /** The values that give a Prometheus Operator its monitors, if the cluster has one. */
+  private monitors(): () => object {
+    const { target } = this.options;
+    const lookups = Object.entries(MONITORS).map(([value, plural]): [string, DataBlock] => [
+      value,
+      new DataBlock(this, value, "kubernetes_resources", () => ({
+        provider: target.providerAddress,
+        arguments: {
+          api_version: "apiextensions.k8s.io/v1",
+          kind: "CustomResourceDefinition",
+          field_selector: `metadata.name=${plural}.${MONITORING_GROUP}`,
+        },
+      })),
+    ]);
+    return () =>
+      Object.fromEntries(
+        lookups.map(([value, found]) => [value, { enabled: hcl`length(${found.at(".objects")}) > 0` }]),
+      );
+  }
+}

@@ -1,0 +1,95 @@
+import { App, Testing, type TerraformStack } from "cdktf";
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { folder } from "../support/files";
+import { functionIn, newStack, synth, warnings } from "../support/synth";
+
+function installed(props: Partial<fission.InstallationProps> = {}) {
+  const app: App = Testing.app();
+  const platform = newStack({}, "platform", app);
+  const installation = new fission.Installation(platform, "fission", { version: "1.27.0", ...props });
+  const values = (): string => synth(platform).resource.helm_release.installation_Release.values.join("\n");
+  return { platform, installation, values, shop: newStack({ installation }, "shop", app) };
+}
+
+const queue = (stack: TerraformStack, props = {}) =>
+  new fission.MessageQueueTrigger(stack, "queue", { function: functionIn(stack), type: "kafka", topic: "t", ...props });
+const tool = (stack: TerraformStack) => functionIn(stack, "tool", { tool: { description: "Adds" } });
+const gateway = (stack: TerraformStack) => functionIn(stack).addRoute("/a", { gateway: { name: "edge" } });
+const canary = (stack: TerraformStack) => {
+  const [from, to] = [functionIn(stack, "from"), functionIn(stack, "to")];
+  const weights = [
+    { function: from, weight: 100 },
+    { function: to, weight: 0 },
+  ];
+  new fission.Canary(stack, "canary", {
+    from,
+    to,
+    trigger: new fission.HttpTrigger(stack, "route", { path: "/a", weights }),
+  });
+};
+
+test.each([
+  ["canaryDeployment", canary, { prometheus: { serviceEndpoint: "http://prometheus" } }],
+  ["gatewayAPI", gateway, {}],
+  ["mcp", tool, { authentication: { enabled: true } }],
+  ["mqt_keda", queue, { internalAuth: { enabled: false } }],
+  ["kafka", (stack: TerraformStack) => queue(stack, { keda: false }), { kafka: { brokers: "kafka:9092" } }],
+])("%s is switched on by a construct that needs it, and only then", (value, define, given) => {
+  const on = `("${value}") = {("enabled") = true}`;
+  expect(installed({ values: given }).values()).not.toMatch(on);
+  const { shop, values } = installed({ values: given });
+  define(shop);
+  expect(values()).toMatch(on);
+  expect(warnings(shop)).toEqual([]);
+});
+
+test.each([
+  [
+    queue,
+    /shop\/queue: a queue trigger needs a choice in the values of platform\/fission\..*internalAuth\.enabled to false, with which any pod/,
+  ],
+  [tool, /authentication\.enabled to true.*mcp\.allowInsecure/],
+  [canary, /prometheus\.serviceEndpoint/],
+])("what weakens security, or only the user knows, stops the synth with the choice (%#)", (define, message) => {
+  expect(() => define(installed().shop)).toThrow(message);
+});
+
+test("before 1.23 a queue needs no choice, and a value that is switched off is not overruled", () => {
+  expect(() => queue(installed({ version: "1.22.0" }).shop)).not.toThrow();
+  expect(() => gateway(installed({ values: { gatewayAPI: { enabled: false } } }).shop)).toThrow(
+    /does nothing while gatewayAPI.enabled is false/,
+  );
+});
+
+test("a stack deploys after its Installation, and takes its version and namespace", () => {
+  const { platform, shop } = installed({ version: "1.24.1", namespace: "faas" });
+  expect(functionIn(shop).addRoute("/a").url).toBe("http://router.faas/a");
+  expect(shop.dependencies).toEqual([platform]);
+  expect(() => tool(shop)).toThrow(/needs Fission 1.26 or later, and fissionVersion is 1.24.1/);
+});
+
+test.each([
+  ["static", ["plain", "team"]],
+  ["dynamic", ["plain"]],
+  ["cluster", []],
+])("under %s tenancy the chart lists %j", (mode, listed) => {
+  const { shop, installation } = installed({ values: { tenancy: { mode } } });
+  for (const namespace of [new fission.Tenant(shop, "team", { name: "team" }), "plain", "default"])
+    new fission.Environment(shop, `env-${shop.node.children.length}`, { runtime: fission.Runtime.NODE, namespace });
+  expect(installation.needs.namespaces).toEqual(listed);
+});
+
+test("mistakes are named", () => {
+  expect(() => installed({ version: "1.27" })).toThrow(/a whole Fission release such as "1.27.0"/);
+  expect(() => installed({ crdsDirectory: folder() })).toThrow(/has no fission.io_environments.yaml/);
+  expect(() => installed({ chartDirectory: folder() })).toThrow(/has no Chart.yaml/);
+  const chartDirectory = folder({ "Chart.yaml": '\uFEFFversion: "1.26.0"\r\nname: fission-all\r\n' });
+  expect(() => installed({ chartDirectory })).toThrow(/holds version 1.26.0, and version is 1.27.0/);
+  const { platform, shop, installation } = installed();
+  expect(() => fission.configure(shop, { installation, fissionVersion: "1.25" })).toThrow(
+    /no effect beside installation/,
+  );
+  functionIn(platform);
+  expect(() => synth(platform)).toThrow(/Give the Installation a stack of its own/);
+});
