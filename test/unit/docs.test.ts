@@ -23,7 +23,7 @@ const SURROUNDINGS = `import { KubernetesProvider } from "@cdktf/provider-kubern
 import { App, TerraformOutput, TerraformResource, TerraformStack, TerraformVariable, Testing } from "cdktf";
 import * as fission from "cdktf-fission";
 import { Construct } from "constructs";
-declare const app: App, stack: TerraformStack, database: TerraformResource, python: fission.Environment, node: fission.Environment;
+declare const stack: TerraformStack, database: TerraformResource, python: fission.Environment, node: fission.Environment;
 declare const hello: fission.Function, stable: fission.Function, candidate: fission.Function;
 `;
 

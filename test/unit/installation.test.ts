@@ -69,6 +69,15 @@ test("a stack deploys after its Installation, and takes its version and namespac
   expect(() => tool(shop)).toThrow(/needs Fission 1.26 or later, and fissionVersion is 1.24.1/);
 });
 
+test("the whole app can be configured with it, as the guide does", () => {
+  const app = Testing.app();
+  const platform = newStack({}, "platform", app);
+  fission.configure(app, { installation: new fission.Installation(platform, "fission", { version: "1.27.0" }) });
+  const shop = newStack({}, "shop", app);
+  functionIn(shop);
+  expect([synth(platform).resource.helm_release !== undefined, platform.dependencies, shop.dependencies]).toEqual([true, [], [platform]]);
+});
+
 test.each([
   ["static", ["plain", "team"]],
   ["dynamic", ["plain"]],
