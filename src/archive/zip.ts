@@ -8,9 +8,9 @@ import type { ZipEntry, ZipTasks } from "./zip-worker";
 type Worker = (...parameters: unknown[]) => unknown;
 let started: Worker | undefined;
 
-/** Returns at once: the thread loads while the caller goes on. */
+/** Returns at once: the thread loads while the caller goes on. The build bundles it, so that it loads sooner. */
 function worker(): Worker {
-  return (started ??= createSyncFn(packageFile("dist/src/archive/zip-worker.js")));
+  return (started ??= createSyncFn(packageFile("dist/zip-worker.js")));
 }
 
 function run<Task extends keyof ZipTasks>(

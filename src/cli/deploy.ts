@@ -1,6 +1,5 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { shownUrl } from "../cluster/triggers";
 import type { Message } from "../deploy/messages";
 import type { StackRun } from "../deploy/stack-run";
 import { UserError } from "../user-error";
@@ -48,6 +47,7 @@ async function deploy(run: StackRun, { autoApprove }: Flags): Promise<void> {
   await shown;
 
   const { Owners } = await import("../deploy/owners.js");
+  const { shownUrl } = await import("../cluster/triggers.js");
   const owners = new Owners(description);
   const enabled = new Set(
     description.objects.filter((object) => object.enabled !== false).map(({ address }) => address),

@@ -3,49 +3,35 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { packageFile } from "../package-file";
 import { messageOf, UserError } from "../user-error";
-import * as webConsole from "./console";
-import * as deploy from "./deploy";
-import * as dev from "./dev";
-import * as diff from "./diff";
-import * as doctor from "./doctor";
 import { EXIT, exitCodeOf } from "./exit-codes";
-import * as importing from "./import";
-import * as init from "./init";
-import * as invoke from "./invoke";
-import * as list from "./list";
-import * as local from "./local";
-import * as logs from "./logs";
-import * as metrics from "./metrics";
 import { note, printError } from "./output";
-import * as pause from "./pause";
-import * as resume from "./resume";
-import * as source from "./source";
 
-const COMMANDS: { register(program: Command): void }[] = [
-  init,
-  importing,
-  dev,
-  diff,
-  deploy,
-  local,
-  list,
-  source,
-  logs,
-  metrics,
-  invoke,
-  pause,
-  resume,
-  doctor,
-  webConsole,
-];
+const COMMANDS = new Map<string, () => Promise<{ register: (program: Command) => void }>>([
+  ["init", () => import("./init.js")],
+  ["import", () => import("./import.js")],
+  ["dev", () => import("./dev.js")],
+  ["diff", () => import("./diff.js")],
+  ["deploy", () => import("./deploy.js")],
+  ["local", () => import("./local.js")],
+  ["list", () => import("./list.js")],
+  ["source", () => import("./source.js")],
+  ["logs", () => import("./logs.js")],
+  ["metrics", () => import("./metrics.js")],
+  ["invoke", () => import("./invoke.js")],
+  ["pause", () => import("./pause.js")],
+  ["resume", () => import("./resume.js")],
+  ["doctor", () => import("./doctor.js")],
+  ["console", () => import("./console.js")],
+]);
 
-function createProgram(): Command {
+/** Loads only the command that is named, so that it starts sooner. */
+async function createProgram(name = ""): Promise<Command> {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8")) as { version: string };
   const program = new Command("cdktf-fission")
     .description("Develop Fission functions locally, deploy them, and look at what is deployed on any cluster.")
     .version(version)
     .exitOverride();
-  for (const command of COMMANDS) command.register(program);
+  for (const load of COMMANDS.has(name) ? [COMMANDS.get(name)!] : COMMANDS.values()) (await load()).register(program);
   return program;
 }
 
@@ -63,8 +49,8 @@ for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : report(error)));
 }
 
-createProgram()
-  .parseAsync()
+createProgram(process.argv[2])
+  .then((program) => program.parseAsync())
   .catch((error: unknown) => {
     const code = report(error);
     // Requests that ran beside the failed one must not delay the exit, and output must not be cut short.

@@ -1,6 +1,7 @@
 /** What `diff` and `deploy` share: the app's stacks, each with its plan. */
 import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { StackRun } from "../deploy/stack-run";
 import type { Stack } from "../deploy/synth";
@@ -15,6 +16,8 @@ export interface PlanFlags extends VariableFlags {
 
 /** Terraform must not be killed while it holds the state's lock. A second Ctrl-C still does that. */
 const INTERRUPT_GRACE_MS = 3_600_000;
+
+const APP_START_MS = 50;
 
 export function withPlanOptions(command: Command): Command {
   return withVariableOptions(command)
@@ -51,7 +54,6 @@ export async function eachPlan(
   use: (run: StackRun) => Promise<void>,
 ): Promise<void> {
   const { choose, readProjectSettings, synthesize } = await import("../deploy/synth.js");
-  const { StackRun } = await import("../deploy/stack-run.js");
   const [project, { env }] = [process.cwd(), process];
   const outdir = path.resolve(project, readProjectSettings(project).output);
   const stopping = new AbortController();
@@ -66,7 +68,13 @@ export async function eachPlan(
     folder: path.join(project, PROJECT_FOLDER, "deploys"),
     onlyChanged: flags.changed ?? false,
   };
-  const stacks = await withProgress("Synthesizing", () => synthesize({ ...options, project, outdir, warn }));
+  const [stacks, { StackRun }] = await Promise.all([
+    withProgress("Synthesizing", () => synthesize({ ...options, project, outdir, warn })),
+    // The rest of this program loads while the app runs.
+    sleep(APP_START_MS)
+      .then(() => import("../deploy/changes/index.js"))
+      .then(() => import("../deploy/stack-run.js")),
+  ]);
   await makePrivateFolder(options.folder);
   for (const stack of choose(stacks, namesMatching(stacks, patterns))) {
     const run = new StackRun(stack, options);

@@ -1,5 +1,6 @@
 /** `--changed`: which of a stack's resources can have a plan, given what was last deployed from here. */
 import { sha256Hex } from "../bytes";
+import { excerptOf } from "./excerpt";
 import { closure, graphOf, type Node, PROVIDERS } from "./graph";
 import type { Stack } from "./synth";
 import type { TerraformConfig } from "./terraform-config";
@@ -48,6 +49,7 @@ export class ChangeFinder {
     const full = (reason: string): Scope => ({ type: "full", reason });
     if (last.surroundings !== fingerprint.surroundings) return full("variables or Terraform's settings have changed");
     if (this.stack.config.ephemeral) return full("the stack has ephemeral resources");
+    if ("check" in this.stack.config) return full("the stack has check blocks");
     const gone = Object.keys(last.blocks).filter((address) => !graph.has(address));
     if (gone.some((address) => address.startsWith("output."))) return full("an output has been removed");
 
@@ -73,12 +75,16 @@ export class ChangeFinder {
    * The configuration for a plan of some targets. A sweep waits for every Package, so Terraform would plan them all.
    * It has nothing to do after a deploy that ended well, so it keeps only its trigger.
    */
-  get targetedConfig(): TerraformConfig {
+  configFor(targets: readonly string[]): TerraformConfig {
     const { config } = this.stack;
-    const steps = { ...config.resource?.terraform_data };
-    const names = this.sweeps().map((address) => address.split(".")[1]!);
-    for (const name of names) steps[name] = { triggers_replace: steps[name]!.triggers_replace };
-    return names.length > 0 ? { ...config, resource: { ...config.resource, terraform_data: steps } } : config;
+    const [steps, graph] = [{ ...config.resource?.terraform_data }, new Map(this.graph)];
+    for (const address of this.sweeps()) {
+      const name = address.split(".")[1]!;
+      steps[name] = { triggers_replace: steps[name]!.triggers_replace };
+      const sweep = graph.get(address)!;
+      graph.set(address, { ...sweep, needs: sweep.inputs.filter((input) => this.isInTrigger(address, input)) });
+    }
+    return excerptOf({ ...config, resource: { ...config.resource, terraform_data: steps } }, graph, targets);
   }
 
   private sweeps(): string[] {

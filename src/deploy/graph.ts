@@ -6,6 +6,8 @@ export interface Node {
   readonly text: string;
   /** The addresses whose changes can change its plan. */
   readonly inputs: readonly string[];
+  /** Those, and the ones that it only comes after. */
+  readonly needs: readonly string[];
 }
 
 /** The one node for all providers. */
@@ -13,6 +15,11 @@ export const PROVIDERS = "providers";
 
 /** Anything that could be an address. They overlap, as in `a.b.c`, so this only looks ahead. */
 const ADDRESS = /(?<![\w-])(?=((?:data\.)?[\w-]+\.[\w-]+))/g;
+
+/** The block that an `import` or a `moved` leads to. */
+export function destinationOf({ to }: Block): string {
+  return /^[\w-]+\.[\w-]+/.exec(String(to))?.[0] ?? "";
+}
 
 function blocksOf(config: TerraformConfig): Map<string, Block> {
   const named = (prefix: string, blocks: Block = {}): [string, Block][] =>
@@ -26,7 +33,7 @@ function blocksOf(config: TerraformConfig): Map<string, Block> {
     [PROVIDERS, { providers: config.provider }],
   ]);
   for (const entry of config.import ?? []) {
-    const address = /^[\w-]+\.[\w-]+/.exec(String(entry.to))?.[0] ?? "";
+    const address = destinationOf(entry);
     const block = blocks.get(address);
     if (block) blocks.set(address, { ...block, imports: [block.imports, entry] });
   }
@@ -37,12 +44,14 @@ export function graphOf(config: TerraformConfig): Map<string, Node> {
   const blocks = blocksOf(config);
   const nodeOf = (address: string, block: Block): Node => {
     const text = JSON.stringify({ ...block, "//": undefined });
+    const named = (json: string): string[] => {
+      const mentioned = new Set([...json.replace(/\\./g, " ").matchAll(ADDRESS)].map(([, found]) => found!));
+      return [...mentioned].filter((found) => found !== address && blocks.has(found));
+    };
+    const read = named(JSON.stringify({ ...block, "//": undefined, depends_on: undefined }));
+    const needs = [...new Set([...read, ...named(JSON.stringify(block.depends_on ?? []))])];
     // For a resource `depends_on` is only an order. A data source is read again after it.
-    const read = address.startsWith("data.")
-      ? text
-      : JSON.stringify({ ...block, "//": undefined, depends_on: undefined });
-    const mentioned = new Set([...read.replace(/\\./g, " ").matchAll(ADDRESS)].map(([, found]) => found!));
-    return { text, inputs: [...mentioned].filter((found) => found !== address && blocks.has(found)) };
+    return { text, needs, inputs: address.startsWith("data.") ? needs : read };
   };
   return new Map([...blocks].map(([address, block]) => [address, nodeOf(address, block)]));
 }

@@ -7,6 +7,7 @@ import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import type { Stack } from "./synth";
 import { type State, Terraform, type TerraformOptions } from "./terraform";
+import { writeConfig } from "./terraform-config";
 
 export interface StackRunOptions extends TerraformOptions {
   /** A private folder, for the saved plan and for the record of the last deploy. */
@@ -41,7 +42,6 @@ export class StackRun {
 
   async plan(): Promise<void> {
     const { terraform, stack } = this;
-    await terraform.writeConfig(stack.config);
     await terraform.init();
     this.finder = new ChangeFinder(stack, await this.inputs());
     if (this.options.onlyChanged) this.scope = await this.planChanged();
@@ -103,8 +103,8 @@ export class StackRun {
 
   private async planTargets(targets: readonly string[]): Promise<boolean> {
     if (targets.length === 0) return false;
-    const { terraform } = this;
-    await terraform.writeConfig(this.finder.targetedConfig);
-    return terraform.plan(this.planFile, targets).finally(() => terraform.writeConfig(this.stack.config));
+    const { directory, config } = this.stack;
+    await writeConfig(directory, this.finder.configFor(targets));
+    return this.terraform.plan(this.planFile, targets).finally(() => writeConfig(directory, config));
   }
 }

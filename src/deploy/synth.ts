@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
-import { z } from "zod";
 import { readOptionalText } from "../archive/text";
 import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../stack-description";
 import { messageOf, UserError } from "../user-error";
@@ -9,13 +8,11 @@ import type { Log } from "../log";
 import { runProcess } from "../processes";
 import type { TerraformConfig } from "./terraform-config";
 
-const settingsSchema = z.object({
-  app: z.string().min(1),
-  output: z.string().default("cdktf.out"),
-  context: z.record(z.string(), z.unknown()).optional(),
-});
-
-export type ProjectSettings = z.infer<typeof settingsSchema>;
+export interface ProjectSettings {
+  readonly app: string;
+  readonly output: string;
+  readonly context?: object;
+}
 
 interface ManifestEntry {
   readonly name: string;
@@ -43,12 +40,16 @@ export function readProjectSettings(project: string): ProjectSettings {
       `${project} has no cdktf.json. Run this in a CDKTF project, or make one with \`cdktf-fission init DIR\`.`,
     );
   }
+  let settings: Partial<ProjectSettings> | null;
   try {
-    return settingsSchema.parse(JSON.parse(text));
+    settings = JSON.parse(text) as typeof settings;
   } catch (error) {
-    const problem = error instanceof z.ZodError ? 'needs an "app" command' : `is not valid JSON (${messageOf(error)})`;
-    throw new UserError(`${file} ${problem}. Correct it.`);
+    throw new UserError(`${file} is not valid JSON (${messageOf(error)}). Correct it.`);
   }
+  const { app, output = "cdktf.out", context } = settings ?? {};
+  if (typeof app !== "string" || !app) throw new UserError(`${file} needs an "app" command. Correct it.`);
+  if (typeof output !== "string") throw new UserError(`${file} has an "output" that is no path. Correct it.`);
+  return { app, output, context };
 }
 
 export interface SynthOptions {

@@ -1,4 +1,6 @@
 /** The shape of a stack's `cdk.tf.json`. */
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import path from "node:path";
 
 export type Block = Record<string, unknown>;
 
@@ -15,7 +17,7 @@ export interface TerraformConfig {
   variable?: Block;
   locals?: Block;
   output?: Block;
-  moved?: unknown;
+  moved?: Block[];
   import?: Block[];
 }
 
@@ -23,4 +25,12 @@ export function entriesOf(blocks: Blocks = {}): { type: string; name: string; bl
   return Object.entries(blocks).flatMap(([type, named]) =>
     Object.entries(named).map(([name, block]) => ({ type, name, block })),
   );
+}
+
+export async function writeConfig(directory: string, config: TerraformConfig): Promise<void> {
+  await mkdir(directory, { recursive: true });
+  // By a rename, since another command may be reading it.
+  const file = path.join(directory, "cdk.tf.json");
+  await writeFile(`${file}.new`, JSON.stringify(config, null, 2));
+  await rename(`${file}.new`, file);
 }

@@ -1,16 +1,16 @@
 /** Terraform's commands, in one stack's folder. */
 import { execFile } from "node:child_process";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
 import { readOptionalText } from "../archive/text";
 import { sha256Hex } from "../bytes";
 import { runProcess, startProcess } from "../processes";
 import { messageOf, UserError } from "../user-error";
+import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
 import type { Plan } from "./plan";
 import type { Stack } from "./synth";
-import type { TerraformConfig } from "./terraform-config";
 
 export interface TerraformOptions {
   readonly env: NodeJS.ProcessEnv;
@@ -49,21 +49,14 @@ export class Terraform {
   ) {
     // Terraform refuses a -var that the stack does not declare, and an app's stacks declare different ones.
     const values = options.variables.map((pair) => `TF_VAR_${pair}`.split(/=(.*)/s, 2) as [string, string]);
-    this.env = { ...options.env, ...Object.fromEntries(values) };
+    // Terraform and its providers live for seconds, and would spend a fifth of them collecting garbage.
+    this.env = { GOGC: "400", ...options.env, ...Object.fromEntries(values) };
     this.binary = options.env.TERRAFORM_BINARY_NAME || "terraform";
   }
 
   /** Which releases of the providers are in use. */
   get lockFile(): string | undefined {
     return readOptionalText(path.join(this.stack.directory, ".terraform.lock.hcl"));
-  }
-
-  async writeConfig(config: TerraformConfig): Promise<void> {
-    await mkdir(this.stack.directory, { recursive: true });
-    // By a rename, since another command may be reading it.
-    const file = path.join(this.stack.directory, "cdk.tf.json");
-    await writeFile(`${file}.new`, JSON.stringify(config, null, 2));
-    await rename(`${file}.new`, file);
   }
 
   /** Does nothing if it has run for these providers, modules and backend. */
@@ -86,11 +79,7 @@ export class Terraform {
   }
 
   async state(): Promise<State> {
-    const {
-      lineage,
-      serial,
-      outputs = {},
-    } = JSON.parse((await this.read("state", "pull")).trim() || "{}") as StateFile;
+    const { lineage, serial, outputs = {} } = JSON.parse((await this.readState()).trim() || "{}") as StateFile;
     const shown = Object.entries(outputs)
       .filter(([name]) => !name.startsWith("cross-stack-output-"))
       .map(([name, { sensitive, value }]): [string, string] => [
@@ -103,8 +92,10 @@ export class Terraform {
   /** Saves a plan in `file`, of `targets` alone if there are any. Returns whether it has anything to do. */
   async plan(file: string, targets: readonly string[] = []): Promise<boolean> {
     const files = this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`);
-    const flags = ["-detailed-exitcode", `-out=${file}`, ...files, ...targets.map((address) => `-target=${address}`)];
-    const { code, problems } = await this.follow("plan", flags);
+    const aim = targets.map((address) => `-target=${address}`);
+    // A plan of targets looks for no drift.
+    if (aim.length > 0) aim.push("-refresh=false", `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
+    const { code, problems } = await this.follow("plan", ["-detailed-exitcode", `-out=${file}`, ...files, ...aim]);
     if (code !== 0 && code !== HAS_CHANGES)
       throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
     return code === HAS_CHANGES;
@@ -117,6 +108,16 @@ export class Terraform {
   async apply(file: string, onMessage: (message: Message) => void): Promise<void> {
     const { code, problems } = await this.follow("apply", [file], onMessage);
     if (code !== 0) throw new UserError(`Stack ${this.stack.name} did not deploy:\n${problems}`);
+  }
+
+  /** A file is read as it is, since Terraform would first parse the whole configuration. */
+  private async readState(): Promise<string> {
+    const { directory, config } = this.stack;
+    const { path: file } = (config.terraform?.backend as { local?: { path?: string } } | undefined)?.local ?? {};
+    const selected = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "environment");
+    const workspace = this.env.TF_WORKSPACE ?? readOptionalText(selected)?.trim() ?? "default";
+    if (!file || workspace !== "default") return this.read("state", "pull");
+    return readOptionalText(path.resolve(directory, file)) ?? "";
   }
 
   private async read(...args: string[]): Promise<string> {

@@ -2,8 +2,12 @@ import { Fn, TerraformDataSource, TerraformOutput, TerraformResource, type Terra
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { ChangeFinder } from "../../src/deploy/changed";
+import { entriesOf } from "../../src/deploy/terraform-config";
 import { changedFiles, listingOf } from "../../src/file-listing";
+import { ensureTool } from "../../src/local/tools";
+import { folder } from "../support/files";
 import { environmentIn, functionIn, synthesized } from "../support/synth";
+import { cleanEnv, start } from "../support/terraform";
 
 type Define = (stack: TerraformStack, release: number) => unknown;
 
@@ -88,4 +92,38 @@ test("a listing names each file of the user's, an installed package as one, and 
   expect(changedFiles(listing(large), listing({ ...large, "data/7.json": "2" }))).toEqual([
     { name: "data/", change: "changed" },
   ]);
+});
+
+test("a plan of targets gets only the blocks that it needs, and Terraform refuses to apply those by themselves", async () => {
+  const stack = synthesized({ applier: "kubectl" }, (stack) => {
+    functionIn(stack, "a").addRoute("/a");
+    functionIn(stack, "b");
+    const [first, second] = [own(stack, "first", "1"), own(stack, "second", "2")];
+    own(stack, "unrelated", "3");
+    own(stack, "overlapping", first.getStringAttribute("id")).addOverride("lifecycle.create_before_destroy", true);
+    new TerraformOutput(stack, "shown", { value: second.getStringAttribute("id") });
+  });
+  const finder = new ChangeFinder(stack, "");
+  const addressesOf = (targets: string[]) =>
+    entriesOf(finder.configFor(targets).resource)
+      .map(({ type, name }) => `${type}.${name}`)
+      .sort();
+  const kept = addressesOf(["kubectl_manifest.function_default_app-a"]);
+  expect(kept).toEqual(
+    expect.arrayContaining(["kubectl_manifest.package_default_app-a", "kubectl_manifest.environment_default_app-env"]),
+  );
+  expect(kept.filter((address) => /app-b|httptrigger|unrelated/.test(address))).toEqual([]);
+  expect(addressesOf(["terraform_data.first"])).toEqual(
+    ["first", "overlapping", "second"].map((name) => `terraform_data.${name}`),
+  );
+
+  const { resource, variable } = finder.configFor(["terraform_data.first"]);
+  const directory = folder({ "cdk.tf.json": JSON.stringify({ resource, variable }) });
+  const { code, text } = await start(
+    await ensureTool("terraform"),
+    ["apply", "-auto-approve", "-input=false", "-no-color"],
+    directory,
+    cleanEnv(),
+  ).done;
+  expect([code, text]).toEqual([1, expect.stringContaining('"cdktf_fission_excerpt" is not set')]);
 });

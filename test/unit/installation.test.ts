@@ -75,7 +75,11 @@ test("the whole app can be configured with it, as the guide does", () => {
   fission.configure(app, { installation: new fission.Installation(platform, "fission", { version: "1.27.0" }) });
   const shop = newStack({}, "shop", app);
   functionIn(shop);
-  expect([synth(platform).resource.helm_release !== undefined, platform.dependencies, shop.dependencies]).toEqual([true, [], [platform]]);
+  expect([synth(platform).resource.helm_release !== undefined, platform.dependencies, shop.dependencies]).toEqual([
+    true,
+    [],
+    [platform],
+  ]);
 });
 
 test.each([

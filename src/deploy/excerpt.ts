@@ -1,0 +1,70 @@
+/** The part of a configuration that a plan of some targets needs. Terraform would parse and validate all of it, thrice. */
+import { closure, destinationOf, type Node, PROVIDERS } from "./graph";
+import type { Block, Blocks, TerraformConfig } from "./terraform-config";
+
+/** Applied with no targets, an excerpt would destroy the rest. So it needs this variable, which only its own plan sets. */
+export const EXCERPT_GUARD = { variable: "cdktf_fission_excerpt", value: "with-targets" };
+
+const WARNING =
+  "This cdk.tf.json is only a part of the stack, which an interrupted --changed has left. Synthesize again.";
+
+/** Terraform starts a provider several times, even one that nothing in the configuration or the state uses. */
+function withoutIdleProvider(
+  config: TerraformConfig,
+  graph: ReadonlyMap<string, Node>,
+  targets: readonly string[],
+): TerraformConfig {
+  if (config.module || targets.some((address) => address.startsWith("module."))) return config;
+  const addresses = [...graph.keys(), ...targets].map((address) => address.replace(/^data\./, ""));
+  // A stack that uses the kubectl applier declares this one only to say where the cluster is.
+  const isUsed =
+    addresses.some((address) => address.startsWith("kubernetes_")) ||
+    [...graph.values()].some(({ text }) => /provider::kubernetes::|"provider":"kubernetes/.test(text));
+  if (isUsed) return config;
+  const without = <T>(named: Record<string, T> = {}): Record<string, T> =>
+    Object.fromEntries(Object.entries(named).filter(([name]) => name !== "kubernetes"));
+  const terraform = { ...config.terraform, required_providers: without(config.terraform?.required_providers) };
+  return { ...config, terraform, provider: without(config.provider) };
+}
+
+export function excerptOf(
+  config: TerraformConfig,
+  graph: ReadonlyMap<string, Node>,
+  targets: readonly string[],
+): TerraformConfig {
+  const needsOf = (address: string): readonly string[] => graph.get(address)?.needs ?? [];
+  const addresses = [...graph.keys()];
+  // Terraform forces this setting on all that a resource with it needs, so those decide how a target is replaced.
+  const forcing = addresses.filter((address) => {
+    if (!graph.get(address)!.text.includes('"create_before_destroy":true')) return false;
+    const needed = closure([address], needsOf);
+    return targets.some((target) => needed.has(target));
+  });
+  const always = addresses.filter((address) => /^(output|module)\./.test(address) || address === PROVIDERS);
+  const kept = closure([...targets, ...forcing, ...always], needsOf);
+
+  const picked = <T>(prefix: string, named: Record<string, T> = {}): Record<string, T> | undefined => {
+    const entries = Object.entries(named).filter(([name]) => kept.has(`${prefix}.${name}`));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  const pickedBlocks = (prefix: string, blocks: Blocks = {}): Blocks | undefined => {
+    const types = Object.entries(blocks).flatMap(([type, named]) => {
+      const some = picked(prefix + type, named);
+      return some ? [[type, some] as const] : [];
+    });
+    return types.length > 0 ? Object.fromEntries(types) : undefined;
+  };
+  const leadingThere = (entries: readonly Block[] | undefined): Block[] | undefined =>
+    entries?.filter((entry) => kept.has(destinationOf(entry)) || !graph.has(destinationOf(entry)));
+  const { variable, value } = EXCERPT_GUARD;
+  const validation = { condition: `\${var.${variable} == "${value}"}`, error_message: WARNING };
+  return {
+    ...withoutIdleProvider(config, graph, targets),
+    variable: { ...config.variable, [variable]: { description: WARNING, validation } },
+    resource: pickedBlocks("", config.resource),
+    data: pickedBlocks("data.", config.data),
+    locals: picked("local", config.locals),
+    import: leadingThere(config.import),
+    moved: leadingThere(config.moved),
+  };
+}
