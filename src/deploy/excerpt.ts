@@ -40,7 +40,11 @@ export function excerptOf(
     const needed = closure([address], needsOf);
     return targets.some((target) => needed.has(target));
   });
-  const always = addresses.filter((address) => /^(output|module)\./.test(address) || address === PROVIDERS);
+  // A variable's validation may refer to a block.
+  const variables = JSON.stringify(config.variable ?? {});
+  const always = addresses.filter(
+    (address) => /^(output|module)\./.test(address) || address === PROVIDERS || variables.includes(address),
+  );
   const kept = closure([...targets, ...forcing, ...always], needsOf);
 
   const picked = <T>(prefix: string, named: Record<string, T> = {}): Record<string, T> | undefined => {

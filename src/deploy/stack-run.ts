@@ -2,7 +2,7 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
-import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
+import { type Aim, ChangeFinder, type Fingerprint, type Scope } from "./changed";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import type { Stack } from "./synth";
@@ -92,7 +92,7 @@ export class StackRun {
     const scope = this.finder.since(last);
     if (scope.type === "full") return scope;
     // Side by side, since the state is nearly always as it was left.
-    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope.targets)]);
+    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope)]);
     if (state.status === "rejected") throw state.reason;
     if (state.value.version !== last.state)
       return { type: "full", reason: "its state has changed since the last deploy from this folder" };
@@ -101,10 +101,10 @@ export class StackRun {
     return scope;
   }
 
-  private async planTargets(targets: readonly string[]): Promise<boolean> {
-    if (targets.length === 0) return false;
+  private async planTargets(aim: Aim): Promise<boolean> {
+    if (aim.targets.length === 0) return false;
     const { directory, config } = this.stack;
-    await writeConfig(directory, this.finder.configFor(targets));
-    return this.terraform.plan(this.planFile, targets).finally(() => writeConfig(directory, config));
+    await writeConfig(directory, this.finder.configFor(aim.targets));
+    return this.terraform.plan(this.planFile, aim).finally(() => writeConfig(directory, config));
   }
 }

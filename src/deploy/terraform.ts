@@ -7,6 +7,7 @@ import { readOptionalText } from "../archive/text";
 import { sha256Hex } from "../bytes";
 import { runProcess, startProcess } from "../processes";
 import { messageOf, UserError } from "../user-error";
+import type { Aim } from "./changed";
 import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
 import type { Plan } from "./plan";
@@ -89,13 +90,15 @@ export class Terraform {
     return { version: lineage ? `${lineage}/${serial}` : "", outputs: Object.fromEntries(shown) };
   }
 
-  /** Saves a plan in `file`, of `targets` alone if there are any. Returns whether it has anything to do. */
-  async plan(file: string, targets: readonly string[] = []): Promise<boolean> {
-    const files = this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`);
-    const aim = targets.map((address) => `-target=${address}`);
-    // A plan of targets looks for no drift.
-    if (aim.length > 0) aim.push("-refresh=false", `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
-    const { code, problems } = await this.follow("plan", ["-detailed-exitcode", `-out=${file}`, ...files, ...aim]);
+  /** Saves a plan in `file`, of an excerpt's targets if there is an `aim`. Returns whether it has anything to do. */
+  async plan(file: string, aim?: Aim): Promise<boolean> {
+    const flags = ["-detailed-exitcode", `-out=${file}`];
+    flags.push(...this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`));
+    if (aim) {
+      flags.push(`-refresh=${aim.refreshes}`, `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
+      flags.push(...aim.targets.map((address) => `-target=${address}`));
+    }
+    const { code, problems } = await this.follow("plan", flags);
     if (code !== 0 && code !== HAS_CHANGES)
       throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
     return code === HAS_CHANGES;
@@ -116,8 +119,9 @@ export class Terraform {
     const { path: file } = (config.terraform?.backend as { local?: { path?: string } } | undefined)?.local ?? {};
     const selected = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "environment");
     const workspace = this.env.TF_WORKSPACE ?? readOptionalText(selected)?.trim() ?? "default";
-    if (!file || workspace !== "default") return this.read("state", "pull");
-    return readOptionalText(path.resolve(directory, file)) ?? "";
+    const text = file && workspace === "default" ? readOptionalText(path.resolve(directory, file)) : undefined;
+    // OpenTofu may have encrypted it.
+    return text?.includes('"outputs"') ? text : this.read("state", "pull");
   }
 
   private async read(...args: string[]): Promise<string> {

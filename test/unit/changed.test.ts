@@ -127,3 +127,10 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
   ).done;
   expect([code, text]).toEqual([1, expect.stringContaining('"cdktf_fission_excerpt" is not set')]);
 });
+
+test("the cluster is read first where a trigger may be paused or an object goes, and not for new code", () => {
+  const refreshes = (define: Define) => scopeOf(define).refreshes;
+  expect(refreshes((stack, release) => functionIn(stack, "a", { code: code(release) }).addRoute("/a"))).toBe(false);
+  expect(refreshes((stack, release) => functionIn(stack).addRoute("/a", { enabled: release === 0 }))).toBe(true);
+  expect(refreshes((stack, release) => release === 0 && own(stack, "gone", ""))).toBe(true);
+});
