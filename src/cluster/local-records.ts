@@ -13,8 +13,9 @@ export interface Invocation {
   readonly namespace: string;
   readonly function: string;
   readonly method: string;
-  /** With its query. */
   readonly path: string;
+  /** With its `?`. */
+  readonly query: string;
   /** What made the call, such as `route hello` or `schedule nightly`. */
   readonly source: string;
   readonly status: number;

@@ -355,6 +355,7 @@ describe("router", () => {
       function: "echo",
       method: "GET",
       path: "/api/last",
+      query: "?token=1",
       status: 200,
     });
     await tunnel.close();

@@ -13,7 +13,7 @@ export function invocationsPanel(place: Place, invocations: Invocation[] | undef
         <td>${statusBadge(call.status)}</td>
         <td><a href="${functionHref(place, call.function)}/invocations">${call.function}</a></td>
         <td class="request">
-          <code><b>${call.method}</b> ${call.path}</code>
+          <code><b>${call.method}</b> ${call.path}${call.query}</code>
           <small>from ${call.source}</small>
         </td>
         <td class="number">${formatDuration(call.durationMs)}</td>

@@ -37,12 +37,14 @@ export class Invocations {
   record(origin: Origin, status: number, startedAt: Date): void {
     const { fn, request, target, trigger } = origin;
     const { namespace, name } = fn.metadata;
+    // A private route's path is its secret.
+    const [path = "", query = ""] = (trigger && !isPrivate(trigger) ? request.url! : target).split(/(\?.*)/s);
     const invocation = {
       namespace,
       function: name,
       method: request.method!,
-      // A private route's path is its secret.
-      path: trigger && !isPrivate(trigger) ? request.url! : target,
+      path,
+      query,
       source: sourceOf(origin),
       status,
       durationMs: Date.now() - startedAt.getTime(),
@@ -52,11 +54,11 @@ export class Invocations {
     this.byFunction.set(`${namespace}/${name}`, [invocation, ...earlier.slice(0, KEPT_INVOCATIONS - 1)]);
   }
 
-  /** Newest first. */
+  /** Newest first. With no `namespace`, of all. */
   latest(namespace: string, name?: string): Invocation[] {
     const calls = name ? this.byFunction.get(`${namespace}/${name}`) : [...this.byFunction.values()].flat();
     return (calls ?? [])
-      .filter((call) => call.namespace === namespace)
+      .filter((call) => !namespace || call.namespace === namespace)
       .sort((a, b) => b.at.localeCompare(a.at))
       .slice(0, KEPT_INVOCATIONS);
   }
