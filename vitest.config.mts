@@ -20,16 +20,20 @@ const APPLIERS = [
     applier: "kubernetes",
     quick: ["conformance-1.27", "rollout-1.27"],
     extra: [
+      "adoption",
       "configuration",
+      "conformance-1.22",
       "deployments",
       "driver",
       "job",
       "moving-in",
       "node-code",
+      "patch",
       "private",
       "python-code",
       "review",
       "rollout-1.22",
+      "tenant",
       "values",
       "verify",
     ],
@@ -81,6 +85,7 @@ export default defineConfig({
       ...["compat", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
+      project("extra:compat", { include: files("compat/tools"), env: { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" } }),
       ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
         return [

@@ -12,12 +12,18 @@ const fixture = useCluster();
 const ballast = randomBytes(300_000);
 
 // Terraform with provider 2.38 is what every other test runs on.
-test.each([
-  ["terraform", "3.1.0", "kubernetes"],
-  ["terraform", "3.1.0", "kubectl"],
-  ["tofu", "2.38.0", "kubernetes"],
-  ["tofu", "3.1.0", "kubectl"],
-] as const)(
+const COMBINATIONS = {
+  slow: [
+    ["terraform", "3.1.0", "kubernetes"],
+    ["tofu", "3.1.0", "kubectl"],
+  ],
+  extra: [
+    ["terraform", "3.1.0", "kubectl"],
+    ["tofu", "2.38.0", "kubernetes"],
+  ],
+} as const;
+
+test.each([...COMBINATIONS[process.env.TEST_IS_EXTRA ? "extra" : "slow"]])(
   "%s with provider %s and the %s applier builds, uploads, runs a Job and fails clearly",
   async (binary, providerVersion, applier) => {
     const id = `${binary}-${applier}`;
