@@ -49,7 +49,7 @@ test("no edit has no target, whatever the library's own blocks read", () => {
     functionIn(stack, "a", { calls: { B: functionIn(stack, "b") } });
     new fission.Job(stack, "job", { function: functionIn(stack, "c", { build: true }) });
   };
-  expect(scopeOf(define)).toEqual({ type: "changed", targets: [] });
+  expect(scopeOf(define)).toEqual({ type: "changed", targets: [], refreshes: false });
 });
 
 test("what reads a file or a data source is always planned, with its readers", () => {
