@@ -49,6 +49,8 @@ export function readProjectSettings(project: string): ProjectSettings {
   const { app, output = "cdktf.out", context } = settings ?? {};
   if (typeof app !== "string" || !app) throw new UserError(`${file} needs an "app" command. Correct it.`);
   if (typeof output !== "string") throw new UserError(`${file} has an "output" that is no path. Correct it.`);
+  if (context !== undefined && context?.constructor !== Object)
+    throw new UserError(`${file} has a "context" that is no object. Correct it.`);
   return { app, output, context };
 }
 

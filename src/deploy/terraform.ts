@@ -50,7 +50,7 @@ export class Terraform {
   ) {
     // Terraform refuses a -var that the stack does not declare, and an app's stacks declare different ones.
     const values = options.variables.map((pair) => `TF_VAR_${pair}`.split(/=(.*)/s, 2) as [string, string]);
-    // Terraform and its providers live for seconds, and would spend a fifth of them collecting garbage.
+    // Terraform and its providers live for seconds, so they need not collect garbage as often.
     this.env = { GOGC: "400", ...options.env, ...Object.fromEntries(values) };
     this.binary = options.env.TERRAFORM_BINARY_NAME || "terraform";
   }
