@@ -4,7 +4,7 @@ import { executorOf, FETCHER } from "../fission/workloads";
 import { ClusterError, ignoring } from "./errors";
 import type { FissionFunction } from "./functions";
 import { podNamespaceOf } from "./installation";
-import { excerptOf, fetcherErrorsOf, isRefused, loadErrorOf } from "./load-failure";
+import { excerptOf, fetcherErrorsOf, isOfRuntime, isRefused, loadErrorOf } from "./load-failure";
 import { type DoubtfulLoad, LoadHistory } from "./load-history";
 import { isReady, type Pod } from "./objects";
 import { crashOf, isLeaving, logOf, stuckReasonOf } from "./pods";
@@ -71,9 +71,8 @@ class Investigation {
     if (!pod.spec?.containers.some(({ name }) => name === FETCHER)) return undefined;
     const errors = fetcherErrorsOf(await logOf(cluster, pod, FETCHER));
     if (!isFinal(errors)) return undefined;
-    // The runtime knows nothing of code or a Secret that could not be fetched.
-    const isOfRuntime = errors.at(-1)!.includes("error specializing function pod");
-    return (isOfRuntime && (await loadErrorOf(cluster, pod, await logOf(cluster, pod)))) || errors.at(-1);
+    const last = errors.at(-1)!;
+    return (isOfRuntime(last) && (await loadErrorOf(cluster, pod, await logOf(cluster, pod)))) || last;
   }
 
   /** The executor deletes a pod that it gave up on, and the cause with it. Undefined if the code loads now. */

@@ -90,6 +90,11 @@ export function headlineOf(excerpt: string): string {
   return excerpt.includes(TRACEBACK) ? (lines.findLast(names) ?? lines.at(-1)!) : (lines.find(names) ?? lines[0]!);
 }
 
+/** The runtime knows nothing of a fetcher's other errors, such as code or a Secret that could not be fetched. */
+export function isOfRuntime(fetcherError: string): boolean {
+  return fetcherError.includes(REFUSAL);
+}
+
 export function isRefused(fetcherErrors: readonly string[]): boolean {
   return fetcherErrors.filter((error) => error.startsWith(REFUSAL)).length >= REFUSALS;
 }

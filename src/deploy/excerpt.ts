@@ -8,6 +8,12 @@ export const EXCERPT_GUARD = { variable: "cdktf_fission_excerpt", value: "with-t
 const WARNING =
   "This cdk.tf.json is only a part of the stack, which an interrupted --changed has left. Synthesize again.";
 
+/** Undefined if none is kept, since Terraform refuses a section with no block. */
+function keeping<T>(named: Record<string, T> = {}, isKept: (name: string) => boolean): Record<string, T> | undefined {
+  const entries = Object.entries(named).filter(([name]) => isKept(name));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 /** Terraform starts a provider several times, even one that nothing in the configuration or the state uses. */
 function withoutIdleProvider(
   config: TerraformConfig,
@@ -21,10 +27,9 @@ function withoutIdleProvider(
     addresses.some((address) => address.startsWith("kubernetes_")) ||
     [...graph.values()].some(({ text }) => /provider::kubernetes::|"provider":"kubernetes/.test(text));
   if (isUsed) return config;
-  const without = <T>(named: Record<string, T> = {}): Record<string, T> =>
-    Object.fromEntries(Object.entries(named).filter(([name]) => name !== "kubernetes"));
-  const terraform = { ...config.terraform, required_providers: without(config.terraform?.required_providers) };
-  return { ...config, terraform, provider: without(config.provider) };
+  const isOther = (name: string): boolean => name !== "kubernetes";
+  const terraform = { ...config.terraform, required_providers: keeping(config.terraform?.required_providers, isOther) };
+  return { ...config, terraform, provider: keeping(config.provider, isOther) };
 }
 
 export function excerptOf(
@@ -47,10 +52,8 @@ export function excerptOf(
   );
   const kept = closure([...targets, ...forcing, ...always], needsOf);
 
-  const picked = <T>(prefix: string, named: Record<string, T> = {}): Record<string, T> | undefined => {
-    const entries = Object.entries(named).filter(([name]) => kept.has(`${prefix}.${name}`));
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-  };
+  const picked = <T>(prefix: string, named?: Record<string, T>): Record<string, T> | undefined =>
+    keeping(named, (name) => kept.has(`${prefix}.${name}`));
   const pickedBlocks = (prefix: string, blocks: Blocks = {}): Blocks | undefined => {
     const types = Object.entries(blocks).flatMap(([type, named]) => {
       const some = picked(prefix + type, named);

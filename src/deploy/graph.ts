@@ -16,9 +16,14 @@ export const PROVIDERS = "providers";
 /** Anything that could be an address. They overlap, as in `a.b.c`, so this only looks ahead. */
 const ADDRESS = /(?<![\w-])(?=((?:data\.)?[\w-]+\.[\w-]+))/g;
 
+/** The block of a resource's instance, or the module that holds it. */
+export function blockOf(address: string): string {
+  return /^(data\.)?[\w-]+\.[\w-]+/.exec(address)?.[0] ?? "";
+}
+
 /** The block that an `import` or a `moved` leads to. */
 export function destinationOf({ to }: Block): string {
-  return /^[\w-]+\.[\w-]+/.exec(String(to))?.[0] ?? "";
+  return blockOf(String(to));
 }
 
 function blocksOf(config: TerraformConfig): Map<string, Block> {

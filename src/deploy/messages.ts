@@ -19,6 +19,8 @@ export interface Message {
     /** A line that a provisioner has printed. */
     readonly output?: string;
   };
+  /** Of a plan. */
+  readonly change?: { readonly action: string; readonly resource: { readonly addr: string } };
   readonly diagnostic?: Diagnostic;
 }
 

@@ -3,10 +3,11 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
 import { type Aim, ChangeFinder, type Fingerprint, type Scope } from "./changed";
+import { blockOf } from "./graph";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import type { Stack } from "./synth";
-import { type State, Terraform, type TerraformOptions } from "./terraform";
+import { type PlanOutline, type State, Terraform, type TerraformOptions } from "./terraform";
 import { writeConfig } from "./terraform-config";
 
 export interface StackRunOptions extends TerraformOptions {
@@ -45,7 +46,7 @@ export class StackRun {
     await terraform.init();
     this.finder = new ChangeFinder(stack, await this.inputs());
     if (this.options.onlyChanged) this.scope = await this.planChanged();
-    if (this.scope.type === "full") this.hasChanges = await terraform.plan(this.planFile);
+    if (this.scope.type === "full") this.hasChanges = (await terraform.plan(this.planFile)).hasChanges;
   }
 
   async show(): Promise<Plan> {
@@ -97,12 +98,15 @@ export class StackRun {
     if (state.value.version !== last.state)
       return { type: "full", reason: "its state has changed since the last deploy from this folder" };
     if (planned.status === "rejected") throw planned.reason;
-    this.hasChanges = planned.value;
+    // To Terraform, all that the excerpt leaves out is gone from the stack. Only the targets keep it from those.
+    const stray = planned.value.deletes.find((address) => !scope.targets.includes(blockOf(address)));
+    if (stray) return { type: "full", reason: `a plan of the changes reached ${stray}, which is not among them` };
+    this.hasChanges = planned.value.hasChanges;
     return scope;
   }
 
-  private async planTargets(aim: Aim): Promise<boolean> {
-    if (aim.targets.length === 0) return false;
+  private async planTargets(aim: Aim): Promise<PlanOutline> {
+    if (aim.targets.length === 0) return { hasChanges: false, deletes: [] };
     const { directory, config } = this.stack;
     await writeConfig(directory, this.finder.configFor(aim.targets));
     return this.terraform.plan(this.planFile, aim).finally(() => writeConfig(directory, config));

@@ -31,6 +31,12 @@ export interface State {
   readonly outputs: Record<string, string>;
 }
 
+export interface PlanOutline {
+  readonly hasChanges: boolean;
+  /** The addresses that go and are not replaced. */
+  readonly deletes: readonly string[];
+}
+
 interface StateFile {
   readonly lineage?: string;
   readonly serial?: number;
@@ -90,18 +96,21 @@ export class Terraform {
     return { version: lineage ? `${lineage}/${serial}` : "", outputs: Object.fromEntries(shown) };
   }
 
-  /** Saves a plan in `file`, of an excerpt's targets if there is an `aim`. Returns whether it has anything to do. */
-  async plan(file: string, aim?: Aim): Promise<boolean> {
+  /** Saves a plan in `file`, of an excerpt's targets if there is an `aim`. */
+  async plan(file: string, aim?: Aim): Promise<PlanOutline> {
     const flags = ["-detailed-exitcode", `-out=${file}`];
     flags.push(...this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`));
     if (aim) {
       flags.push(`-refresh=${aim.refreshes}`, `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
       flags.push(...aim.targets.map((address) => `-target=${address}`));
     }
-    const { code, problems } = await this.follow("plan", flags);
+    const deletes: string[] = [];
+    const { code, problems } = await this.follow("plan", flags, ({ type, change }) => {
+      if (type === "planned_change" && change?.action === "delete") deletes.push(change.resource.addr);
+    });
     if (code !== 0 && code !== HAS_CHANGES)
       throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
-    return code === HAS_CHANGES;
+    return { hasChanges: code === HAS_CHANGES, deletes };
   }
 
   async show(file: string): Promise<Plan> {

@@ -1,5 +1,5 @@
 /** Terraform does not know a paused trigger, so nothing else would notice that the stack no longer has it. */
-import { TRIGGER_KINDS } from "../fission/kinds";
+import { TRIGGERS } from "../fission/triggers";
 import type { PausedInput } from "../step-inputs";
 import { digest, isDynamic } from "./expression";
 import { ownAlias } from "./own-providers";
@@ -13,7 +13,7 @@ const objectsOf = perTarget((target) => {
   const describe = (): Step => {
     const all = objects.map((object) => object()).filter(({ namespace }) => namespace && !isDynamic(namespace));
     const triggers = all
-      .filter(({ kind, isEnabled }) => isEnabled && TRIGGER_KINDS.some((each) => each === kind))
+      .filter(({ kind, isEnabled }) => isEnabled && kind in TRIGGERS)
       .map(({ kind, namespace, name }) => ({ kind, namespace, name }));
     const namespaces = [...new Set(all.map(({ namespace }) => namespace))];
     // A token would make every plan wait for what it refers to.

@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { StackRun } from "../../src/deploy/stack-run";
+import { type Block, writeConfig } from "../../src/deploy/terraform-config";
+import { terraformEnv } from "../../src/local/tools";
+import { emptyDescription } from "../../src/stack-description";
+import { folder } from "../support/files";
+import { cleanEnv } from "../support/terraform";
+
+/** Each call is one `deploy --changed` of these `terraform_data` resources, and returns what it did. */
+async function deployer(binary: "terraform" | "tofu", env: Record<string, string> = {}) {
+  const [directory, records] = [folder(), folder()];
+  const options = {
+    env: cleanEnv({ ...(await terraformEnv({ binary })), ...env }),
+    variables: [],
+    variableFiles: [],
+    signal: AbortSignal.timeout(120_000),
+    interruptGraceMs: 1000,
+    folder: records,
+    onlyChanged: true,
+  };
+  return async (resources: Record<string, Block>) => {
+    const config = { resource: { terraform_data: resources } };
+    await writeConfig(directory, config);
+    const description = emptyDescription("app");
+    const run = new StackRun({ name: "app", directory, config, description, dependencies: [] }, options);
+    await run.plan();
+    const { resource_changes = [] } = await run.show();
+    await run.apply(() => {});
+    const done = resource_changes.map(({ name, change }) => `${change.actions.join(" ")} ${name}`);
+    return [run.scope.type, ...done.filter((line) => !line.startsWith("no-op")).sort()];
+  };
+}
+
+const after = (name: string) => ({ depends_on: [`terraform_data.${name}`] });
+
+test.each(["terraform", "tofu"] as const)(
+  "%s leaves alone what only came after a resource that goes",
+  async (binary) => {
+    const deploy = await deployer(binary);
+    await deploy({ first: {}, second: after("first"), third: after("second") });
+    expect(await deploy({ second: {}, third: after("second") })).toEqual(["changed", "delete first"]);
+  },
+);
+
+test.each(["terraform", "tofu"] as const)(
+  "%s leaves alone what only comes after one that is replaced",
+  async (binary) => {
+    const deploy = await deployer(binary);
+    const resources = (release: number) => ({ first: { triggers_replace: release }, second: after("first") });
+    await deploy(resources(1));
+    expect(await deploy(resources(2))).toEqual(["changed", "delete create first"]);
+  },
+);
+
+test("a plan that would delete what the excerpt has only left out gives way to a full one", async () => {
+  const deploy = await deployer("terraform", {
+    TF_CLI_ARGS_plan: "-target=terraform_data.edited -target=terraform_data.steady",
+  });
+  await deploy({ edited: { input: 1 }, steady: {} });
+  expect(await deploy({ edited: { input: 2 }, steady: {} })).toEqual(["full", "update edited"]);
+});
