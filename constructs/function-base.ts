@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
+import { supports } from "../src/fission/versions";
 import type { DynamicFields, Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { Description, Manifest } from "../src/terraform/manifest";
@@ -138,13 +139,13 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
 
   private addVerification(manifest: Manifest, options: VerificationOptions): void {
     const { language, strategy, sharedEnvironment } = this.workload;
-    const { fissionNamespace, verify: configured } = settingsOf(this);
+    const { fissionNamespace, fissionVersion, verify: configured } = settingsOf(this);
     const { verify = configured } = options;
     const healthCheck = healthRequest(this, options, language);
     const verification = { target: this.target, manifest, fissionNamespace, verify };
     if (verify !== false) addFunctionCheck(this, verification, healthCheck);
-    // A Deployment may need repair, whether or not anything is verified.
-    if (verify !== false || strategy.type !== "poolmgr") {
+    // A Deployment or an older router's routes may need repair, whether or not anything is verified.
+    if (verify !== false || strategy.type !== "poolmgr" || !supports(fissionVersion, "currentRoutes")) {
       this.serving = addServing(this, verification, sharedEnvironment?.manifest);
     }
     sharedEnvironment?.checkWith(this, verify !== false && healthCheck);

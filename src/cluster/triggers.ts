@@ -1,5 +1,6 @@
 import { KINDS, type Spec, type TriggerKind } from "../fission/kinds";
 import { PRIVATE_PREFIX, routeOf, routeUrl } from "../fission/routes";
+import { functionsOf } from "../fission/triggers";
 import { hasReason } from "./errors";
 import type { ObjectOf, Stored } from "./objects";
 
@@ -59,7 +60,7 @@ export function summarizeTrigger(
   return {
     kind,
     name: trigger.metadata.name,
-    functions: weights ? Object.keys(weights) : [functionref.name],
+    functions: functionsOf(functionref),
     paused: options.paused,
     droppedFrom: options.droppedFrom,
     problem: failing && (failing.message || failing.reason || `not ${failing.type}`),

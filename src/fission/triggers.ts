@@ -15,6 +15,11 @@ const functionref = z.object({
 
 export type FunctionReference = z.infer<typeof functionref>;
 
+/** The names of the functions that a trigger calls. */
+export function functionsOf({ type, name, functionweights }: FunctionReference): string[] {
+  return type === "function-weights" ? Object.keys(functionweights ?? {}) : [name];
+}
+
 const httpTrigger = z.object({
   functionref,
   relativeurl: text,

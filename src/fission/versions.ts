@@ -12,6 +12,7 @@ export const FEATURES = {
   fixedVersions: "1.25",
   relabelledPools: "1.25",
   latencyHistogram: "1.25",
+  currentRoutes: "1.25",
   oci: "1.26",
   gateway: "1.26",
   streaming: "1.26",

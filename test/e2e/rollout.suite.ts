@@ -76,6 +76,45 @@ shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
           return { python: urlOf(built, "python"), node: urlOf(plain, "node") };
         };
 
+      // A newer Fission's old pods answer for a moment after a deploy that is not verified.
+      test.each(isNew(fissionVersion) ? [true] : [true, false])(
+        "new code reaches every route, with verify %s",
+        async (verify) => {
+          const project = fixture.project("routes", { verify });
+          const paths = ["a", "b", "split"].map((name) => `/${project.id}/${name}`);
+          const routed =
+            (text: string): Definition =>
+            (stack) => {
+              const environment = new fission.Environment(stack, "node", {
+                runtime: fission.Runtime.NODE,
+                poolSize: 1,
+              });
+              const code = `module.exports = async () => ({ status: 200, body: "${text}" });`;
+              const fn = new fission.Function(stack, "api", {
+                environment,
+                code: fission.Code.fromInline(code, "main.js"),
+              });
+              for (const path of paths.slice(0, 2)) fn.addRoute(path);
+              new fission.HttpTrigger(stack, "split", { path: paths[2], weights: [{ function: fn, weight: 100 }] });
+            };
+          const specs = async () =>
+            (await fixture.api.list("HTTPTrigger", "default"))
+              .filter(({ metadata }) => metadata.name.startsWith(project.id))
+              .map(({ spec }) => spec);
+          const expectAll = async (text: string) => {
+            for (const path of paths) expect([path, await fixture.text(path)]).toEqual([path, text]);
+          };
+          await project.deploy(routed("one"));
+          await fixture.settle();
+          await expectAll("one");
+          const before = await specs();
+          await project.deploy(routed("two"));
+          await expectAll("two");
+          expect(await specs()).toEqual(before);
+          await project.expectEmptyPlan();
+        },
+      );
+
       test("edited code and a changed Environment arrive with no failed call, and drift is repaired", async () => {
         const project = fixture.project("edit");
         const { id } = project;

@@ -53,9 +53,14 @@ export class ExecutorStandIn {
     if (atLeast(version, "1.25")) tenancy.onChange(store.reconcile("Function", (fn) => this.keepFinalizer(fn)));
   }
 
-  async acquire({ metadata }: Fn): Promise<Lease> {
+  /** Fission loads a pooled function from the router's copy, which can be an earlier one. */
+  async acquire({ metadata, spec }: Fn): Promise<Lease> {
     const deployed = this.deployed.get(metadata.uid);
     if (!deployed) throw new Error(`function ${metadata.name} does not exist`);
+    const code = { name: "", ...spec.package.packageref };
+    const isEarlier = metadata.generation !== deployed.fn.metadata.generation;
+    if (isEarlier && !deployed.deployment && !this.context.store.get("Package", code))
+      throw new Error(`package ${code.name} does not exist`);
     deployed.calledAt = Date.now();
     return deployed.replicas.acquire();
   }

@@ -1,10 +1,11 @@
 import type { Stored } from "../../cluster/objects";
 import { compileTemplate } from "../../fission/routes";
-import { atLeast } from "../../fission/versions";
+import { atLeast, supports } from "../../fission/versions";
 import { messageOf } from "../../user-error";
 import type { Context } from "../context";
 import { keyOf } from "../control-plane/objects";
 import { reportConditions } from "./conditions";
+import { ResolverCache } from "./resolver-cache";
 import type { Tenancy } from "./tenancy";
 
 type Trigger = Stored<"HTTPTrigger">;
@@ -55,12 +56,15 @@ function arbitrarily(a: Trigger, b: Trigger): number {
 /** The HTTPTriggers of all served namespaces, in the order in which the router tries them. */
 export class RouteTable {
   private routes?: Route[];
+  private readonly cache?: ResolverCache;
 
   constructor(
     private readonly context: Context,
     private readonly tenancy: Tenancy,
   ) {
-    const { store } = context;
+    const { store, version } = context;
+    if (!supports(version, "currentRoutes")) this.cache = new ResolverCache();
+    store.on("Function", ({ type, object }) => void (type === "MODIFIED" && this.cache?.forgetOneOf(object)));
     const invalidate = (): void => (this.routes = undefined);
     store.on("HTTPTrigger", invalidate);
     store.on("Function", invalidate);
@@ -93,7 +97,19 @@ export class RouteTable {
       .filter(({ metadata }) => this.tenancy.serves("router", metadata.namespace))
       .sort(atLeast(version, "1.26") ? byPrecedence : arbitrarily)
       .map((trigger) => this.routeOf(trigger))
-      .filter((route) => "pattern" in route);
+      .filter((route) => "pattern" in route)
+      .map((route) => this.asRemembered(route));
+  }
+
+  private asRemembered(route: Route): Route {
+    const functions = this.cache?.resolve(
+      route.trigger,
+      route.targets.map(({ fn }) => fn),
+    );
+    return {
+      ...route,
+      targets: route.targets.map(({ fn, weight }, index) => ({ fn: functions?.[index] ?? fn, weight })),
+    };
   }
 
   private routeOf(trigger: Trigger): Route | { reason: string; problem: string } {

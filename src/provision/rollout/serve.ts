@@ -7,11 +7,9 @@ import { executorOf, GENERATION_LABEL, poolSizeOf } from "../../fission/workload
 import type { ServeInput } from "../../step-inputs";
 import { rollOutDeployment } from "./deployment";
 import { awaitPool, awaitWaitingCalls, readEnvironment } from "./environments";
+import { refreshRoutes, ROUTER_LAG_MS } from "./routes";
 import { isLeaving } from "../../cluster/pods";
 import { Site } from "../../cluster/site";
-
-/** How long the router takes to hear that a pod is leaving. */
-const ROUTER_LAG_MS = 250;
 
 const TEMPLATE_LABEL = "pod-template-hash";
 
@@ -52,6 +50,7 @@ export async function serve(cluster: Cluster, input: ServeInput): Promise<void> 
   const site = await Site.find(cluster, input);
   const fn = await cluster.get("Function", input);
   if (!fn) return;
-  if (executorOf(fn) === "poolmgr") await retireOldPods(site, fn, input.path);
-  else await rollOutDeployment(site, fn, input);
+  await refreshRoutes(site, fn.metadata.name);
+  if (executorOf(fn) !== "poolmgr") await rollOutDeployment(site, fn, input);
+  else if (input.waits) await retireOldPods(site, fn, input.path);
 }
