@@ -200,8 +200,11 @@ export class ExecutorStandIn {
       this.checkServed(fn);
       const template = deployment ? await deployment.nextPod() : this.takeFromPool(fn);
       this.makeRoom();
-      return await this.pods.launch(template);
+      const pod = await this.pods.launch(template);
+      deployment?.noteLoad("done");
+      return pod;
     } catch (error) {
+      deployment?.noteLoad("failed");
       if (!this.context.stopping.aborted) this.pods.log(fn, `Cannot start: ${messageOf(error)}`);
       throw error;
     }

@@ -48,6 +48,8 @@ export class FunctionDeployment {
   private template?: Template;
   /** What the pod that Fission starts at once has read. Its process starts only when it is called. */
   private warmVariables?: Variables;
+  /** Fission goes on making a Deployment until a pod is ready. Meanwhile it overlooks updates. */
+  private firstLoad?: "done" | "failed";
 
   constructor(
     private readonly context: Context,
@@ -69,7 +71,7 @@ export class FunctionDeployment {
   async start(fn: Fn): Promise<void> {
     let starting: Promise<void> | undefined;
     await this.inTurn(async () => {
-      if (!(await this.context.api.get("Deployment", this.address))) await this.make(fn);
+      if (!(await this.context.api.get("Deployment", this.address))) await this.remake(fn);
       if (executorOf(fn) !== "container" || !this.template) return;
       containerCommand(fn.spec);
       await this.write(this.template, () => (starting = this.replicas.acquire().then((lease) => lease.release())));
@@ -91,10 +93,14 @@ export class FunctionDeployment {
     return { ...template, variables };
   }
 
+  noteLoad(outcome: "done" | "failed"): void {
+    if (this.firstLoad !== "done") this.firstLoad = outcome;
+  }
+
   update(fn: Fn): void {
     this.latest = fn;
     this.later(async () => {
-      if (!this.template || !(await this.updateAutoscaler(fn))) return;
+      if (!this.template || this.firstLoad === "failed" || !(await this.updateAutoscaler(fn))) return;
       const isSame = isDeepStrictEqual(rolloutFields(this.settled), rolloutFields(fn));
       if (isSame || (await this.write(await this.templateOf(fn)))) this.settled = fn;
     });
@@ -128,6 +134,14 @@ export class FunctionDeployment {
     const environment = await this.context.api.get("Environment", fn.spec.environment);
     if (!environment) throw new Error(`environment ${fn.spec.environment.name} does not exist`);
     return { fn, environment };
+  }
+
+  /** A request that finds the first making still open shares its failure. */
+  private async remake(fn: Fn): Promise<void> {
+    const wasOpen = this.firstLoad === "failed";
+    this.firstLoad = undefined;
+    if (wasOpen) throw new Error(`key '${fn.metadata.uid}' not found`);
+    await this.make(fn);
   }
 
   private async make(fn: Fn): Promise<void> {

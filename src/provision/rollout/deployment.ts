@@ -1,4 +1,5 @@
 /** Brings the Deployment of a function in line with its Function, where Fission would not. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { ClusterError, ignoring } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
@@ -14,6 +15,9 @@ import { hasFunction } from "./templates";
 
 /** Fission updates a Deployment within moments, or never. */
 const UPDATE_SECONDS = REACTION_SECONDS / 2;
+
+/** After a failure Fission deletes the function's objects in the background, and would take a new Deployment along. */
+const CLEAN_UP_MS = 1000;
 
 const REPAIR_PERMISSIONS = [
   ...["patch", "delete"].map((verb) => ({ verb, group: "apps", resource: "deployments" })),
@@ -38,7 +42,7 @@ class FunctionDeployment {
 
   /**
    * The Deployment, if Fission will never update it: its selector would have to change, as after a change of labels
-   * or of Environment, or its autoscaler was refused first, as for a minScale of 0.
+   * or of Environment, its autoscaler was refused first, as for a minScale of 0, or it has never had a ready pod.
    */
   async findStuck(): Promise<Deployment | undefined> {
     const { site, fn, path } = this;
@@ -74,16 +78,27 @@ class FunctionDeployment {
 
   /** Fission makes a Deployment by itself for a new Function, and otherwise when the function is asked for. */
   async create(replicas: number = 0): Promise<void> {
-    const { site, fn, path } = this;
-    await whileStarting(site, fn, async (outcome) => {
-      const made = await until(3 * REACTION_SECONDS, () => (outcome(), this.find()));
-      if (!made) throw new UserError(`${path}: Fission made no Deployment for the function. ${outcome()?.body ?? ""}`);
-      const wanted = Math.min(replicas, fn.spec.InvokeStrategy.ExecutionStrategy.MaxScale ?? 1);
-      if (wanted > (made.spec?.replicas ?? 0))
-        await site.cluster.patch("Deployment", made.metadata, { spec: { replicas: wanted } });
-      // The autoscaler is made last, and only if the request is still open.
-      await this.awaitPods(() => outcome() !== undefined);
-    });
+    let refusal = "";
+    // While Fission still waits for a first Deployment that never got ready, a request only shares that failure.
+    const isMade = await until(3 * REACTION_SECONDS, () =>
+      whileStarting(this.site, this.fn, async (outcome) => {
+        await until(3 * REACTION_SECONDS, async () => outcome() ?? (await this.find()));
+        const made = await this.find();
+        refusal = outcome()?.body ?? "";
+        if (!made) return sleep(CLEAN_UP_MS, false);
+        await this.scaleUp(made, replicas);
+        // The autoscaler is made last, and only if the request is still open.
+        await this.awaitPods(() => outcome() !== undefined);
+        return true;
+      }),
+    );
+    if (!isMade) throw new UserError(`${this.path}: Fission made no Deployment for the function. ${refusal}`);
+  }
+
+  private async scaleUp({ metadata, spec }: Deployment, replicas: number): Promise<void> {
+    const wanted = Math.min(replicas, this.fn.spec.InvokeStrategy.ExecutionStrategy.MaxScale ?? 1);
+    if (wanted > (spec?.replicas ?? 0))
+      await this.site.cluster.patch("Deployment", metadata, { spec: { replicas: wanted } });
   }
 
   async awaitPods(also: () => boolean = () => true): Promise<void> {
