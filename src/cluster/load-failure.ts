@@ -17,7 +17,7 @@ const REFUSAL = "error specializing function pod";
 const TRACEBACK = "Traceback (most recent call last):";
 const RUNTIME_FRAME =
   /^ {2}File "(<frozen |\/app\/server\.py|[^"]*\/(importlib|_fission|site-packages\/(flask|starlette|fastapi|uvicorn))\/).*\n( {4}.*\n)*/gm;
-const LOG_LINE = /^(\[?\d{4}-\d\d-\d\d |(DEBUG|INFO|WARNING|ERROR)\b)/m;
+const LOG_LINE = /^(?:\[?\d{4}-\d\d-\d\d |(?:DEBUG|INFO|WARNING|ERROR)\b)/m;
 
 /**
  * Node's runtime swallows what a module throws, tries its name with no extension, and logs only that failure. The
@@ -54,13 +54,17 @@ async function hiddenNodeError(cluster: Cluster, pod: Pod, stem: string): Promis
   }
 }
 
+/** A log mixes two streams, so a line of one can cut a traceback of the other short of its error. */
+function firstWholeTraceback(log: string): string | undefined {
+  const entries = log.split(LOG_LINE).filter((entry) => entry.includes(TRACEBACK));
+  return entries.map((entry) => entry.slice(entry.indexOf(TRACEBACK))).find((traceback) => /\n\S/.test(traceback));
+}
+
 /** The part of a log that tells why. Fission repeats a load, and so the log repeats itself. */
 export function excerptOf(log: string): string {
-  const start = log.indexOf(TRACEBACK);
   const excerpt =
-    start < 0
-      ? [...new Set(log.split("\n"))].slice(-SHOWN_LINES).join("\n")
-      : log.slice(start).split(LOG_LINE)[0]!.replace(RUNTIME_FRAME, "");
+    firstWholeTraceback(log)?.replace(RUNTIME_FRAME, "") ??
+    [...new Set(log.split("\n"))].slice(-SHOWN_LINES).join("\n");
   return excerpt.trim().slice(-SHOWN_CHARACTERS);
 }
 
