@@ -2,22 +2,26 @@ import { expect, test } from "vitest";
 import { serve as serveStep } from "../../src/provision/rollout/serve";
 import { clusterAt, readyPod, serve } from "./mock-cluster";
 
-test("a deploy goes on to delete the old Environment only once no call waits for one of its pods", async () => {
-  const pod = (name: string, labels: object) => ({
-    ...readyPod(name),
-    metadata: { name, namespace: "default", labels },
-  });
-  const pods = [pod("first", { environmentUid: "old" })];
+const LOADED = { annotations: { functionResourceVersion: "1" } };
+
+const pod = (name: string, metadata: object = LOADED) => ({
+  ...readyPod(name),
+  metadata: { name, namespace: "default", labels: { environmentUid: "old", executorType: "poolmgr" }, ...metadata },
+});
+
+const leaving = (secondsAgo: number) => ({
+  deletionGracePeriodSeconds: 360,
+  deletionTimestamp: new Date(Date.now() + 1000 * (360 - secondsAgo)).toISOString(),
+});
+
+/** Serves a function that has moved to another Environment. Returns the pods that the step deletes. */
+async function deletedGiven(pods: () => object[], idlePods = () => [pod("spare")]): Promise<string[]> {
   const deleted: string[] = [];
-  let looks = 0;
   const list = (plural: string, selector: string): object[] => {
     if (selector === "svc=executor") return [readyPod("executor")];
-    if (selector.startsWith("functionUid")) return pods;
+    if (selector.startsWith("functionUid")) return pods();
     if (!selector.includes("environmentUid=old")) return [];
-    if (plural === "deployments") return [{ metadata: { name: "pool" }, spec: { replicas: 1 } }];
-    // The waiting call takes the pod that comes first.
-    if (++looks === 2) pods.push(pod("second", { environmentUid: "old" }));
-    return looks > 2 ? [pod("spare", {})] : [];
+    return plural === "deployments" ? [{ metadata: { name: "pool" }, spec: { replicas: 1 } }] : idlePods();
   };
   const objects: Record<string, object> = {
     api: {
@@ -41,5 +45,34 @@ test("a deploy goes on to delete the old Environment only once no call waits for
     fissionNamespace: "fission",
     waits: true,
   });
-  expect(deleted.sort()).toEqual(["first", "second"]);
+  return deleted.sort();
+}
+
+test("a deploy goes on to delete the old Environment only once no call waits for one of its pods", async () => {
+  const pods = [pod("first")];
+  let looks = 0;
+  const idlePods = () => {
+    // The waiting call takes the pod that comes first.
+    if (++looks === 2) pods.push(pod("second"));
+    return looks > 2 ? [pod("spare")] : [];
+  };
+  expect(await deletedGiven(() => pods, idlePods)).toEqual(["first", "second"]);
+});
+
+test.each([
+  ["is still loading the old code", {}],
+  ["was deleted before it had loaded, which Fission keeps trying", leaving(5)],
+])("a deploy waits for a call whose pod %s", async (_, metadata) => {
+  let looks = 0;
+  const pods = () => (++looks > 4 ? [pod("loaded")] : [pod("loading", metadata)]);
+  expect(await deletedGiven(pods)).toEqual(["loaded"]);
+});
+
+test("a deploy does not wait for a pod that Fission has given up on, or for a Deployment's", async () => {
+  const others = [
+    pod("failed", leaving(100)),
+    pod("replica", { ...leaving(5), labels: { executorType: "newdeploy" } }),
+  ];
+  let looks = 0;
+  expect(await deletedGiven(() => (++looks > 4 ? [pod("late")] : [pod("first"), ...others]))).toEqual(["first"]);
 });

@@ -1,7 +1,7 @@
 /** An Environment's pool of idle pods. */
 import { isDeepStrictEqual } from "node:util";
 import { ignoring } from "../../cluster/errors";
-import { isReady, type ObjectOf } from "../../cluster/objects";
+import type { ObjectOf } from "../../cluster/objects";
 import { lostLabels, poolSelector } from "../../fission/workloads";
 import { UserError } from "../../user-error";
 import { until } from "../../waiting";
@@ -36,7 +36,7 @@ export async function touch({ cluster }: Site, { metadata, spec }: Environment):
   await cluster.patch("Environment", metadata, patch).catch(ignoring("conflict"));
 }
 
-async function findPool(site: Site, environmentUid = ""): Promise<Deployment | undefined> {
+export async function findPool(site: Site, environmentUid = ""): Promise<Deployment | undefined> {
   const labelSelector = selectorOf({ environmentUid, executorType: "poolmgr" });
   const pools = await site.cluster.list("Deployment", { namespace: site.podNamespace, labelSelector });
   // Code in an OCI image has a pool of its own, which a label tells apart.
@@ -67,15 +67,6 @@ async function followLabels(site: Site, environment: Environment, pool: Deployme
     `${subject} keeps its old settings, since Fission before 1.25 cannot update a pool whose labels have changed. ` +
       `Restore the labels ${lost.join(", ")}, or give the Environment another name.`,
   );
-}
-
-/** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
-export async function awaitWaitingCalls(site: Site, environmentUid: string): Promise<void> {
-  const labelSelector = selectorOf({ environmentUid, managed: "true" });
-  await until(2 * REACTION_SECONDS, async () => {
-    const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });
-    return idle.some(isReady) || !(await findPool(site, environmentUid))?.spec?.replicas;
-  });
 }
 
 export interface PoolWait {

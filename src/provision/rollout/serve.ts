@@ -5,8 +5,9 @@ import type { FissionFunction } from "../../cluster/functions";
 import type { Pod } from "../../cluster/objects";
 import { executorOf, GENERATION_LABEL, poolSizeOf } from "../../fission/workloads";
 import type { ServeInput } from "../../step-inputs";
+import { awaitColdStarts } from "./cold-starts";
 import { rollOutDeployment } from "./deployment";
-import { awaitPool, awaitWaitingCalls, readEnvironment } from "./environments";
+import { awaitPool, readEnvironment } from "./environments";
 import { refreshRoutes, ROUTER_LAG_MS } from "./routes";
 import { isLeaving } from "../../cluster/pods";
 import { Site } from "../../cluster/site";
@@ -22,13 +23,8 @@ async function retireOldPods(site: Site, fn: FissionFunction, path: string): Pro
   const environment = await readEnvironment(site, fn.spec.environment.name, path);
   // When its pool has rolled, Fission removes the pods that came from the earlier one.
   if (poolSizeOf(environment.spec) > 0) await awaitPool(site, environment, { path, ready: 0 });
-  const listPods = (): Promise<Pod[]> =>
-    cluster.list("Pod", { namespace, labelSelector: `functionUid=${fn.metadata.uid}` });
-  const pools = new Set((await listPods()).map(({ metadata }) => metadata.labels?.environmentUid ?? ""));
-  if (pools.size === 0) return;
-  // A call from before the change still needs the old Package and Environment, which go when this step ends.
-  await Promise.all([...pools].map((uid) => awaitWaitingCalls(site, uid)));
-  const pods = await listPods();
+  const pods = await awaitColdStarts(site, fn.metadata.uid);
+  if (pods.length === 0) return;
 
   const labelSelector = `environmentUid=${environment.metadata.uid},managed=true`;
   const idle = (await cluster.list("Pod", { namespace, labelSelector })).find((pod) => !isLeaving(pod));

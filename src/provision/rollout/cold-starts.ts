@@ -1,0 +1,42 @@
+/** A call from before a change still needs the old Package and Environment, until its pod has loaded them. */
+import { isReady, type Pod } from "../../cluster/objects";
+import { selectorOf } from "../../cluster/pods";
+import type { Site } from "../../cluster/site";
+import { until } from "../../waiting";
+import { findPool, REACTION_SECONDS } from "./environments";
+
+/**
+ * As a pool rolls, the executor can give a call a pod that is being deleted. In 1.22 that pod's fetcher ends at once.
+ * The executor tries it for 18 s, and then the router asks for another pod, with the Function as it was.
+ */
+const RETRY_SECONDS = 22;
+
+/** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
+async function awaitIdlePod(site: Site, environmentUid: string): Promise<void> {
+  const labelSelector = selectorOf({ environmentUid, managed: "true" });
+  await until(2 * REACTION_SECONDS, async () => {
+    const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });
+    return idle.some(isReady) || !(await findPool(site, environmentUid))?.spec?.replicas;
+  });
+}
+
+/** The executor annotates a pod once it has loaded. */
+function isLoading({ metadata }: Pod): boolean {
+  const { labels, annotations, deletionTimestamp, deletionGracePeriodSeconds = 0 } = metadata;
+  if (labels?.executorType !== "poolmgr" || annotations?.functionResourceVersion) return false;
+  if (!deletionTimestamp) return true;
+  const deletedAt = new Date(deletionTimestamp).getTime() - 1000 * deletionGracePeriodSeconds;
+  return Date.now() - deletedAt < 1000 * RETRY_SECONDS;
+}
+
+/** Returns the function's pods, once no call waits for one or for its load. */
+export async function awaitColdStarts(site: Site, functionUid = ""): Promise<Pod[]> {
+  const listPods = (): Promise<Pod[]> =>
+    site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector: selectorOf({ functionUid }) });
+  let pods = await listPods();
+  if (pods.length === 0) return pods;
+  const pools = new Set(pods.map(({ metadata }) => metadata.labels?.environmentUid ?? ""));
+  await Promise.all([...pools].map((uid) => awaitIdlePod(site, uid)));
+  await until(RETRY_SECONDS + REACTION_SECONDS, async () => !(pods = await listPods()).some(isLoading));
+  return pods;
+}
