@@ -1,7 +1,5 @@
 /** `--changed`: which of a stack's resources can have a plan, given what was last deployed from here. */
 import { sha256Hex } from "../bytes";
-import { TRIGGERS } from "../fission/triggers";
-import type { DescribedObject } from "../stack-description";
 import { excerptOf } from "./excerpt";
 import { closure, graphOf, type Node, PROVIDERS } from "./graph";
 import type { Stack } from "./synth";
@@ -17,13 +15,7 @@ export interface Fingerprint {
 export type Scope =
   | { readonly type: "full"; readonly reason?: string }
   /** With no targets there is nothing to do. */
-  | ({ readonly type: "changed" } & Aim);
-
-export interface Aim {
-  readonly targets: readonly string[];
-  /** False if the state is taken to be true of them, which spares reading each. */
-  readonly refreshes: boolean;
-}
+  | { readonly type: "changed"; readonly targets: readonly string[] };
 
 /** Their results can change while the configuration does not. */
 const IMPURE_CALL = /\b(file\w*|templatefile|pathexpand|timestamp|plantimestamp|uuid|bcrypt)\s*\(/;
@@ -76,9 +68,7 @@ export class ChangeFinder {
     const read = closure(outputs, (address) => (isResource(address) ? [] : graph.get(address)!.inputs));
     const targets = [...new Set([...affected, ...read, ...gone])].filter(isResource);
     if (targets.length === 0 && outputs.length > 0) return full("only outputs have changed");
-    // A paused trigger is in the state and not on the cluster.
-    const isTrigger = ({ kind, address }: DescribedObject): boolean => kind in TRIGGERS && affected.has(address);
-    return { type: "changed", targets, refreshes: gone.length > 0 || this.stack.description.objects.some(isTrigger) };
+    return { type: "changed", targets };
   }
 
   /**

@@ -2,7 +2,7 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
-import { type Aim, ChangeFinder, type Fingerprint, type Scope } from "./changed";
+import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
 import { blockOf } from "./graph";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
@@ -93,7 +93,7 @@ export class StackRun {
     const scope = this.finder.since(last);
     if (scope.type === "full") return scope;
     // Side by side, since the state is nearly always as it was left.
-    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope)]);
+    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope.targets)]);
     if (state.status === "rejected") throw state.reason;
     if (state.value.version !== last.state)
       return { type: "full", reason: "its state has changed since the last deploy from this folder" };
@@ -105,10 +105,10 @@ export class StackRun {
     return scope;
   }
 
-  private async planTargets(aim: Aim): Promise<PlanOutline> {
-    if (aim.targets.length === 0) return { hasChanges: false, deletes: [] };
+  private async planTargets(targets: readonly string[]): Promise<PlanOutline> {
+    if (targets.length === 0) return { hasChanges: false, deletes: [] };
     const { directory, config } = this.stack;
-    await writeConfig(directory, this.finder.configFor(aim.targets));
-    return this.terraform.plan(this.planFile, aim).finally(() => writeConfig(directory, config));
+    await writeConfig(directory, this.finder.configFor(targets));
+    return this.terraform.plan(this.planFile, targets).finally(() => writeConfig(directory, config));
   }
 }

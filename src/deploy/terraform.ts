@@ -7,7 +7,6 @@ import { readOptionalText } from "../archive/text";
 import { sha256Hex } from "../bytes";
 import { runProcess, startProcess } from "../processes";
 import { messageOf, UserError } from "../user-error";
-import type { Aim } from "./changed";
 import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
 import type { Plan } from "./plan";
@@ -96,13 +95,16 @@ export class Terraform {
     return { version: lineage ? `${lineage}/${serial}` : "", outputs: Object.fromEntries(shown) };
   }
 
-  /** Saves a plan in `file`, of an excerpt's targets if there is an `aim`. */
-  async plan(file: string, aim?: Aim): Promise<PlanOutline> {
+  /**
+   * Saves a plan in `file`, of an excerpt if there are `targets`. Those are refreshed too: `kubernetes_manifest` fails
+   * after its write if the object has gained a field that the state lacks, such as Fission's finalizer.
+   */
+  async plan(file: string, targets?: readonly string[]): Promise<PlanOutline> {
     const flags = ["-detailed-exitcode", `-out=${file}`];
     flags.push(...this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`));
-    if (aim) {
-      flags.push(`-refresh=${aim.refreshes}`, `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
-      flags.push(...aim.targets.map((address) => `-target=${address}`));
+    if (targets) {
+      flags.push(`-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
+      flags.push(...targets.map((address) => `-target=${address}`));
     }
     const deletes: string[] = [];
     const { code, problems } = await this.follow("plan", flags, ({ type, change }) => {

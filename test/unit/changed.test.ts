@@ -49,7 +49,7 @@ test("no edit has no target, whatever the library's own blocks read", () => {
     functionIn(stack, "a", { calls: { B: functionIn(stack, "b") } });
     new fission.Job(stack, "job", { function: functionIn(stack, "c", { build: true }) });
   };
-  expect(scopeOf(define)).toEqual({ type: "changed", targets: [], refreshes: false });
+  expect(scopeOf(define)).toEqual({ type: "changed", targets: [] });
 });
 
 test("what reads a file or a data source is always planned, with its readers", () => {
@@ -126,11 +126,4 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
     cleanEnv(),
   ).done;
   expect([code, text]).toEqual([1, expect.stringContaining('"cdktf_fission_excerpt" is not set')]);
-});
-
-test("the cluster is read first where a trigger may be paused or an object goes, and not for new code", () => {
-  const refreshes = (define: Define) => scopeOf(define).refreshes;
-  expect(refreshes((stack, release) => functionIn(stack, "a", { code: code(release) }).addRoute("/a"))).toBe(false);
-  expect(refreshes((stack, release) => functionIn(stack).addRoute("/a", { enabled: release === 0 }))).toBe(true);
-  expect(refreshes((stack, release) => release === 0 && own(stack, "gone", ""))).toBe(true);
 });
