@@ -1,9 +1,8 @@
 /** `--changed`: which of a stack's resources can have a plan, given what was last deployed from here. */
 import { sha256Hex } from "../bytes";
-import { excerptOf } from "./excerpt";
+import { type Excerpt, excerptOf } from "./excerpt";
 import { closure, graphOf, type Node, PROVIDERS } from "./graph";
 import type { Stack } from "./synth";
-import type { TerraformConfig } from "./terraform-config";
 
 /** Hashes of what a deploy was given. */
 export interface Fingerprint {
@@ -72,17 +71,18 @@ export class ChangeFinder {
   }
 
   /**
-   * The configuration for a plan of some targets. A sweep waits for every Package, so Terraform would plan them all.
+   * A sweep waits for every Package, so Terraform would plan them all.
    * It has nothing to do after a deploy that ended well, so it keeps only its trigger.
    */
-  configFor(targets: readonly string[]): TerraformConfig {
+  excerptFor(targets: readonly string[]): Excerpt {
     const { config } = this.stack;
     const [steps, graph] = [{ ...config.resource?.terraform_data }, new Map(this.graph)];
     for (const address of this.sweeps()) {
       const name = address.split(".")[1]!;
       steps[name] = { triggers_replace: steps[name]!.triggers_replace };
       const sweep = graph.get(address)!;
-      graph.set(address, { ...sweep, needs: sweep.inputs.filter((input) => this.isInTrigger(address, input)) });
+      const inputs = sweep.inputs.filter((input) => this.isInTrigger(address, input));
+      graph.set(address, { ...sweep, inputs, needs: inputs });
     }
     return excerptOf({ ...config, resource: { ...config.resource, terraform_data: steps } }, graph, targets);
   }

@@ -5,6 +5,16 @@ import type { Block, Blocks, TerraformConfig } from "./terraform-config";
 /** Applied with no targets, an excerpt would destroy the rest. So it needs this variable, which only its own plan sets. */
 export const EXCERPT_GUARD = { variable: "cdktf_fission_excerpt", value: "with-targets" };
 
+type Graph = ReadonlyMap<string, Node>;
+
+export interface Excerpt {
+  readonly config: TerraformConfig;
+  /** Each is a `-target` of its plan. */
+  readonly targets: readonly string[];
+}
+
+const NO_INSTANCE = "cdktf-fission-none";
+
 const WARNING =
   "This cdk.tf.json is only a part of the stack, which an interrupted --changed has left. Synthesize again.";
 
@@ -15,11 +25,7 @@ function keeping<T>(named: Record<string, T> = {}, isKept: (name: string) => boo
 }
 
 /** Terraform starts a provider several times, even one that nothing in the configuration or the state uses. */
-function withoutIdleProvider(
-  config: TerraformConfig,
-  graph: ReadonlyMap<string, Node>,
-  targets: readonly string[],
-): TerraformConfig {
+function withoutIdleProvider(config: TerraformConfig, graph: Graph, targets: readonly string[]): TerraformConfig {
   if (config.module || targets.some((address) => address.startsWith("module."))) return config;
   const addresses = [...graph.keys(), ...targets].map((address) => address.replace(/^data\./, ""));
   // A stack that uses the kubectl applier declares this one only to say where the cluster is.
@@ -32,19 +38,31 @@ function withoutIdleProvider(
   return { ...config, terraform, provider: keeping(config.provider, isOther) };
 }
 
-export function excerptOf(
-  config: TerraformConfig,
-  graph: ReadonlyMap<string, Node>,
-  targets: readonly string[],
-): TerraformConfig {
+/** Terraform forces a resource's `create_before_destroy` on all that it needs. Empty for one without it. */
+function forcedBy(graph: Graph, address: string): Set<string> {
+  const start = graph.get(address)?.text.includes('"create_before_destroy":true') ? [address] : [];
+  return closure(start, (each) => graph.get(each)?.needs ?? []);
+}
+
+/**
+ * Terraform would also plan all that a target comes after, which for one Environment takes seconds. Left out of the
+ * excerpt, those would leave the target's dependencies in the state too. So each is targeted by a key that it lacks.
+ */
+function emptyTargets(graph: Graph, targets: readonly string[]): string[] {
+  const read = closure(targets, (address) => graph.get(address)?.inputs ?? []);
+  // The state must note what is forced on these.
+  const forced = new Set(targets.flatMap((target) => [...forcedBy(graph, target)]));
+  return [...closure(targets, (address) => graph.get(address)?.needs ?? [])]
+    .filter((address) => !read.has(address) && !forced.has(address) && !/^(data|module|local)\./.test(address))
+    .map((address) => `${address}["${NO_INSTANCE}"]`);
+}
+
+export function excerptOf(config: TerraformConfig, graph: Graph, targets: readonly string[]): Excerpt {
   const needsOf = (address: string): readonly string[] => graph.get(address)?.needs ?? [];
   const addresses = [...graph.keys()];
-  // Terraform forces this setting on all that a resource with it needs, so those decide how a target is replaced.
-  const forcing = addresses.filter((address) => {
-    if (!graph.get(address)!.text.includes('"create_before_destroy":true')) return false;
-    const needed = closure([address], needsOf);
-    return targets.some((target) => needed.has(target));
-  });
+  // These decide how a target is replaced.
+  const aimedAt = new Set(targets);
+  const forcing = addresses.filter((address) => [...forcedBy(graph, address)].some((each) => aimedAt.has(each)));
   // A variable's validation may refer to a block.
   const variables = JSON.stringify(config.variable ?? {});
   const always = addresses.filter(
@@ -65,7 +83,7 @@ export function excerptOf(
     entries?.filter((entry) => kept.has(destinationOf(entry)) || !graph.has(destinationOf(entry)));
   const { variable, value } = EXCERPT_GUARD;
   const validation = { condition: `\${var.${variable} == "${value}"}`, error_message: WARNING };
-  return {
+  const part = {
     ...withoutIdleProvider(config, graph, targets),
     variable: { ...config.variable, [variable]: { description: WARNING, validation } },
     resource: pickedBlocks("", config.resource),
@@ -74,4 +92,5 @@ export function excerptOf(
     import: leadingThere(config.import),
     moved: leadingThere(config.moved),
   };
+  return { config: part, targets: [...targets, ...emptyTargets(graph, targets)] };
 }

@@ -108,7 +108,8 @@ export class StackRun {
   private async planTargets(targets: readonly string[]): Promise<PlanOutline> {
     if (targets.length === 0) return { hasChanges: false, deletes: [] };
     const { directory, config } = this.stack;
-    await writeConfig(directory, this.finder.configFor(targets));
-    return this.terraform.plan(this.planFile, targets).finally(() => writeConfig(directory, config));
+    const excerpt = this.finder.excerptFor(targets);
+    await writeConfig(directory, excerpt.config);
+    return this.terraform.plan(this.planFile, excerpt.targets).finally(() => writeConfig(directory, config));
   }
 }

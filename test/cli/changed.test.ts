@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
 import { StackRun } from "../../src/deploy/stack-run";
 import { type Block, writeConfig } from "../../src/deploy/terraform-config";
@@ -18,7 +20,7 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     folder: records,
     onlyChanged: true,
   };
-  return async (resources: Record<string, Block>) => {
+  const deploy = async (resources: Record<string, Block>, { withIdle = false } = {}) => {
     const config = { resource: { terraform_data: resources } };
     await writeConfig(directory, config);
     const description = emptyDescription("app");
@@ -27,8 +29,10 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     const { resource_changes = [] } = await run.show();
     await run.apply(() => {});
     const done = resource_changes.map(({ name, change }) => `${change.actions.join(" ")} ${name}`);
-    return [run.scope.type, ...done.filter((line) => !line.startsWith("no-op")).sort()];
+    return [run.scope.type, ...done.filter((line) => withIdle || !line.startsWith("no-op")).sort()];
   };
+  const state = () => JSON.parse(fs.readFileSync(path.join(directory, "terraform.tfstate"), "utf8"));
+  return Object.assign(deploy, { state });
 }
 
 const after = (name: string) => ({ depends_on: [`terraform_data.${name}`] });
@@ -58,4 +62,35 @@ test("a plan that would delete what the excerpt has only left out gives way to a
   });
   await deploy({ edited: { input: 1 }, steady: {} });
   expect(await deploy({ edited: { input: 2 }, steady: {} })).toEqual(["full", "update edited"]);
+});
+
+test.each(["terraform", "tofu"] as const)(
+  "%s does not plan what a change only comes after, and the state still has that order",
+  async (binary) => {
+    const deploy = await deployer(binary);
+    const resources = (release: number) => ({
+      single: {},
+      several: { count: 2, ...after("single") },
+      read: { input: "text" },
+      edited: {
+        input: `\${terraform_data.read.output} ${release}`,
+        lifecycle: { replace_triggered_by: ["terraform_data.read"] },
+        ...after("several"),
+      },
+    });
+    await deploy(resources(1));
+    expect(await deploy(resources(2), { withIdle: true })).toEqual(["changed", "no-op read", "update edited"]);
+    const { instances } = deploy.state().resources.find(({ name }: any) => name === "edited");
+    expect(instances[0].dependencies).toEqual(["read", "several", "single"].map((name) => `terraform_data.${name}`));
+  },
+);
+
+test("the state notes the create_before_destroy that a new resource forces on those before it", async () => {
+  const deploy = await deployer("terraform");
+  const earlier = { first: {}, second: after("first") };
+  await deploy(earlier);
+  const third = { ...after("second"), lifecycle: { create_before_destroy: true } };
+  expect(await deploy({ ...earlier, third })).toEqual(["changed", "create third"]);
+  const flags = deploy.state().resources.map(({ instances }: any) => instances[0].create_before_destroy);
+  expect(flags).toEqual([true, true, true]);
 });

@@ -105,7 +105,7 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
   });
   const finder = new ChangeFinder(stack, "");
   const addressesOf = (targets: string[]) =>
-    entriesOf(finder.configFor(targets).resource)
+    entriesOf(finder.excerptFor(targets).config.resource)
       .map(({ type, name }) => `${type}.${name}`)
       .sort();
   const kept = addressesOf(["kubectl_manifest.function_default_app-a"]);
@@ -117,7 +117,7 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
     ["first", "overlapping", "second"].map((name) => `terraform_data.${name}`),
   );
 
-  const { resource, variable } = finder.configFor(["terraform_data.first"]);
+  const { resource, variable } = finder.excerptFor(["terraform_data.first"]).config;
   const directory = folder({ "cdk.tf.json": JSON.stringify({ resource, variable }) });
   const { code, text } = await start(
     await ensureTool("terraform"),
