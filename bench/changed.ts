@@ -12,6 +12,8 @@ const RUNS = 3;
 /** How many times as long as the peer a full deploy takes on the default applier. */
 const FULL_DEPLOY_FACTOR = 3;
 
+type RealSite = Site & { readonly kubeconfig: string };
+
 async function medianOf(step: (run: number) => Promise<number>): Promise<number> {
   const seconds: number[] = [];
   for (let run = 0; run < RUNS; run++) seconds.push(await step(run));
@@ -40,7 +42,7 @@ function changeOne(fleet: Fleet): Promise<number> {
   });
 }
 
-async function withPeer(kubeconfig: string, routerUrl: string): Promise<number> {
+async function withPeer({ kubeconfig, routerUrl }: RealSite): Promise<number> {
   const files = new Fleet("by hand", 50);
   const peer = new Peer(files, kubeconfig, routerUrl);
   try {
@@ -51,38 +53,47 @@ async function withPeer(kubeconfig: string, routerUrl: string): Promise<number> 
   }
 }
 
-export async function measureChanged(crdsDirectory: () => string): Promise<void> {
+/** Runs `work` on the real cluster if there is one and a peer for it, else on local ones. */
+async function onSite(crdsDirectory: () => string, work: (site: string | RealSite) => Promise<void>): Promise<void> {
   const kubeconfig = which.sync("fission", { nothrow: true }) ? process.env.FISSION_TEST_KUBECONFIG : undefined;
-  const router =
-    kubeconfig &&
-    (await forward(connect({ kubeconfig }), { namespace: "fission", labelSelector: "svc=router", port: 8888 }));
-  try {
-    const site = router
-      ? {
-          env: { ...(await terraformEnv()), KUBE_CONFIG_PATH: kubeconfig },
-          routerUrl: router.url,
-          stop: async () => {},
-        }
-      : crdsDirectory();
+  if (!kubeconfig) return work(crdsDirectory());
+  const env = { ...(await terraformEnv()), KUBE_CONFIG_PATH: kubeconfig };
+  const router = await forward(connect({ kubeconfig }), {
+    namespace: "fission",
+    labelSelector: "svc=router",
+    port: 8888,
+  });
+  await work({ kubeconfig, env, routerUrl: router.url, stop: async () => {} }).finally(() => router.close());
+}
+
+export function measureChanged(crdsDirectory: () => string): Promise<void> {
+  return onSite(crdsDirectory, async (site) => {
+    const isLocal = typeof site === "string";
     const kubectl = await deployed(new Fleet("kubectl", 50), site, changeOne);
-    const [kubernetes, peer] = await deployed(new Fleet("kubernetes", 50), site, async (fleet) => [
+    const [kubernetes, full] = await deployed(new Fleet("kubernetes", 50), site, async (fleet) => [
       await changeOne(fleet),
-      router ? await withPeer(kubeconfig, router.url) : (fleet.edit(RUNS), (await fleet.deploy()) / FULL_DEPLOY_FACTOR),
+      isLocal ? (fleet.edit(RUNS), await fleet.deploy()) : NaN,
     ]);
-    const baseline = router ? "fission spec apply" : "a third of a full deploy";
+    // With the namespace to itself, as each fleet had.
+    const peer = isLocal ? full / FULL_DEPLOY_FACTOR : await withPeer(site);
+    const baseline = isLocal ? "a third of a full deploy" : "fission spec apply";
     table("One changed function of 50, s", baseline, "Default applier", "kubectl applier");
     row(peer, kubernetes, kubectl);
     expectThat(`deploy --changed, default applier, speed against ${baseline}`, peer / kubernetes, "at least", 1.2, "x");
     expectThat(`deploy --changed, kubectl applier, speed against ${baseline}`, peer / kubectl, "at least", 4, "x");
-  } finally {
-    if (router) await router.close();
-  }
+  });
 }
 
-export async function measureChangedAtScale(crdsDirectory: () => string): Promise<void> {
-  const fifty = await deployed(new Fleet("kubectl", 50), crdsDirectory(), changeOne);
-  const fiveHundred = await deployed(new Fleet("kubectl", 500), crdsDirectory(), changeOne);
-  table("One changed function, kubectl applier, s", "Of 50", "Of 500");
-  row(fifty, fiveHundred);
-  expectThat("deploy --changed at 500 functions, time against 50", fiveHundred / fifty, "at most", 4, "x");
+export function measureChangedAtScale(crdsDirectory: () => string): Promise<void> {
+  return onSite(crdsDirectory, async (site) => {
+    const fifty = await deployed(new Fleet("kubectl", 50), site, changeOne);
+    const fiveHundred = await deployed(new Fleet("kubectl", 500), site, changeOne);
+    table(
+      `One changed function, kubectl applier, ${typeof site === "string" ? "local" : "real"} cluster, s`,
+      "Of 50",
+      "Of 500",
+    );
+    row(fifty, fiveHundred);
+    expectThat("deploy --changed at 500 functions, time against 50", fiveHundred / fifty, "at most", 4, "x");
+  });
 }

@@ -30,6 +30,7 @@ export class Rollout {
   readonly manifest: Manifest;
   /** Done once the code can be served. */
   readonly ready: ITerraformDependable;
+  private listing?: Block;
 
   constructor(
     private readonly scope: Construct,
@@ -69,6 +70,7 @@ export class Rollout {
         name: () => this.name,
         key: () => this.manifest.naming.key,
         resource: this.resource,
+        record: () => (this.manifest.naming.key === undefined ? undefined : this.listing),
       });
     }
   }
@@ -81,10 +83,13 @@ export class Rollout {
     return this.manifest.name;
   }
 
-  /** Keeps the list of its files in the state. It changes once `users` have the new code, so it is what they run. */
-  keepListing(listing: string, users: () => readonly ITerraformDependable[]): void {
-    const body = (): Body => ({ arguments: { input: listing }, dependsOn: [this.ready, ...users()] });
-    new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
+  /** Keeps its key and files in the state. They change once `users` have the new code, so they are what those run. */
+  keepListing(files: string, users: () => readonly ITerraformDependable[]): void {
+    const body = (): Body => ({
+      arguments: { input: { files, key: this.manifest.naming.key } },
+      dependsOn: [this.ready, ...users()],
+    });
+    this.listing = new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */

@@ -10,6 +10,8 @@ export interface SweptPackage {
   /** Undefined unless it is keyed. */
   readonly key: () => Text | undefined;
   readonly resource: Block;
+  /** A resource that is updated whenever the key changes, if the Package has one. */
+  readonly record: () => Block | undefined;
 }
 
 const sweepOf = perTarget(() => ({ packages: [] as SweptPackage[], after: [] as Block[] }));
@@ -29,13 +31,15 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
   const describe = (): Step => {
     const declared = packages.filter(({ resource }) => resource.isDeclared);
     const current = declared.map(({ namespace, name }) => [namespace, name()]);
+    const records = declared.flatMap(({ record }) => record()?.address ?? []);
     return {
       dependsOn: [...packages.map(({ resource }) => resource), ...after],
-      // Not the names, so that `deploy --changed` can bring it up to date without planning every Package.
+      // `deploy --changed` must bring this up to date, so it is spared what a record can say, and the names.
       trigger: digest(
-        declared.map(({ key, name }) => key() ?? name()),
+        declared.map(({ record, key, name }) => record()?.address ?? key() ?? name()),
         16,
       ),
+      lifecycle: records.length > 0 ? { replace_triggered_by: records } : undefined,
       // During a switch the other copies are the old applier's, and Terraform deletes those itself.
       input: target.options.previousApplier ? undefined : { current },
       whenUnable: "skip",

@@ -1,6 +1,9 @@
 import fs from "node:fs";
+import http from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { StackRun } from "../../src/deploy/stack-run";
 import { type Block, writeConfig } from "../../src/deploy/terraform-config";
 import { terraformEnv } from "../../src/local/tools";
@@ -20,8 +23,8 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     folder: records,
     onlyChanged: true,
   };
-  const deploy = async (resources: Record<string, Block>, { withIdle = false } = {}) => {
-    const config = { resource: { terraform_data: resources } };
+  const deploy = async (resources: Record<string, Block>, { withIdle = false, rest = {} } = {}) => {
+    const config = { ...rest, resource: { terraform_data: resources } };
     await writeConfig(directory, config);
     const description = emptyDescription("app");
     const run = new StackRun({ name: "app", directory, config, description, dependencies: [] }, options);
@@ -93,4 +96,34 @@ test("the state notes the create_before_destroy that a new resource forces on th
   expect(await deploy({ ...earlier, third })).toEqual(["changed", "create third"]);
   const flags = deploy.state().resources.map(({ instances }: any) => instances[0].create_before_destroy);
   expect(flags).toEqual([true, true, true]);
+});
+
+test.each(["terraform", "tofu"] as const)("%s plans a module each time, and what reads it", async (binary) => {
+  const deploy = await deployer(binary);
+  const moduleOf = (word: string) => `resource "terraform_data" "inner" { input = "${word}" }
+    output "word" { value = terraform_data.inner.output }`;
+  const source = folder({ "main.tf": moduleOf("first") });
+  const rest = { module: { words: { source, ...after("before") } } };
+  const resources = { before: {}, reader: { input: "${module.words.word}" }, unrelated: {} };
+  await deploy(resources, { rest });
+  fs.writeFileSync(path.join(source, "main.tf"), moduleOf("second"));
+  expect(await deploy(resources, { rest })).toEqual(["changed", "update inner", "update reader"]);
+});
+
+test("with a remote backend, another's deploy in between makes the next plan a full one", async () => {
+  let stored = "";
+  const server = http.createServer(async (request, response) => {
+    if (request.method === "POST") stored = await text(request);
+    response.writeHead(stored ? 200 : 404).end(stored);
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void server.close());
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const options = { rest: { terraform: { backend: { http: { address } } } } };
+  const [mine, theirs] = [await deployer("terraform"), await deployer("terraform")];
+
+  await mine({ a: { input: 1 }, b: { input: 1 } }, options);
+  expect(await mine({ a: { input: 2 }, b: { input: 1 } }, options)).toEqual(["changed", "update a"]);
+  await theirs({ a: { input: 2 }, b: { input: 2 } }, options);
+  expect(await mine({ a: { input: 3 }, b: { input: 1 } }, options)).toEqual(["full", "update a", "update b"]);
 });

@@ -1,7 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
-import { answering } from "../local/fixture";
+import * as fission from "../../constructs";
+import { answering, ref } from "../local/fixture";
 import { CliProject } from "../support/cli-project";
+import { saying } from "../support/objects";
+import { APPLIER, type Definition } from "../support/project";
 import { useFission } from "../support/scenario";
 
 const fixture = useFission();
@@ -22,4 +25,24 @@ test("deploy --changed updates an object that has gained a field since the last 
 
   expect(await deploy("second")).toContain("Only what changed");
   expect(await fixture.text(`/${id}`)).toBe("second");
+});
+
+test.runIf(APPLIER === "kubectl")("a Package's next release removes a copy of it that Terraform has lost", async () => {
+  const project = fixture.project("lost");
+  const building =
+    (buildId: number): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1 });
+      const code = new fission.Package(stack, "code", { environment, code: saying('"same"'), buildId });
+      new fission.Function(stack, "api", { package: code });
+    };
+  await project.deploy(building(1));
+  const packages = await fixture.api.list("Package", { namespace: "default" });
+  const { metadata, spec } = packages.find((each) => each.metadata.name.startsWith(project.id))!;
+  const lost = ref(`${project.id}-lost`);
+  await fixture.api.create("Package", { metadata: { ...lost, labels: metadata.labels }, spec });
+
+  await project.deploy(building(2));
+  expect(await fixture.api.get("Package", lost)).toBeUndefined();
+  await project.expectEmptyPlan();
 });

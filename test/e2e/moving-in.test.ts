@@ -62,6 +62,22 @@ test("an adopted object keeps what is not declared, a version that cannot change
   await fixture.api.delete("Package", (await specOf("Function", name)).package.packageref);
 });
 
+test("an Environment of version 1 serves one file, and then its next release", async () => {
+  const project = fixture.project("first");
+  const releasing =
+    (text: string): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON, version: 1 });
+      const code = fission.Code.fromInline(`def main():\n    return "${text}"\n`, "main.py");
+      new fission.Function(stack, "fn", { environment, code }).addRoute(`/${project.id}`);
+    };
+  for (const text of ["one", "two"]) {
+    await project.deploy(releasing(text));
+    expect(await fixture.text(`/${project.id}`)).toBe(text);
+  }
+  await project.expectEmptyPlan();
+});
+
 test("a function gets variables of its own on an Environment that is only named, from a deployer with the manual's roles", async () => {
   const id = `named-${randomBytes(2).toString("hex")}`;
   const project = fixture.project("named", { kubeconfigPath: await documentedDeployer(fixture, id), verify: true }, id);
@@ -130,6 +146,12 @@ test("import writes a project from a live namespace, whose deploy fails no call,
   expect(await uids(fixture, name)).toEqual(before);
   expect(await specOf("Environment", name)).toMatchObject({ poolsize: 1, allowAccessToExternalNetwork: true });
   expect((await specOf("Function", name)).functionTimeout).toBe(300);
+  expect((await project.terraform("plan", "-detailed-exitcode")).code).toBe(0);
+
+  const [, code] = /fromDirectory\([^;]*?"([^"]+)"/.exec(fs.readFileSync(file, "utf8"))!;
+  project.write({ [`${code}/lib/word.js`]: 'module.exports = "edited";' });
+  expect(await project.output("deploy", "--changed", "--auto-approve")).toContain("Only what changed");
+  expect(await fixture.text(`/${name}`, { method: "POST" })).toBe("edited");
   expect((await project.terraform("plan", "-detailed-exitcode")).code).toBe(0);
 
   await fixture.api.delete("Environment", ref(name));

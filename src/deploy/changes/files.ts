@@ -22,7 +22,9 @@ function placeOf(name: string, source: DescribedPackage["source"], project: stri
 
 /** What `listing`, the resource that keeps a Package's list of files, says has changed. */
 export function fileLines({ change }: ResourceChange, source: DescribedPackage["source"], project: string): string[] {
-  const [before, after] = [change.before?.input, change.after?.input];
+  const [before, after] = [change.before, change.after].map(
+    (values) => (values?.input as { files?: unknown } | undefined)?.files,
+  );
   if (typeof before !== "string" || typeof after !== "string") return [];
   const files = changedFiles(before, after);
   const named = files.length > FILES_NAMED + 1 ? files.slice(0, FILES_NAMED) : files;
