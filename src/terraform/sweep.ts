@@ -36,7 +36,7 @@ export function sweepCopiesOf(target: Target, fissionPackage: SweptPackage): voi
       dependsOn: [...packages.map(({ resource }) => resource), ...after],
       // `deploy --changed` must bring this up to date, so it is spared what a record can say, and the names.
       trigger: digest(
-        declared.map(({ record, key, name }) => record()?.address ?? key() ?? name()),
+        declared.map(({ record, key, name }) => record()?.friendlyUniqueId ?? key() ?? name()),
         16,
       ),
       lifecycle: records.length > 0 ? { replace_triggered_by: records } : undefined,

@@ -127,3 +127,15 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
   ).done;
   expect([code, text]).toEqual([1, expect.stringContaining('"cdktf_fission_excerpt" is not set')]);
 });
+
+test("a Package whose name only Terraform knows does not draw its neighbours into an excerpt", () => {
+  const stack = synthesized({ applier: "kubectl" }, (stack) => {
+    functionIn(stack, "neighbour");
+    const url = own(stack, "url", "https://example.com/code.zip").getStringAttribute("output");
+    functionIn(stack, "late", { code: fission.Code.fromUrl(url), entrypoint: "main.main" });
+  });
+  const { config } = new ChangeFinder(stack, "").excerptFor(["terraform_data.sweep-fission"]);
+  const names = entriesOf(config.resource).map(({ name }) => name);
+  expect(names).toContain("package_default_app-late");
+  expect(names.filter((name) => name.includes("neighbour"))).toEqual([]);
+});
