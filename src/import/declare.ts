@@ -34,9 +34,14 @@ export function usersByPackage(inventory: Inventory): Map<string, Found<"Functio
 /** Fission's CLI ends a name that it makes up in a UUID. */
 export const shortName = (name: string): string => name.replace(/(?<=.)-[\da-f]{8}(-[\da-f]{4}){2,3}[\da-f-]*$/, "");
 
+/** Ids that the program's provider, CDKTF or this library take in a stack, and one that `constructs` cannot hold. */
+const RESERVED_IDS = `k8s backend constructor fission-description fission-steps
+  claims-fission kubectl-fission paused-fission sweep-fission`.split(/\s+/);
+
 export class Declarer {
   private readonly declared = new Map<string, Declaration>();
-  private readonly ids = new Set(["k8s"]);
+  private readonly ids = new Set(RESERVED_IDS);
+  private readonly functionNames: ReadonlySet<string>;
   private readonly users: ReadonlyMap<string, readonly Found<"Function">[]>;
 
   /** `namespace` is the stack's default. */
@@ -46,16 +51,14 @@ export class Declarer {
     private readonly namespace: string,
   ) {
     this.users = usersByPackage(inventory);
+    this.functionNames = new Set(inventory.all("Function").map(({ name }) => name));
   }
 
   all(): Declaration[] {
     const { inventory, users } = this;
-    const functions = inventory.all("Function");
-    // Functions get the plain names.
-    functions.forEach(({ name }) => this.ids.add(name));
     const triggers = TRIGGER_KINDS.flatMap((kind) => inventory.all(kind));
     inventory.all("Environment").forEach((object) => this.environment(object));
-    for (const object of functions) {
+    for (const object of inventory.all("Function")) {
       this.function(object);
       const isOwn = ({ namespace, spec }: Found<TriggerKind>): boolean =>
         namespace === object.namespace && spec.functionref?.name === object.name;
@@ -74,9 +77,11 @@ export class Declarer {
       shortName(name),
       kind === "Environment" ? "env" : kind === "Package" ? "code" : KINDS[kind as Kind].word,
     ];
-    if (kind === "Function" && isOwn && ![...this.declared.values()].some(({ id }) => id === name)) return name;
-    const candidates = [plain, `${plain}-${word}`, `${name}-${word}`, `${namespace}-${name}-${word}`];
-    const id = candidates.find((each) => !this.ids.has(each)) ?? `${name}-${this.ids.size}`;
+    // Functions get the plain names.
+    const own = kind === "Function" && isOwn ? name : undefined;
+    const isFree = (id: string): boolean => !this.ids.has(id) && (id === own || !this.functionNames.has(id));
+    const candidates = [own ?? plain, `${plain}-${word}`, `${name}-${word}`, `${namespace}-${name}-${word}`];
+    const id = candidates.find(isFree) ?? `${name}-${this.ids.size}`;
     this.ids.add(id);
     return id;
   }

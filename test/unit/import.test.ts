@@ -1,11 +1,14 @@
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
+import { transformSync } from "esbuild";
 import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { Notes } from "../../src/import/found";
 import { readSpecs } from "../../src/import/from-specs";
 import { importProject } from "../../src/import/importer";
 import { writeProject } from "../../src/import/starter";
+import { packageFile } from "../../src/package-file";
 import { literal } from "../local/fixture";
 import { folder, type Tree } from "../support/files";
 import { typeErrors } from "../support/typecheck";
@@ -54,7 +57,7 @@ async function imported(specs: Tree | object[], tree: Tree = {}) {
   const options = { directory: path.join(root, "shop"), fissionVersion: "1.27", fissionNamespace: "fission" };
   const { files, report } = await importProject(readSpecs(path.join(root, "specs"), "default", new Notes()), options);
   const program = files.get("main.ts")!.content as string;
-  return { files, report, program, flat: program.replace(/\s+/g, " ").replaceAll(" .", ".") };
+  return { ...options, files, report, program, flat: program.replace(/\s+/g, " ").replaceAll(" .", ".") };
 }
 
 test("a plain function becomes the lines that a person would write", async () => {
@@ -199,6 +202,26 @@ test("a lone file keeps its handler, whatever module the entrypoint named", asyn
 test("ten functions get the kubectl applier", async () => {
   const functions = Array.from({ length: 10 }, (_, index) => fn(`fn-${index}`));
   expect((await imported([environment(), upload(), code(), ...functions])).flat).toContain('applier: "kubectl"');
+});
+
+test("a function may have a name that the stack uses as an id, such as backend", async () => {
+  const idsAfterSynth = async (names: string[]): Promise<string[]> => {
+    const { program, directory } = await imported([environment(), upload(), code(), ...names.map((name) => fn(name))]);
+    const [require, module] = [createRequire(packageFile("package.json")), { exports: {} as any }];
+    const { code: script } = transformSync(program, { loader: "ts", format: "cjs" });
+    new Function("require", "module", "__dirname", script)(require, module, directory);
+    const app = new (require("cdktf").App)({ outdir: folder() });
+    const stack = new module.exports.ShopStack(app, "shop");
+    app.synth();
+    return stack.node.children.map(({ node }: any) => node.id);
+  };
+  const plain = Array.from({ length: 10 }, (_, index) => `fn-${index}`);
+  const used = (await idsAfterSynth(plain)).filter((id) => !/^(fn-|live-|python$|code$)/.test(id));
+  expect(used).toContain("backend");
+  const names = [...used, "constructor"];
+  expect(await idsAfterSynth([...plain, ...names])).toEqual(
+    expect.arrayContaining(names.map((name) => `${name}-function`)),
+  );
 });
 
 describe("bad input is named by file and line", () => {
