@@ -136,6 +136,6 @@ test("a Package whose name only Terraform knows does not draw its neighbours int
   });
   const { config } = new ChangeFinder(stack, "").excerptFor(["terraform_data.sweep-fission"]);
   const names = entriesOf(config.resource).map(({ name }) => name);
-  expect(names).toContain("package_default_app-late");
+  expect(names).toContain("package_default_app-late_Revision");
   expect(names.filter((name) => name.includes("neighbour"))).toEqual([]);
 });
