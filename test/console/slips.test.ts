@@ -12,12 +12,12 @@ const fixture = useFission();
 const runs = useCounter();
 const tab = useTab();
 
-/** With the mouse alone, which stays where it is whatever the page does. */
-async function clickTwice(target: Locator, pauseMs: number): Promise<void> {
+/** Clicks once, and again after each pause, with the mouse alone: it stays where it is whatever the page does. */
+async function clickOn(target: Locator, ...pausesMs: number[]): Promise<void> {
   await target.scrollIntoViewIfNeeded();
   const { x, y, width, height } = (await target.boundingBox())!;
   const click = () => tab.page.mouse.click(x + width / 2, y + height / 2);
-  await Promise.all([click(), sleep(pauseMs).then(click)]);
+  await Promise.all([click(), ...pausesMs.map((ms) => sleep(ms).then(click))]);
   await sleep(1500);
   await tab.page.waitForLoadState();
 }
@@ -27,10 +27,23 @@ test("two clicks on Pause pause that one trigger, wherever the page then stands"
   const names = Array.from({ length: 40 }, (_, index) => `many-${10 + index}`);
   await Promise.all(names.map((name) => seedSchedule(fixture, name, "many")));
   await tab.openConsoleOf(fixture);
-  const clicked = { "many-12": 400, "many-20": 400, "many-27": 700, "many-33": 900 };
-  for (const [name, pauseMs] of Object.entries(clicked)) await clickTwice(tab.button(`Pause ${name}`), pauseMs);
+  // An animation times the second in which the pointer is ignored. Stopped, a busy machine cannot outlast it.
+  const devtools = await tab.page.context().newCDPSession(tab.page);
+  await devtools.send("Animation.enable");
+  await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+
+  const clicked = { "many-12": 50, "many-20": 400, "many-33": 900 };
+  for (const [name, pauseMs] of Object.entries(clicked)) {
+    await tab.open(tab.url);
+    await clickOn(tab.button(`Pause ${name}`), pauseMs);
+    await clickOn(tab.button(`Resume ${name}`));
+  }
   const live = (await fixture.api.list("TimeTrigger")).map(({ metadata }) => metadata.name);
   expect(names.filter((name) => !live.includes(name))).toEqual(Object.keys(clicked));
+
+  await devtools.send("Animation.setPlaybackRate", { playbackRate: 1 });
+  await tab.press("Resume many-33");
+  expect(await tab.button("Pause many-33").count()).toBe(1);
 });
 
 test.each([0, 1500])("two clicks on Send run a POST that takes %i ms once, and a later one again", async (ms) => {
@@ -41,7 +54,7 @@ test.each([0, 1500])("two clicks on Send run a POST that takes %i ms once, and a
   await tab.openConsoleOf(fixture);
   await tab.follow(`send-${ms}`, "Test");
   await tab.page.getByLabel("Method").selectOption("POST");
-  await clickTwice(tab.button("Send request"), 400);
+  await clickOn(tab.button("Send request"), 400);
   await tab.region("Response").getByText("200").first().waitFor();
   expect(runs.take()).toHaveLength(1);
   await tab.page.reload();
