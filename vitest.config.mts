@@ -11,7 +11,7 @@ const scenarios = (names: string[]): string[] => files(...names.map((name) => `e
 
 /**
  * `npm test` takes the `quick` scenarios: behaviour on the faster applier, and conformance and a rollout on the other.
- * CI takes all but the `extra` ones, which it runs on the faster applier alone, to stay within its time.
+ * CI takes all but the `extra` ones, which it runs with the other applier alone, to stay within its time.
  * Projects start in the order of their names, so "default", which takes longest, is first.
  */
 const APPLIERS = [
@@ -38,7 +38,7 @@ const APPLIERS = [
       "verify",
     ],
   },
-  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"], extra: [] },
+  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"], extra: ["rollout-1.27"] },
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
 

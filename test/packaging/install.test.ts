@@ -85,7 +85,14 @@ test("its types pass publint and attw", async () => {
   expect((await run(ROOT, tool("attw"), "--no-definitely-typed", tarball)).text).toContain("No problems found");
 });
 
-describe.each(["tarball", "git"])("installed from a %s", (origin) => {
+const COMMONJS = ["commonjs", "npx ts-node main.ts"] as const;
+const MODULE = ["module", "npx tsx main.ts"] as const;
+
+// Git's copy is built by npm and then packed like the tarball, so one kind of app shows that the build has run.
+describe.each([
+  ["tarball", [COMMONJS, MODULE]],
+  ["git", [MODULE]],
+])("installed from a %s", (origin, apps) => {
   let directory: string;
   beforeAll(async () => {
     const library = origin === "git" ? `git+${pathToFileURL(ROOT).href}` : tarball;
@@ -100,10 +107,7 @@ describe.each(["tarball", "git"])("installed from a %s", (origin) => {
     );
   });
 
-  test.each([
-    ["commonjs", "npx ts-node main.ts"],
-    ["module", "npx tsx main.ts"],
-  ])("a %s app type-checks and deploys with %s", async (type, command) => {
+  test.each(apps)("a %s app type-checks and deploys with %s", async (type, command) => {
     const id = `${origin}-${type}`;
     const project = writeTree(path.join(directory, type), {
       "package.json": JSON.stringify({ type }),
