@@ -115,6 +115,7 @@ export class ContainerFunction extends FunctionBase {
       language: "other",
       code: { deployed: code, written: code },
       dependsOn: () => [...secrets.dependencies, ...calls.dependencies()],
+      callees: calls.callees,
       spec: (name) => ({
         environment: nowhere as Spec<"Function">["environment"],
         package: { packageref: nowhere },

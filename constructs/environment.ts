@@ -1,17 +1,18 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
+import { STATE_ANNOTATION } from "../src/fission/labels";
 import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
 import { podSpecHabit } from "../src/fission/habits";
 import { bannedPodSettings } from "../src/fission/pod-safety";
 import type { EnvVar, PodSpec } from "../src/fission/pod-spec";
 import { supports } from "../src/fission/versions";
+import type { HealthCheck, Verification } from "../src/terraform/deploy/members";
 import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { Description, Manifest } from "../src/terraform/manifest";
 import { type Patch, patched } from "../src/terraform/patches";
 import { envVars, resources } from "../src/terraform/variables";
-import { addEnvironmentCheck, type HealthCheck } from "../src/terraform/verification";
 import { check, strict } from "./checks/check";
 import { commonShape, existingShape, toAttributes } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -24,6 +25,7 @@ import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject }
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
 import { settingsOf } from "./scopes/settings";
 import { bodyLimitMb, withBodyLimit } from "./workloads/body-limit";
+import { addBuilderCopy, type Builder, builderIn } from "./workloads/builder";
 import { checkRequests, resourcesShape } from "./workloads/resources";
 import { addSecretVariables, checkApart, secretVariablesSchema } from "./workloads/secret-variables";
 
@@ -119,8 +121,8 @@ export interface IEnvironment extends FissionObject {
   readonly takesOneFile: boolean;
   /** @internal Undefined for one that is only named, whose settings are unknown. */
   readonly definition: EnvironmentDefinition | undefined;
-  /** @internal Turns the builder on, or fails on behalf of `requester`. */
-  needBuilder(requester: Construct): void;
+  /** @internal Turns the builder on, or fails on behalf of `requester`. Returns the Environment that is to build for it. */
+  needBuilder(requester: FissionObject): Builder;
 }
 
 /** @internal What functions need to know of an Environment that this app declares. */
@@ -177,7 +179,9 @@ class ExistingEnvironment extends FissionObject implements IEnvironment {
   }
 
   /** Whoever deploys it decides. */
-  needBuilder(): void {}
+  needBuilder(): Builder {
+    return builderIn(this);
+  }
 }
 
 /** A language runtime on the cluster, with its pool of warm pods and its builder. Functions share it. */
@@ -195,6 +199,7 @@ export class Environment extends OwnedObject implements IEnvironment {
   private readonly props: EnvironmentProps;
   private readonly variables: Dynamic<EnvVar>[];
   private hasBuilder = false;
+  private builder?: Builder;
   private adoption?: Pick<Description, "undeclared" | "conditions">;
   private readonly checks = new Map<FissionObject, HealthCheck | false>();
 
@@ -216,8 +221,9 @@ export class Environment extends OwnedObject implements IEnvironment {
       ...this.adoption,
       spec: (name) => this.spec(name),
     });
-    const { target } = this;
-    const manifest = this.addManifest({ describe });
+    const { fissionNamespace, verify } = settingsOf(this);
+    const verification = (): Verification => ({ fissionNamespace, verify, functions: this.knownChecks() });
+    const manifest = this.addManifest({ describe, verification });
     const specPatches = (): Patch[] => manifest.patches.filter(({ path }) => path[0] === "spec");
     this.definition = {
       props,
@@ -226,9 +232,6 @@ export class Environment extends OwnedObject implements IEnvironment {
       checkWith: (user, check) => void (check !== undefined && this.checks.set(user, check)),
     };
     this.resource = manifest.resource;
-    const { fissionNamespace, verify } = settingsOf(this);
-    if (verify !== false)
-      addEnvironmentCheck(this, { target, manifest, fissionNamespace, verify }, () => this.knownChecks());
   }
 
   /** Takes over the Environment `"namespace/name"`, which exists already, through a Terraform import. */
@@ -249,7 +252,7 @@ export class Environment extends OwnedObject implements IEnvironment {
   }
 
   /** @internal */
-  needBuilder(requester: Construct): void {
+  needBuilder(requester: FissionObject): Builder {
     const fix = "or deploy code that is ready to run, with build: false.";
     if (this.props.version === 1)
       fail(requester, `it needs a builder, and ${this.node.path} has version 1, which has none. Raise that, ${fix}`);
@@ -262,6 +265,9 @@ export class Environment extends OwnedObject implements IEnvironment {
       );
     }
     this.hasBuilder = true;
+    // Another stack deploys after this one has moved, and the builder of an adopted one has settings of its own.
+    if (requester === this || requester.target.stack !== this.target.stack || this.isAdopted) return builderIn(this);
+    return (this.builder ??= addBuilderCopy(this, () => this.describe()));
   }
 
   private get version(): number {
@@ -288,7 +294,10 @@ export class Environment extends OwnedObject implements IEnvironment {
   private spec(name: Text): DynamicFields<Spec<"Environment">> {
     const { props, runtime, variables: env } = this;
     // Fission loses track of the builder after any write that leaves the spec as it was.
-    const CDKTF_FISSION_METADATA = digest([props.labels, props.annotations, this.target.stack.node.id], 8);
+    const CDKTF_FISSION_METADATA = digest(
+      [props.labels, props.annotations, this.target.stack.node.id, STATE_ANNOTATION],
+      8,
+    );
     const builderEnv = envVars({ ...runtime.conventions?.builderEnv, ...props.builderEnv, CDKTF_FISSION_METADATA });
     const builder = {
       image: runtime.builderImage,

@@ -1,11 +1,10 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
-import { supports } from "../src/fission/versions";
+import type { Verification } from "../src/terraform/deploy/members";
 import type { DynamicFields, Text } from "../src/terraform/expression";
-import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import type { Description, Manifest } from "../src/terraform/manifest";
-import { addFunctionCheck, addServing } from "../src/terraform/verification";
+import type { TerraformResource } from "../src/terraform/framework";
+import type { Description } from "../src/terraform/manifest";
 import { type Shape, strict } from "./checks/check";
 import { existingShape } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -79,7 +78,6 @@ export class ExistingFunction extends FissionObject implements IFunction {
 export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** @internal */
   abstract readonly workload: Workload;
-  private serving?: ITerraformDependable;
   private options: ServingOptions & Pick<HandlerOptions, "executor"> = {};
 
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
@@ -93,11 +91,6 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** Takes over the Function `"namespace/name"`, which exists already, through a Terraform import. */
   adopt(id: string): this {
     return this.takeOver(id);
-  }
-
-  /** @internal */
-  protected override get completion(): ITerraformDependable {
-    return this.serving ?? this.resource;
   }
 
   /** @internal */
@@ -132,22 +125,15 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
     });
     const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
-    const manifest = this.addManifest({ describe });
-    this.addVerification(manifest, options);
-    return manifest.resource;
+    return this.addManifest({ describe, verification: this.verificationOf(options) }).resource;
   }
 
-  private addVerification(manifest: Manifest, options: VerificationOptions): void {
-    const { language, strategy, sharedEnvironment } = this.workload;
-    const { fissionNamespace, fissionVersion, verify: configured } = settingsOf(this);
+  private verificationOf(options: VerificationOptions): () => Verification {
+    const { language, sharedEnvironment, callees } = this.workload;
+    const { fissionNamespace, verify: configured } = settingsOf(this);
     const { verify = configured } = options;
     const healthCheck = healthRequest(this, options, language);
-    const verification = { target: this.target, manifest, fissionNamespace, verify };
-    if (verify !== false) addFunctionCheck(this, verification, healthCheck);
-    // A Deployment or an older router's routes may need repair, whether or not anything is verified.
-    if (verify !== false || strategy.type !== "poolmgr" || !supports(fissionVersion, "currentRoutes")) {
-      this.serving = addServing(this, verification, sharedEnvironment?.manifest);
-    }
     sharedEnvironment?.checkWith(this, verify !== false && healthCheck);
+    return () => ({ fissionNamespace, verify, healthCheck, callees: callees() });
   }
 }

@@ -30,7 +30,7 @@ export class Function extends FunctionBase {
 
   constructor(scope: Construct, id: string, props: FunctionProps) {
     super(scope, id, { kind: "Function", schema }, props);
-    const workload = codeWorkload(this, props);
+    const workload = codeWorkload(this, props, props);
     this.workload = workload;
     this.package = workload.package;
     this.resource = this.addResource(props);

@@ -15,6 +15,7 @@ import {
   publicToken,
   type Text,
 } from "../src/terraform/expression";
+import { membersOf } from "../src/terraform/deploy/assembly";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { Place } from "../src/terraform/job-objects";
 import { JobRun } from "../src/terraform/job-run";
@@ -247,6 +248,7 @@ export class Job extends OwnedObject {
       namespaceDependencies: () => this.tenantOf(place().namespace),
       dependsOn: () => this.describe(own ? [own.resource] : [], props.function?.readiness ?? []).dependsOn,
     });
+    membersOf(this.target).outcomes.push(this.run.outcome);
     this.resource = this.run.job;
     this.result = publicToken(this.target.stack, () => this.run.outcome.at(".output"));
   }

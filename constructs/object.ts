@@ -187,6 +187,11 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     return nameDerivedFrom(this, this.declaredName, suffix, limit);
   }
 
+  /** @internal Whether the user has asked for it to come after `other`. */
+  dependsOn(other: object): boolean {
+    return this.common.dependsOn?.some((each) => each === other) ?? false;
+  }
+
   /** @internal The parts of a manifest that come from the common props. Ask at synth. */
   protected describe(...uses: readonly (readonly ITerraformDependable[])[]): Omit<Description, "spec"> {
     const { labels, annotations, dependsOn = [] } = this.common;
@@ -208,7 +213,10 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
   }
 
   /** @internal Declares the Fission object that this construct stands for, and that `patch` reaches. */
-  protected addManifest(options: Pick<ManifestOptions, "identity" | "describe">, scope: Construct = this): Manifest {
+  protected addManifest(
+    options: Pick<ManifestOptions, "identity" | "describe" | "verification">,
+    scope: Construct = this,
+  ): Manifest {
     requireRelease(this, KINDS[this.kind].since, this.kind);
     return (this.patchable = new Manifest(scope, { target: this.target, kind: this.kind, ...options }));
   }

@@ -30,6 +30,7 @@ import { entryOf, type FunctionEntry } from "./packaging/entry";
 import { describeCode, listCode, readCode, readerFor } from "./packaging/package-code";
 import { Runtime } from "./runtime";
 import { requireFeature, settingsOf } from "./scopes/settings";
+import type { Builder } from "./workloads/builder";
 
 /** How code is built, for a `Package` or for the one that a `Function` makes from its `code`. */
 export interface BuildOptions {
@@ -162,6 +163,7 @@ export class Package extends OwnedObject implements IPackage {
   private readonly users: OwnedObject[] = [];
   private readonly rollout: Rollout;
   private readonly field: "source" | "deployment";
+  private readonly builder?: Builder;
   private literal?: Literal;
   private upload?: Upload;
   private nameToken?: string;
@@ -186,7 +188,8 @@ export class Package extends OwnedObject implements IPackage {
       if (isBuilt)
         fail(this, "Fission cannot build from an OCI image. Put code that is ready to run in it, and remove build.");
     }
-    if (isBuilt) environment.needBuilder(this);
+    this.builder = isBuilt ? environment.needBuilder(this) : undefined;
+    const environmentName = (): Text => this.builder?.name() ?? environment.name;
 
     const hashOf = (files: string | undefined, builds: boolean, builderImage: string | undefined): Text =>
       digest([files ?? remote, builds && [buildCommand, builderImage], buildId], 64);
@@ -209,14 +212,14 @@ export class Package extends OwnedObject implements IPackage {
       isBuilt,
       fissionNamespace: settingsOf(this).fissionNamespace,
       verify: settingsOf(this).verify,
-      environment: () => environment.name,
+      environment: environmentName,
       timeoutSeconds: props.buildTimeoutSeconds ?? 600,
       describe: () => ({
         ...this.commonParts(),
         labels: { ...labels, [LABELS.package]: family, ...this.upload?.labels },
         annotations: { ...annotations, ...this.upload?.annotations },
         spec: {
-          environment: { name: environment.name, namespace: this.namespace },
+          environment: { name: environmentName(), namespace: this.namespace },
           [this.field]: remote ??
             this.upload?.archive() ?? { type: "literal", literal: this.literal?.bytes.toString("base64") },
           buildcmd: buildCommand,
@@ -297,7 +300,7 @@ export class Package extends OwnedObject implements IPackage {
 
   /** Without a build the Package needs no Environment, and depending on one would force create_before_destroy on it. */
   private commonParts(): Omit<Description, "spec"> {
-    return this.describe(this.field === "source" ? this.environment.readiness : []);
+    return this.describe(this.builder?.readiness() ?? []);
   }
 
   /** Embeds the code or has it uploaded. It is called again when the code has grown by an adapter. */

@@ -53,6 +53,13 @@ export interface DescribedOwner {
 
 export interface DescribedStep extends Declared {
   readonly step: string;
+  /** For a step that sees to many objects: the name of the local value that has an item for each, by its address. */
+  readonly items?: string;
+}
+
+/** A block by which the library keeps track of the stack's deploys. It belongs to no construct. */
+export interface DescribedBookkeeping {
+  readonly address: string;
 }
 
 export interface DescribedNamespace {
@@ -112,6 +119,7 @@ export interface DescribedInstallation extends Declared {
 export interface StackContents {
   readonly objects: readonly DescribedObject[];
   readonly steps: readonly DescribedStep[];
+  readonly bookkeeping: readonly DescribedBookkeeping[];
   readonly owners: readonly DescribedOwner[];
   readonly namespaces: readonly DescribedNamespace[];
   readonly routes: readonly DescribedRoute[];
@@ -132,6 +140,7 @@ export function emptyDescription(stack: string): StackDescription {
     stack,
     objects: [],
     steps: [],
+    bookkeeping: [],
     owners: [],
     namespaces: [],
     routes: [],

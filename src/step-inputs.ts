@@ -25,21 +25,105 @@ export interface HealthRequest {
   readonly status?: number;
 }
 
-export interface FunctionCheckInput extends Subject {
+/** Which deploys a step belongs to. */
+export interface Deployer {
+  readonly stack: string;
+  /** The value of `STATE_ANNOTATION`. */
+  readonly state: string;
+  /** The Secret that ties the state to this cluster. */
+  readonly record: Named;
+  /** When the state began to keep its record in that namespace. */
+  readonly began: string;
+  readonly fissionNamespace: string;
+}
+
+/** With this the record's name is that of the journal, in which the last step notes what it has found. */
+export const JOURNAL_SUFFIX = "-journal";
+
+/** The input of a step that sees to many objects at once. They are under their Terraform addresses. */
+export interface Batch<Item> extends Deployer {
+  readonly items: Readonly<Record<string, Item>>;
+}
+
+interface Verified extends Subject {
+  readonly whenUnable: WhenUnable;
+}
+
+export interface FunctionCheck extends Verified {
+  readonly kind: "Function";
   readonly labels?: Record<string, string>;
   readonly spec: Spec<"Function">;
   readonly healthCheck?: HealthRequest;
+  /** The `CHECKED_ANNOTATION` that it is to get. */
+  readonly checked: string;
+  /** If one of these is not there yet, a later step checks the function. */
+  readonly callees?: readonly Named[];
 }
 
-export interface EnvironmentCheckInput extends Subject {
+/** An Environment as it will be once the checks have passed. */
+export interface EnvironmentCheck extends Verified {
+  readonly kind: "Environment";
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
   readonly spec: Spec<"Environment">;
-  /** By name, the functions that are not simply loaded: `false` skips one, and a request calls it too. */
-  readonly functions: Readonly<Record<string, HealthRequest | false>>;
+  /**
+   * Set if the code that its functions have now is to be tried with it. By name, those that are not simply loaded:
+   * `false` skips one, and a request calls it too.
+   */
+  readonly functions?: Readonly<Record<string, HealthRequest | false>>;
+}
+
+export interface CheckInput extends Batch<FunctionCheck | EnvironmentCheck> {
+  /** For a step that some functions have moved before: all of the stack's. */
+  readonly functions?: readonly (Named & { readonly path: string })[];
+}
+
+/** An object that Terraform says it has written. */
+export interface Written extends Omit<Verified, keyof Named> {
+  /** Null if it is turned off. */
+  readonly object: { readonly kind: Kind; readonly metadata: Named; readonly spec: object } | null;
+  /** The dotted paths of fields that Fission may have changed since. */
+  readonly computed: readonly string[];
 }
 
 export interface ServeInput extends Subject {
   /** False if the step only repairs what Fission would never update. */
   readonly waits: boolean;
+}
+
+/** The kinds outside Fission's of which the library makes objects with generated names. */
+export const GENERATED_KINDS = {
+  kubernetes_job_v1: "Job",
+  kubernetes_network_policy_v1: "NetworkPolicy",
+  kubernetes_role_binding_v1: "RoleBinding",
+  kubernetes_role_v1: "Role",
+  kubernetes_service_account_v1: "ServiceAccount",
+  kubernetes_secret_v1: "Secret",
+} as const;
+
+export type OwnKind = Kind | (typeof GENERATED_KINDS)[keyof typeof GENERATED_KINDS];
+
+export interface Declared extends Named {
+  readonly kind: OwnKind;
+  /** For an object whose name has a salt: its revision's id, and the salt. */
+  readonly salt?: readonly [string, string];
+}
+
+/** As far as the synth knows them. For an object with a suffix, the name is how it starts. */
+export type Names = readonly (Named & { readonly kind: Kind })[];
+
+export interface FinishInput extends Batch<Declared | null> {
+  readonly stamp: string;
+  /** What is to stay on the cluster though the stack does not have it. */
+  readonly kept: Names;
+  /** Unset if a token is part of a name. */
+  readonly triggers?: Names;
+  readonly namespaces: readonly string[];
+}
+
+export interface BridgeInput extends Deployer {
+  /** The Functions, routes and Environments that stay. */
+  readonly staying: Names;
 }
 
 export interface BuilderInput extends Subject {
@@ -72,18 +156,12 @@ export interface Adoption extends Named {
 
 export interface ClaimsInput {
   readonly stack: string;
+  readonly state: string;
   readonly adoptions: readonly Adoption[];
   /** Objects that the stack would take over if they exist. */
   readonly objects: readonly Claim[];
   /** Objects of this stack, each with one of another stack that it cannot stand beside. */
   readonly rivalries: readonly { readonly own: Claim; readonly rival: Claim; readonly rivalStack: string }[];
-}
-
-export interface PausedInput {
-  readonly stack: string;
-  readonly namespaces: readonly string[];
-  /** Those that the stack has. */
-  readonly triggers: readonly (Named & { readonly kind: Kind })[];
 }
 
 export interface InstalledInput {
@@ -93,7 +171,18 @@ export interface InstalledInput {
   readonly timeoutSeconds: number;
 }
 
-/** What to do where the deployer cannot run a step: end the deploy, say so in one line, or go on in silence. */
-export type WhenUnable = "fail" | "say" | "skip";
+/**
+ * What to do where the deployer cannot run a step: end the deploy, say so in one line, or omit it in silence. A
+ * connection that fails ends the deploy too, except with `skip`, which is for `verify: false`.
+ */
+export type WhenUnable = "fail" | "say" | "omit" | "skip";
+
+/** Starts a line by which a step says which functions have reached a phase, as in `cdktf-fission checking: a, b`. */
+export const phaseMark = (phase: string): string => `cdktf-fission ${phase}: `;
+
+export const ITEMS_VARIABLE = "FISSION_STEP_ITEMS_";
+
+/** Set by `deploy --changed`, which gives a step only some of its items. */
+export const PARTIAL_VARIABLE = "FISSION_STEP_IS_PARTIAL";
 
 export const NOTICE = "cdktf-fission: this deploy is not verified.";

@@ -39,6 +39,8 @@ export function adoptedParts(
   };
   return {
     undeclared,
-    conditions: supports(settingsOf(environment).fissionVersion, "fixedVersions") ? [sameVersion] : undefined,
+    conditions: supports(settingsOf(environment).fissionVersion, "fixedVersions")
+      ? [live.exists, sameVersion]
+      : [live.exists],
   };
 }

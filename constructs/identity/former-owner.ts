@@ -5,6 +5,7 @@ import { defaultName, shorten } from "../../src/fission/names";
 import { addressBy } from "../../src/terraform/addresses";
 import { APPLIERS } from "../../src/terraform/appliers";
 import { Block } from "../../src/terraform/block";
+import { membersOf } from "../../src/terraform/deploy/assembly";
 import { KEYED_SUFFIX_LENGTH } from "../../src/terraform/identity";
 import { perTarget } from "../../src/terraform/target";
 import type { FissionObject } from "../object";
@@ -33,6 +34,7 @@ export function forgetFormerOwner(reference: FissionObject): void {
     new Block(scope, id, type, () => ({ arguments: {} }), { when: () => false, isForgotten });
   };
 
+  membersOf(target).named.push(() => own);
   if (!standIn(reference, own)) return;
   applier.prepare(target);
   forget(reference, "Resource", applier.resourceType);

@@ -9,7 +9,7 @@ import { reference } from "../checks/common-props";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
 import { Executor } from "../executor";
-import type { HandlerOptions } from "../function-options";
+import type { HandlerOptions, VerificationOptions } from "../function-options";
 import { checkReference } from "../identity/references";
 import type { OwnedObject } from "../object";
 import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../package";
@@ -66,7 +66,12 @@ function resolvePackage(owner: OwnedObject, options: HandlerOptions): IPackage {
   return shared;
 }
 
-export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workload & { readonly package: IPackage } {
+/** A Job has no `verification`, since no caller reaches its function. */
+export function codeWorkload(
+  owner: OwnedObject,
+  options: HandlerOptions,
+  verification?: VerificationOptions,
+): Workload & { readonly package: IPackage } {
   const { strategy } = options.executor ?? Executor.pool();
   const isPooled = strategy.type === "poolmgr";
   check(owner, isPooled ? poolSchema : scalingSchema, strategy.options, "executor");
@@ -79,7 +84,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
   const calls = addPrivateCalls(owner, options);
   const env = withBodyLimit(owner, options, language);
   const settings = { ...options, env, secretEnv: { ...options.secretEnv, ...calls.urls } };
-  const own = addPrivateEnvironment(owner, environment, settings, { isPooled, code: () => fissionPackage.readiness });
+  const own = addPrivateEnvironment(owner, environment, settings, { isPooled, verification });
   const shared = own ? undefined : environment.definition;
   if (isPooled && shared?.props.poolSize === 0) {
     fail(
@@ -124,6 +129,7 @@ export function codeWorkload(owner: OwnedObject, options: HandlerOptions): Workl
       ...(own ? [own.resource] : environment.readiness),
       ...calls.dependencies(),
     ],
+    callees: calls.callees,
     spec: () => ({
       environment: { name: own?.name ?? environment.name, namespace },
       package: {

@@ -2,7 +2,7 @@ import type { Construct } from "constructs";
 import type { Language } from "../../src/fission/languages";
 import { HTTP_METHODS } from "../../src/fission/routes";
 import { isDynamic } from "../../src/terraform/expression";
-import type { HealthCheck } from "../../src/terraform/verification";
+import type { HealthCheck } from "../../src/terraform/deploy/members";
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";

@@ -4,6 +4,7 @@ import type { Spec } from "../../src/fission/kinds";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { kebabCase } from "../../src/fission/names";
 import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/routes";
+import { Block } from "../../src/terraform/block";
 import { concat, type DynamicFields, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
@@ -22,6 +23,8 @@ export interface PrivateCalls {
   readonly urls: Readonly<Record<string, Text>>;
   /** What must be there before the caller loads. Ask at synth. */
   readonly dependencies: () => readonly ITerraformDependable[];
+  /** The Functions among that which the caller does not list in `dependsOn` too. */
+  readonly callees: () => readonly Block[];
 }
 
 function addRoute(caller: OwnedObject, variable: string, callee: IFunction): { url: Text; route: Manifest } {
@@ -68,5 +71,9 @@ export function addPrivateCalls(
   return {
     urls: Object.fromEntries(grants.map(({ variable, url }) => [variable, url])),
     dependencies: () => grants.flatMap(({ route, callee }) => [route.resource, ...callee.readiness]),
+    callees: () =>
+      grants
+        .filter(({ callee }) => callee.target.stack === caller.target.stack && !caller.dependsOn(callee))
+        .flatMap(({ callee }) => callee.readiness.filter((each) => each instanceof Block)),
   };
 }

@@ -4,15 +4,15 @@ import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
 import type { EnvVar } from "../../src/fission/pod-spec";
 import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
 import { isToken, type Text } from "../../src/terraform/expression";
-import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
 import { LiveEnvironment } from "../../src/terraform/live-environment";
 import { Manifest } from "../../src/terraform/manifest";
 import { envVars, resources } from "../../src/terraform/variables";
 import { fail } from "../checks/errors";
 import type { EnvironmentDefinition, IEnvironment } from "../environment";
-import type { ResourceOptions } from "../function-options";
+import type { ResourceOptions, VerificationOptions } from "../function-options";
 import type { OwnedObject } from "../object";
+import { settingsOf } from "../scopes/settings";
 import { overlaidResources } from "./resources";
 import { addSecretVariables, type SecretValues, type SecretVariables } from "./secret-variables";
 
@@ -23,8 +23,7 @@ export interface PrivateSettings extends ResourceOptions {
 
 export interface PrivateUse {
   readonly isPooled: boolean;
-  /** What must be ready before a Deployment's copy is edited. */
-  readonly code: () => readonly ITerraformDependable[];
+  readonly verification: VerificationOptions | undefined;
 }
 
 interface Overrides extends PrivateSettings {
@@ -79,7 +78,7 @@ export function addPrivateEnvironment(
   owner: OwnedObject,
   environment: IEnvironment,
   settings: PrivateSettings,
-  { isPooled, code }: PrivateUse,
+  { isPooled, verification }: PrivateUse,
 ): Manifest | undefined {
   const { env } = settings;
   if (Object.keys({ ...env, ...settings.secretEnv }).length === 0 && !resources(settings)) return undefined;
@@ -96,6 +95,7 @@ export function addPrivateEnvironment(
   const spec = shared
     ? (fullName: Text): object => copySpec(owner, shared, fullName, overrides)
     : namedCopySpec(owner, environment, overrides);
+  const { fissionNamespace, verify } = settingsOf(owner);
   return new Manifest(scope, {
     target: owner.target,
     kind: "Environment",
@@ -106,12 +106,11 @@ export function addPrivateEnvironment(
       labels: shared?.props.labels,
       annotations: shared?.props.annotations,
       spec,
-      dependsOn: [
-        ...owner.tenantOf(),
-        ...(shared?.props.dependsOn ?? []),
-        ...secrets.dependencies,
-        ...(isPooled ? [] : code()),
-      ],
+      dependsOn: [...owner.tenantOf(), ...(shared?.props.dependsOn ?? []), ...secrets.dependencies],
+      conditions: shared ? undefined : [LiveEnvironment.of(environment, owner.target).exists],
     }),
+    verification: isPooled
+      ? undefined
+      : verification && (() => ({ fissionNamespace, verify: verification.verify ?? verify })),
   });
 }

@@ -2,6 +2,7 @@
 import type { Spec } from "../../src/fission/kinds";
 import type { Language } from "../../src/fission/languages";
 import type { Handling } from "../../src/terraform/applier";
+import type { Block } from "../../src/terraform/block";
 import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import type { CodeKeys } from "../../src/terraform/job-run";
@@ -33,6 +34,8 @@ export interface Workload {
   /** What a function that takes traffic has in place of parts of `spec`. */
   servingSpec?(name: Text): Partial<DynamicFields<WorkloadSpec>>;
   dependsOn(): readonly ITerraformDependable[];
+  /** Those of them that are functions which it only calls. */
+  readonly callees: () => readonly Block[];
 }
 
 const isSource = (value: unknown): boolean => is.dnsLabel().safeParse(nameOf(value as ConfigSource)).success;

@@ -103,11 +103,15 @@ export class Cluster {
   }
 
   /** Server-side apply, which takes over any field that it sets. */
-  async apply<K extends ObjectKind>(kind: K, object: ObjectOf<K>, { dryRun = false } = {}): Promise<Stored<K>> {
+  async apply<K extends ObjectKind>(
+    kind: K,
+    object: ObjectOf<K>,
+    { dryRun = false, fieldManager = this.fieldManager } = {},
+  ): Promise<Stored<K>> {
     return this.write({
       ...requestFor("patch", kind, object.metadata),
       method: "PATCH",
-      query: { force: true, dryRun: dryRun ? "All" : undefined },
+      query: { force: true, fieldManager, dryRun: dryRun ? "All" : undefined },
       headers: { "content-type": "application/apply-patch+yaml" },
       body: typed(kind, object),
     });
@@ -138,7 +142,7 @@ export class Cluster {
   }
 
   private write<T>(request: ApiRequest): Promise<T> {
-    return this.server.json({ ...request, query: { ...request.query, fieldManager: this.fieldManager } });
+    return this.server.json({ ...request, query: { fieldManager: this.fieldManager, ...request.query } });
   }
 
   private async *items<T>(kind: ObjectKind, options: ListOptions, limit: number, accept: string): AsyncIterable<T> {

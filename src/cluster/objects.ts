@@ -40,10 +40,13 @@ interface BuiltIn {
   Job: k8s.V1Job;
   MutatingWebhookConfiguration: k8s.V1MutatingWebhookConfiguration;
   Namespace: k8s.V1Namespace;
+  NetworkPolicy: k8s.V1NetworkPolicy;
   Node: k8s.V1Node;
   Pod: k8s.V1Pod;
   ReplicaSet: k8s.V1ReplicaSet;
   ReplicationController: k8s.V1ReplicationController;
+  Role: k8s.V1Role;
+  RoleBinding: k8s.V1RoleBinding;
   Secret: k8s.V1Secret;
   Service: k8s.V1Service;
   ServiceAccount: k8s.V1ServiceAccount;
@@ -68,7 +71,10 @@ const API_VERSIONS: Partial<Record<ObjectKind, string>> = {
   HorizontalPodAutoscaler: "autoscaling/v2",
   Job: "batch/v1",
   MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
+  NetworkPolicy: "networking.k8s.io/v1",
   ReplicaSet: "apps/v1",
+  Role: "rbac.authorization.k8s.io/v1",
+  RoleBinding: "rbac.authorization.k8s.io/v1",
   ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
 };
 
@@ -78,7 +84,7 @@ function isFissionKind(kind: ObjectKind): kind is Kind {
 
 export function resourceOf(kind: ObjectKind): { apiVersion: string; plural: string } {
   if (isFissionKind(kind)) return { apiVersion: API_VERSION, plural: KINDS[kind].plural };
-  return { apiVersion: API_VERSIONS[kind] ?? "v1", plural: `${kind.toLowerCase()}s` };
+  return { apiVersion: API_VERSIONS[kind] ?? "v1", plural: `${kind.toLowerCase().replace(/y$/, "ie")}s` };
 }
 
 /** Whether an object could have this name. Anything else would change the meaning of an API path. */

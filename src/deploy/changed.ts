@@ -1,7 +1,8 @@
 /** `--changed`: which of a stack's resources can have a plan, given what was last deployed from here. */
 import { sha256Hex } from "../bytes";
+import { closure, graphOf, type Node, PROVIDERS } from "../config-graph";
+import { Batches, type ItemHashes } from "./batches";
 import { type Excerpt, excerptOf } from "./excerpt";
-import { closure, graphOf, type Node, PROVIDERS } from "./graph";
 import type { Stack } from "./synth";
 
 /** Hashes of what a deploy was given. */
@@ -28,6 +29,7 @@ const isResource = (address: string): boolean => !/^(local|output)\./.test(addre
 
 export class ChangeFinder {
   readonly fingerprint: Fingerprint;
+  private readonly batches: Batches;
   private readonly graph: Map<string, Node>;
 
   /** `inputs` is whatever else decides the plan. */
@@ -35,7 +37,8 @@ export class ChangeFinder {
     private readonly stack: Pick<Stack, "config" | "description">,
     inputs: unknown,
   ) {
-    this.graph = graphOf(stack.config);
+    this.batches = new Batches(stack.config, stack.description);
+    this.graph = graphOf(this.batches.config);
     const rest = Object.entries(stack.config).filter(([key]) => !BLOCK_KEYS.includes(key));
     this.fingerprint = {
       surroundings: sha256Hex(JSON.stringify([rest, inputs])),
@@ -52,14 +55,7 @@ export class ChangeFinder {
     const gone = Object.keys(last.blocks).filter((address) => !graph.has(address));
     if (gone.some((address) => address.startsWith("output."))) return full("an output has been removed");
 
-    const edited = [...graph.keys()].filter((address) => last.blocks[address] !== fingerprint.blocks[address]);
-    const readers = new Map<string, string[]>();
-    for (const [address, { inputs }] of graph)
-      for (const input of inputs) readers.set(input, [...(readers.get(input) ?? []), address]);
-    const sweeps = this.sweeps();
-    const affected = closure([...edited, ...this.unsteady()], (address) =>
-      (readers.get(address) ?? []).filter((reader) => !sweeps.includes(reader) || this.isInTrigger(reader, address)),
-    );
+    const affected = this.affectedSince(last);
     if (affected.has(PROVIDERS)) return full("a provider's settings may have changed");
 
     // Terraform updates an output only if it plans all that the output reads.
@@ -70,36 +66,30 @@ export class ChangeFinder {
     return { type: "changed", targets };
   }
 
-  /**
-   * A sweep waits for every Package, so Terraform would plan them all.
-   * It has nothing to do after a deploy that ended well, so it keeps only its trigger.
-   */
-  excerptFor(targets: readonly string[]): Excerpt {
-    const { config } = this.stack;
-    const [steps, graph] = [{ ...config.resource?.terraform_data }, new Map(this.graph)];
-    for (const address of this.sweeps()) {
-      const name = address.split(".")[1]!;
-      steps[name] = { triggers_replace: steps[name]!.triggers_replace };
-      const sweep = graph.get(address)!;
-      const inputs = sweep.inputs.filter((input) => this.isInTrigger(address, input));
-      graph.set(address, { ...sweep, inputs, needs: inputs });
-    }
-    return excerptOf({ ...config, resource: { ...config.resource, terraform_data: steps } }, graph, targets);
+  /** `targets` are those since `last`. */
+  excerptFor(targets: readonly string[], last: Fingerprint, hashes: ItemHashes): Excerpt {
+    const config = this.batches.cutDown(this.graph, this.affectedSince(last), hashes);
+    return excerptOf(config, graphOf(config), targets);
   }
 
-  private sweeps(): string[] {
-    return this.stack.description.steps.filter(({ step }) => step === "sweep").map(({ address }) => address);
-  }
-
-  private isInTrigger(step: string, input: string): boolean {
-    const { triggers_replace } = this.stack.config.resource!.terraform_data![step.split(".")[1]!]!;
-    return JSON.stringify(triggers_replace).includes(input);
+  private affectedSince(last: Fingerprint): Set<string> {
+    const { graph, fingerprint } = this;
+    const edited = [...graph.keys()].filter((address) => last.blocks[address] !== fingerprint.blocks[address]);
+    const readers = new Map<string, string[]>([...graph.keys()].map((address) => [address, []]));
+    for (const [address, { inputs }] of graph) for (const input of inputs) readers.get(input)!.push(address);
+    // A provider only waits for this step.
+    for (const { step, address } of this.stack.description.steps) if (step === "bridge") readers.delete(address);
+    return closure([...edited, ...this.unsteady()], (address) => readers.get(address) ?? []);
   }
 
   /** What can change with no edit: the user's data sources and modules, and whatever reads a file or the time. */
   private unsteady(): string[] {
-    const { owners, steps } = this.stack.description;
-    const own = new Set([...owners.flatMap(({ addresses }) => addresses), ...steps.map(({ address }) => address)]);
+    const { owners, steps, bookkeeping } = this.stack.description;
+    const own = new Set([
+      ...owners.flatMap(({ addresses }) => addresses),
+      ...[...steps, ...bookkeeping].map(({ address }) => address),
+      ...this.batches.itemLocals,
+    ]);
     const isUnsteady = ([address, { text }]: [string, Node]): boolean =>
       own.has(address)
         ? IMPURE_CALL.test(text.replace(STEADY_CALL, ""))

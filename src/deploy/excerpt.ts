@@ -1,6 +1,6 @@
 /** The part of a configuration that a plan of some targets needs. Terraform would parse and validate all of it, thrice. */
-import { closure, destinationOf, type Node, PROVIDERS } from "./graph";
-import type { Block, Blocks, TerraformConfig } from "./terraform-config";
+import { closure, destinationOf, type Node, PROVIDERS } from "../config-graph";
+import type { Block, Blocks, TerraformConfig } from "../terraform-config";
 
 /** Applied with no targets, an excerpt would destroy the rest. So it needs this variable, which only its own plan sets. */
 export const EXCERPT_GUARD = { variable: "cdktf_fission_excerpt", value: "with-targets" };
@@ -22,20 +22,6 @@ const WARNING =
 function keeping<T>(named: Record<string, T> = {}, isKept: (name: string) => boolean): Record<string, T> | undefined {
   const entries = Object.entries(named).filter(([name]) => isKept(name));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
-
-/** Terraform starts a provider several times, even one that nothing in the configuration or the state uses. */
-function withoutIdleProvider(config: TerraformConfig, graph: Graph, targets: readonly string[]): TerraformConfig {
-  if (config.module || targets.some((address) => address.startsWith("module."))) return config;
-  const addresses = [...graph.keys(), ...targets].map((address) => address.replace(/^data\./, ""));
-  // A stack that uses the kubectl applier declares this one only to say where the cluster is.
-  const isUsed =
-    addresses.some((address) => address.startsWith("kubernetes_")) ||
-    [...graph.values()].some(({ text }) => /provider::kubernetes::|"provider":"kubernetes/.test(text));
-  if (isUsed) return config;
-  const isOther = (name: string): boolean => name !== "kubernetes";
-  const terraform = { ...config.terraform, required_providers: keeping(config.terraform?.required_providers, isOther) };
-  return { ...config, terraform, provider: keeping(config.provider, isOther) };
 }
 
 /** Terraform forces a resource's `create_before_destroy` on all that it needs. Empty for one without it. */
@@ -84,7 +70,7 @@ export function excerptOf(config: TerraformConfig, graph: Graph, targets: readon
   const { variable, value } = EXCERPT_GUARD;
   const validation = { condition: `\${var.${variable} == "${value}"}`, error_message: WARNING };
   const part = {
-    ...withoutIdleProvider(config, graph, targets),
+    ...config,
     variable: { ...config.variable, [variable]: { description: WARNING, validation } },
     resource: pickedBlocks("", config.resource),
     data: pickedBlocks("data.", config.data),

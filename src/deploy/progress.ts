@@ -1,6 +1,6 @@
 /** What each function and Job is doing, from Terraform's messages during an apply. */
 import type { DescribedOwner, StackDescription } from "../stack-description";
-import { NOTICE } from "../step-inputs";
+import { NOTICE, phaseMark } from "../step-inputs";
 import type { Message } from "./messages";
 import { blockOf, Owners } from "./owners";
 
@@ -16,10 +16,14 @@ export interface ProgressListener {
 /** By step. A build follows its `builder` step. */
 const PACKAGE_PHASES: Partial<Record<string, Phase>> = { upload: "uploading", builder: "building" };
 
+/** Those of which a step that sees to many functions prints a line. */
+const ANNOUNCED = ["checking", "serving", "deployed", "failed"] as const;
+
 export class Progress {
   private readonly owners: Owners;
   /** By address. */
   private readonly steps: Map<string, string>;
+  private readonly bookkeeping: ReadonlySet<string>;
   private isVerified = true;
 
   constructor(
@@ -28,6 +32,7 @@ export class Progress {
   ) {
     this.owners = new Owners(description);
     this.steps = new Map(description.steps.map(({ address, step }) => [address, step]));
+    this.bookkeeping = new Set(description.bookkeeping.map(({ address }) => address));
   }
 
   take({ type = "", hook, "@message": text }: Message): void {
@@ -35,18 +40,28 @@ export class Progress {
       this.isVerified = false;
       return this.listener.onNote(hook.output);
     }
+    if (hook?.output) return this.takeAnnouncement(hook.output);
     const [, event] = /^apply_(start|complete|errored)$/.exec(type) ?? [];
     if (!event || !hook?.resource) return;
     const address = blockOf(hook.resource.addr);
     const owner = this.owners.of(address);
     if (!owner) {
-      const isUsers =
-        event === "complete" && /^(create|update|replace)$/.test(hook.action ?? "") && !this.steps.has(address);
+      const isOwn = this.steps.has(address) || this.bookkeeping.has(address);
+      const isUsers = event === "complete" && /^(create|update|replace)$/.test(hook.action ?? "") && !isOwn;
       return isUsers ? this.listener.onNote(text.replace(/ \[id=.*\]$/, "")) : undefined;
     }
     const isWrite = hook.action !== "delete" && hook.action !== "read";
     const phase = event === "errored" ? "failed" : isWrite && this.phaseOf(owner, address, event === "start");
     if (phase) this.subjectsOf(owner).forEach((subject) => this.listener.onPhase(subject, phase));
+  }
+
+  private takeAnnouncement(line: string): void {
+    const phase = ANNOUNCED.find((each) => line.startsWith(phaseMark(each)));
+    if (!phase) return;
+    const listed = `, ${line.slice(phaseMark(phase).length)}, `;
+    const shown = phase === "serving" && !this.isVerified ? "deployed" : phase;
+    for (const { construct } of this.description.owners)
+      if (listed.includes(`, ${construct}, `)) this.listener.onPhase(this.owners.label(construct), shown);
   }
 
   private subjectsOf({ kind, construct }: DescribedOwner): string[] {
@@ -62,13 +77,9 @@ export class Progress {
       return !isStart && address.endsWith("_Outcome") ? "done" : undefined;
     }
     if (owner.kind !== "Function") return undefined;
-    if (step === "check") return isStart ? "checking" : undefined;
-    const has = (wanted: string): boolean => owner.addresses.some((each) => this.steps.get(each) === wanted);
-    if (step === "serve") return isStart ? undefined : this.isVerified && has("check") ? "serving" : "deployed";
     const isFunction = this.description.objects.some(
       (object) => object.address === address && object.kind === "Function",
     );
-    if (!isFunction) return undefined;
-    return isStart ? "switching" : has("serve") ? undefined : "deployed";
+    return isFunction && isStart ? "switching" : undefined;
   }
 }

@@ -3,12 +3,13 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
 import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
-import { blockOf } from "./graph";
+import { blockOf } from "../config-graph";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import type { Stack } from "./synth";
-import { type PlanOutline, type State, Terraform, type TerraformOptions } from "./terraform";
-import { writeConfig } from "./terraform-config";
+import type { State } from "./state";
+import { type PlanOutline, Terraform, type TerraformOptions } from "./terraform";
+import { writeConfig } from "../terraform-config";
 
 export interface StackRunOptions extends TerraformOptions {
   /** A private folder, for the saved plan and for the record of the last deploy. */
@@ -19,10 +20,13 @@ export interface StackRunOptions extends TerraformOptions {
 /** What the last deploy from here was given, and the state that it left. */
 interface DeployRecord extends Fingerprint {
   readonly state: string;
+  readonly hashes: State["hashes"];
 }
 
 /** The variables by which Terraform and the Kubernetes providers can be aimed elsewhere. */
 const STEERING = /^(TF_VAR_|TF_WORKSPACE$|TF_CLI_ARGS|KUBE|TERRAFORM_BINARY_NAME$)/;
+
+const RECEIPT = /^kubernetes_secret_v1\.receipt-fission/;
 
 export class StackRun {
   scope: Scope = { type: "full" };
@@ -59,10 +63,10 @@ export class StackRun {
       await rm(this.recordFile, { force: true });
       await this.terraform.apply(this.planFile, onMessage);
     }
-    const { version, outputs } = await this.terraform.state();
+    const { version, outputs, hashes } = await this.terraform.state();
     await writeFile(
       this.recordFile,
-      JSON.stringify({ ...this.finder.fingerprint, state: version } satisfies DeployRecord),
+      JSON.stringify({ ...this.finder.fingerprint, state: version, hashes } satisfies DeployRecord),
     );
     return outputs;
   }
@@ -93,7 +97,7 @@ export class StackRun {
     const scope = this.finder.since(last);
     if (scope.type === "full") return scope;
     // Side by side, since the state is nearly always as it was left.
-    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope.targets)]);
+    const [state, planned] = await Promise.allSettled([this.terraform.state(), this.planTargets(scope.targets, last)]);
     if (state.status === "rejected") throw state.reason;
     if (state.value.version !== last.state)
       return { type: "full", reason: "its state has changed since the last deploy from this folder" };
@@ -101,14 +105,16 @@ export class StackRun {
     // To Terraform, all that the excerpt leaves out is gone from the stack. Only the targets keep it from those.
     const stray = planned.value.deletes.find((address) => !scope.targets.includes(blockOf(address)));
     if (stray) return { type: "full", reason: `a plan of the changes reached ${stray}, which is not among them` };
+    if (planned.value.creates.some((address) => RECEIPT.test(address) && address in last.blocks))
+      return { type: "full", reason: "this cluster does not show that the last deploy has ended" };
     this.hasChanges = planned.value.hasChanges;
     return scope;
   }
 
-  private async planTargets(targets: readonly string[]): Promise<PlanOutline> {
-    if (targets.length === 0) return { hasChanges: false, deletes: [] };
+  private async planTargets(targets: readonly string[], last: DeployRecord): Promise<PlanOutline> {
+    if (targets.length === 0) return { hasChanges: false, deletes: [], creates: [] };
     const { directory, config } = this.stack;
-    const excerpt = this.finder.excerptFor(targets);
+    const excerpt = this.finder.excerptFor(targets, last, last.hashes);
     await writeConfig(directory, excerpt.config);
     return this.terraform.plan(this.planFile, excerpt.targets).finally(() => writeConfig(directory, config));
   }

@@ -6,7 +6,7 @@ import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescr
 import { messageOf, UserError } from "../user-error";
 import type { Log } from "../log";
 import { runProcess } from "../processes";
-import type { TerraformConfig } from "./terraform-config";
+import type { TerraformConfig } from "../terraform-config";
 
 export interface ProjectSettings {
   readonly app: string;

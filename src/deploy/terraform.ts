@@ -10,6 +10,7 @@ import { messageOf, UserError } from "../user-error";
 import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
 import type { Plan } from "./plan";
+import { parseState, type State } from "./state";
 import type { Stack } from "./synth";
 
 export interface TerraformOptions {
@@ -23,23 +24,12 @@ export interface TerraformOptions {
   readonly initFlags?: readonly string[];
 }
 
-export interface State {
-  /** Another after each write. Empty if there is no state. */
-  readonly version: string;
-  /** As text, and a sensitive one hidden. */
-  readonly outputs: Record<string, string>;
-}
-
 export interface PlanOutline {
   readonly hasChanges: boolean;
   /** The addresses that go and are not replaced. */
   readonly deletes: readonly string[];
-}
-
-interface StateFile {
-  readonly lineage?: string;
-  readonly serial?: number;
-  readonly outputs?: Record<string, { readonly sensitive?: boolean; readonly value?: unknown }>;
+  /** Those that are new, and replace nothing. */
+  readonly creates: readonly string[];
 }
 
 /** Of `plan -detailed-exitcode`. */
@@ -85,14 +75,7 @@ export class Terraform {
   }
 
   async state(): Promise<State> {
-    const { lineage, serial, outputs = {} } = JSON.parse((await this.readState()).trim() || "{}") as StateFile;
-    const shown = Object.entries(outputs)
-      .filter(([name]) => !name.startsWith("cross-stack-output-"))
-      .map(([name, { sensitive, value }]): [string, string] => [
-        name,
-        sensitive ? "(sensitive)" : typeof value === "string" ? value : JSON.stringify(value),
-      ]);
-    return { version: lineage ? `${lineage}/${serial}` : "", outputs: Object.fromEntries(shown) };
+    return parseState(await this.readState());
   }
 
   /**
@@ -106,13 +89,14 @@ export class Terraform {
       flags.push(`-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
       flags.push(...targets.map((address) => `-target=${address}`));
     }
-    const deletes: string[] = [];
+    const [deletes, creates]: [string[], string[]] = [[], []];
     const { code, problems } = await this.follow("plan", flags, ({ type, change }) => {
       if (type === "planned_change" && change?.action === "delete") deletes.push(change.resource.addr);
+      if (type === "planned_change" && change?.action === "create") creates.push(change.resource.addr);
     });
     if (code !== 0 && code !== HAS_CHANGES)
       throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
-    return { hasChanges: code === HAS_CHANGES, deletes };
+    return { hasChanges: code === HAS_CHANGES, deletes, creates };
   }
 
   async show(file: string): Promise<Plan> {

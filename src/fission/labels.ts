@@ -10,6 +10,8 @@ export const LABELS = {
   jobNamespace: "cdktf-fission/job-namespace",
   /** On an object that exists only while a deploy tries new code: the name of what it stands for. */
   candidate: "cdktf-fission/candidate",
+  /** On a copy that answers while a deploy removes the original: the original's name. */
+  bridge: "cdktf-fission/bridge",
 } as const;
 
 /** The annotation that ties an object to the deploy step that prepared it. */
@@ -17,6 +19,12 @@ export const STAMP_ANNOTATION = "cdktf-fission/stamp";
 
 /** The annotation that names the stack that an object belongs to. A label would change a Deployment's selector. */
 export const STACK_ANNOTATION = "cdktf-fission/stack";
+
+/** The annotation that tells the Terraform state of an object from others that have a stack of the same id. */
+export const STATE_ANNOTATION = "cdktf-fission/state";
+
+/** The annotation on a Function that is a hash of what was checked before it was written. */
+export const CHECKED_ANNOTATION = "cdktf-fission/checked";
 
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";

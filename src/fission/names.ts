@@ -52,3 +52,8 @@ export function defaultName(constructPath: string, limit: number): string {
   const lostLetters = /(?![a-zA-Z0-9])[\p{L}\p{N}]/u.test(path.normalize("NFKD"));
   return name.length <= limit && !lostLetters ? name : withHash(name, path, limit);
 }
+
+/** The name of a revised or lasting object, less what its revision has added. */
+export function withoutSuffix(name: string): string {
+  return name.replace(/-[0-9a-f]{8}$/, "");
+}

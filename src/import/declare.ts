@@ -35,8 +35,9 @@ export function usersByPackage(inventory: Inventory): Map<string, Found<"Functio
 export const shortName = (name: string): string => name.replace(/(?<=.)-[\da-f]{8}(-[\da-f]{4}){2,3}[\da-f-]*$/, "");
 
 /** Ids that the program's provider, CDKTF or this library take in a stack, and one that `constructs` cannot hold. */
-const RESERVED_IDS = `k8s backend constructor fission-description fission-steps
-  claims-fission kubectl-fission paused-fission sweep-fission`.split(/\s+/);
+const RESERVED_IDS = `k8s backend constructor fission-description fission-steps claims-fission kubectl-fission`.split(
+  /\s+/,
+);
 
 export class Declarer {
   private readonly declared = new Map<string, Declaration>();

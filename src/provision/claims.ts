@@ -1,22 +1,25 @@
 import type { Cluster } from "../cluster/client";
-import { STACK_ANNOTATION } from "../fission/labels";
+import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import type { Claim, ClaimsInput } from "../step-inputs";
 import { UserError } from "../user-error";
 import { prepareAdoption } from "./adoption";
+import { LiveObjects } from "./live-objects";
 
 /** Fails if the stack would take over another stack's object, or add a route for requests that another's serves. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
-  const { stack, objects, rivalries, adoptions } = input;
+  const { stack, state, objects, rivalries, adoptions } = input;
+  const live = new LiveObjects(cluster);
   /** Empty for an object that names no stack, and undefined if there is no such object. */
-  const ownerOf = async (claim: Claim): Promise<string | undefined> => {
-    const live = await cluster.get(claim.kind, claim);
-    return live && (live.metadata.annotations?.[STACK_ANNOTATION] ?? "");
+  const ownerOf = async (claim: Claim, annotation = STACK_ANNOTATION): Promise<string | undefined> => {
+    const found = await live.find(claim.kind, claim);
+    return found && (found.metadata.annotations?.[annotation] ?? "");
   };
   const takeovers = objects.map(async (claim) => {
-    const owner = await ownerOf(claim);
-    if (!owner || owner === stack) return [];
+    const [owner, ownerState] = [await ownerOf(claim), await ownerOf(claim, STATE_ANNOTATION)];
+    if (!owner || (owner === stack && (!ownerState || ownerState === state))) return [];
     const id = `${claim.namespace}/${claim.name}`;
-    return `${claim.path}: the ${claim.kind} ${id} belongs to the stack "${owner}". Choose another name, or take it over with .adopt("${id}").`;
+    const whose = owner === stack ? `the stack "${owner}" of another workspace, app or state` : `the stack "${owner}"`;
+    return `${claim.path}: the ${claim.kind} ${id} belongs to ${whose}. Choose another name, or take it over with .adopt("${id}").`;
   });
   const clashes = rivalries.map(async ({ own, rival, rivalStack }) => {
     const [owner, rivalOwner] = await Promise.all([ownerOf(own), ownerOf(rival)]);

@@ -2,36 +2,56 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { lock } from "proper-lockfile";
-import { until } from "../waiting";
+import { readOptionalText } from "../archive/text";
+import { ClusterError } from "../cluster/errors";
+import { TransientError } from "../cluster/retry";
+import { NOTICE, phaseMark, type WhenUnable } from "../step-inputs";
 
 /** Each check takes a pod, often from a pool that callers need too. */
 export const CHECKS_AT_ONCE = 3;
 
 const runPath = (): string => path.join(os.tmpdir(), process.env.FISSION_RUN ?? "");
+const passesPath = (): string => `${runPath()}-passed`;
 
-export function isFirstNotice(): boolean {
+function isFirstNotice(): boolean {
   return fs.mkdirSync(runPath(), { recursive: true }) !== undefined;
 }
 
-async function takeSlot(): Promise<(() => Promise<void>) | undefined> {
-  for (let slot = 0; slot < CHECKS_AT_ONCE; slot++) {
-    const release = await lock(`${runPath()}-${slot}`, {
-      realpath: false,
-      stale: 30_000,
-      onCompromised: () => {},
-    }).catch((error: NodeJS.ErrnoException) => (error.code === "ELOCKED" ? undefined : () => Promise.resolve()));
-    if (release) return release;
-  }
-  return undefined;
+/** Whether the deployer could never do the work, as opposed to what it found, or to a connection that broke. */
+function isInability(error: unknown, whenUnable: WhenUnable): error is ClusterError {
+  if (!(error instanceof ClusterError) || whenUnable === "fail") return false;
+  return whenUnable === "skip" || !(error instanceof TransientError || error.reason === "unreachable");
 }
 
-/** Runs `check` once fewer than `CHECKS_AT_ONCE` others run, whatever Terraform's parallelism. */
-export async function inTurn<T>(check: () => Promise<T>): Promise<T> {
-  const release = await until(Infinity, takeSlot);
+/** Undefined if the deployer cannot do `work`, and need not. */
+export async function ifAble<T>(whenUnable: WhenUnable, work: () => Promise<T>): Promise<T | undefined> {
   try {
-    return await check();
-  } finally {
-    await release?.().catch(() => {});
+    return await work();
+  } catch (error) {
+    if (!isInability(error, whenUnable)) throw error;
+    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${error.message}`);
+    return undefined;
   }
+}
+
+/** The same, as the step was told. */
+export function ifPossible<T>(work: () => Promise<T>): Promise<T | undefined> {
+  return ifAble(process.env.FISSION_WHEN_UNABLE as WhenUnable, work);
+}
+
+export function announce(phase: "checking" | "failed" | "serving" | "deployed", paths: readonly string[]): void {
+  if (paths.length > 0) console.log(phaseMark(phase) + paths.join(", "));
+}
+
+/** The paths of the functions that have passed their checks in this apply. */
+export function readPasses(): string[] {
+  return JSON.parse(readOptionalText(passesPath()) ?? "[]") as string[];
+}
+
+export function notePasses(paths: readonly string[]): void {
+  if (paths.length > 0) fs.writeFileSync(passesPath(), JSON.stringify([...readPasses(), ...paths]), { mode: 0o600 });
+}
+
+export function forgetPasses(): void {
+  fs.rmSync(passesPath(), { force: true });
 }

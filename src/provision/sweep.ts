@@ -1,22 +1,43 @@
+/** Deletes what a deploy that did not end has made, and that the stack does not have. */
 import type { Cluster } from "../cluster/client";
-import { LABELS } from "../fission/labels";
+import { ignoring } from "../cluster/errors";
+import type { Metadata } from "../cluster/objects";
+import { TRIGGER_KINDS } from "../fission/kinds";
+import { GENERATED_KINDS, type OwnKind } from "../step-inputs";
 
-export interface SweepInput {
-  /** The namespace and name of each declared Package. */
-  readonly current: readonly [namespace: string, name: string][];
+/** Each can be named only by an earlier one. */
+export const OWN_KINDS: readonly OwnKind[] = [
+  ...(["CanaryConfig", ...TRIGGER_KINDS, "Function", "Package", "Environment"] as const),
+  ...Object.values(GENERATED_KINDS),
+];
+
+/** The kinds that name others. Nothing needs the Environment that a Package names, once it is built. */
+const NAMING_KINDS: readonly OwnKind[] = [...TRIGGER_KINDS, "Function", "Environment"];
+
+/** Those of Terraform, of its kubernetes provider and of the steps. A copy that someone has made by hand has none. */
+const OWN_MANAGER = /^(Terraform|HashiCorp|terraform-provider|cdktf-fission)/;
+
+export interface Found {
+  readonly kind: OwnKind;
+  readonly metadata: Metadata;
 }
 
-/** Deletes the other copies of the declared Packages, unless a Function uses one. */
-export async function sweepPackages(cluster: Cluster, { current }: SweepInput): Promise<void> {
-  for (const namespace of new Set(current.map(([home]) => home))) {
-    const declared = new Set(current.filter(([home]) => home === namespace).map(([, name]) => name));
-    const packages = await cluster.listMetadata("Package", { namespace, labelSelector: LABELS.package });
-    const familyOf = (metadata: (typeof packages)[number]): string | undefined => metadata.labels?.[LABELS.package];
-    const families = new Set(packages.filter(({ name }) => declared.has(name)).map(familyOf));
-    const copies = packages.filter((metadata) => !declared.has(metadata.name) && families.has(familyOf(metadata)));
-    if (copies.length === 0) continue;
-    const functions = await cluster.list("Function", { namespace });
-    const used = new Set(functions.map(({ spec }) => spec.package.packageref?.name));
-    for (const { name } of copies) if (!used.has(name)) await cluster.delete("Package", { namespace, name });
+/** `candidates` are of one namespace. Returns those that it has deleted, which no object that stays names. */
+export async function sweep(cluster: Cluster, namespace: string, candidates: readonly Found[]): Promise<Found[]> {
+  const made = candidates.filter(({ metadata }) =>
+    metadata.managedFields?.some(({ manager = "" }) => OWN_MANAGER.test(manager)),
+  );
+  const deleted: Found[] = [];
+  if (made.length === 0) return deleted;
+  let named = "";
+  for (const kind of OWN_KINDS) {
+    for (const found of made.filter((each) => each.kind === kind && !named.includes(`"${each.metadata.name}"`))) {
+      await cluster.delete(kind, found.metadata, { uid: found.metadata.uid }).catch(ignoring("forbidden", "conflict"));
+      deleted.push(found);
+    }
+    if (!NAMING_KINDS.includes(kind)) continue;
+    const staying = (await cluster.list(kind, { namespace })).filter(({ metadata }) => !metadata.deletionTimestamp);
+    named += JSON.stringify(staying.map((object) => "spec" in object && object.spec));
   }
+  return deleted;
 }

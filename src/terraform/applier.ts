@@ -2,7 +2,7 @@
 import type { Construct } from "constructs";
 import type { Kind } from "../fission/kinds";
 import type { Block, Body } from "./block";
-import type { Text } from "./expression";
+import type { Expression, Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import type { Target } from "./target";
 
@@ -30,6 +30,8 @@ export interface Handling {
   readonly frozen?: readonly string[];
   /** The object is never edited: any change gives it another name. */
   readonly renamedOnChange?: boolean;
+  /** The object is sent again when this changes, by an applier that takes a failed write for done. */
+  readonly resentOn?: Text;
   readonly wait?: { readonly field: string; readonly pattern: string; readonly timeoutSeconds: number };
 }
 
@@ -47,6 +49,8 @@ export interface Applier {
   readonly resourceType: string;
   /** The path from a resource to the name of its object. */
   readonly namePath: string;
+  /** The object that a resource was last given. */
+  sent(resource: Expression): Expression;
   /** Whether creating an object that exists takes it over. */
   readonly upserts: boolean;
   /** Declares what the applier needs in the stack, once. */

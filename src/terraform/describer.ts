@@ -8,6 +8,7 @@ import {
   UNKNOWN,
 } from "../stack-description";
 import type { KubernetesObject } from "./applier";
+import { editConfig } from "./config-edits";
 import { isDynamic, isToken } from "./expression";
 import type { TerraformStack } from "./framework";
 import { addStackFile } from "./stack-files";
@@ -44,13 +45,17 @@ export class StackDescriber {
   private readonly sources: { section: Section; describe: () => unknown }[] = [];
 
   private constructor(private readonly stack: TerraformStack) {
-    addStackFile(stack, "fission-description", DESCRIPTION_FILE, (file) =>
-      fs.writeFileSync(file, `${JSON.stringify(this.description(), null, 2)}\n`),
-    );
+    let file: string | undefined;
+    addStackFile(stack, "fission-description", DESCRIPTION_FILE, (path) => (file = path));
+    // CDKTF asks for files before the configuration, and some steps are known only from that.
+    editConfig(stack, () => {
+      if (file) fs.writeFileSync(file, `${JSON.stringify(this.description(), null, 2)}\n`);
+      file = undefined;
+    });
   }
 
-  /** `describe` is asked at synth, and gives undefined for no entry. */
-  add<S extends Section>(section: S, describe: () => Entry<S> | undefined): void {
+  /** `describe` is asked at synth, and gives any number of entries. */
+  add<S extends Section>(section: S, describe: () => Entry<S> | readonly Entry<S>[] | undefined): void {
     this.sources.push({ section, describe });
   }
 
@@ -70,6 +75,7 @@ export class StackDescriber {
       stack: this.stack.node.id,
       objects,
       steps: this.entries("steps"),
+      bookkeeping: this.entries("bookkeeping"),
       owners: this.entries("owners"),
       namespaces: [...names].map((name) => ({
         name,
@@ -83,7 +89,7 @@ export class StackDescriber {
   }
 
   private entries<S extends Section>(section: S): Entry<S>[] {
-    const described = this.sources.filter((source) => source.section === section).map(({ describe }) => describe());
-    return described.filter((entry) => entry !== undefined) as Entry<S>[];
+    const sources = this.sources.filter((source) => source.section === section);
+    return sources.flatMap(({ describe }) => describe() ?? []) as Entry<S>[];
   }
 }

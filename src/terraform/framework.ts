@@ -2,8 +2,10 @@
 export {
   Annotations,
   App,
+  DefaultTokenResolver,
   dependable,
   ref,
+  StringConcat,
   TerraformDataSource,
   TerraformLocal,
   TerraformProvider,

@@ -44,7 +44,7 @@ export function addSwitch(scope: Construct, { target, kind, resource }: Receiver
   if (kind === "Function" && naming.isFixed && !APPLIERS[applier].upserts) {
     new Block(scope, "Moved", "terraform_data", () => ({ arguments: {}, dependsOn: [resource] }));
   }
-  if (!naming.overlaps) return [];
+  if (naming.isFixed || !(naming.overlaps || kind === "Environment")) return [];
   // With no instances, and depended on, so that Terraform deletes the old applier's copy only after its users have moved.
   const withoutInstances = (): Body => {
     const body = previous.body(target, { apiVersion: API_VERSION, kind, metadata: { name: "none" }, spec: {} }, {});

@@ -2,9 +2,10 @@
 import type { Construct } from "constructs";
 import type { Handling } from "./applier";
 import type { Block, Body, Lifecycle } from "./block";
+import { saltOf } from "./deploy/references";
 import { concat, digest, type Expression, hcl, raw, type Text } from "./expression";
 import { addLastingRevision, addRevision, addWatch } from "./revision";
-import type { ApplierName } from "./target";
+import type { Target } from "./target";
 
 /** How many characters a name grows by, for each kind of identity. */
 export const KEYED_SUFFIX_LENGTH = 14;
@@ -37,14 +38,14 @@ export interface Contents {
 }
 
 export class Naming {
-  private readonly revision?: Block;
+  readonly revision?: Block;
   /** The object is replaced when this changes. */
   private readonly trigger?: Block;
 
   constructor(
     scope: Construct,
     private readonly identity: Identity,
-    private readonly applier: ApplierName,
+    private readonly target: Target,
     private readonly contents: Contents,
   ) {
     const { declared, edits, dependsOn } = contents;
@@ -66,7 +67,21 @@ export class Naming {
 
   /** Whether the old object serves until whatever refers to it has moved to the new one. */
   get overlaps(): boolean {
-    return this.identity.type === "revised" ? this.identity.overlaps !== false : !this.isFixed && !this.trigger;
+    return this.identity.type === "revised" ? this.identity.overlaps !== false : this.identity.type === "keyed";
+  }
+
+  /** Whether a change can edit the object. */
+  get isEdited(): boolean {
+    return this.isFixed || this.identity.type === "lasting";
+  }
+
+  /**
+   * Gives another name to an object that an unfinished deploy has made. That may be tainted, and Terraform would then
+   * create its replacement and delete it, under one name.
+   */
+  get salt(): Expression | undefined {
+    if (!this.revision || !this.overlaps) return undefined;
+    return hcl`(${this.revision.at(".input")} == null ? "" : ${saltOf(this.target, this.revision.at(".id"))})`;
   }
 
   /** The key of the resource's one instance. Undefined unless it is `keyed`. */
@@ -91,9 +106,9 @@ export class Naming {
   /** The whole name, as the resource itself spells it. It depends on the applier, as both objects exist during a switch. */
   nameFrom(start: string): Text {
     if (this.isFixed) return start;
-    const suffix = (seed: Expression, length: number): Expression =>
-      hcl`substr(sha1(${concat(this.applier, seed)}), 0, ${length})`;
-    if (this.revision) return concat(start, "-", suffix(this.revision.at(".id"), 8));
+    const suffix = (seed: Text, length: number): Expression =>
+      hcl`substr(sha1(${concat(this.target.options.applier, seed)}), 0, ${length})`;
+    if (this.revision) return concat(start, "-", suffix(concat(this.revision.at(".id"), this.salt ?? ""), 8));
     // An object that timed out is tainted, and its replacement needs a name of its own.
     return concat(start, "-", raw("each.key"), "-", suffix(raw("plantimestamp()"), 4));
   }

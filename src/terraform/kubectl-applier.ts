@@ -23,6 +23,7 @@ function applyArguments(object: KubernetesObject, fieldManager: string): Record<
 export const kubectlApplier: Applier = {
   resourceType: "kubectl_manifest",
   namePath: ".name",
+  sent: (resource) => hcl`yamldecode(${resource}.yaml_body)`,
   upserts: true,
   prepare: (target) => void declareKubectl(target, 'with applier "kubectl"'),
 
@@ -44,14 +45,15 @@ export const kubectlApplier: Applier = {
       };
     }),
 
-  body: (target, object, { computed = [], seeded = [], hidden, frozen, renamedOnChange, wait }) => ({
+  body: (target, object, { computed = [], seeded = [], hidden, frozen, renamedOnChange, resentOn, wait }) => ({
     provider: providerAddress(target),
     arguments: {
       ...applyArguments(
         seeded.reduce((result, path) => updateAt(result, path, () => undefined), object),
         TERRAFORM_MANAGER,
       ),
-      ignore_fields: computed.length > 0 ? computed : undefined,
+      // The provider stores a body even if its write fails. Any changed argument makes it write, and no field has that name.
+      ignore_fields: resentOn ? [...computed, concat("deploy-", resentOn)] : computed.length > 0 ? computed : undefined,
       sensitive_fields: hidden,
       // When the body is unknown at plan time, the provider would plan an update and then find a new name.
       force_new: renamedOnChange,

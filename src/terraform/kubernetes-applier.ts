@@ -10,6 +10,7 @@ const COMPUTED_METADATA = ["metadata.labels", "metadata.annotations"];
 export const kubernetesApplier: Applier = {
   resourceType: "kubernetes_manifest",
   namePath: ".manifest.metadata.name",
+  sent: (resource) => hcl`${resource}.manifest`,
   upserts: false,
   prepare: () => undefined,
 

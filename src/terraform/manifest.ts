@@ -1,20 +1,22 @@
 /** One Fission object as Terraform resources, under whichever applier the scope has. */
 import type { Construct } from "constructs";
 import { API_VERSION, type Kind, type Spec } from "../fission/kinds";
-import { STACK_ANNOTATION } from "../fission/labels";
+import { CHECKED_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import type { DescribedObject } from "../stack-description";
 import type { Adoption, Claim } from "../step-inputs";
 import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
 import { APPLIERS } from "./appliers";
 import { Block, type Body, type Condition } from "./block";
+import { membersOf } from "./deploy/assembly";
+import { checkedDigestOf, type Member, type Verification } from "./deploy/members";
+import { deployStampOf, stateIdOf } from "./deploy/references";
 import { contentOf, known, StackDescriber } from "./describer";
-import { type Expression, hcl, isDynamic, raw, type Text } from "./expression";
+import { type Expression, hcl, isDynamic, isToken, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { addSwitch, handOver } from "./hand-over";
 import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
 import { overridden, type Patch, patched, updateAt, valueAt } from "./patches";
-import { watchForPauses } from "./paused";
 import type { Target } from "./target";
 
 export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
@@ -42,6 +44,8 @@ export interface ManifestOptions {
   readonly identity?: Identity;
   /** Called at synth. */
   readonly describe: () => Description;
+  /** For an object whose writes reach callers at once. Called at synth. */
+  readonly verification?: () => Verification;
 }
 
 /** The argument through which `addOverride` reaches the object, under either applier. */
@@ -76,18 +80,16 @@ export class Manifest {
       dependsOn: () => options.describe().dependsOn,
     };
     this.applier = APPLIERS[target.options.applier];
-    this.naming = new Naming(scope, identity, target.options.applier, contents);
+    this.naming = new Naming(scope, identity, target, contents);
     this.applier.prepare(target);
     this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body());
-    if (this.naming.isFixed) this.waitFor(Ownership.of(target).step);
-    if (this.naming.isFixed && this.applier.upserts) Ownership.of(target).takeovers.push(() => this.takeover());
-    if (this.naming.isFixed) Ownership.of(target).adoptions.push(() => this.adoption());
+    const ownership = Ownership.of(target);
+    this.waitFor(ownership.step);
     if (this.naming.isFixed) {
-      watchForPauses(target, () => {
-        const { name, namespace = "", enabled } = options.describe();
-        return { kind, name, namespace, isEnabled: enabled !== false };
-      });
+      ownership.takeovers.push(() => this.takeover());
+      ownership.adoptions.push(() => this.adoption());
     }
+    membersOf(target).objects.push(() => this.member());
     this.prerequisites.push(...addSwitch(scope, { target, kind, resource: this.resource }, this.naming));
     StackDescriber.of(target.stack).add("objects", () => this.summary());
   }
@@ -164,6 +166,41 @@ export class Manifest {
     };
   }
 
+  private member(): Member {
+    const { target, kind, describe, verification } = this.options;
+    const { resource, naming } = this;
+    const description = describe();
+    const { name: start, namespace, enabled = true, adopted, handling = {} } = description;
+    return {
+      ...{ target, kind, resource, naming, start, namespace, enabled },
+      path: this.scope.node.path,
+      name: this.name,
+      mayBeAdopted: Boolean(adopted),
+      computed: [...(handling.computed ?? []), ...(handling.seeded ?? [])],
+      verification: verification && { ...verification(), object: this.objectOf(description) },
+    };
+  }
+
+  /** `object` with what the steps of later deploys go by. */
+  private marked(object: KubernetesObject): KubernetesObject {
+    const { target, kind, verification } = this.options;
+    const { metadata } = object;
+    // Stacks may share a tenant, which has no namespace.
+    if (!metadata.namespace) return object;
+    const checked = kind === "Function" && verification && checkedDigestOf({ ...verification(), object });
+    const marks = { [STATE_ANNOTATION]: stateIdOf(target), ...(checked && { [CHECKED_ANNOTATION]: checked }) };
+    const annotations = isToken(metadata.annotations)
+      ? hcl`merge(${metadata.annotations}, ${marks})`
+      : { ...metadata.annotations, ...marks };
+    const { revision, isEdited } = this.naming;
+    // For any edit, kubectl_manifest would replace a revised object of an earlier format under the name that it has.
+    const mayBeOlder = this.applier.upserts && revision && !isEdited;
+    const next = mayBeOlder
+      ? hcl`[${metadata}, ${{ ...metadata, annotations }}][${revision.at(".input")} == null ? 0 : 1]`
+      : { ...metadata, annotations };
+    return { ...object, metadata: next as KubernetesObject["metadata"] };
+  }
+
   private summary(): DescribedObject | undefined {
     if (!this.resource.isDeclared) return undefined;
     const description = this.options.describe();
@@ -204,8 +241,9 @@ export class Manifest {
     const { target, kind, describe } = this.options;
     const description = describe();
     const { conditions } = description;
-    const object = this.objectOf(description, description.undeclared);
-    const body = this.applier.body(target, object, naming.handling(description.handling));
+    const object = this.marked(this.objectOf(description, description.undeclared));
+    const resentOn = naming.isEdited ? deployStampOf(target) : undefined;
+    const body = this.applier.body(target, object, { ...naming.handling(description.handling), resentOn });
     return {
       provider: body.provider,
       dependsOn: [...description.dependsOn, ...this.prerequisites],

@@ -4,7 +4,10 @@
  */
 import type { Adoption, Claim, ClaimsInput } from "../step-inputs";
 import type { Block } from "./block";
-import { digest } from "./expression";
+import { membersOf } from "./deploy/assembly";
+import { whenUnableToTidy } from "./deploy/members";
+import { deployStampOf, stateIdOf } from "./deploy/references";
+import { digest, type DynamicFields } from "./expression";
 import { ownAlias } from "./own-providers";
 import { addStep, type Step } from "./provisioner";
 import { perTarget, type Target } from "./target";
@@ -12,7 +15,7 @@ import { perTarget, type Target } from "./target";
 export class Ownership {
   static readonly of: (target: Target) => Ownership = perTarget((target) => new Ownership(target));
 
-  /** Asked at synth: each gives an object that its applier would take over without a word. */
+  /** Asked at synth: each gives an object that may be another stack's. */
   readonly takeovers: (() => Claim | undefined)[] = [];
   /** Asked at synth. */
   readonly adoptions: (() => Adoption | undefined)[] = [];
@@ -24,15 +27,21 @@ export class Ownership {
       const objects = this.takeovers.flatMap((claim) => claim() ?? []);
       const rivalries = this.rivalries();
       const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
-      const input: ClaimsInput = { stack: target.stack.node.id, objects, rivalries, adoptions };
+      const input: DynamicFields<ClaimsInput> = {
+        stack: target.stack.node.id,
+        state: stateIdOf(target),
+        objects,
+        rivalries,
+        adoptions,
+      };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
       const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
       const trigger = digest([...names, ...adoptions.map((adoption) => JSON.stringify(adoption))].sort(), 16);
       // Packages come after it, and Terraform allows only this order before them.
       return {
-        trigger,
+        trigger: [trigger, deployStampOf(target)],
         input,
-        whenUnable: "skip",
+        whenUnable: whenUnableToTidy(membersOf(target).objects.map((member) => member())),
         lifecycle: { create_before_destroy: true },
       };
     };

@@ -3,25 +3,16 @@ import fs from "node:fs";
 import type { Construct } from "constructs";
 import { STAMP_ANNOTATION } from "../fission/labels";
 import { packageFile } from "../package-file";
-import { NOTICE, type WhenUnable } from "../step-inputs";
+import { ITEMS_VARIABLE, NOTICE, type WhenUnable } from "../step-inputs";
 import { Block, type BlockOptions, type Body } from "./block";
 import { StackDescriber } from "./describer";
 import { type Expression, hcl, once, raw, templates, unmarked } from "./expression";
+import type { TerraformStack } from "./framework";
 import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
 
-type StepName =
-  | "upload"
-  | "namespace"
-  | "sweep"
-  | "claims"
-  | "builder"
-  | "check"
-  | "check-environment"
-  | "serve"
-  | "job-log"
-  | "paused"
-  | "installed";
+export type StepName =
+  "upload" | "namespace" | "claims" | "bridge" | "builder" | "check" | "serve" | "finish" | "job-log" | "installed";
 
 /** A copy in the stack's folder, so that the output names no folder of this machine and can be applied on another. */
 const SCRIPT = `${ASSETS}/deploy-step.cjs`;
@@ -38,12 +29,22 @@ const GUARD =
 const DIRECT = ["node", SCRIPT];
 const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, SCRIPT]} : ${DIRECT}`);
 
-export function provisioner(target: Target, step: StepName, input: object, whenUnable: WhenUnable): unknown[] {
-  const encoded = hcl`[for input in [base64gzip(jsonencode(${input}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`;
+const encoded = (value: object): Expression =>
+  unmarked(hcl`[for input in [base64gzip(jsonencode(${value}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`);
+
+/** `parts` together are the input's `items`, which may be too many for one variable. */
+export function provisioner(
+  target: Target,
+  step: StepName,
+  input: object,
+  whenUnable: WhenUnable,
+  parts: readonly Expression[] = [],
+): unknown[] {
   const environment = {
     // Unmarked, or Terraform would hide the step's progress. It never prints these variables.
     FISSION_CONNECTION: unmarked(hcl`jsonencode(${templates(target.connection)})`),
-    FISSION_STEP_INPUT: unmarked(encoded),
+    FISSION_STEP_INPUT: encoded(input),
+    ...Object.fromEntries(parts.map((part, index) => [ITEMS_VARIABLE + index, encoded(part)])),
     FISSION_WHEN_UNABLE: whenUnable,
     FISSION_RUN: raw('format("cdktf-fission-%s", sha1(join("", [abspath("."), plantimestamp()])))'),
   };
@@ -66,14 +67,16 @@ export interface StepOptions extends BlockOptions {
   readonly describe: () => Step;
 }
 
+export function addStepScript(stack: TerraformStack): void {
+  // Not copyFile, which would carry over a read-only mode and so fail the next synth.
+  const write = (file: string): void => fs.writeFileSync(file, fs.readFileSync(packageFile("dist/deploy-step.js")));
+  if (!stack.node.tryFindChild("fission-steps")) addStackFile(stack, "fission-steps", SCRIPT, write);
+}
+
 /** Readies the stack for `block` to have the `provisioner` of the step `name`. */
 export function declareStep(scope: Construct, name: StepName, block: Block): void {
   const stack = block.cdktfStack;
-  if (!stack.node.tryFindChild("fission-steps")) {
-    // Not copyFile, which would carry over a read-only mode and so fail the next synth.
-    const write = (file: string): void => fs.writeFileSync(file, fs.readFileSync(packageFile("dist/deploy-step.js")));
-    addStackFile(stack, "fission-steps", SCRIPT, write);
-  }
+  addStepScript(stack);
   StackDescriber.of(stack).add("steps", () =>
     block.isDeclared ? { construct: scope.node.path, step: name, address: block.address } : undefined,
   );

@@ -1,7 +1,7 @@
 /** What makes Terraform replace an object that it would otherwise edit. */
 import type { Construct } from "constructs";
 import { Block, type Body } from "./block";
-import { digest, Expression, hcl, isPlainObject, type Text } from "./expression";
+import { digest, Expression, hcl, isPlainObject, raw, type Text } from "./expression";
 
 /**
  * A value that format 1 of the state did not have. A revision's digest sees `formerly` in its place, since a new
@@ -38,20 +38,23 @@ export function addWatch(scope: Construct, value: () => unknown, { when, depends
   return new Block(scope, "Watch", "terraform_data", body, { when, wasReleased: false });
 }
 
+/** A revision's `input` is the time of the plan that made it. One from format 1 or 2 of the state has none. */
+const BIRTH = { input: raw("plantimestamp()") };
+
 /** A resource that gets a new id whenever `content` changes, even by a value that is unknown until the apply. */
 export function addRevision(scope: Construct, content: () => unknown): Block {
   const added = (): AddedValue[] => separate(content()).added;
   const watch = addWatch(scope, added, { when: () => added().length > 0 });
   return new Block(scope, "Revision", "terraform_data", () => ({
-    arguments: { triggers_replace: hcl`sensitive(${digest(separate(content()).former, 64)})` },
-    lifecycle: watch.isDeclared ? { replace_triggered_by: [watch.address] } : undefined,
+    arguments: { ...BIRTH, triggers_replace: hcl`sensitive(${digest(separate(content()).former, 64)})` },
+    lifecycle: { ignore_changes: ["input"], replace_triggered_by: watch.isDeclared ? [watch.address] : undefined },
   }));
 }
 
 /** A revision that only `watch` ends. It keeps the id, and so the name, that an object had while it was still revised. */
 export function addLastingRevision(scope: Construct, watch?: Block): Block {
   return new Block(scope, "Revision", "terraform_data", () => ({
-    arguments: {},
-    lifecycle: { ignore_changes: ["triggers_replace"], replace_triggered_by: watch && [watch.address] },
+    arguments: BIRTH,
+    lifecycle: { ignore_changes: ["input", "triggers_replace"], replace_triggered_by: watch && [watch.address] },
   }));
 }

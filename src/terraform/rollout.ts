@@ -3,13 +3,13 @@ import type { Construct } from "constructs";
 import { API_VERSION, type Spec } from "../fission/kinds";
 import type { BuilderInput } from "../step-inputs";
 import { Block, type Body, DataBlock, verbatim } from "./block";
+import { whenUnable } from "./deploy/members";
+import { deployStampOf } from "./deploy/references";
 import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { type Description, Manifest } from "./manifest";
 import { addStep, type Step } from "./provisioner";
-import { sweepCopiesOf } from "./sweep";
 import type { Target } from "./target";
-import { whenUnable } from "./verification";
 
 export interface RolloutOptions {
   readonly target: Target;
@@ -20,7 +20,8 @@ export interface RolloutOptions {
   readonly timeoutSeconds: number;
   readonly fissionNamespace: string;
   readonly verify: boolean | undefined;
-  readonly environment: () => string;
+  /** The Environment whose builder builds it. */
+  readonly environment: () => Text;
   readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn"> & {
     readonly spec: Dynamic<Spec<"Package">>;
   };
@@ -30,7 +31,6 @@ export class Rollout {
   readonly manifest: Manifest;
   /** Done once the code can be served. */
   readonly ready: ITerraformDependable;
-  private listing?: Block;
 
   constructor(
     private readonly scope: Construct,
@@ -54,7 +54,8 @@ export class Rollout {
           namespace,
           spec: () => spec,
           handling: {
-            frozen: [archive],
+            // Where it was built is of no concern afterwards.
+            frozen: [archive, "spec.environment"],
             hidden: [`${archive}.literal`],
             computed: isBuilt ? ["spec.deployment"] : [],
             wait: { field: "status.buildstatus", pattern: "^(succeeded|failed|none)$", timeoutSeconds },
@@ -64,15 +65,6 @@ export class Rollout {
     });
     if (isBuilt) this.manifest.waitFor(this.checkBuilder(scope, options));
     this.ready = isBuilt ? this.checkBuild(scope, options) : this.resource;
-    if (target.options.applier === "kubectl") {
-      sweepCopiesOf(target, {
-        namespace,
-        name: () => this.name,
-        key: () => this.manifest.naming.key,
-        resource: this.resource,
-        record: () => (this.manifest.naming.key === undefined ? undefined : this.listing),
-      });
-    }
   }
 
   get resource(): Block {
@@ -89,7 +81,7 @@ export class Rollout {
       arguments: { input: { files, key: this.manifest.naming.key } },
       dependsOn: [this.ready, ...users()],
     });
-    this.listing = new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
+    new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */
@@ -101,7 +93,7 @@ export class Rollout {
       const subject = { path: scope.node.path, name, namespace, fissionNamespace };
       const build = { environment: options.environment(), prefix: concat(name, "-", key, "-"), timeoutSeconds };
       return {
-        trigger: [key, target.options.applier],
+        trigger: [key, target.options.applier, deployStampOf(target)],
         input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,
         whenUnable: whenUnable(options.verify),
         dependsOn: this.manifest.dependencies,

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { StackRun } from "../../src/deploy/stack-run";
-import { type Block, writeConfig } from "../../src/deploy/terraform-config";
+import { type Block, writeConfig } from "../../src/terraform-config";
 import { terraformEnv } from "../../src/local/tools";
 import { emptyDescription } from "../../src/stack-description";
 import { folder } from "../support/files";

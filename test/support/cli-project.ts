@@ -9,6 +9,8 @@ import { residentProviders } from "./resident-providers";
 import type { Scenario } from "./scenario";
 import { cleanEnv, type Run, start, succeed } from "./terraform";
 
+const GROUP = { detached: true };
+
 export class CliProject {
   readonly directory: string;
   kubeconfigPath: string;
@@ -17,6 +19,7 @@ export class CliProject {
   constructor(
     private readonly fixture: Scenario,
     readonly id: string,
+    private readonly options = { hasResidentProviders: true },
   ) {
     this.directory = path.join(folder(), id);
     this.kubeconfigPath = fixture.cluster.kubeconfigPath;
@@ -63,15 +66,28 @@ export class CliProject {
     return (await succeed(this.run(args))).output.replace(/^[A-Z].*…\n/gm, "");
   }
 
+  /** In a process group of its own, as under a terminal. */
+  async start(...args: string[]): Promise<ReturnType<typeof start>> {
+    return start(process.execPath, [packageFile("dist/src/cli/main.js"), ...args], this.directory, await this.env(), GROUP);
+  }
+
+  /** What `cdktf` does before it runs Terraform. */
+  async synth(): Promise<void> {
+    await succeed(start(process.execPath, ["main.js"], this.directory, await this.env()).done);
+  }
+
   /** Terraform by itself, on the last synth, as `cdktf` runs it. */
+  async startTerraform(...args: string[]): Promise<ReturnType<typeof start>> {
+    const [env, directory] = [await this.env(), path.join(this.directory, "cdktf.out/stacks", this.id)];
+    return start(env.TERRAFORM_BINARY_NAME!, [...args, "-no-color"], directory, env, GROUP);
+  }
+
   async terraform(...args: string[]): Promise<Run> {
-    const env = await this.env();
-    return start(
-      env.TERRAFORM_BINARY_NAME!,
-      [...args, "-no-color"],
-      path.join(this.directory, "cdktf.out/stacks", this.id),
-      env,
-    ).done;
+    return (await this.startTerraform(...args)).done;
+  }
+
+  get state(): any {
+    return JSON.parse(fs.readFileSync(path.join(this.directory, `terraform.${this.id}.tfstate`), "utf8"));
   }
 
   private async env(): Promise<NodeJS.ProcessEnv> {
@@ -83,7 +99,7 @@ export class CliProject {
       NO_COLOR: "1",
     };
     return {
-      ...cleanEnv({ ...env, ...own, ...(await residentProviders(this.kubeconfigPath)) }),
+      ...cleanEnv({ ...env, ...own, ...(this.options.hasResidentProviders && (await residentProviders(this.kubeconfigPath))) }),
       NODE_EXTRA_CA_CERTS: undefined,
     };
   }

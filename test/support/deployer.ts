@@ -41,7 +41,7 @@ export function documentedDeployer(scenario: Scenario, name: string): Promise<st
   return deployerWith(scenario, name, loadAll(roles) as Role[]);
 }
 
-async function deployerWith({ api, cluster }: Scenario, name: string, roles: readonly Role[]): Promise<string> {
+export async function deployerWith({ api, cluster }: Scenario, name: string, roles: readonly Role[]): Promise<string> {
   const account = { name, namespace: "default" };
   await api.create("ServiceAccount", { metadata: account });
   for (const { kind, metadata, rules } of roles) {

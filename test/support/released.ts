@@ -5,15 +5,15 @@ import path from "node:path";
 import type * as fission from "../../constructs";
 import { packageFile } from "../../src/package-file";
 
-/** The release that wrote format 1 of everything that users store. */
-const RELEASED_COMMIT = "39ca9ab";
+/** By the format of the state that each wrote. */
+export const RELEASES = { 1: "39ca9ab", 2: "2d83647" };
 
 /** The library as it was released, built from this repository's history. It shares this one's dependencies. */
-export function releasedLibrary(): typeof fission {
-  const directory = packageFile(`node_modules/.cache/cdktf-fission-${RELEASED_COMMIT}`);
+export function releasedLibrary(commit = RELEASES[1]): typeof fission {
+  const directory = packageFile(`node_modules/.cache/cdktf-fission-${commit}`);
   if (!fs.existsSync(path.join(directory, "dist/job-driver.js"))) {
     fs.mkdirSync(directory, { recursive: true });
-    const input = execFileSync("git", ["archive", RELEASED_COMMIT], { cwd: packageFile("."), maxBuffer: Infinity });
+    const input = execFileSync("git", ["archive", commit], { cwd: packageFile("."), maxBuffer: Infinity });
     execFileSync("tar", ["-x"], { cwd: directory, input });
     execFileSync("npm", ["run", "build"], { cwd: directory });
   }

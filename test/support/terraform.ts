@@ -23,8 +23,9 @@ export function start(
   args: string[],
   cwd: string,
   env: NodeJS.ProcessEnv,
+  { detached = false } = {},
 ): { child: ChildProcess; done: Promise<Run> } {
-  const child = spawn(command, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { cwd, env, detached, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   for (const stream of [child.stdout, child.stderr])
     stream.setEncoding("utf8").on("data", (chunk) => (output += chunk));

@@ -2,7 +2,7 @@ import { Fn, TerraformDataSource, TerraformOutput, TerraformResource, type Terra
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { ChangeFinder } from "../../src/deploy/changed";
-import { entriesOf } from "../../src/deploy/terraform-config";
+import { entriesOf, type TerraformConfig } from "../../src/terraform-config";
 import { changedFiles, listingOf } from "../../src/file-listing";
 import { ensureTool } from "../../src/local/tools";
 import { folder } from "../support/files";
@@ -19,8 +19,15 @@ function scopeOf(define: Define, inputs = ["same", "same"]) {
         inputs[release],
       ),
   );
-  return after.since(before.fingerprint) as any;
+  const scope = after.since(before.fingerprint) as any;
+  const excerpt = () => after.excerptFor(scope.targets, before.fingerprint, {}).config;
+  return Object.defineProperty(scope, "excerpt", { get: excerpt });
 }
+
+const addressesIn = ({ resource }: TerraformConfig) =>
+  entriesOf(resource)
+    .map(({ type, name }) => `${type}.${name}`)
+    .sort();
 
 const code = (release: number) => fission.Code.fromInline(`def main(): return ${release}`, "main.py");
 const own = (stack: TerraformStack, id: string, input: unknown) => {
@@ -37,10 +44,11 @@ test("new code targets its own function, and neither its route nor a neighbour",
   expect(targets.sort()).toEqual([
     "kubectl_manifest.function_default_app-a",
     "kubectl_manifest.package_default_app-a",
-    "terraform_data.function_default_app-a_Check",
-    "terraform_data.function_default_app-a_Serve",
+    "kubernetes_secret_v1.receipt-fission",
+    "terraform_data.check-fission",
+    "terraform_data.finish-fission",
     "terraform_data.package_default_app-a_Files",
-    "terraform_data.sweep-fission",
+    "terraform_data.serve-fission",
   ]);
 });
 
@@ -94,30 +102,34 @@ test("a listing names each file of the user's, an installed package as one, and 
   ]);
 });
 
-test("a plan of targets gets only the blocks that it needs, and Terraform refuses to apply those by themselves", async () => {
-  const stack = synthesized({ applier: "kubectl" }, (stack) => {
-    functionIn(stack, "a").addRoute("/a");
-    functionIn(stack, "b");
-    const [first, second] = [own(stack, "first", "1"), own(stack, "second", "2")];
-    own(stack, "unrelated", "3");
-    own(stack, "overlapping", first.getStringAttribute("id")).addOverride("lifecycle.create_before_destroy", true);
-    new TerraformOutput(stack, "shown", { value: second.getStringAttribute("id") });
+test("a plan of targets gets only the blocks that it needs", () => {
+  const { excerpt } = scopeOf((stack, release) => {
+    functionIn(stack, "a", { code: code(release) }).addRoute("/a");
+    functionIn(stack, "b").addRoute("/b");
+    const url = own(stack, "url", "https://example.com/code.zip").getStringAttribute("output");
+    functionIn(stack, "late", { code: fission.Code.fromUrl(url), entrypoint: "main.main" });
   });
-  const finder = new ChangeFinder(stack, "");
-  const addressesOf = (targets: string[]) =>
-    entriesOf(finder.excerptFor(targets).config.resource)
-      .map(({ type, name }) => `${type}.${name}`)
-      .sort();
-  const kept = addressesOf(["kubectl_manifest.function_default_app-a"]);
+  const kept = addressesIn(excerpt);
   expect(kept).toEqual(
     expect.arrayContaining(["kubectl_manifest.package_default_app-a", "kubectl_manifest.environment_default_app-env"]),
   );
-  expect(kept.filter((address) => /app-b|httptrigger|unrelated/.test(address))).toEqual([]);
-  expect(addressesOf(["terraform_data.first"])).toEqual(
+  expect(kept.filter((address) => /app-b|late|url/.test(address))).toEqual([]);
+});
+
+test("Terraform refuses to apply an excerpt by itself", async () => {
+  const { excerpt } = scopeOf((stack, release) => {
+    const [first, second] = [own(stack, "first", release), own(stack, "second", "2")];
+    own(stack, "unrelated", "3");
+    own(stack, "overlapping", "4").addOverride("depends_on", [`terraform_data.${first.friendlyUniqueId}`]);
+    (stack.node.findChild("overlapping") as TerraformResource).addOverride("lifecycle.create_before_destroy", true);
+    new TerraformOutput(stack, "shown", { value: second.getStringAttribute("id") });
+  });
+  expect(addressesIn(excerpt).filter((address) => !address.endsWith("-fission"))).toEqual(
     ["first", "overlapping", "second"].map((name) => `terraform_data.${name}`),
   );
 
-  const { resource, variable } = finder.excerptFor(["terraform_data.first"]).config;
+  const { variable } = excerpt;
+  const resource = { terraform_data: { first: excerpt.resource.terraform_data.first } };
   const directory = folder({ "cdk.tf.json": JSON.stringify({ resource, variable }) });
   const { code, text } = await start(
     await ensureTool("terraform"),
@@ -126,16 +138,4 @@ test("a plan of targets gets only the blocks that it needs, and Terraform refuse
     cleanEnv(),
   ).done;
   expect([code, text]).toEqual([1, expect.stringContaining('"cdktf_fission_excerpt" is not set')]);
-});
-
-test("a Package whose name only Terraform knows does not draw its neighbours into an excerpt", () => {
-  const stack = synthesized({ applier: "kubectl" }, (stack) => {
-    functionIn(stack, "neighbour");
-    const url = own(stack, "url", "https://example.com/code.zip").getStringAttribute("output");
-    functionIn(stack, "late", { code: fission.Code.fromUrl(url), entrypoint: "main.main" });
-  });
-  const { config } = new ChangeFinder(stack, "").excerptFor(["terraform_data.sweep-fission"]);
-  const names = entriesOf(config.resource).map(({ name }) => name);
-  expect(names).toContain("package_default_app-late_Revision");
-  expect(names.filter((name) => name.includes("neighbour"))).toEqual([]);
 });

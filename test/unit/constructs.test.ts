@@ -231,9 +231,7 @@ test("the escape hatch adds to what the library sets", () => {
     manifest: { spec: { functionTimeout: 5, idletimeout: 120 } },
     lifecycle: { prevent_destroy: true },
   });
-  expect(block.depends_on).toEqual(
-    expect.arrayContaining(["terraform_data.other", "terraform_data.function_default_app-fn_Check"]),
-  );
+  expect(block.depends_on).toEqual(expect.arrayContaining(["terraform_data.other", "terraform_data.check-fission"]));
 });
 
 describe("warnings", () => {

@@ -8,6 +8,9 @@ const HEADER = `# Each example's Terraform addresses and Kubernetes objects. A *
 # These are public API: changing one replaces users' resources.
 # To accept a change: npx vitest run test/unit/examples.test.ts --update`;
 
+/** Every stack has these, and they stand for no object of the user's. */
+const BOOKKEEPING = /^[a-z\d-]+-fission(-|$)/;
+
 const read = (...parts: string[]): string => fs.readFileSync(path.join(REPOSITORY, ...parts), "utf8");
 
 /** A name as it is, or for a `join` expression the literals that it starts with. */
@@ -43,7 +46,9 @@ function describeStack({ name, synthesizedStackPath, annotations }: any, readOut
   const { resource, data = {} } = readOutput(synthesizedStackPath);
   const linesOf = (prefix: string, types: Record<string, object>): string[] =>
     Object.entries(types).flatMap(([type, blocks]) =>
-      Object.entries(blocks).map(([id, block]) => describeBlock(`${prefix}${type}.${id}`, block)),
+      Object.entries(blocks)
+        .filter(([id]) => !BOOKKEEPING.test(id))
+        .map(([id, block]) => describeBlock(`${prefix}${type}.${id}`, block)),
     );
   return [`[${name}]`, ...linesOf("", resource).sort(), ...linesOf("data.", data).sort()].join("\n");
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { serve as serveStep } from "../../src/provision/rollout/serve";
+import { Site } from "../../src/cluster/site";
+import { retireOldPods } from "../../src/provision/rollout/pool";
 import { clusterAt, readyPod, serve } from "./mock-cluster";
 
 const LOADED = { annotations: { functionResourceVersion: "1" } };
@@ -23,28 +24,14 @@ async function deletedGiven(pods: () => object[], idlePods = () => [pod("spare")
     if (!selector.includes("environmentUid=old")) return [];
     return plural === "deployments" ? [{ metadata: { name: "pool" }, spec: { replicas: 1 } }] : idlePods();
   };
-  const objects: Record<string, object> = {
-    api: {
-      metadata: { uid: "fn" },
-      spec: { environment: { name: "new" }, InvokeStrategy: { ExecutionStrategy: { ExecutorType: "poolmgr" } } },
-    },
-    new: { metadata: { uid: "new" }, spec: { version: 3 } },
-  };
   const { url } = await serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url!, "http://mock");
     const last = pathname.split("/").at(-1)!;
     if (request.method === "DELETE") deleted.push(last);
-    response.end(
-      JSON.stringify(objects[last] ?? { metadata: {}, items: list(last, searchParams.get("labelSelector") ?? "") }),
-    );
+    response.end(JSON.stringify({ metadata: {}, items: list(last, searchParams.get("labelSelector") ?? "") }));
   });
-  await serveStep(clusterAt(url), {
-    path: "app/api",
-    name: "api",
-    namespace: "default",
-    fissionNamespace: "fission",
-    waits: true,
-  });
+  const site = await Site.find(clusterAt(url), { namespace: "default", fissionNamespace: "fission" });
+  await retireOldPods(site, { metadata: { uid: "fn" } } as any, { metadata: { uid: "new" } } as any);
   return deleted.sort();
 }
 

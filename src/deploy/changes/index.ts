@@ -7,7 +7,9 @@ import type { Change } from "./change";
 import { carriesCalls, NAMESPACE_DELETED, OwnerChanges, UNEXPLAINED, wordOf } from "./declared";
 import { objectBefore, routeName } from "./objects";
 
-const STACK_STEP = /^terraform_data\.(\w+_)?(claims|paused|sweep)-fission/;
+/** Also those of an earlier release, and those that the stack has had until now. */
+const BOOKKEEPING =
+  /^(terraform_data\.(\w+_)?(applier|began|bridge|check|claims|cluster|finish|finished|paused|salts|serve|state|sweep)|kubernetes_secret_v1\.(receipt|record))-fission/;
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {
@@ -49,7 +51,7 @@ export function changesOf(plan: Plan, description: StackDescription, project: st
     if (mode === "data") continue;
     const owner = owners.of(address);
     if (owner) owned.get(owner)!.push(resource);
-    else if (steps.has(blockOf(address)) || STACK_STEP.test(address)) continue;
+    else if (steps.has(blockOf(address)) || BOOKKEEPING.test(address)) continue;
     else (!change.after && (ownerIdIn(address) || objectBefore(resource)) ? gone : others).push(resource);
   }
 

@@ -13,7 +13,7 @@ import { choose, type Stack, synthesize } from "../../deploy/synth";
 import { Progress } from "../../deploy/progress";
 import { StackRun } from "../../deploy/stack-run";
 import type { TerraformOptions } from "../../deploy/terraform";
-import { type TerraformConfig, writeConfig } from "../../deploy/terraform-config";
+import { type TerraformConfig, writeConfig } from "../../terraform-config";
 
 export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "variableFiles" | "signal"> {
   readonly project: string;

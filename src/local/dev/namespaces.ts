@@ -2,7 +2,7 @@ import { loadAll } from "js-yaml";
 import { isObjectName } from "../../cluster/objects";
 import type { DescribedNamespace } from "../../stack-description";
 import type { Stack } from "../../deploy/synth";
-import { type Block, entriesOf } from "../../deploy/terraform-config";
+import { type Block, entriesOf } from "../../terraform-config";
 
 interface Placed {
   readonly kind?: string;

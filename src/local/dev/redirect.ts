@@ -2,7 +2,7 @@
 import { UserError } from "../../user-error";
 import { MIRRORED_PROVIDERS } from "../tools";
 import type { Stack } from "../../deploy/synth";
-import { type Block, entriesOf, type TerraformConfig } from "../../deploy/terraform-config";
+import { type Block, entriesOf, type TerraformConfig } from "../../terraform-config";
 
 const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
 

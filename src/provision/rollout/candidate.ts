@@ -1,14 +1,16 @@
 /** A candidate is a copy of a function under a name of its own. No trigger leads to it, so it can fail unseen. */
 import { randomBytes } from "node:crypto";
-import { ignoring } from "../../cluster/errors";
+import { ClusterError, ignoring } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
-import { isReady, type Pod } from "../../cluster/objects";
-import type { Spec } from "../../fission/kinds";
+import { isReady, type ObjectOf, type Pod, type Stored } from "../../cluster/objects";
+import { missingPermissions } from "../../cluster/permissions";
+import { API_GROUP, KINDS, type Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { candidateName, removePods, withTrialLoad } from "../../cluster/trial-load";
 import type { HealthRequest } from "../../step-inputs";
 import { UserError } from "../../user-error";
 import { until } from "../../waiting";
+import { environmentCopy, functionCopy } from "../copies";
 import { awaitPool, type Environment, POD_SECONDS } from "./environments";
 import { healthProblemOf } from "./health-check";
 import { excerptOf } from "../../cluster/load-failure";
@@ -26,7 +28,25 @@ export interface Trial {
   readonly healthCheck?: HealthRequest;
 }
 
-/** Runs `work`, and removes the objects that stand in for `name`: its own, and any that a killed deploy has left. */
+/** A refusal excuses the check only if the deployer lacks the permission. Any other would be one of the real write too. */
+async function createCandidate<K extends "Environment" | "Function">(
+  site: Site,
+  kind: K,
+  object: ObjectOf<K>,
+): Promise<Stored<K>> {
+  try {
+    return await site.cluster.create(kind, object);
+  } catch (error) {
+    const permission = { verb: "create", group: API_GROUP, resource: KINDS[kind].plural, namespace: site.namespace };
+    const isUnable = !(error instanceof ClusterError) || (await missingPermissions(site, [permission])).length > 0;
+    throw isUnable ? error : new UserError(`The cluster refuses the copy in which new code is tried. ${error.message}`);
+  }
+}
+
+/**
+ * Runs `work`, and removes the objects that stand in for `name`: its own, and any that a killed deploy has left. A
+ * refusal to delete one must not hide what `work` has found.
+ */
 async function removingAfter<T>(
   site: Site,
   kind: "Environment" | "Function",
@@ -39,7 +59,7 @@ async function removingAfter<T>(
     return await work();
   } finally {
     for (const metadata of await cluster.listMetadata(kind, { namespace, labelSelector }))
-      await cluster.delete(kind, metadata);
+      await cluster.delete(kind, metadata).catch(ignoring("forbidden", "invalid"));
     // Fission would get to these later, and meanwhile they would replace their pods.
     for (const metadata of await cluster.listMetadata("Deployment", { namespace: podNamespace, labelSelector })) {
       await cluster.delete("Deployment", metadata).catch(ignoring("forbidden"));
@@ -54,38 +74,17 @@ async function removingAfter<T>(
 /** Runs `work` with a short-lived copy of an Environment that has a pool, in place of `original`. */
 export function withTrialEnvironment<T>(
   site: Site,
-  { path, owner, original }: { path: string; owner: string; original: Environment },
+  { path, original, poolsize }: { path: string; original: Environment; poolsize: number },
   work: (environment: Environment) => Promise<T>,
 ): Promise<T> {
-  const { metadata, spec } = original;
-  const name = candidateName(owner, randomBytes(4).toString("hex"));
-  const renamed = <C extends { name: string }>(container: C): C =>
-    container.name === metadata.name ? { ...container, name } : container;
-  const { container, podspec } = spec.runtime;
-  const runtime = {
-    ...spec.runtime,
-    container: container && renamed(container),
-    podspec: podspec && { ...podspec, containers: podspec.containers.map(renamed) },
-  };
-  const copy: Environment = {
-    metadata: {
-      name,
-      namespace: site.namespace,
-      labels: { ...metadata.labels, [LABELS.candidate]: owner },
-      annotations: metadata.annotations,
-    },
-    spec: {
-      ...spec,
-      runtime,
-      builder: undefined,
-      poolsize: 1,
-      terminationGracePeriod: 0,
-      allowedFunctionsPerContainer: undefined,
-    },
-  };
+  const owner = original.metadata.name;
+  const copy = environmentCopy(original, candidateName(owner, randomBytes(4).toString("hex")), {
+    [LABELS.candidate]: owner,
+  });
+  const spec = { ...copy.spec, poolsize, terminationGracePeriod: 0, allowedFunctionsPerContainer: undefined };
   return removingAfter(site, "Environment", owner, async () => {
-    const created = await site.cluster.create("Environment", copy);
-    await awaitPool(site, created, { path, shownAs: metadata.name });
+    const created = await createCandidate(site, "Environment", { ...copy, spec });
+    await awaitPool(site, created, { path, shownAs: owner });
     return work(created);
   });
 }
@@ -102,28 +101,22 @@ export function tryInPool(site: Site, trial: Trial, environment: Environment): P
   );
 }
 
-function containerCandidate({ metadata, spec }: FissionFunction): FissionFunction {
-  const name = candidateName(metadata.name, randomBytes(4).toString("hex"));
-  const containers = (spec.podspec?.containers ?? []).map((each) =>
-    each.name === metadata.name ? { ...each, name } : each,
-  );
+function containerCandidate(fn: FissionFunction): FissionFunction {
+  const name = candidateName(fn.metadata.name, randomBytes(4).toString("hex"));
+  const { metadata, spec } = functionCopy(fn, name, { [LABELS.candidate]: fn.metadata.name });
   const ExecutionStrategy = { ...spec.InvokeStrategy.ExecutionStrategy, MinScale: 1, MaxScale: 1 };
   const own: Partial<Spec<"Function">> = {
     InvokeStrategy: { ...spec.InvokeStrategy, ExecutionStrategy },
-    podspec: { ...spec.podspec, containers, terminationGracePeriodSeconds: 0 },
-    tool: undefined,
+    podspec: { containers: [], ...spec.podspec, terminationGracePeriodSeconds: 0 },
   };
-  return {
-    metadata: { ...metadata, name, labels: { ...metadata.labels, [LABELS.candidate]: metadata.name } },
-    spec: { ...spec, ...own },
-  };
+  return { metadata, spec: { ...spec, ...own } };
 }
 
 /** Starts the container as a Function of its own. */
 export function tryContainer(site: Site, trial: Trial): Promise<Failure | undefined> {
   const { cluster, podNamespace: namespace } = site;
   return removingAfter(site, "Function", trial.fn.metadata.name, async () => {
-    const candidate = await cluster.create("Function", containerCandidate(trial.fn));
+    const candidate = await createCandidate(site, "Function", containerCandidate(trial.fn));
     const selection = { namespace, labelSelector: `functionUid=${candidate.metadata.uid}` };
     const inspect = async (pods: readonly Pod[]): Promise<void> => {
       const crashed = pods.find(crashOf);

@@ -12,7 +12,7 @@ import { findPool, REACTION_SECONDS } from "./environments";
 const RETRY_SECONDS = 22;
 
 /** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
-async function awaitIdlePod(site: Site, environmentUid: string): Promise<void> {
+export async function awaitIdlePod(site: Site, environmentUid: string): Promise<void> {
   const labelSelector = selectorOf({ environmentUid, managed: "true" });
   await until(2 * REACTION_SECONDS, async () => {
     const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });

@@ -5,7 +5,7 @@ import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fissi
 import type { Deployment } from "../../cluster/pods";
 
 /** Kubernetes and Fission add to what is declared, so only that is compared. */
-function includes(actual: unknown, wanted: unknown): boolean {
+export function includes(actual: unknown, wanted: unknown): boolean {
   if (wanted === undefined || wanted === null || wanted === "") return true;
   if (Array.isArray(wanted)) {
     const items: unknown[] = Array.isArray(actual) ? actual : [];

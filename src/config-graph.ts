@@ -14,7 +14,7 @@ export interface Node {
 export const PROVIDERS = "providers";
 
 /** Anything that could be an address. They overlap, as in `a.b.c`, so this only looks ahead. */
-const ADDRESS = /(?<![\w-])(?=((?:data\.)?[\w-]+\.[\w-]+))/g;
+const ADDRESS = /(?<![\w-]|(?<![\w-])data\.)(?=((?:data\.)?[\w-]+\.[\w-]+))/g;
 
 /** The block of a resource's instance, or the module that holds it. */
 export function blockOf(address: string): string {
@@ -45,14 +45,17 @@ function blocksOf(config: TerraformConfig): Map<string, Block> {
   return blocks;
 }
 
+/** All that could be an address in some JSON. */
+export function addressesIn(json: string): string[] {
+  return [...new Set([...json.replace(/\\./g, " ").matchAll(ADDRESS)].map(([, found]) => found!))];
+}
+
 export function graphOf(config: TerraformConfig): Map<string, Node> {
   const blocks = blocksOf(config);
   const nodeOf = (address: string, block: Block): Node => {
     const text = JSON.stringify({ ...block, "//": undefined });
-    const named = (json: string): string[] => {
-      const mentioned = new Set([...json.replace(/\\./g, " ").matchAll(ADDRESS)].map(([, found]) => found!));
-      return [...mentioned].filter((found) => found !== address && blocks.has(found));
-    };
+    const named = (json: string): string[] =>
+      addressesIn(json).filter((found) => found !== address && blocks.has(found));
     const read = named(JSON.stringify({ ...block, "//": undefined, depends_on: undefined }));
     const needs = [...new Set([...read, ...named(JSON.stringify(block.depends_on ?? []))])];
     // For a resource `depends_on` is only an order. A data source is read again after it.

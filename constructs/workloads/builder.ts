@@ -1,0 +1,48 @@
+/** The Environment in which a Package is built. */
+import { Construct } from "constructs";
+import type { Spec } from "../../src/fission/kinds";
+import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
+import type { Text } from "../../src/terraform/expression";
+import type { ITerraformDependable } from "../../src/terraform/framework";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
+import { type Description, Manifest } from "../../src/terraform/manifest";
+import type { Environment, IEnvironment } from "../environment";
+
+/** Ask at synth. */
+export interface Builder {
+  readonly name: () => Text;
+  readonly readiness: () => readonly ITerraformDependable[];
+}
+
+export function builderIn(environment: IEnvironment): Builder {
+  return { name: () => environment.name, readiness: () => environment.readiness };
+}
+
+/**
+ * A copy that only builds. An edit of the Environment itself reaches its functions at once, so it has to wait until
+ * their new code is built and checked.
+ */
+export function addBuilderCopy(environment: Environment, common: () => Omit<Description, "spec">): Builder {
+  const describe = (): Description => {
+    const { namespace, labels, annotations, dependsOn } = common();
+    const { runtime, builder, imagepullsecret, keeparchive } = environment.definition.manifest.object
+      .spec as Spec<"Environment">;
+    const spec = { version: 3, runtime: { image: runtime.image }, builder, imagepullsecret, keeparchive };
+    const name = environment.derivedName(ENVIRONMENT_NAME_LIMIT - REVISION_SUFFIX_LENGTH, "-build");
+    return {
+      name,
+      namespace,
+      labels,
+      annotations,
+      dependsOn,
+      spec: () => ({ ...spec, poolsize: 0, terminationGracePeriod: 0 }),
+    };
+  };
+  const copy = new Manifest(new Construct(environment, "Builder"), {
+    target: environment.target,
+    kind: "Environment",
+    identity: { type: "revised" },
+    describe,
+  });
+  return { name: () => copy.name, readiness: () => [copy.resource] };
+}

@@ -1,0 +1,87 @@
+/** The steps that see to many objects. Each refers to all of them, and a plan of a few must not pull in the rest. */
+import { closure, type Node } from "../config-graph";
+import type { StackDescription } from "../stack-description";
+import { PARTIAL_VARIABLE } from "../step-inputs";
+import type { Block, TerraformConfig } from "../terraform-config";
+
+/** By the address of a step, and then of an object: the hash of its item, as the state has it. */
+export type ItemHashes = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
+
+interface Batch {
+  readonly address: string;
+  /** The name of its local value. */
+  readonly items: string;
+}
+
+interface Settings extends Block {
+  readonly triggers_replace: { readonly items: string };
+  readonly depends_on: readonly string[];
+  readonly lifecycle?: { readonly replace_triggered_by: readonly string[] };
+  readonly provisioner: readonly { readonly "local-exec": { readonly environment: object } }[];
+}
+
+const localOf = ({ items }: Batch, key: string): string => `${items}--${key.replace(".", "-")}`;
+
+export class Batches {
+  /** The same as the stack's, with a local value for each item. */
+  readonly config: TerraformConfig;
+  /** The addresses of those. */
+  readonly itemLocals: string[] = [];
+  private readonly batches: readonly Batch[];
+  /** The library's blocks that belong to no construct. */
+  private readonly shared: ReadonlySet<string>;
+
+  constructor(config: TerraformConfig, { steps, bookkeeping }: StackDescription) {
+    this.batches = steps.flatMap(({ address, items }) => (items ? { address, items } : []));
+    const claims = steps.filter(({ step }) => step === "claims");
+    this.shared = new Set([...bookkeeping, ...claims].map(({ address }) => address));
+    const locals = { ...config.locals };
+    for (const batch of this.batches) {
+      const references: Record<string, string> = {};
+      for (const [key, item] of Object.entries(locals[batch.items] as Block)) {
+        locals[localOf(batch, key)] = item;
+        references[key] = `\${local.${localOf(batch, key)}}`;
+        this.itemLocals.push(`local.${localOf(batch, key)}`);
+      }
+      locals[batch.items] = references;
+    }
+    this.config = this.batches.length > 0 ? { ...config, locals } : config;
+  }
+
+  /** Each step keeps only the `affected` items, and still gets the trigger that all of them would give it. */
+  cutDown(graph: ReadonlyMap<string, Node>, affected: ReadonlySet<string>, hashes: ItemHashes): TerraformConfig {
+    if (this.batches.length === 0) return this.config;
+    const later = this.after(graph, affected);
+    const isKept = (address: string): boolean => later.has(address) || this.shared.has(address);
+    // The state must note that this comes after every object, or Terraform would delete one too early.
+    const keepsOrder = [...affected].some((address) => address.startsWith("terraform_data.finished-"));
+    const [locals, steps] = [{ ...this.config.locals }, { ...this.config.resource!.terraform_data }];
+    for (const batch of this.batches) {
+      const name = batch.address.split(".")[1]!;
+      const step = steps[name] as Settings;
+      const items = Object.entries(locals[batch.items] as Block);
+      const isAffected = ([key]: [string, unknown]): boolean => affected.has(`local.${localOf(batch, key)}`);
+      const others = items.filter((item) => !isAffected(item)).map(([key]) => [key, hashes[batch.address]?.[key]]);
+      const follows = step.lifecycle?.replace_triggered_by.filter((each) => affected.has(each)) ?? [];
+      const { "local-exec": run } = step.provisioner[0]!;
+      locals[batch.items] = Object.fromEntries(items.filter(isAffected));
+      steps[name] = {
+        triggers_replace: {
+          ...step.triggers_replace,
+          items: `\${merge(${JSON.stringify(Object.fromEntries(others))}, ${step.triggers_replace.items.slice(2, -1)})}`,
+        },
+        depends_on: keepsOrder ? step.depends_on : step.depends_on.filter(isKept),
+        lifecycle: follows.length > 0 ? { replace_triggered_by: follows } : undefined,
+        provisioner: [{ "local-exec": { ...run, environment: { ...run.environment, [PARTIAL_VARIABLE]: "true" } } }],
+      };
+    }
+    return { ...this.config, locals, resource: { ...this.config.resource, terraform_data: steps } };
+  }
+
+  /** The `affected` blocks, and those that come after one by way of no shared block. */
+  private after(graph: ReadonlyMap<string, Node>, affected: ReadonlySet<string>): Set<string> {
+    const users = new Map<string, string[]>([...graph.keys()].map((address) => [address, []]));
+    for (const [address, { needs }] of graph) for (const need of needs) users.get(need)!.push(address);
+    return closure(affected, (address) => (this.shared.has(address) ? [] : (users.get(address) ?? [])));
+  }
+}

@@ -1,0 +1,45 @@
+/** What the tools read of a stack's Terraform state. */
+import type { ItemHashes } from "./batches";
+
+export interface State {
+  /** Another after each write. Empty if there is no state. */
+  readonly version: string;
+  /** As text, and a sensitive one hidden. */
+  readonly outputs: Record<string, string>;
+  readonly hashes: ItemHashes;
+}
+
+interface StateFile {
+  readonly lineage?: string;
+  readonly serial?: number;
+  readonly outputs?: Record<string, { readonly sensitive?: boolean; readonly value?: unknown }>;
+  readonly resources?: readonly {
+    readonly module?: string;
+    readonly type: string;
+    readonly name: string;
+    readonly instances: readonly {
+      readonly attributes?: { readonly triggers_replace?: { readonly value?: { items?: Record<string, string> } } };
+    }[];
+  }[];
+}
+
+export function parseState(text: string): State {
+  const { lineage, serial, outputs = {}, resources = [] } = JSON.parse(text.trim() || "{}") as StateFile;
+  const shown = Object.entries(outputs)
+    .filter(([name]) => !name.startsWith("cross-stack-output-"))
+    .map(([name, { sensitive, value }]): [string, string] => [
+      name,
+      sensitive ? "(sensitive)" : typeof value === "string" ? value : JSON.stringify(value),
+    ]);
+  const hashes = resources
+    .filter(({ module, type, name }) => !module && type === "terraform_data" && name.includes("-fission"))
+    .map(
+      ({ type, name, instances }) =>
+        [`${type}.${name}`, instances[0]?.attributes?.triggers_replace?.value?.items] as const,
+    );
+  return {
+    version: lineage ? `${lineage}/${serial}` : "",
+    outputs: Object.fromEntries(shown),
+    hashes: Object.fromEntries(hashes),
+  };
+}

@@ -1,0 +1,151 @@
+/** The step before any deletion. Copies answer for the Functions and routes that are about to go. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { sha256Hex } from "../../bytes";
+import type { Cluster } from "../../cluster/client";
+import { ignoring } from "../../cluster/errors";
+import type { Metadata, ObjectOf, Stored } from "../../cluster/objects";
+import type { Site } from "../../cluster/site";
+import type { Kind } from "../../fission/kinds";
+import { LABELS, STACK_ANNOTATION } from "../../fission/labels";
+import { shorten, withoutSuffix } from "../../fission/names";
+import { functionsOf } from "../../fission/triggers";
+import { executorOf, poolSizeOf } from "../../fission/workloads";
+import type { BridgeInput } from "../../step-inputs";
+import { UserError } from "../../user-error";
+import { environmentCopy, functionCopy, metadataCopy } from "../copies";
+import { Journal } from "../journal";
+import { LiveObjects } from "../live-objects";
+import { awaitColdStarts } from "../rollout/cold-starts";
+import { rollOutDeployment } from "../rollout/deployment";
+import { awaitPool } from "../rollout/environments";
+import { ROUTER_LAG_MS } from "../rollout/routes";
+import { ownTriggers, repoint } from "./repoint";
+
+/** The same each time, so that a second try finds the first one's copy. */
+const copyNameOf = ({ name, uid = "" }: Metadata): string =>
+  `${shorten(name, 26)}-bridge-${sha256Hex(uid).slice(0, 8)}`;
+const labelsOf = ({ name }: Metadata): Record<string, string> => ({ [LABELS.bridge]: name });
+
+class Bridge {
+  private readonly live: LiveObjects;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly journal: Journal,
+    private readonly input: BridgeInput,
+    private readonly namespace: string,
+  ) {
+    this.live = new LiveObjects(cluster);
+  }
+
+  async build(): Promise<void> {
+    const { cluster, live, namespace } = this;
+    const triggers = await ownTriggers(cluster, this.journal, namespace);
+    const called = new Set(triggers.flatMap(({ object }) => functionsOf(object.spec.functionref)));
+    const functions = (await live.list("Function", namespace)).filter(({ metadata }) => called.has(metadata.name));
+    const copies = await Promise.all(functions.map((fn) => this.copyIfLeaving(fn)));
+    const names = new Map(
+      functions.flatMap(({ metadata }, index) => (copies[index] ? [[metadata.name, copies[index]]] : [])),
+    );
+
+    await Promise.all(triggers.map((trigger) => repoint(cluster, trigger, names).catch(ignoring("not-found"))));
+    const routes = (await cluster.list("HTTPTrigger", { namespace })).filter(({ metadata }) =>
+      this.isLeaving("HTTPTrigger", metadata),
+    );
+    for (const { metadata, spec } of routes)
+      await this.ensure("HTTPTrigger", {
+        metadata: metadataCopy(metadata, copyNameOf(metadata), labelsOf(metadata)),
+        spec,
+      });
+    if (names.size + routes.length > 0) await sleep(ROUTER_LAG_MS);
+    for (const { metadata } of functions.filter((fn) => names.has(fn.metadata.name)))
+      await awaitColdStarts(await this.site(), metadata.uid);
+  }
+
+  private site(): Promise<Site> {
+    return this.live.site({ ...this.input, namespace: this.namespace });
+  }
+
+  private stays(kind: Kind, name: string): boolean {
+    return this.input.staying.some(
+      (each) => each.kind === kind && each.namespace === this.namespace && each.name === name,
+    );
+  }
+
+  /** Only an object with a fixed name has the stack's annotation. Terraform deletes the others last. */
+  private isLeaving(kind: Kind, metadata: Metadata): boolean {
+    return (
+      this.journal.isOwn(metadata) && STACK_ANNOTATION in metadata.annotations! && !this.stays(kind, metadata.name)
+    );
+  }
+
+  /** A Deployment's private Environment has a suffix and no pool, and is deleted first too. */
+  private isEnvironmentLeaving({ metadata, spec }: Stored<"Environment">): boolean {
+    if (!this.journal.isOwn(metadata) || metadata.labels?.[LABELS.bridge]) return false;
+    if (STACK_ANNOTATION in metadata.annotations!) return this.isLeaving("Environment", metadata);
+    return poolSizeOf(spec) === 0 && !this.stays("Environment", withoutSuffix(metadata.name));
+  }
+
+  private async ensure<K extends Kind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
+    const { cluster } = this;
+    return (
+      (await cluster.create(kind, object).catch(ignoring("conflict"))) ?? (await cluster.get(kind, object.metadata))!
+    );
+  }
+
+  /** Returns the name of the copy once that can answer. */
+  private async copyIfLeaving(fn: Stored<"Function">): Promise<string | undefined> {
+    const { namespace, live } = this;
+    if (!this.journal.isOwn(fn.metadata)) return undefined;
+    const environment = await live.find("Environment", { name: fn.spec.environment.name, namespace });
+    const leaving = environment && this.isEnvironmentLeaving(environment) ? environment : undefined;
+    if (!leaving && !this.isLeaving("Function", fn.metadata)) return undefined;
+    const site = await this.site();
+    const path = fn.metadata.name;
+    if (executorOf(fn) !== "poolmgr" && (await this.isDown(site, fn))) return undefined;
+    try {
+      const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) });
+      const name = leaving
+        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(site, leaving))
+        : undefined;
+      const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
+      const made = await this.ensure("Function", { ...copy, spec });
+      if (executorOf(made) !== "poolmgr")
+        await rollOutDeployment(site, made, { ...site, path, name: made.metadata.name, waits: true });
+      return made.metadata.name;
+    } catch (error) {
+      // One that cannot start must not keep itself from being removed.
+      if (error?.constructor !== UserError) throw error;
+      return undefined;
+    }
+  }
+
+  /** A copy of a copy stands for the same function. */
+  private originOf({ metadata: { labels = {} } }: Stored<"Function">): Record<string, string> {
+    return labels[LABELS.bridge] ? { [LABELS.bridge]: labels[LABELS.bridge]! } : {};
+  }
+
+  private async isDown(site: Site, { metadata }: Stored<"Function">): Promise<boolean> {
+    const selection = { namespace: site.podNamespace, labelSelector: `functionUid=${metadata.uid}` };
+    const [deployment] = await this.cluster.list("Deployment", selection);
+    return Boolean(deployment?.spec?.replicas) && !deployment?.status?.availableReplicas;
+  }
+
+  private async copyEnvironment(site: Site, environment: Stored<"Environment">): Promise<string> {
+    const { metadata } = environment;
+    const made = await this.ensure(
+      "Environment",
+      environmentCopy(environment, copyNameOf(metadata), labelsOf(metadata)),
+    );
+    if (poolSizeOf(made.spec) > 0) await awaitPool(site, made, { path: metadata.name });
+    return made.metadata.name;
+  }
+}
+
+export async function bridge(cluster: Cluster, input: BridgeInput): Promise<void> {
+  // Without the record this state has nothing here yet.
+  if (!(await cluster.get("Secret", input.record))) return;
+  const journal = await Journal.read(cluster, input);
+  for (const namespace of new Set(input.staying.map((each) => each.namespace)))
+    await new Bridge(cluster, journal, input, namespace).build();
+}

@@ -1,0 +1,82 @@
+/** Takes the calls back from the copies that `build.ts` has made. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster } from "../../cluster/client";
+import { ignoring } from "../../cluster/errors";
+import type { Stored } from "../../cluster/objects";
+import { Site } from "../../cluster/site";
+import type { Kind } from "../../fission/kinds";
+import { LABELS } from "../../fission/labels";
+import { type RouteFields, routeOf, routesConflict } from "../../fission/routes";
+import { OLDEST_VERSION } from "../../fission/versions";
+import type { Written } from "../../step-inputs";
+import type { Journal } from "../journal";
+import { awaitColdStarts } from "../rollout/cold-starts";
+import { ROUTER_LAG_MS } from "../rollout/routes";
+import { ownTriggers, repoint } from "./repoint";
+
+async function copiesOf<K extends Kind>(
+  cluster: Cluster,
+  journal: Journal,
+  kind: K,
+  namespace: string,
+): Promise<Stored<K>[]> {
+  const copies = await cluster.list(kind, { namespace, labelSelector: LABELS.bridge });
+  return copies.filter(({ metadata }) => journal.isOwn(metadata));
+}
+
+/** Points triggers back at those of `names` that have copies. */
+async function restore(cluster: Cluster, journal: Journal, namespace: string, names: readonly string[]): Promise<void> {
+  const copies = await copiesOf(cluster, journal, "Function", namespace);
+  const pairs = copies.map(({ metadata }) => [metadata.name, metadata.labels![LABELS.bridge]!] as const);
+  const originals = new Map(pairs.filter(([, original]) => names.includes(original)));
+  if (originals.size === 0) return;
+  for (const trigger of await ownTriggers(cluster, journal, namespace))
+    await repoint(cluster, trigger, originals).catch(ignoring("not-found"));
+}
+
+/** `objects` answer now, so no copy may take their calls. */
+export async function takeOverFromCopies(
+  cluster: Cluster,
+  journal: Journal,
+  objects: readonly NonNullable<Written["object"]>[],
+): Promise<void> {
+  for (const namespace of new Set(objects.map(({ metadata }) => metadata.namespace))) {
+    const here = (wanted: Kind): typeof objects =>
+      objects.filter(({ kind, metadata }) => kind === wanted && metadata.namespace === namespace);
+    await restore(
+      cluster,
+      journal,
+      namespace,
+      here("Function").map(({ metadata }) => metadata.name),
+    );
+    const routes = here("HTTPTrigger").map(({ spec }) => routeOf(spec as RouteFields));
+    if (routes.length === 0) continue;
+    for (const { metadata, spec } of await copiesOf(cluster, journal, "HTTPTrigger", namespace)) {
+      if (routes.some((route) => routesConflict(route, routeOf(spec), OLDEST_VERSION)))
+        await cluster.delete("HTTPTrigger", metadata);
+    }
+  }
+}
+
+export async function removeCopies(
+  cluster: Cluster,
+  journal: Journal,
+  place: { namespace: string; fissionNamespace: string },
+): Promise<void> {
+  const { namespace } = place;
+  const [routes, functions, environments] = await Promise.all([
+    copiesOf(cluster, journal, "HTTPTrigger", namespace),
+    copiesOf(cluster, journal, "Function", namespace),
+    copiesOf(cluster, journal, "Environment", namespace),
+  ]);
+  for (const { metadata } of routes) await cluster.delete("HTTPTrigger", metadata);
+  if (functions.length > 0) {
+    const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
+    await restore(cluster, journal, namespace, names);
+    await sleep(ROUTER_LAG_MS);
+    const site = await Site.find(cluster, place);
+    await Promise.all(functions.map(({ metadata }) => awaitColdStarts(site, metadata.uid)));
+  }
+  for (const { metadata } of functions) await cluster.delete("Function", metadata);
+  for (const { metadata } of environments) await cluster.delete("Environment", metadata);
+}

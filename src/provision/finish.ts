@@ -1,0 +1,89 @@
+/** The last step of a deploy. */
+import type { Cluster } from "../cluster/client";
+import { ignoring } from "../cluster/errors";
+import { Site } from "../cluster/site";
+import { removePods, trialNameOf } from "../cluster/trial-load";
+import { STATE_ANNOTATION } from "../fission/labels";
+import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from "../step-inputs";
+import { removeCopies } from "./bridge/remove";
+import { Journal, versionOf } from "./journal";
+import { markDropped } from "./paused";
+import { forgetPasses, ifPossible } from "./run";
+import { type Found, OWN_KINDS, sweep } from "./sweep";
+
+const keyOf = (kind: OwnKind, { namespace, name }: { namespace?: string; name: string }): string =>
+  [kind, namespace, name].join("/");
+
+/** The objects that name this state, among the kinds that the deployer may list. */
+export async function findOwn(
+  cluster: Cluster,
+  state: string,
+  namespace: string,
+  kinds: readonly OwnKind[],
+): Promise<Found[]> {
+  const lists = kinds.map(async (kind) => {
+    const all = (await cluster.listMetadata(kind, { namespace }).catch(ignoring("forbidden", "no-fission"))) ?? [];
+    return all
+      .filter(({ annotations }) => annotations?.[STATE_ANNOTATION] === state)
+      .map((metadata) => ({ kind, metadata }));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** A check that was killed has left its pod. */
+async function removeTrialPods(
+  cluster: Cluster,
+  input: FinishInput,
+  namespace: string,
+  declared: readonly Declared[],
+): Promise<void> {
+  const site = await Site.find(cluster, { ...input, namespace });
+  const names = new Set(declared.filter(({ kind }) => kind === "Function").map(({ name }) => trialNameOf(name)));
+  const pods = await cluster.listMetadata("Pod", {
+    namespace: site.podNamespace,
+    labelSelector: `functionNamespace=${namespace}`,
+  });
+  for (const name of new Set(pods.map(({ labels }) => labels?.functionName ?? "")))
+    if (names.has(name)) await removePods(site, `functionName=${name},functionNamespace=${namespace}`);
+}
+
+export async function finish(cluster: Cluster, input: FinishInput): Promise<void> {
+  const { state, stamp, kept } = input;
+  const isPartial = PARTIAL_VARIABLE in process.env;
+  forgetPasses();
+  const journal = await Journal.read(cluster, input);
+  const declared = Object.values(input.items).filter((item) => item !== null);
+  const keys = new Set(declared.map((item) => keyOf(item.kind, item)));
+  const isDeclared = ({ kind, metadata }: Found): boolean => keys.has(keyOf(kind, metadata));
+  const isKept = ({ metadata }: Found): boolean =>
+    kept.some(({ namespace, name }) => metadata.namespace === namespace && `${metadata.name}-`.startsWith(`${name}-`));
+  const isResumed = !isPartial && journal.entries?.stamp !== stamp;
+  const kinds = isPartial ? OWN_KINDS.filter((kind) => declared.some((item) => item.kind === kind)) : OWN_KINDS;
+
+  const inNamespace = async (namespace: string): Promise<Found[]> => {
+    await ifPossible(() => removeCopies(cluster, journal, { ...input, namespace }));
+    const found = await findOwn(cluster, state, namespace, kinds);
+    if (!isResumed) return found;
+    const left = found.filter((each) => journal.isYoung(each.metadata) && !isDeclared(each) && !isKept(each));
+    const deleted = await sweep(cluster, namespace, left);
+    await ifPossible(() => removeTrialPods(cluster, input, namespace, declared));
+    return found.filter((each) => !deleted.includes(each));
+  };
+  const namespaces = new Set([...input.namespaces, ...declared.map(({ namespace }) => namespace)]);
+  const [lists] = await Promise.all([
+    Promise.all([...namespaces].map(inNamespace)),
+    ifPossible(() => markDropped(cluster, input)),
+  ]);
+  const found = lists.flat();
+
+  const earlier = isPartial ? journal.entries : undefined;
+  const versions = found.filter(isDeclared).map(({ metadata }) => [metadata.uid!, versionOf(metadata)] as const);
+  const salts = declared.flatMap(({ salt }) => (salt?.[1] ? [salt] : []));
+  const undeclared = found.filter((each) => !isDeclared(each)).map(({ metadata }) => metadata.uid!);
+  await journal.write({
+    stamp,
+    objects: { ...earlier?.objects, ...Object.fromEntries(versions) },
+    strangers: isPartial ? (earlier?.strangers ?? []) : undeclared,
+    salts: { ...earlier?.salts, ...Object.fromEntries(salts) },
+  });
+}

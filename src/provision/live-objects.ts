@@ -1,0 +1,38 @@
+import type { Cluster } from "../cluster/client";
+import type { Metadata, ObjectKind, Stored } from "../cluster/objects";
+import { Site } from "../cluster/site";
+import type { Subject } from "../step-inputs";
+
+/** What a step that sees to many objects reads of the cluster. Each list is fetched once. */
+export class LiveObjects {
+  private readonly known = new Map<string, Promise<unknown>>();
+
+  constructor(readonly cluster: Cluster) {}
+
+  /** Does `work` for the first caller with this `key`, and gives each caller its result. */
+  once<T>(key: readonly unknown[], work: () => Promise<T>): Promise<T> {
+    const id = key.join("/");
+    if (!this.known.has(id)) this.known.set(id, work());
+    return this.known.get(id) as Promise<T>;
+  }
+
+  list<K extends ObjectKind>(kind: K, namespace: string): Promise<Stored<K>[]> {
+    return this.once(["list", kind, namespace], () => this.cluster.list(kind, { namespace }));
+  }
+
+  listMetadata(kind: ObjectKind, namespace: string): Promise<Metadata[]> {
+    return this.once(["metadata", kind, namespace], () => this.cluster.listMetadata(kind, { namespace }));
+  }
+
+  async find<K extends ObjectKind>(kind: K, ref: { name: string; namespace: string }): Promise<Stored<K> | undefined> {
+    // A list of Packages would hold all their code.
+    if (kind === "Package") return this.cluster.get(kind, ref);
+    return (await this.list(kind, ref.namespace)).find(({ metadata }) => metadata.name === ref.name);
+  }
+
+  site({ namespace, fissionNamespace }: Pick<Subject, "namespace" | "fissionNamespace">): Promise<Site> {
+    return this.once(["site", namespace, fissionNamespace], () =>
+      Site.find(this.cluster, { namespace, fissionNamespace }),
+    );
+  }
+}

@@ -1,0 +1,37 @@
+/** Sees that no old pod of a pooled function gets calls. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { FissionFunction } from "../../cluster/functions";
+import type { Pod } from "../../cluster/objects";
+import { isLeaving } from "../../cluster/pods";
+import type { Site } from "../../cluster/site";
+import { GENERATION_LABEL } from "../../fission/workloads";
+import { awaitColdStarts } from "./cold-starts";
+import type { Environment } from "./environments";
+import { ROUTER_LAG_MS } from "./routes";
+
+const TEMPLATE_LABEL = "pod-template-hash";
+
+/**
+ * Fission's router sends calls to any pod with the function's name, and its executor removes only those of the
+ * Environment that the function has now. So the others are removed here. They still finish the calls that they have.
+ */
+export async function retireOldPods(site: Site, fn: FissionFunction, environment: Environment): Promise<void> {
+  const { cluster, podNamespace: namespace } = site;
+  const pods = await awaitColdStarts(site, fn.metadata.uid);
+  if (pods.length === 0) return;
+
+  const labelSelector = `environmentUid=${environment.metadata.uid},managed=true`;
+  const idle = (await cluster.list("Pod", { namespace, labelSelector })).find((pod) => !isLeaving(pod));
+  const isOld = ({ metadata: { labels = {}, annotations = {} } }: Pod): boolean => {
+    // Older releases note only the resourceVersion, and use no pod that has another.
+    const { [GENERATION_LABEL]: generation, environmentUid, [TEMPLATE_LABEL]: template } = labels;
+    const isOfFunction = generation
+      ? generation === String(fn.metadata.generation)
+      : !(Number(annotations.functionResourceVersion) < Number(fn.metadata.resourceVersion));
+    const isOfPool = !idle || template === idle.metadata.labels?.[TEMPLATE_LABEL];
+    return !isOfFunction || !isOfPool || environmentUid !== environment.metadata.uid;
+  };
+  const old = pods.filter((pod) => !isLeaving(pod) && isOld(pod));
+  await Promise.all(old.map(({ metadata }) => cluster.delete("Pod", metadata)));
+  await sleep(ROUTER_LAG_MS);
+}

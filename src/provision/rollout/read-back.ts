@@ -1,0 +1,53 @@
+/** Whether the cluster has what Terraform says it has written. */
+import { isDeepStrictEqual } from "node:util";
+import type { Cluster } from "../../cluster/client";
+import type { ObjectOf, Stored } from "../../cluster/objects";
+import type { Kind } from "../../fission/kinds";
+import { TERRAFORM_MANAGER, type Written } from "../../step-inputs";
+import { UserError } from "../../user-error";
+import type { LiveObjects } from "../live-objects";
+import { includes } from "./templates";
+
+function without(value: unknown, [key = "", ...rest]: readonly string[]): unknown {
+  if (typeof value !== "object" || value === null || !(key in value)) return value;
+  const { [key]: child, ...others } = value as Record<string, unknown>;
+  return rest.length > 0 ? { ...others, [key]: without(child, rest) } : others;
+}
+
+type Sent = NonNullable<Written["object"]>;
+
+async function matches(
+  cluster: Cluster,
+  found: Stored<Kind>,
+  sent: Sent,
+  computed: readonly string[],
+): Promise<boolean> {
+  const gistOf = ({ spec }: { spec: object }): unknown =>
+    computed.reduce((rest, path) => without(rest, path.split(".")), { spec } as unknown);
+  if (includes(gistOf(found), gistOf(sent))) return true;
+  // The API server drops and respells some values, so it is asked what this write would make of the object.
+  const options = { dryRun: true, fieldManager: TERRAFORM_MANAGER };
+  return isDeepStrictEqual(gistOf(await cluster.apply(sent.kind, sent as ObjectOf<Kind>, options)), gistOf(found));
+}
+
+async function checkReferences(live: LiveObjects, path: string, fn: Stored<"Function">): Promise<void> {
+  const references = { Package: fn.spec.package.packageref?.name, Environment: fn.spec.environment.name };
+  for (const kind of ["Package", "Environment"] as const) {
+    const [name, { namespace }] = [references[kind], fn.metadata];
+    if (!name || (await live.listMetadata(kind, namespace)).some((each) => each.name === name)) continue;
+    throw new UserError(`${path}: its ${kind} ${namespace}/${name} is not on the cluster, so no new pod could start.`);
+  }
+}
+
+/** Returns the object as the cluster has it. */
+export async function readBack(live: LiveObjects, { path, computed }: Written, sent: Sent): Promise<Stored<Kind>> {
+  const { kind, metadata } = sent;
+  const found = await live.find(kind, metadata);
+  const subject = `${path}: the ${kind} ${metadata.namespace}/${metadata.name}`;
+  const advice = "Nothing that the old one needs was deleted. Deploy again.";
+  if (!found || found.metadata.deletionTimestamp) throw new UserError(`${subject} is not on the cluster. ${advice}`);
+  if (!(await matches(live.cluster, found, sent, computed)))
+    throw new UserError(`${subject} on the cluster is not what this deploy has written. ${advice}`);
+  if (kind === "Function") await checkReferences(live, path, found as Stored<"Function">);
+  return found;
+}

@@ -1,0 +1,200 @@
+/** Loads new code, and the code that a changed Environment has now, with the settings that each will have. */
+import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
+import { ClusterError } from "../../cluster/errors";
+import type { Site } from "../../cluster/site";
+import { TRIAL_PERMISSIONS } from "../../cluster/trial-load";
+import type { Spec } from "../../fission/kinds";
+import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
+import { executorOf, poolSizeOf } from "../../fission/workloads";
+import type { EnvironmentCheck, FunctionCheck, Subject, WhenUnable } from "../../step-inputs";
+import { UserError } from "../../user-error";
+import { type Finding, findingFor } from "../failures";
+import type { LiveObjects } from "../live-objects";
+import { CHECKS_AT_ONCE, ifAble } from "../run";
+import { type Failure, type Trial, tryContainer, tryInPool, withTrialEnvironment } from "./candidate";
+import { awaitIdlePod } from "./cold-starts";
+import { awaitPool, type Environment, readEnvironment } from "./environments";
+
+const PERMISSIONS = [...TRIAL_PERMISSIONS, { verb: "list", group: "apps", resource: "deployments" }];
+
+function settingsOf({
+  runtime,
+  resources = {},
+  imagepullsecret = "",
+  keeparchive = false,
+}: Spec<"Environment">): object {
+  return { runtime, resources, imagepullsecret, keeparchive };
+}
+
+function newCodeFinding({ path }: Trial, { stage, detail }: Failure): Finding {
+  const what = stage === "load" ? "does not load" : "failed its healthCheck";
+  const advice = "If it needs something else of this deploy to be there first, list that in dependsOn.";
+  return { path, headline: `${path}: the new code ${what}, so it gets no traffic.`, detail, advice };
+}
+
+function oldCodeFinding({ path, fn }: Trial, { detail }: Failure): Finding {
+  const headline = `${path}: the function "${fn.metadata.name}" would stop working with the new settings, so they were not applied.`;
+  const advice = "First deploy code that works with both settings, or move the function to a second Environment.";
+  return { path, headline, detail, advice };
+}
+
+/** All that is tried in one Environment. */
+interface Batch {
+  readonly name: string;
+  readonly wanted?: EnvironmentCheck;
+  readonly functions: FunctionCheck[];
+}
+
+export class Trials {
+  /** Each load takes a pod, and each batch may start a pool. */
+  private readonly loads = pLimit(CHECKS_AT_ONCE);
+  private readonly batches = pLimit(CHECKS_AT_ONCE);
+
+  constructor(
+    private readonly live: LiveObjects,
+    private readonly state: string,
+    private readonly environments: readonly EnvironmentCheck[],
+  ) {}
+
+  async run(functions: readonly FunctionCheck[]): Promise<Finding[]> {
+    const batches = new Map<string, Batch>(
+      this.environments.map((wanted) => [
+        `${wanted.namespace}/${wanted.name}`,
+        { name: wanted.name, wanted, functions: [] },
+      ]),
+    );
+    const containers = functions.filter((item) => executorOf(item) === "container");
+    for (const item of functions.filter((each) => !containers.includes(each))) {
+      const { name } = item.spec.environment;
+      const key = `${item.namespace}/${name}`;
+      if (!batches.has(key)) batches.set(key, { name, functions: [] });
+      batches.get(key)!.functions.push(item);
+    }
+    const found = await Promise.all([
+      ...containers.map((item) => this.attempt([item], () => this.loads(() => this.tryContainer(item)))),
+      ...[...batches.values()].map((batch) =>
+        this.attempt([...batch.functions, batch.wanted ?? []].flat(), () => this.batches(() => this.tryBatch(batch))),
+      ),
+    ]);
+    return found.flat();
+  }
+
+  private async attempt(
+    items: readonly (Subject & { whenUnable: WhenUnable })[],
+    work: () => Promise<Finding[]>,
+  ): Promise<Finding[]> {
+    const { whenUnable, path } = items.find((item) => item.whenUnable === "fail") ?? items[0]!;
+    return (await ifAble(whenUnable, work).catch((error: unknown) => [findingFor(path)(error)])) ?? [];
+  }
+
+  private siteOf(subject: Subject): Promise<Site> {
+    return this.live.once(["trials", subject.namespace, subject.fissionNamespace], async () => {
+      const site = await this.live.site(subject);
+      if (site.setting("ENABLE_ISTIO") === "true")
+        throw new ClusterError("refused", "With enableIstio, Fission loads only functions that it has stored.");
+      await site.require(PERMISSIONS);
+      return site;
+    });
+  }
+
+  private trialOf({ path, name, namespace, labels, spec, healthCheck }: FunctionCheck): Trial {
+    const annotations = { [STATE_ANNOTATION]: this.state };
+    return { path, fn: { metadata: { name, namespace, labels, annotations }, spec }, healthCheck };
+  }
+
+  private async tryContainer(item: FunctionCheck): Promise<Finding[]> {
+    const trial = this.trialOf(item);
+    const failure = await tryContainer(await this.siteOf(item), trial);
+    return failure ? [newCodeFinding(trial, failure)] : [];
+  }
+
+  /** An edited Environment reaches its functions at once, with the code that they have then. */
+  private async usersOf({ path, name, namespace, functions }: EnvironmentCheck): Promise<Trial[]> {
+    if (!functions) return [];
+    const checkOf = (user: string): (typeof functions)[string] | undefined =>
+      Object.hasOwn(functions, user) ? functions[user] : undefined;
+    return (await this.live.list("Function", namespace))
+      .filter(({ metadata, spec }) => spec.environment.name === name && !metadata.labels?.[LABELS.job])
+      .filter(({ metadata }) => checkOf(metadata.name) !== false)
+      .map((fn) => ({ path, fn, healthCheck: checkOf(fn.metadata.name) || undefined }));
+  }
+
+  private async tryBatch({ name, wanted, functions }: Batch): Promise<Finding[]> {
+    const subject = functions[0] ?? wanted!;
+    const { path, namespace } = subject;
+    const present = await this.live.find("Environment", { name, namespace });
+    const isChanging = wanted && !(present && isDeepStrictEqual(settingsOf(present.spec), settingsOf(wanted.spec)));
+    const users = isChanging && present ? await this.usersOf(wanted) : [];
+    if (functions.length + users.length === 0) return [];
+
+    const site = await this.siteOf(subject);
+    const environment = isChanging
+      ? this.planned(wanted, present)
+      : (present ?? (await readEnvironment(site, name, path)));
+    const pooled = functions.find((item) => executorOf(item) === "poolmgr");
+    if (pooled && poolSizeOf((wanted ?? environment).spec) === 0) {
+      throw new UserError(
+        `${pooled.path}: Environment "${name}" has a pool of 0, so no pod would ever run this function. Raise it, or use Executor.deployment().`,
+      );
+    }
+    const trials = [...functions.map((item) => this.trialOf(item)), ...users];
+    const failures = await this.load(site, trials, environment, !isChanging);
+
+    const findings: Finding[] = [];
+    for (const [index, trial] of trials.entries()) {
+      const failure = failures[index];
+      if (!failure) continue;
+      if (!users.includes(trial)) findings.push(newCodeFinding(trial, failure));
+      // A function that fails as things are must not hold up what may be its repair.
+      else if (await this.loadsAsItIs(site, trial, present!)) findings.push(oldCodeFinding(trial, failure));
+    }
+    return findings;
+  }
+
+  private planned(
+    { name, namespace, labels, annotations, spec }: EnvironmentCheck,
+    present?: Environment,
+  ): Environment {
+    const metadata = { name, namespace, labels, annotations };
+    return { metadata, spec: present ? { ...present.spec, ...settingsOf(spec) } : spec };
+  }
+
+  private async loadsAsItIs(site: Site, trial: Trial, present: Environment): Promise<boolean> {
+    try {
+      return (await this.load(site, [trial], present, true))[0] === undefined;
+    } catch (error) {
+      if (error?.constructor !== UserError) throw error;
+      return false;
+    }
+  }
+
+  private async load(
+    site: Site,
+    trials: readonly Trial[],
+    environment: Environment,
+    isPresent: boolean,
+  ): Promise<(Failure | undefined)[]> {
+    const { path } = trials[0]!;
+    const loadIn = async (pool: Environment): Promise<(Failure | undefined)[]> => {
+      const loading = trials.map((trial) => this.loads(() => tryInPool(site, trial, pool)));
+      // Each must have removed its pod before the pool goes.
+      await Promise.allSettled(loading);
+      return Promise.all(loading);
+    };
+    const { metadata, spec } = environment;
+    // A pod that several functions share cannot be given up.
+    if (!isPresent || poolSizeOf(spec) === 0 || spec.allowedFunctionsPerContainer === "infinite") {
+      const annotations = { ...metadata.annotations, [STATE_ANNOTATION]: this.state };
+      const original = { metadata: { ...metadata, annotations }, spec };
+      return withTrialEnvironment(site, { path, original, poolsize: Math.min(trials.length, CHECKS_AT_ONCE) }, loadIn);
+    }
+    await awaitPool(site, environment, { path });
+    const failures = await loadIn(environment);
+    // The checks may have taken the pool's last pod. A call that waits for one still asks for the old code.
+    const functions = await this.live.list("Function", site.namespace);
+    if (functions.some((fn) => fn.spec.environment.name === metadata.name) && !failures.some(Boolean))
+      await awaitIdlePod(site, metadata.uid!);
+    return failures;
+  }
+}

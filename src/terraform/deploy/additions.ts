@@ -1,0 +1,55 @@
+import type { Block, TerraformConfig } from "../../terraform-config";
+import { toJson } from "../expression";
+import { DefaultTokenResolver, StringConcat, type TerraformStack, Tokenization } from "../framework";
+
+const RESOLVER = new DefaultTokenResolver(new StringConcat());
+
+/** Adds blocks to a configuration whose tokens are resolved already. Their bodies may hold tokens and expressions. */
+export class Additions {
+  /** The addresses of all that was added. */
+  readonly addresses: string[] = [];
+
+  constructor(
+    private readonly stack: TerraformStack,
+    readonly config: TerraformConfig,
+  ) {}
+
+  resolve<T>(value: T): T {
+    return Tokenization.resolve(toJson(value), { scope: this.stack, resolver: RESOLVER, preparing: false }) as T;
+  }
+
+  /** Each of these returns the address. */
+  resource(type: string, name: string, body: object): string {
+    ((this.config.resource ??= {})[type] ??= {})[name] = this.resolve({ ...body });
+    return this.note(`${type}.${name}`);
+  }
+
+  data(type: string, name: string, body: object): string {
+    ((this.config.data ??= {})[type] ??= {})[name] = this.resolve({ ...body });
+    return this.note(`data.${type}.${name}`);
+  }
+
+  local(name: string, value: unknown): string {
+    return this.resolvedLocal(name, this.resolve(value));
+  }
+
+  resolvedLocal(name: string, value: unknown): string {
+    (this.config.locals ??= {})[name] = value;
+    return this.note(`local.${name}`);
+  }
+
+  /** A resource that was added. */
+  blockAt(address: string): Block {
+    const [type = "", name = ""] = address.split(".");
+    return this.config.resource![type]![name]!;
+  }
+
+  companion(section: "import" | "moved", entry: object): void {
+    (this.config[section] ??= []).push(this.resolve({ ...entry }));
+  }
+
+  private note(address: string): string {
+    this.addresses.push(address);
+    return address;
+  }
+}

@@ -1,0 +1,77 @@
+/** Gives a stack, for each of its clusters, the blocks that span a whole deploy. */
+import type { DescribedStep } from "../../stack-description";
+import type { Block as Settings } from "../../terraform-config";
+import { Block } from "../block";
+import { editConfig } from "../config-edits";
+import { StackDescriber } from "../describer";
+import { isDynamic } from "../expression";
+import { ownAlias } from "../own-providers";
+import { addStepScript } from "../provisioner";
+import { perTarget, type Target } from "../target";
+import { Additions } from "./additions";
+import { addApplierGuard } from "./applier-guard";
+import { Steps } from "./batch";
+import { addBridge } from "./bridge";
+import { addFinish } from "./finish";
+import { explainFailedJobs } from "./job-order";
+import { importLeftovers } from "./leftovers";
+import { type Members, namesOf, whenUnableToTidy } from "./members";
+import { Needs } from "./needs";
+import { Records } from "./records";
+import { nameFor } from "./references";
+import { Waves } from "./waves";
+
+export const membersOf: (target: Target) => Members = perTarget((target) => {
+  const members: Members = { objects: [], named: [], outcomes: [] };
+  let described = { steps: [] as readonly DescribedStep[], addresses: [] as readonly string[] };
+  const describer = StackDescriber.of(target.stack);
+  describer.add("steps", () => described.steps);
+  describer.add("bookkeeping", () => described.addresses.map((address) => ({ address })));
+  addStepScript(target.stack);
+  editConfig(target.stack, (config) => {
+    const add = new Additions(target.stack, config);
+    described = { steps: assemble(target, add, members), addresses: add.addresses };
+  });
+  return members;
+});
+
+/** The library's resources that this cluster's providers apply, by address. */
+function blocksOn(target: Target, needs: Needs, own: ReadonlySet<string>): Map<string, Settings> {
+  const providers = [target.providerAddress, `kubectl.${ownAlias(target)}`];
+  const isHere = (address: string, { provider }: Settings): boolean =>
+    own.has(address) && /^kube/.test(address) && providers.includes(provider as string | undefined);
+  return new Map([...needs.blocks].filter(([address, block]) => isHere(address, block)));
+}
+
+function assemble(target: Target, add: Additions, { objects, named, outcomes }: Members): DescribedStep[] {
+  const all = objects.map((member) => member());
+  const members = all.filter(({ resource, namespace }) => resource.isDeclared && namespace !== undefined);
+  if (all.length === 0) return [];
+  if (members.length === 0) {
+    // The claims of a stack that has only Tenants, or lets go of everything, still refer to these.
+    for (const word of ["state", "stamp"]) add.local(nameFor(target, word), "");
+    return [];
+  }
+  const needs = new Needs(add.config);
+  const declared = target.stack.node
+    .findAll()
+    .filter((each): each is Block => each instanceof Block && each.isDeclared);
+  const own = new Set(declared.map(({ address }) => address));
+  const letGo = namesOf(all.filter(({ resource }) => !resource.isDeclared));
+  const kept = [...letGo, ...named.map((name) => name()).filter((name) => !isDynamic(name))];
+
+  const records = new Records(target, add, needs, members);
+  const { deployer, isResumed, record } = records;
+  addApplierGuard(target, add, members);
+  if (isResumed) importLeftovers(target, add, { needs, members, isResumed });
+  const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
+  const waves = new Waves(maker, needs, members, own);
+  waves.add();
+  const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
+  explainFailedJobs(add, members, jobs);
+  const blocks = blocksOn(target, needs, own);
+  records.addReceipt(addFinish(maker, { members, kept, blocks, steps: waves.steps, after: [record, ...jobs] }));
+  // Otherwise the namespace may come from the provider that the step holds back.
+  if (isResumed) addBridge(maker, members, kept);
+  return maker.described;
+}

@@ -1,0 +1,70 @@
+/** The last step of a deploy, which removes what unfinished ones have left. */
+import { STATE_ANNOTATION } from "../../fission/labels";
+import { TRIGGERS } from "../../fission/triggers";
+import { GENERATED_KINDS, type Names } from "../../step-inputs";
+import type { Block as Settings } from "../../terraform-config";
+import { digest, hcl, isDynamic, raw } from "../expression";
+import type { Steps } from "./batch";
+import { type Member, namesOf } from "./members";
+import { deployStampOf, nameFor, stateIdOf } from "./references";
+
+export interface FinishOptions {
+  readonly members: readonly Member[];
+  readonly kept: Names;
+  /** The library's resources on this cluster, by address. */
+  readonly blocks: ReadonlyMap<string, Settings>;
+  readonly steps: readonly string[];
+  /** What else it waits for. */
+  readonly after: readonly string[];
+}
+
+function declaredOf({ kind, name, namespace, enabled, naming: { revision, salt } }: Member): unknown {
+  const declared = { kind, name, namespace, salt: salt && [revision!.at(".id"), salt] };
+  return typeof enabled === "boolean" ? (enabled ? declared : null) : hcl`[null, ${declared}][${enabled} ? 1 : 0]`;
+}
+
+/** Marks each object with a generated name as this state's, or nothing would know one that a killed apply has left. */
+function markGenerated({ target, add }: Steps, blocks: FinishOptions["blocks"]): [string, unknown][] {
+  return [...blocks].flatMap(([address, block]): [string, unknown][] => {
+    const kind = (GENERATED_KINDS as Partial<Record<string, string>>)[address.split(".")[0]!];
+    const metadata = block.metadata as Settings | undefined;
+    if (!kind || !metadata?.generate_name || block.count === 0) return [];
+    const lifecycle = (block.lifecycle ?? {}) as { ignore_changes?: string[] };
+    metadata.annotations = { ...(metadata.annotations as object), [STATE_ANNOTATION]: add.resolve(stateIdOf(target)) };
+    // A deployer may have no leave to edit those that an earlier release has made.
+    block.lifecycle = {
+      ...lifecycle,
+      ignore_changes: [...(lifecycle.ignore_changes ?? []), "metadata[0].annotations"],
+    };
+    const field = (key: string): unknown => raw(`${address}.metadata[0].${key}`);
+    return [[address, { kind, name: field("name"), namespace: field("namespace") }]];
+  });
+}
+
+/** Returns its address. */
+export function addFinish(maker: Steps, { members, kept, blocks, steps, after }: FinishOptions): string {
+  const { target, add } = maker;
+  const fissions = members.map((member) => [member.resource.address, declaredOf(member)] as const);
+  const triggers = members.filter(
+    ({ kind, naming, enabled }) => kind in TRIGGERS && naming.isFixed && enabled !== false,
+  );
+  const finish = maker.addBatch({
+    step: "finish",
+    name: nameFor(target, "finish"),
+    items: add.resolve(Object.fromEntries([...fissions, ...markGenerated(maker, blocks)])),
+    input: {
+      kept,
+      stamp: deployStampOf(target),
+      triggers: isDynamic(triggers.map(({ start }) => start)) ? undefined : namesOf(triggers),
+      namespaces: [...new Set(namesOf(members).map(({ namespace }) => namespace))],
+    },
+    whenUnable: [maker.whenUnable],
+    dependsOn: [...blocks.keys(), ...steps, ...after],
+    follows: steps,
+  });
+  // Terraform deletes a removed Package once all that came after it is up to date. A failed step is no longer in the
+  // state to say so, and this is.
+  const input = [digest([...blocks.keys()].sort(), 16), deployStampOf(target)];
+  add.resource("terraform_data", nameFor(target, "finished"), { input, depends_on: [finish] });
+  return finish;
+}

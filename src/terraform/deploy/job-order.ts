@@ -1,0 +1,41 @@
+import { closure } from "../../config-graph";
+import type { Block as Settings } from "../../terraform-config";
+import type { Additions } from "./additions";
+import type { Member } from "./members";
+import { Needs } from "./needs";
+
+const NAMES_SHOWN = 20;
+
+function listOf(members: readonly Member[]): string {
+  const more = members.length - NAMES_SHOWN;
+  return (
+    members
+      .slice(0, NAMES_SHOWN)
+      .map(({ path }) => path)
+      .join(", ") + (more > 0 ? ` and ${more} more` : "")
+  );
+}
+
+/** Has the error of each of `outcomes` say which functions lie before the Job and which after it. */
+export function explainFailedJobs(add: Additions, members: readonly Member[], outcomes: readonly string[]): void {
+  if (outcomes.length === 0) return;
+  const needs = new Needs(add.config);
+  const functions = members.filter(({ kind, verification }) => kind === "Function" && verification);
+  for (const outcome of outcomes) {
+    const [earlier, later] = [closure([outcome], needs.of), closure([outcome], needs.usersOf)];
+    const groups: [string, (address: string) => boolean][] = [
+      ["These functions come before the Job, so any change of theirs is live", (each) => earlier.has(each)],
+      [
+        "These functions do not wait for the Job, so any change of theirs is live",
+        (each) => !earlier.has(each) && !later.has(each),
+      ],
+      ["These functions wait for the Job, and have not moved", (each) => later.has(each)],
+    ];
+    const sentences = groups.flatMap(([start, isIn]) => {
+      const some = functions.filter(({ resource }) => isIn(resource.address));
+      return some.length > 0 ? `\n\n${start}: ${listOf(some)}.` : [];
+    });
+    const { precondition = [] } = (add.blockAt(outcome).lifecycle ?? {}) as { precondition?: Settings[] };
+    for (const each of precondition) each.error_message = String(each.error_message) + add.resolve(sentences.join(""));
+  }
+}

@@ -1,0 +1,83 @@
+/** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
+import type { Kind, Spec } from "../../fission/kinds";
+import { TRIGGERS } from "../../fission/triggers";
+import type { HealthRequest, Names, WhenUnable } from "../../step-inputs";
+import type { KubernetesObject } from "../applier";
+import type { Block } from "../block";
+import { digest, type DynamicFields, isDynamic, type Text } from "../expression";
+import type { Naming } from "../identity";
+import type { Target } from "../target";
+
+export type HealthCheck = DynamicFields<HealthRequest>;
+
+/** How a Function or an Environment is tried before it is written, and watched afterwards. */
+export interface Verification {
+  readonly fissionNamespace: string;
+  readonly verify: boolean | undefined;
+  readonly healthCheck?: HealthCheck;
+  /** The functions that it comes after only because it calls them. */
+  readonly callees?: readonly Block[];
+  /** For an Environment that functions share. By name, those that are not simply loaded. */
+  readonly functions?: Readonly<Record<string, HealthCheck | false>>;
+}
+
+/** Its object has every default. */
+export type Verified = Verification & { readonly object: KubernetesObject };
+
+/** One Fission object. */
+export interface Member {
+  readonly target: Target;
+  readonly kind: Kind;
+  /** Of its construct. */
+  readonly path: string;
+  readonly resource: Block;
+  readonly naming: Naming;
+  /** Its name without a suffix. */
+  readonly start: string;
+  readonly name: Text;
+  readonly namespace: string | undefined;
+  /** True, false or a token. */
+  readonly enabled: unknown;
+  readonly mayBeAdopted: boolean;
+  /** The dotted paths of the fields that Fission changes. */
+  readonly computed: readonly string[];
+  readonly verification: Verified | undefined;
+}
+
+/** Each is asked at synth. */
+export interface Members {
+  readonly objects: (() => Member)[];
+  /** Objects that the stack only names. It may have owned them until now. */
+  readonly named: (() => Names[number])[];
+  /** For each Job, the resource that fails if it does. */
+  readonly outcomes: Block[];
+}
+
+/** Whether callers notice at once when it is written. Such a write is a move. */
+export function isMove({ kind, naming, verification, enabled }: Member): boolean {
+  return verification !== undefined || (naming.isFixed && kind in TRIGGERS && enabled !== false);
+}
+
+/** Those whose names need no token. */
+export function namesOf(members: readonly Member[]): Names {
+  const names = members.map(({ kind, namespace = "", start }) => ({ kind, namespace, name: start }));
+  return names.filter((each) => each.namespace && !isDynamic(each));
+}
+
+/** Changes with all that decides whether a Function's code loads and is healthy. Undefined if it is not checked. */
+export function checkedDigestOf({ object, verify, healthCheck }: Verified): Text | undefined {
+  if (verify === false) return undefined;
+  const { environment, package: code, secrets, configmaps, podspec } = object.spec as Spec<"Function">;
+  // Whoever may read the Function sees this, so it is too short to guess a healthCheck's password by.
+  return digest([environment, code, secrets, configmaps, podspec, healthCheck && digest(healthCheck, 5)], 16);
+}
+
+export function whenUnable(verify: boolean | undefined): WhenUnable {
+  if (verify === undefined) return "say";
+  return verify ? "fail" : "skip";
+}
+
+/** For a step that checks no code. */
+export function whenUnableToTidy(members: readonly Member[]): WhenUnable {
+  return members.some(({ verification }) => verification && verification.verify !== false) ? "omit" : "skip";
+}

@@ -1,0 +1,26 @@
+/** What any block can know of the deploy that it is part of. `records.ts` declares these. */
+import { type Expression, hcl, raw } from "../expression";
+import { ownAlias } from "../own-providers";
+import type { Target } from "../target";
+
+/** The name of a block that a stack has once for each cluster. */
+export function nameFor(target: Target, word: string): string {
+  return `${word}-${ownAlias(target)}`;
+}
+
+const localFor = (target: Target, word: string): Expression => raw(`local.${nameFor(target, word)}`);
+
+/** Tells this state from any other that has a stack of the same id. */
+export function stateIdOf(target: Target): Expression {
+  return localFor(target, "state");
+}
+
+/** Steady while each deploy ends, and new in every plan after one that did not. */
+export function deployStampOf(target: Target): Expression {
+  return localFor(target, "stamp");
+}
+
+/** The stamp of the first deploy that ended with this revision, and until then the present one. */
+export function saltOf(target: Target, revisionId: Expression): Expression {
+  return hcl`lookup(${localFor(target, "salts")}, ${revisionId}, ${deployStampOf(target)})`;
+}

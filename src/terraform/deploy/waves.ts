@@ -1,0 +1,161 @@
+/** The steps around the moves of a deploy: each is checked before any is made, and read back afterwards. */
+import { DEFAULTS } from "../../fission/defaults";
+import type { Spec } from "../../fission/kinds";
+import type { WhenUnable } from "../../step-inputs";
+import type { Block as Settings } from "../../terraform-config";
+import { APPLIERS } from "../appliers";
+import { digest, hcl } from "../expression";
+import type { Steps } from "./batch";
+import { checkedDigestOf, isMove, type Member, namesOf, whenUnable } from "./members";
+import type { Needs } from "./needs";
+import { awaitsService, type Group, type Move, type Order, orderOf, type Wave } from "./order";
+import { nameFor } from "./references";
+
+const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Environment: "environment" };
+
+const dependenciesOf = (block: Settings): string[] => (block.depends_on ?? []) as string[];
+
+export class Waves {
+  /** The addresses of the steps. */
+  readonly steps: string[] = [];
+  private readonly members: ReadonlyMap<string, Member>;
+  private readonly moves: ReadonlyMap<string, Move>;
+  /** Resolved, by address. */
+  private readonly checks: ReadonlyMap<string, object>;
+  private readonly order: Order;
+  private readonly mark: string;
+
+  /** `own` has the addresses of the library's blocks. */
+  constructor(
+    private readonly maker: Steps,
+    private readonly needs: Needs,
+    members: readonly Member[],
+    own: ReadonlySet<string>,
+  ) {
+    this.members = new Map(members.filter(isMove).map((member) => [member.resource.address, member]));
+    const checked = [...this.members].filter(([, { verification }]) => verification && verification.verify !== false);
+    this.checks = new Map(checked.map(([address, member]) => [address, maker.add.resolve(checkOf(member))]));
+    this.moves = new Map([...this.members].map(([address, member]) => [address, this.moveOf(member)]));
+
+    const forced = needs.createdFirst();
+    const isLate = (address: string): boolean =>
+      !forced.has(address) && !own.has(address) && !address.startsWith("data.");
+    const early = [...this.moves.keys()].filter((address) => forced.has(address));
+    this.order = orderOf(this.moves, needs.of, { early, isLate });
+    // Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`, so that gets another name.
+    this.mark = early.length > 0 ? `-${digest([early, this.order], 6) as string}` : "";
+  }
+
+  add(): void {
+    const { waves, groups } = this.order;
+    const gates: string[] = [];
+    for (const wave of waves) gates.push(this.addCheck(wave, gates));
+    const servings = new Map<string, string>();
+    groups.forEach((group, index) => {
+      const serving = this.addServe(group, index);
+      for (const move of group.moves) servings.set(move, serving);
+    });
+
+    const checks = gates.map((gate) => [gate, this.maker.add.blockAt(gate)] as const);
+    for (const [address, block] of [...this.needs.blocks, ...checks]) {
+      const awaited = dependenciesOf(block).filter((need) => awaitsService(this.moves, address, need));
+      if (awaited.length > 0) waitFor(block, ...awaited.map((move) => servings.get(move)!));
+    }
+    for (const { moves, wave } of groups.filter(({ wave }) => wave >= 0))
+      for (const move of moves) waitFor(this.needs.blocks.get(move)!, gates[wave]!);
+  }
+
+  private moveOf({ kind, resource, verification }: Member): Move {
+    const check = this.checks.get(resource.address);
+    const callees = (verification?.callees ?? []).map(({ address }) => address);
+    return {
+      role: ROLES[kind] ?? "trigger",
+      checkReads: check && this.needs.in(check),
+      callees: callees.filter((callee) => this.members.has(callee)),
+    };
+  }
+
+  private nameOf(word: string, index: number): string {
+    return `${nameFor(this.maker.target, word)}${this.mark}${index > 0 ? `-${index + 1}` : ""}`;
+  }
+
+  private addCheck({ checks, needs }: Wave, earlier: readonly string[]): string {
+    const items: Record<string, unknown> = {};
+    for (const address of checks) {
+      const { callees } = this.moves.get(address)!;
+      const isFirstTurn = this.order.waves.findLastIndex((wave) => wave.checks.includes(address)) > earlier.length;
+      const awaited = isFirstTurn && callees.map((callee) => this.placeOf(callee));
+      items[address] = { ...this.checks.get(address), ...(awaited && { callees: this.maker.add.resolve(awaited) }) };
+      // Its Environment may have been checked in an earlier wave, and be still to move.
+      for (const environment of this.needs.of(address).filter((need) => this.moves.get(need)?.role === "environment"))
+        items[environment] ??= this.maker.add.resolve({
+          ...checkOf(this.members.get(environment)!),
+          functions: undefined,
+        });
+    }
+    const functions = [...this.members.values()].filter(({ kind }) => kind === "Function");
+    const named = functions.flatMap((member) => namesOf([member]).map((name) => ({ ...name, path: member.path })));
+    const step = this.maker.addBatch({
+      step: "check",
+      name: this.nameOf("check", earlier.length),
+      items,
+      input: earlier.length > 0 ? { functions: named } : undefined,
+      whenUnable: checks.map((address) => whenUnable(this.members.get(address)!.verification!.verify)),
+      dependsOn: [...needs, ...earlier.slice(-1)],
+    });
+    this.steps.push(step);
+    return step;
+  }
+
+  private placeOf(address: string): object {
+    const { name, namespace } = this.members.get(address)!;
+    return { name, namespace };
+  }
+
+  private whenUnableFor({ verification }: Member): WhenUnable {
+    return verification ? whenUnable(verification.verify) : this.maker.whenUnable;
+  }
+
+  private addServe({ moves }: Group, index: number): string {
+    const members = moves.map((address) => this.members.get(address)!);
+    const step = this.maker.addBatch({
+      step: "serve",
+      name: this.nameOf("serve", index),
+      items: this.maker.add.resolve(
+        Object.fromEntries(members.map((each) => [each.resource.address, writtenOf(each, this.whenUnableFor(each))])),
+      ),
+      whenUnable: members.map((each) => this.whenUnableFor(each)),
+      dependsOn: [],
+      // For one that has drifted.
+      follows: members.filter(({ verification }) => verification).map(({ resource }) => resource.address),
+    });
+    this.steps.push(step);
+    return step;
+  }
+}
+
+function waitFor(block: Settings, ...addresses: string[]): void {
+  block.depends_on = [...new Set([...dependenciesOf(block), ...addresses])];
+}
+
+function checkOf({ kind, path, verification }: Member): object {
+  const { object, fissionNamespace, verify, healthCheck, functions } = verification!;
+  const { name, namespace, labels, annotations } = object.metadata;
+  const common = { kind, path, name, namespace, labels, fissionNamespace, whenUnable: whenUnable(verify) };
+  if (kind === "Function")
+    return { ...common, spec: object.spec, healthCheck, checked: checkedDigestOf(verification!) };
+  return { ...common, annotations, spec: { ...(object.spec as Spec<"Environment">), builder: undefined }, functions };
+}
+
+function writtenOf(
+  { target, path, resource, enabled, computed, verification }: Member,
+  whenUnable: WhenUnable,
+): object {
+  const applier = APPLIERS[target.options.applier];
+  const object =
+    enabled === true
+      ? applier.sent(resource.at(""))
+      : hcl`one([for r in ${resource.at("")} : ${applier.sent(hcl`r`)}])`;
+  const { fissionNamespace } = verification ?? DEFAULTS;
+  return { path, object, computed, fissionNamespace, whenUnable };
+}

@@ -1,0 +1,158 @@
+/** Whatever happens to a deploy, the next one tells the truth. */
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { TerraformStack } from "cdktf";
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { answering, eventually, ref } from "../local/fixture";
+import { useCounter } from "../support/counter";
+import { folder } from "../support/files";
+import { inventory } from "../support/inventory";
+import { saying } from "../support/objects";
+import { descendantsOf, signalAll } from "../support/process-tree";
+import { APPLIER, type Definition, type Project } from "../support/project";
+import { useFission } from "../support/scenario";
+
+const fixture = useFission();
+const counter = useCounter();
+
+const node = (stack: TerraformStack, props: Partial<fission.EnvironmentProps> = {}) =>
+  new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1, ...props });
+
+/** Shows that the code can still start, and not only that an old pod is left. */
+async function expectFromNewPod({ id }: Project, answers: Record<string, string>): Promise<void> {
+  await fixture.restartPodsOf(id);
+  for (const [route, answer] of Object.entries(answers))
+    await eventually(async () =>
+      expect(await fixture.text(`/${id}/${route}`, { signal: AbortSignal.timeout(20_000) })).toBe(answer),
+    );
+}
+
+test("a check that was killed does not count as passed, and what that deploy made goes with a revert", async () => {
+  const project = fixture.project("killed", { hasResidentProviders: false });
+  const { id } = project;
+  const report = `fetch("${counter.url}", { method: "POST", body: "loading" }).then(() => setTimeout(() => {}, 4000))`;
+  const slowFailure = `require("child_process").execFileSync(process.execPath, ["-e", '${report}']); throw new Error("no " + "database");`;
+  const app =
+    (word: string, isBroken = false): Definition =>
+    (stack) => {
+      const environment = node(stack, { poolSize: 2 });
+      const code = isBroken ? fission.Code.fromInline(slowFailure, "main.js") : saying(`"${word}"`);
+      new fission.Function(stack, "slow", { environment, code }).addRoute(`/${id}/slow`);
+      const other = new fission.Function(stack, "other", {
+        environment,
+        code: saying("process.env.WORD"),
+        secretEnv: { WORD: word },
+      });
+      other.addRoute(`/${id}/other`);
+      if (isBroken) other.addRoute(`/${id}/added`);
+    };
+  await project.deploy(app("one"));
+  const before = await inventory(fixture.api, id);
+
+  await project.synth(app("two", true));
+  const { child, done } = project.start("apply", "-auto-approve");
+  await eventually(() => expect(counter.take()).toContain("loading"));
+  await sleep(2500);
+  signalAll([child.pid!, ...descendantsOf(child.pid!)], "SIGKILL");
+  await done;
+  // As after a kill just before Terraform could note the new Secret.
+  const state = project.state;
+  const secret = state.resources.find(({ name }) => name.endsWith("other_Secret"));
+  const kept = secret.instances.filter(({ attributes }) => before.includes(`secrets/${attributes.metadata[0].name}`));
+  expect([kept.length, secret.instances.length]).toEqual([1, 2]);
+  secret.instances = [{ ...kept[0], deposed: undefined }];
+  fs.writeFileSync(project.statePath, JSON.stringify(state));
+
+  expect(await project.failToDeploy()).toMatch(/slow: the new code does not load.*no database/);
+  await expectFromNewPod(project, { slow: "one", other: "one" });
+  await project.deploy(app("one"));
+  await expectFromNewPod(project, { slow: "one", other: "one" });
+  const kinds = (objects: string[]) => objects.map((object) => object.split("/")[0]);
+  expect(kinds(await inventory(fixture.api, id))).toEqual(kinds(before));
+  await project.destroy();
+  expect(await inventory(fixture.api, id)).toEqual([]);
+});
+
+test("a Function whose write failed is written again, and keeps its Package until then", async () => {
+  const project = fixture.project("refused");
+  const app =
+    (word: string, annotation?: string): Definition =>
+    (stack) => {
+      const api = new fission.Function(stack, "api", { environment: node(stack), code: saying(`"${word}"`) });
+      api.addRoute(`/${project.id}/api`);
+      if (annotation) api.patch(["metadata", "annotations", annotation], "x");
+    };
+  await project.deploy(app("one"));
+  expect(await project.failToDeploy(app("two", "not a key"))).toContain("not a key");
+  expect(await project.failToDeploy()).toContain("not a key");
+  await expectFromNewPod(project, { api: "one" });
+  await project.deploy(app("two"));
+  expect(await fixture.text(`/${project.id}/api`)).toBe("two");
+  await project.expectEmptyPlan();
+});
+
+test("objects that an interrupted deploy had just created are there after the next", async () => {
+  const project = fixture.project("tainted");
+  const { id } = project;
+  const code = folder({ "package.json": "{}", ...(answering("process.env.WORD") as object) });
+  await project.deploy((stack) => {
+    const environment = node(stack, { env: { WORD: "shared" } });
+    const built = new fission.Package(stack, "code", {
+      environment,
+      code: fission.Code.fromDirectory(code),
+      build: true,
+    });
+    new fission.Function(stack, "shared", { package: built }).addRoute(`/${id}/shared`);
+    new fission.Function(stack, "own", { package: built, env: { WORD: "own" } }).addRoute(`/${id}/own`);
+  });
+  const before = await inventory(fixture.api, id);
+
+  // What a Ctrl-C leaves: no sign of an end, tainted objects, and one that the state lacks.
+  for (const { name } of await fixture.api.listMetadata("Secret", { namespace: "default" }))
+    if (name.includes(id) && /-(receipt|journal)$/.test(name)) await fixture.api.delete("Secret", ref(name));
+  const state = project.state;
+  for (const { type, name, instances } of state.resources)
+    if (type.endsWith("_manifest") && /^environment|_Pool$/.test(name)) instances[0].status = "tainted";
+  state.resources = state.resources.filter(({ name }) => !/^httptrigger.*own/.test(name));
+  fs.writeFileSync(project.statePath, JSON.stringify(state));
+
+  await project.deploy();
+  await expectFromNewPod(project, { shared: "shared", own: "own" });
+  expect(await inventory(fixture.api, id)).toHaveLength(before.length);
+  await project.expectEmptyPlan();
+});
+
+test("a state is deployed to one cluster, with one applier, and takes over no other state's objects", async () => {
+  const project = fixture.project("guarded", { hasResidentProviders: false });
+  const { id } = project;
+  const app =
+    (word: string): Definition =>
+    (stack) =>
+      void new fission.Function(stack, "api", { environment: node(stack), code: saying(`"${word}"`) }).addRoute(
+        `/${id}`,
+      );
+  await project.deploy(app("one"));
+  const [before, options] = [await inventory(fixture.api, id), project.options];
+
+  const twin = fixture.project("", {}, id);
+  expect(await twin.failToDeploy(app("twin"))).toContain("of another workspace, app or state");
+  await project.run("workspace", "new", "staging");
+  expect(await project.failToDeploy(app("staging"))).toContain("of another workspace, app or state");
+  await project.destroy();
+  await project.run("workspace", "select", "default");
+
+  project.options = { ...options, applier: APPLIER === "kubectl" ? "kubernetes" : "kubectl" };
+  expect(await project.failToDeploy(app("switched"))).toContain(`previousApplier: "${APPLIER}"`);
+  project.options = options;
+
+  // To a plan, another cluster is one that lacks the record.
+  for (const { name } of await fixture.api.listMetadata("Secret", { namespace: "default" }))
+    if (name.includes(id)) await fixture.api.delete("Secret", ref(name));
+  const refusal = await project.failToDeploy(app("moved"));
+  expect(refusal).toContain("was deployed to another cluster");
+  expect([await inventory(fixture.api, id), await fixture.text(`/${id}`)]).toEqual([before, "one"]);
+  await project.run(.../terraform (state rm \S+)/.exec(refusal)![1].split(" "));
+  await project.deploy();
+  expect(await fixture.text(`/${id}`)).toBe("moved");
+});
