@@ -75,3 +75,11 @@ export async function runProcess(
   child.stdin?.end();
   return { code: await exited, output: lines.join("\n") };
 }
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

@@ -15,26 +15,30 @@ interface Flags extends PlanFlags {
 export function register(program: Command): void {
   withPlanOptions(program.command("deploy").description("show the diff of the app in this folder, ask, and apply it"))
     .option("--auto-approve", "do not ask")
-    .action((stacks: string[], flags: Flags) => eachPlan(stacks, flags, (run) => deploy(run, flags)));
+    .action((stacks: string[], flags: Flags) => eachPlan(stacks, flags, (run, signal) => deploy(run, flags, signal)));
 }
 
-async function confirm(stack: string): Promise<void> {
+async function confirm(stack: string, signal: AbortSignal): Promise<void> {
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   const ended = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
-  const answer = await Promise.race([prompt.question(`Deploy ${printable(stack)}? [y/N] `).catch(() => ""), ended]);
+  const answer = await Promise.race([
+    prompt.question(`Deploy ${printable(stack)}? [y/N] `, { signal }).catch(() => ""),
+    ended,
+  ]);
   prompt.close();
+  signal.throwIfAborted();
   if (/^y(es)?$/i.test(answer.trim())) return;
   throw new UserError(
     `Stack ${stack} was not deployed.${process.stdin.isTTY ? "" : " In a script, pass --auto-approve."}`,
   );
 }
 
-async function deploy(run: StackRun, { autoApprove }: Flags): Promise<void> {
+async function deploy(run: StackRun, { autoApprove }: Flags, signal: AbortSignal): Promise<void> {
   const { name, description } = run.stack;
   const { Progress } = await import("../deploy/progress.js");
   const progress = new Progress(description, new LiveLines());
   const shown = diffOf(run).then((diff) => print(asText(diff)));
-  if (!autoApprove && run.hasChanges) await shown.then(() => confirm(name));
+  if (!autoApprove && run.hasChanges) await shown.then(() => confirm(name, signal));
   // With nobody to ask, the apply starts while the plan is still being read.
   const onMessage = (message: Message): void =>
     void shown.then(

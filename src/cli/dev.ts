@@ -5,10 +5,12 @@ import type { RunningConsole } from "../console/server";
 import { DEFAULTS } from "../fission/defaults";
 import { PRIVATE_PREFIX, routeUrl } from "../fission/routes";
 import type { LocalCluster } from "../local/cluster";
+import type { DevLoopOptions } from "../local/dev/dev-loop";
 import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { integerBetween } from "./cluster-options";
 import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
+import { stoppingGently } from "./stopping";
 import { collect, type VariableFlags, withVariableOptions } from "./variable-options";
 
 interface Flags extends LocalFlags, VariableFlags {
@@ -63,23 +65,26 @@ async function dev(stackNames: string[], flags: Flags): Promise<void> {
     log: note,
   });
 
-  // Until now, and on a second signal, the default action ends the process at once, which takes every child with it.
-  const stopping = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stopping.abort());
+  // Until now, a signal ends the process at once, which takes every child with it.
+  await stoppingGently("stop", (signal) => serve(cluster, flags, { project, directory, stackNames, signal }));
+}
+
+async function serve(
+  cluster: LocalCluster,
+  flags: Flags,
+  options: Pick<DevLoopOptions, "project" | "directory" | "stackNames" | "signal">,
+): Promise<void> {
   const consoles = new Map<string, RunningConsole>();
   try {
     cluster.onFunctionLog((entry) => print(`${paint("cyan", entry.function)} | ${printable(entry.line)}`));
     const { DevLoop } = await import("../local/dev/dev-loop.js");
     await new DevLoop(cluster, {
-      project,
-      directory,
+      ...options,
       allowed: flags.allow ?? [],
-      stackNames,
       seedFiles: flags.apply ?? [],
       isDebugged: Boolean(flags.inspect),
       variables: flags.var ?? [],
       variableFiles: flags.varFile ?? [],
-      signal: stopping.signal,
       log: note,
       warn,
       error: printError,

@@ -5,6 +5,7 @@ import { packageFile } from "../package-file";
 import { messageOf, UserError } from "../user-error";
 import { EXIT, exitCodeOf } from "./exit-codes";
 import { note, printError } from "./output";
+import { watchOutput } from "./stopping";
 
 const COMMANDS = new Map<string, () => Promise<{ register: (program: Command) => void }>>([
   ["init", () => import("./init.js")],
@@ -44,15 +45,11 @@ function report(error: unknown): number {
   return exitCodeOf(error);
 }
 
-// A reader such as `head` may leave early.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : report(error)));
-}
-
+watchOutput();
 createProgram(process.argv[2])
   .then((program) => program.parseAsync())
   .catch((error: unknown) => {
-    const code = report(error);
+    process.exitCode = report(error);
     // Requests that ran beside the failed one must not delay the exit, and output must not be cut short.
-    process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+    process.stdout.write("", () => process.stderr.write("", () => process.exit()));
   });

@@ -8,11 +8,14 @@ import type { Stack } from "../deploy/synth";
 import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { UserError } from "../user-error";
 import { warn, withProgress } from "./output";
+import { stoppingGently } from "./stopping";
 import { type VariableFlags, withVariableOptions } from "./variable-options";
 
 export interface PlanFlags extends VariableFlags {
   readonly changed?: boolean;
 }
+
+type PlanUser = (run: StackRun, signal: AbortSignal) => Promise<void>;
 
 /** Terraform must not be killed while it holds the state's lock. A second Ctrl-C still does that. */
 const INTERRUPT_GRACE_MS = 3_600_000;
@@ -48,20 +51,22 @@ function namesMatching(stacks: readonly Stack[], patterns: readonly string[]): s
 }
 
 /** Synthesizes the app in this folder, and hands `use` each chosen stack once it is planned. */
-export async function eachPlan(
+export function eachPlan(patterns: readonly string[], flags: PlanFlags, use: PlanUser): Promise<void> {
+  return stoppingGently("go on", (signal) => planEach(patterns, flags, use, signal));
+}
+
+async function planEach(
   patterns: readonly string[],
   flags: PlanFlags,
-  use: (run: StackRun) => Promise<void>,
+  use: PlanUser,
+  signal: AbortSignal,
 ): Promise<void> {
   const { choose, readProjectSettings, synthesize } = await import("../deploy/synth.js");
   const [project, { env }] = [process.cwd(), process];
   const outdir = path.resolve(project, readProjectSettings(project).output);
-  const stopping = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
-    process.once(name, () => stopping.abort(new UserError("Interrupted.")));
   const options = {
     env,
-    signal: stopping.signal,
+    signal,
     variables: flags.var ?? [],
     variableFiles: variableFiles(project, flags.varFile),
     interruptGraceMs: INTERRUPT_GRACE_MS,
@@ -80,7 +85,7 @@ export async function eachPlan(
     const run = new StackRun(stack, options);
     try {
       await withProgress(`Planning ${stack.name}`, () => run.plan());
-      await use(run);
+      await use(run, signal);
     } finally {
       await run.discard();
     }

@@ -6,12 +6,13 @@ import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
 import { blockOf } from "./graph";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
+import { PlanFile } from "./plan-file";
 import type { Stack } from "./synth";
 import { type PlanOutline, type State, Terraform, type TerraformOptions } from "./terraform";
 import { writeConfig } from "./terraform-config";
 
 export interface StackRunOptions extends TerraformOptions {
-  /** A private folder, for the saved plan and for the record of the last deploy. */
+  /** A private folder, for the record of the last deploy. */
   readonly folder: string;
   readonly onlyChanged: boolean;
 }
@@ -28,7 +29,7 @@ export class StackRun {
   scope: Scope = { type: "full" };
   hasChanges = false;
   private readonly terraform: Terraform;
-  private readonly planFile: string;
+  private readonly planFile = new PlanFile();
   private readonly recordFile: string;
   private finder!: ChangeFinder;
 
@@ -37,27 +38,27 @@ export class StackRun {
     private readonly options: StackRunOptions,
   ) {
     this.terraform = new Terraform(stack, options);
-    this.planFile = path.resolve(options.folder, `${stack.name}-${process.pid}.plan`);
     this.recordFile = path.join(options.folder, `${stack.name}.deployed.json`);
   }
 
   async plan(): Promise<void> {
     const { terraform, stack } = this;
+    await this.planFile.prepare(this.options.folder);
     await terraform.init();
     this.finder = new ChangeFinder(stack, await this.inputs());
     if (this.options.onlyChanged) this.scope = await this.planChanged();
-    if (this.scope.type === "full") this.hasChanges = (await terraform.plan(this.planFile)).hasChanges;
+    if (this.scope.type === "full") this.hasChanges = (await terraform.plan(this.planFile.path)).hasChanges;
   }
 
   async show(): Promise<Plan> {
-    return this.hasChanges ? this.terraform.show(this.planFile) : {};
+    return this.hasChanges ? this.terraform.show(this.planFile.path) : {};
   }
 
   /** Returns the stack's outputs. */
   async apply(onMessage: (message: Message) => void): Promise<State["outputs"]> {
     if (this.hasChanges) {
       await rm(this.recordFile, { force: true });
-      await this.terraform.apply(this.planFile, onMessage);
+      await this.terraform.apply(this.planFile.path, onMessage);
     }
     const { version, outputs } = await this.terraform.state();
     await writeFile(
@@ -69,7 +70,7 @@ export class StackRun {
 
   /** A saved plan holds secrets. */
   async discard(): Promise<void> {
-    await rm(this.planFile, { force: true });
+    await this.planFile.discard();
   }
 
   private async inputs(): Promise<unknown> {
@@ -110,6 +111,6 @@ export class StackRun {
     const { directory, config } = this.stack;
     const excerpt = this.finder.excerptFor(targets);
     await writeConfig(directory, excerpt.config);
-    return this.terraform.plan(this.planFile, excerpt.targets).finally(() => writeConfig(directory, config));
+    return this.terraform.plan(this.planFile.path, excerpt.targets).finally(() => writeConfig(directory, config));
   }
 }

@@ -12,6 +12,8 @@ export interface ProjectSettings {
   readonly app: string;
   readonly output: string;
   readonly context?: object;
+  /** The entries of `terraformModules` whose source is a relative path. */
+  readonly localModules: readonly unknown[];
 }
 
 interface ManifestEntry {
@@ -40,18 +42,23 @@ export function readProjectSettings(project: string): ProjectSettings {
       `${project} has no cdktf.json. Run this in a CDKTF project, or make one with \`cdktf-fission init DIR\`.`,
     );
   }
-  let settings: Partial<ProjectSettings> | null;
+  let settings: (Partial<ProjectSettings> & { terraformModules?: unknown }) | null;
   try {
     settings = JSON.parse(text) as typeof settings;
   } catch (error) {
     throw new UserError(`${file} is not valid JSON (${messageOf(error)}). Correct it.`);
   }
-  const { app, output = "cdktf.out", context } = settings ?? {};
+  const { app, output = "cdktf.out", context, terraformModules } = settings ?? {};
   if (typeof app !== "string" || !app) throw new UserError(`${file} needs an "app" command. Correct it.`);
   if (typeof output !== "string") throw new UserError(`${file} has an "output" that is no path. Correct it.`);
   if (context !== undefined && context?.constructor !== Object)
     throw new UserError(`${file} has a "context" that is no object. Correct it.`);
-  return { app, output, context };
+  const localModules = Array.isArray(terraformModules) ? terraformModules.filter(isLocalModule) : [];
+  return { app, output, context, localModules };
+}
+
+function isLocalModule(entry: string | { source?: unknown } | null): boolean {
+  return /^\.\.?\//.test(String(typeof entry === "string" ? entry : entry?.source));
 }
 
 export interface SynthOptions {
@@ -73,7 +80,8 @@ export async function synthesize({
   warn,
   mootWarnings = [],
 }: SynthOptions): Promise<Stack[]> {
-  const { app, context = {} } = readProjectSettings(project);
+  const settings = readProjectSettings(project);
+  const { app } = settings;
   const manifestFile = path.join(outdir, "manifest.json");
   await mkdir(path.join(outdir, "stacks"), { recursive: true });
   // A stack that has lost its last Fission construct writes no description, and must not keep an old one.
@@ -81,12 +89,12 @@ export async function synthesize({
     path.join(outdir, "stacks", name, DESCRIPTION_FILE),
   );
   await Promise.all([manifestFile, ...descriptions].map((file) => rm(file, { force: true })));
-  const PATH = [path.join(project, "node_modules", ".bin"), env.PATH].join(path.delimiter);
   const { code, output } = await runProcess("/bin/sh", ["-c", app], {
     cwd: project,
-    env: { ...env, PATH, CDKTF_OUTDIR: outdir, CDKTF_CONTEXT_JSON: JSON.stringify(context) },
+    env: appEnvironment(settings, { project, outdir, env }),
     signal,
   });
+  signal.throwIfAborted();
   if (code !== 0) throw new UserError(`The app failed (${app}):\n${withoutLibraryFrames(output)}`);
   if (!existsSync(manifestFile)) {
     throw new UserError(`The app wrote nothing to ${outdir}. Call app.synth(), and do not give the App an outdir.`);
@@ -105,6 +113,29 @@ export async function synthesize({
     stacks.push({ ...stack, dependencies: needed.map(({ name }) => name) });
   }
   return stacks;
+}
+
+/** The variables that cdktf-cli gives an app. */
+function appEnvironment(
+  { context, localModules }: ProjectSettings,
+  { project, outdir, env }: Pick<SynthOptions, "project" | "outdir" | "env">,
+): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith("TF_VAR_"))),
+    PATH: [path.join(project, "node_modules", ".bin"), env.PATH].join(path.delimiter),
+    // Generated provider bindings need it.
+    NODE_OPTIONS: env.NODE_OPTIONS || "--max-old-space-size=4096",
+    CDKTF_OUTDIR: outdir,
+    CDKTF_CONTEXT_JSON: JSON.stringify({ ...(context ?? contextIn(env)), cdktfRelativeModules: localModules }),
+  };
+}
+
+function contextIn({ CDKTF_CONTEXT_JSON }: NodeJS.ProcessEnv): object {
+  try {
+    return JSON.parse(CDKTF_CONTEXT_JSON || "{}") as object;
+  } catch (error) {
+    throw new UserError(`CDKTF_CONTEXT_JSON is not valid JSON (${messageOf(error)}). Correct it, or unset it.`);
+  }
 }
 
 /** The stacks that `names` has and those that they depend on, or all if it has none. */

@@ -45,6 +45,12 @@ interface StateFile {
 /** Of `plan -detailed-exitcode`. */
 const HAS_CHANGES = 2;
 
+const LOCK_IS_OUTDATED = /\binit\s+-upgrade\b/;
+
+/** What the `remote` and `cloud` backends say where they run Terraform themselves. */
+const NO_SAVED_PLANS =
+  /(saving a generated|(applying|displaying) a saved) plan is currently not supported|not support saving|saved plans (are )?not (allowed|supported)/i;
+
 export class Terraform {
   readonly env: NodeJS.ProcessEnv;
   private readonly binary: string;
@@ -74,9 +80,19 @@ export class Terraform {
       sha256Hex(
         JSON.stringify([config.terraform, config.module, this.lockFile, this.binary, this.env.TF_CLI_CONFIG_FILE]),
       );
-    if (readOptionalText(marker) === wanted()) return;
-    const args = ["init", "-input=false", "-no-color", ...initFlags];
-    const { code, output } = await runProcess(this.binary, args, { cwd: directory, env: this.env, signal });
+    // A local module can come to need another module or provider while the configuration stays the same.
+    const hasLocalModule = Object.values(config.module ?? {}).some(({ source }) => /^\.{0,2}\//.test(String(source)));
+    if (!hasLocalModule && readOptionalText(marker) === wanted()) return;
+    const run = (...flags: string[]): ReturnType<typeof runProcess> =>
+      runProcess(this.binary, ["init", "-input=false", "-no-color", ...flags], {
+        cwd: directory,
+        env: this.env,
+        signal,
+      });
+    let { code, output } = await run(...initFlags);
+    // As with cdktf, the locked releases stay until the stack rules one out.
+    if (code !== 0 && LOCK_IS_OUTDATED.test(output)) ({ code, output } = await run(...initFlags, "-upgrade"));
+    signal.throwIfAborted();
     if (code === 127)
       throw new UserError(`There is no ${this.binary}. Install Terraform, or set TERRAFORM_BINARY_NAME.`);
     if (code !== 0) throw new UserError(`terraform init failed for stack ${name}:\n${output}`);
@@ -111,7 +127,7 @@ export class Terraform {
       if (type === "planned_change" && change?.action === "delete") deletes.push(change.resource.addr);
     });
     if (code !== 0 && code !== HAS_CHANGES)
-      throw new UserError(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
+      throw this.failure(`Stack ${this.stack.name} cannot be planned, so nothing has changed:\n${problems}`);
     return { hasChanges: code === HAS_CHANGES, deletes };
   }
 
@@ -121,7 +137,16 @@ export class Terraform {
 
   async apply(file: string, onMessage: (message: Message) => void): Promise<void> {
     const { code, problems } = await this.follow("apply", [file], onMessage);
-    if (code !== 0) throw new UserError(`Stack ${this.stack.name} did not deploy:\n${problems}`);
+    // An interrupted Terraform may have left work undone, whatever it exits with.
+    if (code !== 0 || this.options.signal.aborted)
+      throw this.failure(`Stack ${this.stack.name} did not deploy:\n${problems}`);
+  }
+
+  private failure(message: string): UserError {
+    if (!NO_SAVED_PLANS.test(message)) return new UserError(message);
+    return new UserError(
+      `The backend of stack ${this.stack.name} cannot save a plan, and this command needs one. Use \`cdktf diff\` and \`cdktf deploy\`.\n${message}`,
+    );
   }
 
   /** A file is read as it is, since Terraform would first parse the whole configuration. */
@@ -140,7 +165,7 @@ export class Terraform {
     try {
       return (await promisify(execFile)(this.binary, args, options)).stdout;
     } catch (error) {
-      throw new UserError(`Terraform cannot read stack ${this.stack.name}: ${messageOf(error)}`);
+      throw this.failure(`Terraform cannot read stack ${this.stack.name}: ${messageOf(error)}`);
     }
   }
 

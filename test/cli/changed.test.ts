@@ -31,6 +31,7 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     await run.plan();
     const { resource_changes = [] } = await run.show();
     await run.apply(() => {});
+    await run.discard();
     const done = resource_changes.map(({ name, change }) => `${change.actions.join(" ")} ${name}`);
     return [run.scope.type, ...done.filter((line) => withIdle || !line.startsWith("no-op")).sort()];
   };

@@ -12,7 +12,8 @@ import { isWithin, LiveCode, type Outcome } from "./live-code";
 import { readProjectSettings, type Stack } from "../../deploy/synth";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
-const APP_FILE = /(\.([cm]?[jt]sx?|json|ya?ml|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
+const APP_FILE =
+  /(\.([cm]?[jt]sx?|json|ya?ml|tf|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
 const UNWATCHED_FOLDER =
   /(^|\/)(node_modules|cdktf\.out|__pycache__|\.git|\.gen|\.venv|\.terraform|\.cdktf-fission)(\/|$)/;
 
