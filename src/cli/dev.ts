@@ -8,6 +8,7 @@ import type { LocalCluster } from "../local/cluster";
 import type { DevLoopOptions } from "../local/dev/dev-loop";
 import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { integerBetween } from "./cluster-options";
+import { EXIT } from "./exit-codes";
 import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
 import { stoppingGently } from "./stopping";
@@ -78,7 +79,7 @@ async function serve(
   try {
     cluster.onFunctionLog((entry) => print(`${paint("cyan", entry.function)} | ${printable(entry.line)}`));
     const { DevLoop } = await import("../local/dev/dev-loop.js");
-    await new DevLoop(cluster, {
+    const isDeployed = await new DevLoop(cluster, {
       ...options,
       allowed: flags.allow ?? [],
       seedFiles: flags.apply ?? [],
@@ -90,6 +91,7 @@ async function serve(
       error: printError,
       onDeployed: (outputs) => printAddresses(cluster, consoles, outputs),
     }).run();
+    if (!isDeployed) process.exitCode = EXIT.failed;
   } finally {
     await Promise.all([...consoles.values()].map((running) => running.close()));
     await cluster.stop();

@@ -17,9 +17,6 @@ export interface PlanFlags extends VariableFlags {
 
 type PlanUser = (run: StackRun, signal: AbortSignal) => Promise<void>;
 
-/** Terraform must not be killed while it holds the state's lock. A second Ctrl-C still does that. */
-const INTERRUPT_GRACE_MS = 3_600_000;
-
 const APP_START_MS = 50;
 
 export function withPlanOptions(command: Command): Command {
@@ -69,7 +66,6 @@ async function planEach(
     signal,
     variables: flags.var ?? [],
     variableFiles: variableFiles(project, flags.varFile),
-    interruptGraceMs: INTERRUPT_GRACE_MS,
     folder: path.join(project, PROJECT_FOLDER, "deploys"),
     onlyChanged: flags.changed ?? false,
   };

@@ -52,6 +52,7 @@ export async function stoppingGently<T>(
     return await work(stopping.signal);
   } finally {
     onOutputLost = exitAtOnce;
-    for (const [event, listener] of listeners) process.off(event, listener);
+    // A signal that is repeated while this process winds up must not change how it ends.
+    if (!stopping.signal.aborted) for (const [event, listener] of listeners) process.off(event, listener);
   }
 }

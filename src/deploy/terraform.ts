@@ -17,9 +17,8 @@ export interface TerraformOptions {
   /** Each as `name=value`. */
   readonly variables: readonly string[];
   readonly variableFiles: readonly string[];
+  /** Asks a plan or an apply to stop, and waits for as long as it takes to save its state and release the lock. */
   readonly signal: AbortSignal;
-  /** How long an interrupted Terraform may take to record what it has done. */
-  readonly interruptGraceMs: number;
   readonly initFlags?: readonly string[];
 }
 
@@ -174,7 +173,7 @@ export class Terraform {
     args: readonly string[],
     onMessage: (message: Message) => void = () => {},
   ): Promise<{ code: number; problems: string }> {
-    const { signal, interruptGraceMs } = this.options;
+    const { signal } = this.options;
     const problems: string[] = [];
     const onLine = (line: string): void => {
       const message = parseMessage(line);
@@ -184,7 +183,7 @@ export class Terraform {
     signal.throwIfAborted();
     const options = { cwd: this.stack.directory, env: this.env, onLine };
     const running = startProcess(this.binary, [command, "-input=false", "-json", ...args], options);
-    const interrupt = (): void => void running.stop(interruptGraceMs);
+    const interrupt = (): void => void running.child.kill("SIGTERM");
     signal.addEventListener("abort", interrupt);
     const code = await running.exited.finally(() => signal.removeEventListener("abort", interrupt));
     return { code, problems: problems.join("\n") || "Terraform was interrupted." };

@@ -19,7 +19,6 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     variables: [],
     variableFiles: [],
     signal: AbortSignal.timeout(120_000),
-    interruptGraceMs: 1000,
     folder: records,
     onlyChanged: true,
   };

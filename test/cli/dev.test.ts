@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import http from "node:http";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { listen, type Listener } from "../../src/loopback";
 import { eventually } from "../local/fixture";
@@ -193,6 +195,26 @@ test("Ctrl-C leaves no process", async () => {
   });
   expect(await own.interrupt()).toBe(0);
   expect(stillAlive(children)).toEqual([]);
+});
+
+test("a deploy that loses its reader and is told twice to stop still saves its state, and has failed", async () => {
+  const other = new Project();
+  const marker = path.join(other.directory, "applying");
+  other.writeApp(`new cdktf.DataResource(new cdktf.TerraformStack(app, "small"), "slow", {
+    provisioners: [{ type: "local-exec", command: "touch ${marker}; exec sleep 600" }],
+  });`);
+  const own = new Dev(other.directory, { args: ["--allow", "provisioner"] });
+  onTestFinished(() => own.interrupt().then(() => other.remove()));
+  await own.until(/Deploying/);
+  await eventually(() => expect(existsSync(marker)).toBe(true));
+  own.child.stdout.destroy();
+  own.child.stderr.destroy();
+  const exited = once(own.child, "exit");
+  // Signals that wait together arrive as one.
+  for (const signal of ["SIGHUP", "SIGTERM", "SIGHUP"] as const) await sleep(10, own.child.kill(signal));
+  expect(await exited).toEqual([1, null]);
+  const state = readFileSync(path.join(other.directory, ".cdktf-fission/dev/state/small/terraform.tfstate"), "utf8");
+  expect(state).toContain('"status": "tainted"');
 });
 
 test("outside a project it says so in one line", async () => {

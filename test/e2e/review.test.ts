@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { answering } from "../local/fixture";
+import { answering, eventually } from "../local/fixture";
 import { CliProject } from "../support/cli-project";
 import { useFission } from "../support/scenario";
 import { succeed } from "../support/terraform";
@@ -74,6 +74,16 @@ test("diff and deploy speak of functions, files and routes, and alternate with T
   expect(retry.changes).toEqual([
     { subject: "orders", kind: "function", action: "change", detail: "src/price.ts changed", endsService: false },
   ]);
+});
+
+test("a deploy whose reader leaves goes on until the function serves", async () => {
+  const project = newProject("head");
+  project.write({ "api/main.js": saying("api") });
+  project.writeStack(`${NODE}
+    new fission.Function(stack, "api", { environment, code: fission.Code.fromDirectory("api") }).addRoute("/${project.id}");`);
+  await succeed(project.runIntoHead("deploy", "--auto-approve"));
+  await succeed(project.terraform("plan", "-detailed-exitcode"));
+  await eventually(async () => expect(await fixture.text(`/${project.id}`)).toBe("api"));
 });
 
 interface Shape {

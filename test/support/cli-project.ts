@@ -58,6 +58,13 @@ export class CliProject {
     ).done;
   }
 
+  /** As `COMMAND | head -1`, with the command's own exit code. */
+  async runIntoHead(...args: string[]): Promise<Run> {
+    const command = ["-o", "pipefail", "-c", '"$@" 2>&1 | head -1', "bash", process.execPath];
+    return start("bash", [...command, packageFile("dist/src/cli/main.js"), ...args], this.directory, await this.env())
+      .done;
+  }
+
   /** What the command prints, less the lines that only a slow machine shows. */
   async output(...args: string[]): Promise<string> {
     return (await succeed(this.run(args))).output.replace(/^[A-Z].*…\n/gm, "");

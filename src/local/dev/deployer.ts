@@ -29,9 +29,6 @@ export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "v
   readonly warn: Log;
 }
 
-/** Terraform needs this long to record what it has just created. */
-const INTERRUPT_GRACE_MS = 15_000;
-
 /** Deploys a project's app to the local cluster, with state of its own. */
 export class Deployer {
   private readonly env: NodeJS.ProcessEnv;
@@ -109,7 +106,6 @@ export class Deployer {
     const run = new StackRun(stack, {
       ...this.options,
       env: this.env,
-      interruptGraceMs: INTERRUPT_GRACE_MS,
       initFlags: ["-upgrade", "-reconfigure"],
       folder: path.join(this.states, stack.name),
       onlyChanged: this.deployed.has(stack.name),

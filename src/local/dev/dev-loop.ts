@@ -55,8 +55,8 @@ export class DevLoop {
     this.watcher.on("error", (error) => options.warn(`Cannot watch for edits: ${messageOf(error)}`));
   }
 
-  /** Resolves once the signal is aborted. */
-  async run(): Promise<void> {
+  /** Resolves once the signal is aborted, with whether the last deploy ended well. */
+  async run(): Promise<boolean> {
     const { signal } = this.options;
     const wakeUps = on(this.watcher, "all", { signal });
     try {
@@ -69,6 +69,7 @@ export class DevLoop {
     } finally {
       await this.watcher.close();
     }
+    return this.isDeployed;
   }
 
   private async followEdits(): Promise<void> {
