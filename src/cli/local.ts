@@ -9,6 +9,10 @@ interface Flags {
   readonly dir: string;
 }
 
+/** Variables by which a provider, Helm or the library would reach another cluster than the kubeconfig's. */
+const OVERRIDES_KUBECONFIG =
+  /^(KUBE_(CONFIG_PATHS|HOST|CTX|USER|PASSWORD|TOKEN|CLIENT|CLUSTER|INSECURE|TLS|PROXY_URL)(_\w+)?|HELM_KUBE\w+|FISSION_STORAGESVC_URL)$/;
+
 export function register(program: Command): void {
   const local = program.command("local").description("run a local cluster in the background, for a plain cdktf deploy");
   const subcommand = (name: string, description: string): Command =>
@@ -18,7 +22,7 @@ export function register(program: Command): void {
       .option("--dir <dir>", "folder that holds the cluster", path.join(PROJECT_FOLDER, "local"));
   withLocalOptions(subcommand("start", "start it, with whatever was deployed before")).action(start);
   subcommand("stop", "stop it, and keep what is deployed").action(stop);
-  subcommand("env", 'print the variables that point cdktf at it, for eval "$(cdktf-fission local env)"')
+  subcommand("env", 'print the variables that point cdktf and kubectl at it, for eval "$(cdktf-fission local env)"')
     .option("--json", "print JSON")
     .action(env);
 }
@@ -56,8 +60,11 @@ async function env({ dir, json }: Flags & { json?: boolean }): Promise<void> {
   if (!daemon) {
     throw new ClusterError("unreachable", `No local cluster is running in ${dir}. Run \`cdktf-fission local start\`.`);
   }
-  if (json) printJson(daemon.env);
-  else for (const [name, value] of Object.entries(daemon.env)) print(`export ${name}=${quote(value)}`);
+  const variables = { ...daemon.env, KUBECONFIG: daemon.env.KUBE_CONFIG_PATH! };
+  const rivals = Object.keys(process.env).filter((name) => OVERRIDES_KUBECONFIG.test(name));
+  if (json) return printJson({ ...Object.fromEntries(rivals.map((name) => [name, ""])), ...variables });
+  for (const name of rivals) print(`unset ${name}`);
+  for (const [name, value] of Object.entries(variables)) print(`export ${name}=${quote(value)}`);
 }
 
 function quote(text: string): string {

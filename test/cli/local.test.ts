@@ -61,7 +61,7 @@ test("bad input gets one line", async () => {
   await taken.close();
 });
 
-test("start and env are all that a plain cdktf deploy needs, and after kill -9 the next start heals the folder", async () => {
+test("start and env are all that a plain cdktf deploy needs, whatever cluster the shell named, and after kill -9 the next start heals the folder", async () => {
   const started = await local("start");
   expect(started.code).toBe(0);
   const routerUrl = started.stdout.trim();
@@ -80,12 +80,15 @@ test("start and env are all that a plain cdktf deploy needs, and after kill -9 t
     const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, dependsOn });
     const code = fission.Code.fromInline("module.exports = async () => ({ status: 200, body: 'kept' })", "main.js");
     new fission.Function(stack, "kept", { environment, code }).addRoute("/kept");`);
-  const script = `${(await local("env")).stdout}\nexec "$0" deploy --auto-approve`;
-  const { PATH, HOME } = process.env;
-  await promisify(execFile)("sh", ["-c", script, packageFile("node_modules/.bin/cdktf")], {
+  const { PATH = "", HOME = "" } = process.env;
+  const env = { PATH, HOME, KUBECONFIG: path.join(project.directory, "production.yaml"), KUBE_CTX: "production" };
+  const { stdout: exports } = await finished(startCli(["local", "env", "--dir", folder], env));
+  const script = `${exports}\necho "$KUBECONFIG, \${KUBE_CTX-no context}"; exec "$0" deploy --auto-approve`;
+  const { stdout } = await promisify(execFile)("sh", ["-c", script, packageFile("node_modules/.bin/cdktf")], {
     cwd: project.directory,
-    env: { PATH, HOME },
+    env,
   });
+  expect(stdout.split("\n")[0]).toBe(`${path.join(folder, "kubeconfig")}, no context`);
   expect(await (await fetch(`${routerUrl}/kept`)).text()).toBe("kept");
 
   const processes = clusterProcesses();
