@@ -2,9 +2,11 @@ import { isUtf8 } from "node:buffer";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { Option, type Command } from "commander";
 import { findFunction } from "../cluster/functions";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { messageOf, UserError } from "../user-error";
 import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
 import { printableLines, printJson, withProgress } from "./output";
@@ -47,7 +49,7 @@ async function call(name: string, flags: Flags): Promise<void> {
   const { statusCode, statusMessage } = await withProgress(`Calling ${name}`, (stopProgress) =>
     invoke(session, fn, request, async (response) => {
       stopProgress();
-      await (flags.json ? printAsJson(response) : printBody(response));
+      await (flags.json ? printAsJson(response) : printBody(await bodyOf(response)));
       return response;
     }),
   );
@@ -66,19 +68,27 @@ async function readBody({ data, dataFile }: Flags): Promise<Buffer | undefined> 
   });
 }
 
+/** An error's body is read whole, so that no private URL slips through between two chunks. */
+async function bodyOf(response: IncomingMessage): Promise<Readable> {
+  if (response.statusCode! < 400) return response;
+  // Latin-1 keeps every other byte as it is.
+  const masked = maskPrivateUrls((await buffer(response)).toString("latin1"));
+  return Readable.from(Buffer.from(masked, "latin1"), { objectMode: false });
+}
+
 /** Prints as it arrives, since a function may stream. A pipe gets the exact bytes. */
-async function printBody(response: IncomingMessage): Promise<void> {
+async function printBody(body: Readable): Promise<void> {
   const { stdout } = process;
-  if (stdout.isTTY) response.setEncoding("utf8");
+  if (stdout.isTTY) body.setEncoding("utf8");
   let last: string | Buffer = "\n";
-  for await (last of response as AsyncIterable<string | Buffer>) {
+  for await (last of body as AsyncIterable<string | Buffer>) {
     if (!stdout.write(typeof last === "string" ? printableLines(last) : last)) await once(stdout, "drain");
   }
   if (typeof last === "string" && !last.endsWith("\n")) stdout.write("\n");
 }
 
 async function printAsJson(response: IncomingMessage): Promise<void> {
-  const bytes = await buffer(response);
+  const bytes = await buffer(await bodyOf(response));
   const encoding = isUtf8(bytes) ? "utf8" : "base64";
   printJson({ status: response.statusCode, headers: response.headers, encoding, body: bytes.toString(encoding) });
 }

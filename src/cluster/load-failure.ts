@@ -4,6 +4,7 @@ import type { Cluster } from "./client";
 import { send } from "./http";
 import type { Pod } from "./objects";
 import { forwardToPod } from "./port-forward";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { RUNTIME_PORT } from "../fission/workloads";
 
 /** Terraform shows the last 8 KiB of a failed step's output. */
@@ -65,7 +66,7 @@ export function excerptOf(log: string): string {
   const excerpt =
     firstWholeTraceback(log)?.replace(RUNTIME_FRAME, "") ??
     [...new Set(log.split("\n"))].slice(-SHOWN_LINES).join("\n");
-  return excerpt.trim().slice(-SHOWN_CHARACTERS);
+  return maskPrivateUrls(excerpt).trim().slice(-SHOWN_CHARACTERS);
 }
 
 export async function loadErrorOf(cluster: Cluster, pod: Pod, log: string): Promise<string> {

@@ -1,4 +1,5 @@
-/** Text from a cluster, made safe for a terminal. */
+/** Text from a cluster, made safe for a terminal and for a log that others read. */
+import { maskPrivateUrls } from "../fission/private-urls";
 
 // Control characters, and the marks that reverse the direction of text.
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -7,14 +8,14 @@ function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** One line, with anything that a terminal would act on written as an escape. */
+/** One line, with anything that a terminal would act on written as an escape, and private URLs masked. */
 export function printable(text: string): string {
-  return text.replace(UNSAFE, escaped);
+  return maskPrivateUrls(text).replace(UNSAFE, escaped);
 }
 
 /** Like `printable`, keeping line breaks and tabs. */
 export function printableLines(text: string): string {
-  return text
+  return maskPrivateUrls(text)
     .replaceAll("\r\n", "\n")
     .replace(UNSAFE, (character) => ("\n\t".includes(character) ? character : escaped(character)));
 }

@@ -1,4 +1,6 @@
-/** Markup that is safe to send. Any other value that enters a page is escaped. */
+import { maskPrivateUrls } from "../fission/private-urls";
+
+/** Markup that is safe to send. Any other value that enters a page is escaped, and its private URLs are masked. */
 export class Html {
   constructor(readonly markup: string) {}
 }
@@ -13,5 +15,10 @@ function render(content: Content): string {
   if (content === undefined || content === false) return "";
   if (content instanceof Html) return content.markup;
   if (typeof content === "object") return content.map(render).join("");
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return asTyped(maskPrivateUrls(String(content))).markup;
+}
+
+/** Escaped only, for a form's field, which must send again what the user wrote. */
+export function asTyped(text: string): Html {
+  return new Html(text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`));
 }

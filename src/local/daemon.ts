@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { rm, writeFile } from "node:fs/promises";
 import http from "node:http";
 import path from "node:path";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { listen, LOOPBACK } from "../loopback";
 import { messageOf } from "../user-error";
 import { type DaemonMessage, type DaemonOptions, type DaemonRecord, RECORD_FILE } from "./background";
@@ -23,7 +24,9 @@ async function main(options: DaemonOptions): Promise<void> {
   const abandon = (): never => process.exit(1);
   process.once("disconnect", abandon);
   const cluster = await startLocalCluster({ ...options, namespaces: "all", log });
-  cluster.onFunctionLog((entry) => console.log(`${entry.namespace}/${entry.function} | ${entry.line}`));
+  cluster.onFunctionLog((entry) =>
+    console.log(`${entry.namespace}/${entry.function} | ${maskPrivateUrls(entry.line)}`),
+  );
 
   const recordFile = path.join(options.directory, RECORD_FILE);
   const stop = (): Promise<void> => rm(recordFile, { force: true }).then(() => cluster.stop());

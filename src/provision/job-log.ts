@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/client";
 import { thrownIn } from "../cluster/load-failure";
 import { readLogs } from "../cluster/logs";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { decodeRecord, encodeRecord } from "../job/record";
 import type { JobLogInput } from "../step-inputs";
 
@@ -17,6 +18,6 @@ export async function keepJobLog(cluster: Cluster, input: JobLogInput): Promise<
     { metadata: { name, namespace } },
     { since, tail: LOG_LINES, onLine: ({ text }) => void lines.push(text) },
   );
-  const thrown = thrownIn(lines.join("\n"));
+  const thrown = thrownIn(maskPrivateUrls(lines.join("\n")));
   if (thrown) await cluster.patch("Secret", record, { data: encodeRecord({ thrown }) });
 }

@@ -1,7 +1,9 @@
 /** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/provisioner.ts. */
+import { inspect } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { Cluster } from "../cluster/client";
 import { ClusterError } from "../cluster/errors";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { NOTICE, type WhenUnable } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { checkClaims } from "./claims";
@@ -47,11 +49,11 @@ async function run(step: keyof typeof STEPS, whenUnable: WhenUnable): Promise<vo
     await STEPS[step](...prepare(process.env));
   } catch (error) {
     if (!(error instanceof ClusterError) || whenUnable === "fail") throw error;
-    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${error.message}`);
+    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${maskPrivateUrls(error.message)}`);
   }
 }
 
 run(process.argv[2] as keyof typeof STEPS, process.env.FISSION_WHEN_UNABLE as WhenUnable).catch((error: unknown) => {
-  console.error(error instanceof UserError ? error.message : error);
+  console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
   process.exitCode = 1;
 });

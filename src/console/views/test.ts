@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { formatSize } from "../../bytes";
 import type { FunctionSummary } from "../../cluster/inventory";
 import { formatDuration } from "../../cluster/traffic/report";
-import { type Html, html } from "../html";
+import { asTyped, type Html, html } from "../html";
 import type { TestState } from "../test-bench";
 import { RESPONSE_LIMIT_BYTES, type TestForm, type TestOutcome } from "../test-request";
 import { functionHref, type Place } from "./layout";
@@ -35,7 +35,7 @@ export function testPanel(
         </select></label
       >
       <label class="path"
-        ><span>Path and query</span><input name="path" value="${form.path}" spellcheck="false"
+        ><span>Path and query</span><input name="path" value="${asTyped(form.path)}" spellcheck="false"
       /></label>
       ${textArea("Headers, as Name: value", "headers", 3, form.headers)} ${textArea("Body", "body", 6, form.body)}
       <p class="muted">
@@ -58,7 +58,7 @@ function blankForm({ triggers }: FunctionSummary): TestForm {
 /** A browser drops a text area's first line break, so one is added. */
 function textArea(label: string, name: string, rows: number, text: string): Html {
   // prettier-ignore
-  return html`<label><span>${label}</span><textarea name="${name}" rows="${rows}" spellcheck="false">${`\n${text}`}</textarea></label>`;
+  return html`<label><span>${label}</span><textarea name="${name}" rows="${rows}" spellcheck="false">${asTyped(`\n${text}`)}</textarea></label>`;
 }
 
 function responseView(outcome: TestOutcome["result"] | undefined): Html {
