@@ -133,7 +133,7 @@ export interface JobProps extends CommonProps, HandlerOptions, DriverOptions {
    */
   readonly runId?: number;
   /**
-   * Whether changed code runs the Job again.
+   * Whether changed code runs the Job again. A revert to code that ran before stops the deploy, until `runId` is raised.
    * @default true
    */
   readonly rerunOnCodeChange?: boolean;
@@ -223,11 +223,11 @@ export class Job extends OwnedObject {
       policyNamespace: props.networkPolicy ? fissionNamespace : undefined,
       // The router times out a function of the Job's own. For one that is only named, the driver does.
       callSeconds: hcl`${timeoutSeconds} + ${own ? startSeconds : 0}`,
+      runId,
       rerunOn: [runId, body],
       code: workload?.code ?? { deployed: "", written: "" },
       rerunOnCodeChange,
       settings: () => ({
-        RUN_ID: concat(runId),
         ROUTER_URL: props.internalRouterUrl ?? internalRouterUrl(fissionVersion, fissionNamespace),
         FUNCTION_PATH: concat(this.pathPrefix(), functionName()),
         PROBE_PATH: workload?.language === "go" ? "/healthz" : "",

@@ -5,7 +5,7 @@
 export interface JobRecord {
   /** `running` that outlives the pod means that the driver died. */
   readonly outcome?: "running" | "succeeded" | "failed" | "skipped";
-  /** The function's response, after a success. */
+  /** The function's response in the last success. It outlasts a failure, which a revert may undo. */
   readonly result?: string;
   /** Why the run failed. */
   readonly error?: string;
@@ -23,6 +23,16 @@ export interface JobRecord {
   readonly startedAt?: string;
   /** ISO 8601. */
   readonly finishedAt?: string;
+  /** The `codeKey` of the last success, and after a space the digest of its source. */
+  readonly succeededCode?: string;
+  /** The `runKey` of the last success. Empty after a skipped run. */
+  readonly succeededRunKey?: string;
+  /** The `finishedAt` of the last success. */
+  readonly succeededAt?: string;
+  /** The digests of the code of earlier successes, between spaces. */
+  readonly replacedCode?: string;
+  /** Of all successes. Replaced code runs again only with a higher one. */
+  readonly highestRunId?: string;
 }
 
 export function decodeRecord(data: Readonly<Record<string, string>> = {}): JobRecord {

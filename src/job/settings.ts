@@ -14,6 +14,8 @@ export interface DriverSettings {
   readonly RUN_ID: string;
   readonly RUN_KEY: string;
   readonly CODE_KEY: string;
+  /** A digest of what the user wrote, which a new builder or bundler leaves alone. */
+  readonly SOURCE_KEY: string;
   /** `true` or `false`. */
   readonly RERUN_ON_CODE_CHANGE: string;
   readonly ATTEMPT: string;

@@ -2,10 +2,13 @@
 import type { Construct } from "constructs";
 import { STACK_ANNOTATION } from "../fission/labels";
 import { INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../fission/services";
+import type { JobRecord } from "../job/record";
 import { Block, type Body, DataBlock, GENERATED_NAME } from "./block";
 import { concat, type Expression, hcl, isDynamic, unmarked } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import type { Target } from "./target";
+
+const OUTLAST_A_SKIP: readonly (keyof JobRecord)[] = ["succeededCode", "replacedCode", "highestRunId"];
 
 /** The driver's namespace, and the name of its record there. */
 export interface Place {
@@ -70,6 +73,10 @@ export class JobObjects {
     return hcl`try(${own}, ${this.former.at(".data.failures")}, "0")`;
   }
 
+  /** A key of the record when the plan was made. */
+  readonly recorded = (key: keyof JobRecord, fallback: string): Expression =>
+    hcl`try(${this.before.at(`.data.${key}`)}, ${fallback})`;
+
   readRecord(id: string, dependsOn: readonly Block[], place: () => Place | undefined = this.options.place): DataBlock {
     const provider = (): string | undefined => this.options.target.providerAddress;
     const body = (): Body => ({ provider: provider(), dependsOn, arguments: { metadata: place() } });
@@ -83,7 +90,8 @@ export class JobObjects {
     const stack = target.stack.node.id;
     const metadata = { name, namespace, labels: this.labels, annotations: { [STACK_ANNOTATION]: stack } };
     // With no driver to note a skipped run, the record of an earlier one would pass for the next.
-    const skipped = { outcome: "skipped", failures: this.failures };
+    const history = hcl`try({ for key, value in ${this.before.at(".data")} : key => value if contains(${OUTLAST_A_SKIP}, key) }, {})`;
+    const skipped = hcl`merge(${history}, ${{ outcome: "skipped", failures: this.failures }})`;
     const data = isSkipped ? skipped : formerPlace() && this.former.at(".data");
 
     const found = this.before.at(".metadata[0]");

@@ -11,6 +11,7 @@ import { StackDescriber } from "./describer";
 import { concat, digest, type DynamicFields, type Expression, hcl, type Text, unmarked } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { JobObjects, type JobObjectsOptions } from "./job-objects";
+import { revertGuard } from "./job-revert";
 import { declareStep, provisioner } from "./provisioner";
 import { kubeletText } from "./variables";
 
@@ -46,6 +47,7 @@ export interface JobRunOptions extends JobObjectsOptions {
   readonly loginSecret?: string;
   /** The longest that the function may take to start and answer. */
   readonly callSeconds: Expression;
+  readonly runId: number;
   /** What runs the Job again when it changes. */
   readonly rerunOn: unknown;
   readonly code: CodeKeys;
@@ -58,8 +60,8 @@ export interface JobRunOptions extends JobObjectsOptions {
   readonly dependsOn: () => readonly ITerraformDependable[];
 }
 
-type Key = "RUN_KEY" | "CODE_KEY" | "ATTEMPT";
-type OwnSetting = Key | "RECORD" | "RERUN_ON_CODE_CHANGE" | "CALL_SECONDS";
+type Key = "RUN_KEY" | "CODE_KEY" | "SOURCE_KEY" | "ATTEMPT";
+type OwnSetting = Key | "RUN_ID" | "RECORD" | "RERUN_ON_CODE_CHANGE" | "CALL_SECONDS";
 
 export class JobRun extends Construct {
   /** Done once the run has succeeded. Its `output` is the response. */
@@ -78,7 +80,7 @@ export class JobRun extends Construct {
     this.objects = new JobObjects(this, options, this.labels);
     StackDescriber.of(options.target.stack).addNamespace(() => options.place().namespace, false);
     const codeKey = this.addCodeKey();
-    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(codeKey));
+    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(scope.node.path, codeKey));
     declareStep(this, "job-log", this.job);
 
     const after = this.objects.readRecord("After", [this.job]);
@@ -122,13 +124,16 @@ export class JobRun extends Construct {
     return borrowed ? concat(key, hcl`${firstValue("Borrowed", borrowed)} == ${borrowed} ? "" : ${borrowed}`) : key;
   }
 
-  private jobBody(CODE_KEY: Text): Body {
+  private jobBody(path: string, CODE_KEY: Text): Body {
     const { target, place, imagePullSecret, userId, callSeconds, dependsOn, rerunOnCodeChange } = this.options;
-    const { record, account, access, failures } = this.objects;
+    const { runId, code } = this.options;
+    const { record, account, access, failures, recorded } = this.objects;
     const { name, namespace } = place();
     const RUN_KEY = digest(this.options.rerunOn, 16);
     const ATTEMPT = digest([RUN_KEY, rerunOnCodeChange && CODE_KEY, failures, record.at(".metadata[0].uid")], 8);
-    const keys = { RUN_KEY, CODE_KEY, ATTEMPT };
+    const SOURCE_KEY = digest([code.written, code.borrowed], 16);
+    const keys = { RUN_KEY, CODE_KEY, SOURCE_KEY, ATTEMPT };
+    const guard = revertGuard({ path, runId, codeKeys: [CODE_KEY, SOURCE_KEY], recorded });
     const deadline = hcl`${callSeconds} + ${STARTUP_SECONDS + SCHEDULING_SECONDS}`;
     const pod = {
       restart_policy: "Never",
@@ -144,6 +149,7 @@ export class JobRun extends Construct {
       },
       container: this.container({
         ...keys,
+        RUN_ID: concat(runId),
         RECORD: name,
         RERUN_ON_CODE_CHANGE: String(rerunOnCodeChange),
         CALL_SECONDS: concat(callSeconds),
@@ -167,7 +173,7 @@ export class JobRun extends Construct {
         provisioner: provisioner(target, "job-log", { ...this.options.callee(), record: { name, namespace } }, "skip"),
       },
       // A finished Job stays as it is, whatever else changes: a new driver or image is no reason to run again.
-      lifecycle: { ignore_changes: ["spec"] },
+      lifecycle: { ignore_changes: ["spec"], precondition: rerunOnCodeChange ? [guard] : undefined },
     };
   }
 

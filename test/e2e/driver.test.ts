@@ -8,7 +8,7 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { sha256Hex } from "../../src/bytes";
 import { signature } from "../../src/fission/signing";
-import { decodeRecord } from "../../src/job/record";
+import { decodeRecord, encodeRecord } from "../../src/job/record";
 import { packageFile } from "../../src/package-file";
 import { ref, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
@@ -54,6 +54,7 @@ function startDriver(settings: Record<string, string>) {
       RUN_ID: "1",
       RUN_KEY: "run",
       CODE_KEY: "code",
+      SOURCE_KEY: "source",
       ATTEMPT: "first",
       RERUN_ON_CODE_CHANGE: "true",
     },
@@ -142,5 +143,49 @@ test("a driver that dies counts as a failure: the same attempt stays spent, and 
   await done;
   expect(await drive({ ROUTER_URL })).toMatchObject({ outcome: "running", failures: "1" });
   expect(await drive({ ROUTER_URL, ATTEMPT: "second" })).toMatchObject({ outcome: "succeeded", failures: "1" });
+  expect(requests).toHaveLength(2);
+});
+
+test("a private URL in a failure's response stays out of the record and the driver's log", async () => {
+  const { ROUTER_URL } = await router([502, "cannot get /_private/0b5c1c9e-7d3a-4f60-8a21-93e4d7c6f1ab"]);
+  const { output } = await startDriver({ ROUTER_URL }).done;
+  for (const text of [output, (await record()).error]) expect(text).toContain("cannot get /_private/(secret)");
+});
+
+/** A success, with the keys that the first format of the record had. */
+const FORMAT_1 = {
+  outcome: "succeeded",
+  result: "one",
+  error: "",
+  failures: "0",
+  runKey: "run",
+  codeKey: "code",
+  attempt: "zeroth",
+  finishedAt: "2026-01-02T03:04:05.000Z",
+} as const;
+const SECOND = { CODE_KEY: "code-2", SOURCE_KEY: "source-2", ATTEMPT: "second" };
+
+test("the code of a success from before the history is remembered, and is not run again once replaced", async () => {
+  await fixture.api.patch("Secret", RECORD, { data: encodeRecord(FORMAT_1) });
+  const { ROUTER_URL, requests } = await router([200, "two"]);
+  expect(await drive({ ROUTER_URL })).toEqual(FORMAT_1);
+  expect(await drive({ ROUTER_URL, ...SECOND })).toMatchObject({ replacedCode: "code", highestRunId: "1" });
+  expect(await drive({ ROUTER_URL, ATTEMPT: "third" })).toMatchObject({ codeKey: "code-2", result: "two" });
+  expect(requests).toHaveLength(1);
+});
+
+test("the revert of code that failed runs nothing, and the last success stands", async () => {
+  await fixture.api.patch("Secret", RECORD, { data: encodeRecord(FORMAT_1) });
+  const { ROUTER_URL, requests } = await router([500, "broken"]);
+  expect(await drive({ ROUTER_URL, ...SECOND })).toMatchObject({ outcome: "failed" });
+  expect(await drive({ ROUTER_URL })).toMatchObject({ ...FORMAT_1, attempt: "first", failures: "1" });
+  expect(requests).toHaveLength(1);
+});
+
+test("a revert is known by its source if the library has since changed how that is built", async () => {
+  const { ROUTER_URL, requests } = await router([200, "one"], [500, "broken"]);
+  await drive({ ROUTER_URL });
+  await drive({ ROUTER_URL, ...SECOND });
+  expect(await drive({ ROUTER_URL, CODE_KEY: "rebuilt", ATTEMPT: "third" })).toMatchObject({ result: "one" });
   expect(requests).toHaveLength(2);
 });

@@ -116,7 +116,7 @@ test("a Job runs once, after its database, unprivileged and with no public route
   expect([runs.take(), project.outputs.result]).toEqual([[], "v1 a"]);
 });
 
-test("a Job runs again for a changed payload, a raised runId, and changed code unless rerunOnCodeChange is false", async () => {
+test("a Job runs again for a changed payload, a raised runId, and changed code unless rerunOnCodeChange is false or it ran before", async () => {
   const project = fixture.project("again");
   const runsOf = async (release: Release) => (await project.deploy(app(release)), runs.take());
   expect([await runsOf({ runId: 0 }), project.outputs.result]).toEqual([["database"], ""]);
@@ -129,6 +129,18 @@ test("a Job runs again for a changed payload, a raised runId, and changed code u
   expect(await runsOf({ runId: 2, word, code: "v2" })).toEqual([`v2 ${word}`]);
   expect(await runsOf({ runId: 2, word, code: "v3", rerunOnCodeChange: false })).toEqual([]);
   expect(project.outputs.result).toBe(`v2 ${word}`);
+
+  const refusal = await project.failToDeploy(app({ runId: 2, word }));
+  expect(refusal).toMatch(/migrate: this code ran before.* raise runId to 3 .* set rerunOnCodeChange to false/);
+  expect([runs.take(), await fixture.text(`/${project.id}`)]).toEqual([[], `[v2 ${word}]`]);
+  expect(await runsOf({ runId: 3, word })).toEqual([`v1 ${word}`]);
+
+  // A skip forgets nothing, and a refusal does not stand in the way of a destroy.
+  await project.deploy(app({ runId: 0, word }));
+  await project.expectEmptyPlan();
+  expect(await project.failToDeploy(app({ runId: 3, word, code: "v2" }))).toContain("raise runId to 4");
+  await project.destroy();
+  expect(runs.take()).toEqual([]);
 });
 
 test("a Job's failure ends the deploy and holds back what waits, and each next deploy tries once more", async () => {
