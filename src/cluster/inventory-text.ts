@@ -1,23 +1,28 @@
 /** The inventory as a table, for `list` and for a console client that takes no HTML. */
-import type { Inventory } from "./inventory";
+import type { FunctionSummary, Inventory } from "./inventory";
 import type { JobSummary } from "./jobs";
 import { formatTable, printableLines } from "./plain-text";
 import { type Problem, runProblemOf } from "./standing";
 import { shownUrl, triggerStateOf, type TriggerSummary } from "./triggers";
 
-const HEADINGS = ["FUNCTION", "RUNTIME", "STATE", "TRIGGER", "FIRES ON", "LAST RUN"];
+const HEADINGS = ["FUNCTION", "RUNTIME", "STATE", "STACK", "TRIGGER", "FIRES ON", "LAST RUN"];
 const RESULT_CHARACTERS = 60;
 
 export function formatInventory(inventory: Inventory, decorate?: Parameters<typeof formatTable>[1]): string {
   const { functions, firstBuilds, jobs } = inventory;
-  const rows = functions.flatMap(({ name, runtime, state, job, triggers: [first, ...rest] }) => [
-    [job ? `${job.name} (job)` : name, runtime, state, ...triggerCells(first), job ? lastRun(job) : ""],
-    ...rest.map((trigger) => ["", "", "", ...triggerCells(trigger), ""]),
-  ]);
-  for (const { name, state } of firstBuilds) rows.push([`${name} (not deployed)`, "-", state, "-", "-", ""]);
-  for (const job of jobsWithoutFunction(inventory)) rows.push([`${job.name} (job)`, "-", "-", "-", "-", lastRun(job)]);
+  const rows = functions.flatMap(functionRows);
+  for (const { name, state } of firstBuilds) rows.push([`${name} (not deployed)`, "-", state, "-", "-", "-", ""]);
+  for (const job of jobsWithoutFunction(inventory))
+    rows.push([`${job.name} (job)`, "-", "-", job.stack ?? "-", "-", "-", lastRun(job)]);
   for (const trigger of triggersWithoutFunction(inventory)) {
-    rows.push([`${trigger.functions.join(",")} (missing)`, "-", "-", ...triggerCells(trigger), ""]);
+    rows.push([
+      `${trigger.functions.join(",")} (missing)`,
+      "-",
+      "-",
+      trigger.stack ?? "-",
+      ...triggerCells(trigger),
+      "",
+    ]);
   }
   if (rows.length === 0) return `No functions in namespace "${inventory.namespace}".`;
   const table = formatTable([jobs.length > 0 ? HEADINGS : HEADINGS.slice(0, -1), ...rows], decorate);
@@ -27,6 +32,16 @@ export function formatInventory(inventory: Inventory, decorate?: Parameters<type
     ...jobsWithoutFunction(inventory).map((job) => formatProblem(job.name, runProblemOf(job))),
   ];
   return [table, ...problems.flat()].join("\n\n");
+}
+
+/** A row has one stack, so a trigger shares its function's row only if it is of the same. */
+function functionRows({ name, runtime, state, stack, job, triggers }: FunctionSummary): string[][] {
+  const beside = triggers.find((trigger) => trigger.stack === stack);
+  const below = triggers.filter((trigger) => trigger !== beside);
+  return [
+    [job ? `${job.name} (job)` : name, runtime, state, stack ?? "-", ...triggerCells(beside), job ? lastRun(job) : ""],
+    ...below.map((trigger) => ["", "", "", trigger.stack ?? "-", ...triggerCells(trigger), ""]),
+  ];
 }
 
 function formatProblem(name: string, problem: Problem | undefined): string[] {

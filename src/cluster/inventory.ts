@@ -9,6 +9,7 @@ import { ignoring } from "./errors";
 import { containerImageOf, type FissionFunction } from "./functions";
 import { type JobSummary, readJobs } from "./jobs";
 import { readLoadErrors } from "./load-errors";
+import { stackOf } from "./objects";
 import { fromRecord, PAUSED_LABEL } from "./paused-record";
 import type { Session } from "./session";
 import { type Standing, standingOf, standingOfBuild } from "./standing";
@@ -16,6 +17,7 @@ import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers"
 
 export interface FunctionSummary extends Standing {
   readonly name: string;
+  readonly stack?: string;
   /** `python`, `node`, `container`…, from the image. */
   readonly runtime: string;
   readonly image?: string;
@@ -81,6 +83,7 @@ export async function readInventory(session: Session, options: InventoryOptions 
     const latest = builds.latestFor(packageNameOf(fn));
     return {
       name,
+      stack: stackOf(fn) ?? job?.stack,
       ...standingOf({ ...code, latest, job, loadError: loadErrors.get(name) }),
       ...code,
       executor: executorOf(fn),

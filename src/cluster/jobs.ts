@@ -2,11 +2,12 @@ import { LABELS } from "../fission/labels";
 import { decodeRecord, type JobRecord } from "../job/record";
 import { hasReason } from "./errors";
 import { newestFirst } from "./functions";
-import type { ObjectOf } from "./objects";
+import { type ObjectOf, stackOf } from "./objects";
 import type { Session } from "./session";
 
 export interface JobSummary extends Pick<JobRecord, "finishedAt" | "result" | "error" | "thrown"> {
   readonly name: string;
+  readonly stack?: string;
   /** `unknown` when the record is unreadable. */
   readonly outcome: NonNullable<JobRecord["outcome"]> | "not run" | "unknown";
 }
@@ -34,7 +35,9 @@ export async function readJobs(
   for (const record of records.sort(newestFirst).reverse()) {
     const name = record.metadata.labels![LABELS.job]!;
     const { outcome = "not run", finishedAt, result, error, thrown } = decodeRecord(record.data);
-    jobs.set(name, { name, outcome, finishedAt, error, thrown: thrown || undefined, ...(withResults && { result }) });
+    // A run that has not succeeded leaves the result of the one before in the record.
+    const shown = withResults && { result: outcome === "succeeded" ? result : result && "" };
+    jobs.set(name, { name, stack: stackOf(record), outcome, finishedAt, error, thrown: thrown || undefined, ...shown });
   }
   return { jobs, denied };
 }

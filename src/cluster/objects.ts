@@ -1,6 +1,7 @@
 /** The kinds that the tools and the local cluster read and write, as the API server's JSON has them. */
 import type * as k8s from "@kubernetes/client-node";
 import { API_VERSION, type Kind, KINDS, type Spec } from "../fission/kinds";
+import { STACK_ANNOTATION } from "../fission/labels";
 
 /** A model of the client library before its deserializer has run: times are still text. */
 export type Json<T> = T extends Date ? string : T extends object ? { [P in keyof T]: Json<T[P]> } : T;
@@ -89,4 +90,9 @@ export function isObjectName(name: string): boolean {
 export function isReady(pod: Pod): boolean {
   const ready = pod.status?.conditions?.find((condition) => condition.type === "Ready");
   return ready?.status === "True" && !pod.metadata.deletionTimestamp;
+}
+
+/** Undefined for an object that names none, such as one that was made by hand. */
+export function stackOf({ metadata }: { readonly metadata: Metadata }): string | undefined {
+  return metadata.annotations?.[STACK_ANNOTATION];
 }

@@ -2,7 +2,7 @@ import { KINDS, type Spec, type TriggerKind } from "../fission/kinds";
 import { PRIVATE_PREFIX, routeOf, routeUrl } from "../fission/routes";
 import { functionsOf } from "../fission/triggers";
 import { hasReason } from "./errors";
-import type { ObjectOf, Stored } from "./objects";
+import { type ObjectOf, stackOf, type Stored } from "./objects";
 
 export type StoredTrigger = Stored<TriggerKind>;
 
@@ -25,6 +25,7 @@ export async function readEachKind<T>(
 export interface TriggerSummary {
   readonly kind: TriggerKind;
   readonly name: string;
+  readonly stack?: string;
   /** One function, or several that share a route by weight. */
   readonly functions: string[];
   /** What fires it: `GET /hello`, a cron expression, a topic or a watched kind. */
@@ -60,6 +61,7 @@ export function summarizeTrigger(
   return {
     kind,
     name: trigger.metadata.name,
+    stack: stackOf(trigger),
     functions: functionsOf(functionref),
     paused: options.paused,
     droppedFrom: options.droppedFrom,

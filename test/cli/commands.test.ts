@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { beforeAll, describe, expect, test } from "vitest";
+import { STACK_ANNOTATION } from "../../src/fission/labels";
 import {
   ECHO,
   kubeconfigWithRules,
@@ -37,6 +38,14 @@ beforeAll(async () => {
     seedSchedule(fixture, "nightly", "echo"),
     fixture.route("stray", { relativeurl: "/stray" }),
   ]);
+  const owned = [
+    ["Function", "echo", "web"],
+    ["HTTPTrigger", "echo", "web"],
+    ["TimeTrigger", "nightly", "clocks"],
+    ["Secret", "migrate-record", "data"],
+  ] as const;
+  for (const [kind, name, stack] of owned)
+    await fixture.api.patch(kind, ref(name), { metadata: { annotations: { [STACK_ANNOTATION]: stack } } });
   reader = await kubeconfigWithRules(fixture, "reader", [
     { apiGroups: ["fission.io"], resources: ["*"], verbs: ["get", "list"] },
     { apiGroups: [""], resources: ["pods"], verbs: ["list"] },
@@ -44,16 +53,29 @@ beforeAll(async () => {
 });
 
 describe.concurrent("list", () => {
-  test("shows runtime, build state, routes, schedules and the last Job result", async () => {
+  test("shows runtime, build state, stack, routes, schedules and the last Job result", async () => {
     const { stdout, code } = await cli("list");
     const rows = stdout.split("\n").map((line) => line.split(/ {2,}/));
-    expect(rows).toContainEqual(["echo", "node", "ready", "echo", `GET,POST,PATCH ${fixture.cluster.routerUrl}/echo`]);
-    expect(rows).toContainEqual(["", "nightly", "0 3 1 1 *"]);
-    expect(stdout).toMatch(/^broken +node +failed /m);
-    expect(stdout).toMatch(/^migrate \(job\) .* succeeded 2026-01-02T03:04:05Z: 3 rows\\u001b\[2J$/m);
+    expect(rows).toContainEqual([
+      "echo",
+      "node",
+      "ready",
+      "web",
+      "echo",
+      `GET,POST,PATCH ${fixture.cluster.routerUrl}/echo`,
+    ]);
+    expect(rows).toContainEqual(["", "clocks", "nightly", "0 3 1 1 *"]);
+    expect(stdout).toMatch(/^broken +node +failed +- +broken /m);
+    expect(stdout).toMatch(/^migrate \(job\) .* data .* succeeded 2026-01-02T03:04:05Z: 3 rows\\u001b\[2J$/m);
     expect(stdout).toMatch(/^stray \(missing\) /m);
     expect(stdout).not.toContain("\x1b");
     expect(code).toBe(0);
+  });
+
+  test("--json has the stack of each function, trigger and Job", async () => {
+    const { functions, triggers, jobs } = JSON.parse((await cli("list", "--json")).stdout);
+    const owners = [...functions, ...triggers, ...jobs].flatMap(({ name, stack }) => (stack ? `${name} ${stack}` : []));
+    expect(owners).toEqual(["echo web", "migrate-1a2b data", "echo web", "nightly clocks", "migrate data"]);
   });
 
   test("--json, in another namespace", async () => {
@@ -117,6 +139,12 @@ describe.concurrent("invoke", () => {
     const run = await cli("invoke", "echo", "--path", "/?status=401", "-d", "x");
     expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining('"echo" answered 401 Unauthorized') });
     expect(JSON.parse(run.stdout).method).toBe("POST");
+  });
+
+  test("masks a private URL in an error, in a pipe too", async () => {
+    const path = "/_private/0b5c1c9e-7d3a-4f60-8a21-93e4d7c6f1ab?status=500";
+    const run = await cli("invoke", "echo", "--path", path);
+    expect([run.code, JSON.parse(run.stdout).url]).toEqual([1, "/_private/(secret)?status=500"]);
   });
 });
 
