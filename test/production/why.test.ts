@@ -82,7 +82,7 @@ test("code that cannot load is red with its cause, also once its pod is gone, an
     await eventually(async () => expect(await tab.stateOf(`${project.id}-${name}`)).toBe("good: ready"));
 });
 
-test("a failed Job shows its status and reason but no private URL, and a result is behind a click", async () => {
+test("a failed Job shows its status and reason, and a result is behind a click", async () => {
   const project = fixture.project("jobs");
   const bodies = {
     locked: 'return "the table is locked", 503',
@@ -96,14 +96,7 @@ test("a failed Job shows its status and reason but no private URL, and a result 
       const timeoutSeconds = name === "slow" ? 10 : undefined;
       new fission.Job(stack, name, { environment, timeoutSeconds, code: inline(`def main():\n    ${body}\n`) });
     }
-    const code = inline('def main():\n    return "no such order", 404\n');
-    new fission.Job(stack, "calls", {
-      environment,
-      code: inline('import os, requests\ndef main():\n    requests.get(os.environ["URL"]).raise_for_status()\n'),
-      calls: { URL: new fission.Function(stack, "orders", { environment, code }) },
-    });
   });
-  const logged = await tool(fixture, "logs", `${project.id}-calls`);
   expect(text).toContain("KeyError: 'column'");
   // The reason must outlast the pod that logged it.
   await fixture.restartPodsOf(project.id);
@@ -119,14 +112,29 @@ test("a failed Job shows its status and reason but no private URL, and a result 
     expect(await tab.row(`${project.id}-${name}`).innerText()).toMatch(reason);
     expect(listed).toMatch(reason);
   }
-  for (const printed of [text, logged, listed, await tab.page.content()]) {
-    expect(printed).toContain("for url: http://router.fission/_private/(secret)");
-    expect(printed).not.toMatch(/_private\/[\da-f]/);
-  }
   expect(await tool(fixture, "logs", `${project.id}-throws`)).toMatch(/Traceback.*KeyError: 'column'/s);
   expect(await tab.page.content()).not.toContain("s3cr3t-result");
   await tab.follow(`Show result of ${project.id}-fine`);
   expect(await tab.region("Result").innerText()).toBe("s3cr3t-result");
+});
+
+test("a private URL in a Job's traceback is masked by the deploy, list, logs and the console", async () => {
+  const project = fixture.project("masked");
+  const deployed = await project.failToDeploy((stack) => {
+    const environment = python(stack);
+    const code = inline('def main():\n    return "no such order", 404\n');
+    new fission.Job(stack, "job", {
+      environment,
+      code: inline('import os, requests\ndef main():\n    requests.get(os.environ["URL"]).raise_for_status()\n'),
+      calls: { URL: new fission.Function(stack, "orders", { environment, code }) },
+    });
+  });
+  await tab.openConsoleOf(fixture);
+  const commands = await Promise.all([tool(fixture, "list"), tool(fixture, "logs", `${project.id}-job`)]);
+  for (const printed of [deployed, ...commands, await tab.page.content()]) {
+    expect(printed).toContain("for url: http://router.fission/_private/(secret)");
+    expect(printed).not.toMatch(/_private\/[\da-f]/);
+  }
 });
 
 test("a build that fails in a deploy is in the list with its log, for a new function too", async () => {
