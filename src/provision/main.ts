@@ -1,7 +1,9 @@
 /** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/provisioner.ts. */
+import { inspect } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { Cluster } from "../cluster/client";
 import { ClusterError } from "../cluster/errors";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { ITEMS_VARIABLE } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { bridge } from "./bridge/build";
@@ -48,6 +50,6 @@ function prepare(env: NodeJS.ProcessEnv): [Cluster, never] {
 
 const step = STEPS[process.argv[2] as keyof typeof STEPS];
 ifPossible(() => step(...prepare(process.env))).catch((error: unknown) => {
-  console.error(error instanceof UserError ? error.message : error);
+  console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
   process.exitCode = 1;
 });

@@ -5,6 +5,7 @@ import path from "node:path";
 import { readOptionalText } from "../archive/text";
 import { ClusterError } from "../cluster/errors";
 import { TransientError } from "../cluster/retry";
+import { maskPrivateUrls } from "../fission/private-urls";
 import { NOTICE, phaseMark, type WhenUnable } from "../step-inputs";
 
 /** Each check takes a pod, often from a pool that callers need too. */
@@ -29,7 +30,7 @@ export async function ifAble<T>(whenUnable: WhenUnable, work: () => Promise<T>):
     return await work();
   } catch (error) {
     if (!isInability(error, whenUnable)) throw error;
-    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${error.message}`);
+    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${maskPrivateUrls(error.message)}`);
     return undefined;
   }
 }

@@ -19,7 +19,6 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     variables: [],
     variableFiles: [],
     signal: AbortSignal.timeout(120_000),
-    interruptGraceMs: 1000,
     folder: records,
     onlyChanged: true,
   };
@@ -31,6 +30,7 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     await run.plan();
     const { resource_changes = [] } = await run.show();
     await run.apply(() => {});
+    await run.discard();
     const done = resource_changes.map(({ name, change }) => `${change.actions.join(" ")} ${name}`);
     return [run.scope.type, ...done.filter((line) => withIdle || !line.startsWith("no-op")).sort()];
   };

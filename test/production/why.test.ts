@@ -118,6 +118,25 @@ test("a failed Job shows its status and reason, and a result is behind a click",
   expect(await tab.region("Result").innerText()).toBe("s3cr3t-result");
 });
 
+test("a private URL in a Job's traceback is masked by the deploy, list, logs and the console", async () => {
+  const project = fixture.project("masked");
+  const deployed = await project.failToDeploy((stack) => {
+    const environment = python(stack);
+    const code = inline('def main():\n    return "no such order", 404\n');
+    new fission.Job(stack, "job", {
+      environment,
+      code: inline('import os, requests\ndef main():\n    requests.get(os.environ["URL"]).raise_for_status()\n'),
+      calls: { URL: new fission.Function(stack, "orders", { environment, code }) },
+    });
+  });
+  await tab.openConsoleOf(fixture);
+  const commands = await Promise.all([tool(fixture, "list"), tool(fixture, "logs", `${project.id}-job`)]);
+  for (const printed of [deployed, ...commands, await tab.page.content()]) {
+    expect(printed).toContain("for url: http://router.fission/_private/(secret)");
+    expect(printed).not.toMatch(/_private\/[\da-f]/);
+  }
+});
+
 test("a build that fails in a deploy is in the list with its log, for a new function too", async () => {
   const project = fixture.project("builds");
   const app = (ending: string, names: string[]) => (stack: TerraformStack) => {

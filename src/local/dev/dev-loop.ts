@@ -12,7 +12,8 @@ import { isWithin, LiveCode, type Outcome } from "./live-code";
 import { readProjectSettings, type Stack } from "../../deploy/synth";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
-const APP_FILE = /(\.([cm]?[jt]sx?|json|ya?ml|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
+const APP_FILE =
+  /(\.([cm]?[jt]sx?|json|ya?ml|tf|tfvars|py|go|sql|env)|\/requirements\.txt|\/go\.mod|\/\.fissionignore)$/;
 const UNWATCHED_FOLDER =
   /(^|\/)(node_modules|cdktf\.out|__pycache__|\.git|\.gen|\.venv|\.terraform|\.cdktf-fission)(\/|$)/;
 
@@ -54,8 +55,8 @@ export class DevLoop {
     this.watcher.on("error", (error) => options.warn(`Cannot watch for edits: ${messageOf(error)}`));
   }
 
-  /** Resolves once the signal is aborted. */
-  async run(): Promise<void> {
+  /** Resolves once the signal is aborted, with whether the last deploy ended well. */
+  async run(): Promise<boolean> {
     const { signal } = this.options;
     const wakeUps = on(this.watcher, "all", { signal });
     try {
@@ -68,6 +69,7 @@ export class DevLoop {
     } finally {
       await this.watcher.close();
     }
+    return this.isDeployed;
   }
 
   private async followEdits(): Promise<void> {
