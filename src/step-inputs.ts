@@ -112,8 +112,16 @@ export interface Declared extends Named {
 /** As far as the synth knows them. For an object with a suffix, the name is how it starts. */
 export type Names = readonly (Named & { readonly kind: Kind })[];
 
+/** Counts the deploys that have changed which Functions, routes and Environments the stack has. */
+export interface Turn {
+  readonly number: number;
+  /** A hash of their names. */
+  readonly names: string;
+}
+
 export interface FinishInput extends Batch<Declared | null> {
   readonly stamp: string;
+  readonly turn: Turn;
   /** What is to stay on the cluster though the stack does not have it. */
   readonly kept: Names;
   /** Unset if a token is part of a name. */
@@ -121,7 +129,13 @@ export interface FinishInput extends Batch<Declared | null> {
   readonly namespaces: readonly string[];
 }
 
-export interface BridgeInput extends Deployer {
+/** A state from before format 3 has no record, and its `state` is empty. */
+export interface ClearInput extends Pick<Deployer, "stack" | "state" | "began"> {
+  readonly record?: Named;
+  readonly namespaces: readonly string[];
+}
+
+export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
   /** The Functions, routes and Environments that stay. */
   readonly staying: Names;
 }

@@ -39,8 +39,6 @@ export function adoptedParts(
   };
   return {
     undeclared,
-    conditions: supports(settingsOf(environment).fissionVersion, "fixedVersions")
-      ? [live.exists, sameVersion]
-      : [live.exists],
+    conditions: supports(settingsOf(environment).fissionVersion, "fixedVersions") ? [sameVersion] : undefined,
   };
 }

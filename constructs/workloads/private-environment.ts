@@ -107,7 +107,6 @@ export function addPrivateEnvironment(
       annotations: shared?.props.annotations,
       spec,
       dependsOn: [...owner.tenantOf(), ...(shared?.props.dependsOn ?? []), ...secrets.dependencies],
-      conditions: shared ? undefined : [LiveEnvironment.of(environment, owner.target).exists],
     }),
     verification: isPooled
       ? undefined

@@ -1,8 +1,8 @@
-import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import type { Message } from "../deploy/messages";
 import type { StackRun } from "../deploy/stack-run";
 import { UserError } from "../user-error";
+import { confirm } from "./confirm";
 import { asText, diffOf } from "./diff-text";
 import { LiveLines } from "./live-lines";
 import { formatTable, print, printable } from "./output";
@@ -18,27 +18,24 @@ export function register(program: Command): void {
     .action((stacks: string[], flags: Flags) => eachPlan(stacks, flags, (run, signal) => deploy(run, flags, signal)));
 }
 
-async function confirm(stack: string, signal: AbortSignal): Promise<void> {
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const ended = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
-  const answer = await Promise.race([
-    prompt.question(`Deploy ${printable(stack)}? [y/N] `, { signal }).catch(() => ""),
-    ended,
-  ]);
-  prompt.close();
-  signal.throwIfAborted();
-  if (/^y(es)?$/i.test(answer.trim())) return;
-  throw new UserError(
-    `Stack ${stack} was not deployed.${process.stdin.isTTY ? "" : " In a script, pass --auto-approve."}`,
-  );
+/** A red deploy leaves the old code everywhere, or says where it has not. */
+function withMoves(error: unknown, changed: ReadonlySet<string>, written: ReadonlySet<string>): unknown {
+  const moved = [...changed].filter((subject) => written.has(subject));
+  if (!(error instanceof UserError) || moved.length === 0 || /(have|has) (not )?moved/.test(error.message))
+    return error;
+  const waiting = [...changed].filter((subject) => !written.has(subject));
+  const rest = waiting.length > 0 ? ` These have not: ${waiting.join(", ")}.` : "";
+  return new UserError(`${error.message}\nThese functions have moved: ${moved.join(", ")}.${rest}`);
 }
 
 async function deploy(run: StackRun, { autoApprove }: Flags, signal: AbortSignal): Promise<void> {
   const { name, description } = run.stack;
   const { Progress } = await import("../deploy/progress.js");
   const progress = new Progress(description, new LiveLines());
-  const shown = diffOf(run).then((diff) => print(asText(diff)));
-  if (!autoApprove && run.hasChanges) await shown.then(() => confirm(name, signal));
+  const diff = diffOf(run);
+  const shown = diff.then((found) => print(asText(found)));
+  if (!autoApprove && run.hasChanges)
+    await shown.then(() => confirm(`Deploy ${name}?`, `Stack ${name} was not deployed.`, signal));
   // With nobody to ask, the apply starts while the plan is still being read.
   const onMessage = (message: Message): void =>
     void shown.then(
@@ -47,7 +44,11 @@ async function deploy(run: StackRun, { autoApprove }: Flags, signal: AbortSignal
     );
   const applied = run.apply(onMessage);
   await Promise.allSettled([shown, applied]);
-  const outputs = await applied;
+  const outputs = await applied.catch(async (error: unknown) => {
+    const { changes = [] } = (await diff.catch(() => undefined)) ?? {};
+    const changed = changes.filter(({ kind, action }) => kind === "function" && action !== "remove");
+    throw withMoves(error, new Set(changed.map(({ subject }) => subject)), progress.written);
+  });
   await shown;
 
   const { Owners } = await import("../deploy/owners.js");

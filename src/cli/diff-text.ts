@@ -12,6 +12,8 @@ export interface StackDiff {
   readonly lookedForDrift: boolean;
   /** Why `--changed` made a full plan. */
   readonly fullPlanReason?: string;
+  /** The last deploy did not end, so this one also repairs what that may have left. */
+  readonly isResumed?: boolean;
   readonly changes: readonly Change[];
 }
 
@@ -25,13 +27,14 @@ const MARKS: Record<Change["action"], [mark: string, style: Style]> = {
 };
 
 export async function diffOf(run: StackRun): Promise<StackDiff> {
-  const [plan, { changesOf }] = await Promise.all([run.show(), import("../deploy/changes/index.js")]);
+  const [plan, { changesOf, isResumed }] = await Promise.all([run.show(), import("../deploy/changes/index.js")]);
   const { stack, scope, hasChanges } = run;
   return {
     stack: stack.name,
     hasChanges,
     lookedForDrift: scope.type === "full",
     fullPlanReason: scope.type === "full" ? scope.reason : undefined,
+    isResumed: isResumed(plan) || undefined,
     changes: changesOf(plan, stack.description, process.cwd()),
   };
 }
@@ -52,11 +55,12 @@ function lossOf({ changes }: StackDiff): string | undefined {
   return counts.length > 0 ? `Callers lose ${counts.join(" and ")}.` : undefined;
 }
 
-function remarksOn({ changes, hasChanges, lookedForDrift, fullPlanReason }: StackDiff): string[] {
+function remarksOn({ changes, hasChanges, lookedForDrift, fullPlanReason, isResumed }: StackDiff): string[] {
   return [
     ...(changes.length > 0
       ? []
       : [hasChanges ? "Only checks, outputs or Terraform's own records change." : "No changes."]),
+    ...(isResumed ? ["The last deploy did not end. This one also repairs whatever that has left."] : []),
     ...(lookedForDrift ? [] : ["Only what changed since the last deploy was planned. Drift was not looked for."]),
     ...(fullPlanReason ? [`This is a full plan, since ${fullPlanReason}.`] : []),
   ];

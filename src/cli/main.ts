@@ -13,6 +13,7 @@ const COMMANDS = new Map<string, () => Promise<{ register: (program: Command) =>
   ["dev", () => import("./dev.js")],
   ["diff", () => import("./diff.js")],
   ["deploy", () => import("./deploy.js")],
+  ["destroy", () => import("./destroy.js")],
   ["local", () => import("./local.js")],
   ["list", () => import("./list.js")],
   ["source", () => import("./source.js")],

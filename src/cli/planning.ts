@@ -1,9 +1,9 @@
-/** What `diff` and `deploy` share: the app's stacks, each with its plan. */
+/** What `diff`, `deploy` and `destroy` share: the app's stacks, each with its plan. */
 import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import type { StackRun } from "../deploy/stack-run";
+import type { StackRun, StackRunOptions } from "../deploy/stack-run";
 import type { Stack } from "../deploy/synth";
 import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { UserError } from "../user-error";
@@ -36,7 +36,7 @@ function variableFiles(project: string, given: readonly string[] = []): string[]
   return [...found, ...given];
 }
 
-function namesMatching(stacks: readonly Stack[], patterns: readonly string[]): string[] {
+export function namesMatching(stacks: readonly Stack[], patterns: readonly string[]): string[] {
   const names = stacks.map(({ name }) => name);
   if (patterns.length === 0 && names.length > 1)
     throw new UserError(`The app has the stacks ${names.join(", ")}. Name the ones that you mean, or '*' for all.`);
@@ -45,6 +45,25 @@ function namesMatching(stacks: readonly Stack[], patterns: readonly string[]): s
     const found = names.filter((name) => wildcard.test(name));
     return found.length > 0 ? found : pattern;
   });
+}
+
+export type ProjectOptions = Omit<StackRunOptions, "onlyChanged"> & {
+  readonly project: string;
+  readonly outdir: string;
+};
+
+export async function projectOptions(flags: VariableFlags, signal: AbortSignal): Promise<ProjectOptions> {
+  const { readProjectSettings } = await import("../deploy/synth.js");
+  const project = process.cwd();
+  return {
+    project,
+    outdir: path.resolve(project, readProjectSettings(project).output),
+    env: process.env,
+    signal,
+    variables: flags.var ?? [],
+    variableFiles: variableFiles(project, flags.varFile),
+    folder: path.join(project, PROJECT_FOLDER, "deploys"),
+  };
 }
 
 /** Synthesizes the app in this folder, and hands `use` each chosen stack once it is planned. */
@@ -58,19 +77,10 @@ async function planEach(
   use: PlanUser,
   signal: AbortSignal,
 ): Promise<void> {
-  const { choose, readProjectSettings, synthesize } = await import("../deploy/synth.js");
-  const [project, { env }] = [process.cwd(), process];
-  const outdir = path.resolve(project, readProjectSettings(project).output);
-  const options = {
-    env,
-    signal,
-    variables: flags.var ?? [],
-    variableFiles: variableFiles(project, flags.varFile),
-    folder: path.join(project, PROJECT_FOLDER, "deploys"),
-    onlyChanged: flags.changed ?? false,
-  };
+  const { choose, synthesize } = await import("../deploy/synth.js");
+  const options = { ...(await projectOptions(flags, signal)), onlyChanged: flags.changed ?? false };
   const [stacks, { StackRun }] = await Promise.all([
-    withProgress("Synthesizing", () => synthesize({ ...options, project, outdir, warn })),
+    withProgress("Synthesizing", () => synthesize({ ...options, warn })),
     // The rest of this program loads while the app runs.
     sleep(APP_START_MS)
       .then(() => import("../deploy/changes/index.js"))

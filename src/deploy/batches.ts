@@ -4,7 +4,7 @@ import type { StackDescription } from "../stack-description";
 import { PARTIAL_VARIABLE } from "../step-inputs";
 import type { Block, TerraformConfig } from "../terraform-config";
 
-/** By the address of a step, and then of an object: the hash of its item, as the state has it. */
+/** By the address of a step, and then by its key: the hash of an item, as the state has it. */
 export type ItemHashes = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
 
 interface Batch {
@@ -20,7 +20,7 @@ interface Settings extends Block {
   readonly provisioner: readonly { readonly "local-exec": { readonly environment: object } }[];
 }
 
-const localOf = ({ items }: Batch, key: string): string => `${items}--${key.replace(".", "-")}`;
+const localOf = ({ items }: Batch, key: string): string => `${items}--${key}`;
 
 export class Batches {
   /** The same as the stack's, with a local value for each item. */
@@ -54,7 +54,7 @@ export class Batches {
     const later = this.after(graph, affected);
     const isKept = (address: string): boolean => later.has(address) || this.shared.has(address);
     // The state must note that this comes after every object, or Terraform would delete one too early.
-    const keepsOrder = [...affected].some((address) => address.startsWith("terraform_data.finished-"));
+    const keepsOrder = [...affected].some((address) => address.startsWith("terraform_data.bridge-"));
     const [locals, steps] = [{ ...this.config.locals }, { ...this.config.resource!.terraform_data }];
     for (const batch of this.batches) {
       const name = batch.address.split(".")[1]!;

@@ -77,8 +77,6 @@ export class ChangeFinder {
     const edited = [...graph.keys()].filter((address) => last.blocks[address] !== fingerprint.blocks[address]);
     const readers = new Map<string, string[]>([...graph.keys()].map((address) => [address, []]));
     for (const [address, { inputs }] of graph) for (const input of inputs) readers.get(input)!.push(address);
-    // A provider only waits for this step.
-    for (const { step, address } of this.stack.description.steps) if (step === "bridge") readers.delete(address);
     return closure([...edited, ...this.unsteady()], (address) => readers.get(address) ?? []);
   }
 

@@ -24,6 +24,25 @@ function keeping<T>(named: Record<string, T> = {}, isKept: (name: string) => boo
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
+/** The sections of `config` that have blocks, each with those that are `kept`. */
+export function only(config: TerraformConfig, kept: ReadonlySet<string>): TerraformConfig {
+  const picked = <T>(prefix: string, named?: Record<string, T>): Record<string, T> | undefined =>
+    keeping(named, (name) => kept.has(`${prefix}.${name}`));
+  const pickedBlocks = (prefix: string, blocks: Blocks = {}): Blocks | undefined => {
+    const types = Object.entries(blocks).flatMap(([type, named]) => {
+      const some = picked(prefix + type, named);
+      return some ? [[type, some] as const] : [];
+    });
+    return types.length > 0 ? Object.fromEntries(types) : undefined;
+  };
+  return {
+    resource: pickedBlocks("", config.resource),
+    data: pickedBlocks("data.", config.data),
+    module: picked("module", config.module),
+    locals: picked("local", config.locals),
+  };
+}
+
 /** Terraform forces a resource's `create_before_destroy` on all that it needs. Empty for one without it. */
 function forcedBy(graph: Graph, address: string): Set<string> {
   const start = graph.get(address)?.text.includes('"create_before_destroy":true') ? [address] : [];
@@ -56,15 +75,6 @@ export function excerptOf(config: TerraformConfig, graph: Graph, targets: readon
   );
   const kept = closure([...targets, ...forcing, ...always], needsOf);
 
-  const picked = <T>(prefix: string, named?: Record<string, T>): Record<string, T> | undefined =>
-    keeping(named, (name) => kept.has(`${prefix}.${name}`));
-  const pickedBlocks = (prefix: string, blocks: Blocks = {}): Blocks | undefined => {
-    const types = Object.entries(blocks).flatMap(([type, named]) => {
-      const some = picked(prefix + type, named);
-      return some ? [[type, some] as const] : [];
-    });
-    return types.length > 0 ? Object.fromEntries(types) : undefined;
-  };
   const leadingThere = (entries: readonly Block[] | undefined): Block[] | undefined =>
     entries?.filter((entry) => kept.has(destinationOf(entry)) || !graph.has(destinationOf(entry)));
   const { variable, value } = EXCERPT_GUARD;
@@ -72,9 +82,7 @@ export function excerptOf(config: TerraformConfig, graph: Graph, targets: readon
   const part = {
     ...config,
     variable: { ...config.variable, [variable]: { description: WARNING, validation } },
-    resource: pickedBlocks("", config.resource),
-    data: pickedBlocks("data.", config.data),
-    locals: picked("local", config.locals),
+    ...only(config, kept),
     import: leadingThere(config.import),
     moved: leadingThere(config.moved),
   };

@@ -20,6 +20,9 @@ export interface ResourceChange {
 
 export interface Plan {
   readonly resource_changes?: readonly ResourceChange[];
+  readonly prior_state?: {
+    readonly values?: { readonly outputs?: Readonly<Record<string, { readonly value: unknown }>> };
+  };
 }
 
 export function does({ change }: ResourceChange, action: ResourceChange["change"]["actions"][number]): boolean {

@@ -20,6 +20,8 @@ const PACKAGE_PHASES: Partial<Record<string, Phase>> = { upload: "uploading", bu
 const ANNOUNCED = ["checking", "serving", "deployed", "failed"] as const;
 
 export class Progress {
+  /** The subjects whose Functions Terraform has written. */
+  readonly written = new Set<string>();
   private readonly owners: Owners;
   /** By address. */
   private readonly steps: Map<string, string>;
@@ -80,6 +82,7 @@ export class Progress {
     const isFunction = this.description.objects.some(
       (object) => object.address === address && object.kind === "Function",
     );
+    if (isFunction && !isStart) this.written.add(this.owners.label(owner.construct));
     return isFunction && isStart ? "switching" : undefined;
   }
 }

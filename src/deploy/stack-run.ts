@@ -2,8 +2,10 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
+import { UserError } from "../user-error";
 import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
 import { blockOf } from "../config-graph";
+import { saveFrame } from "./frame";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import { PlanFile } from "./plan-file";
@@ -51,7 +53,7 @@ export class StackRun {
     await terraform.init();
     this.finder = new ChangeFinder(stack, await this.inputs());
     if (this.options.onlyChanged) this.scope = await this.planChanged();
-    if (this.scope.type === "full") this.hasChanges = (await terraform.plan(this.planFile.path)).hasChanges;
+    if (this.scope.type === "full") this.accept(await terraform.plan(this.planFile.path));
   }
 
   async show(): Promise<Plan> {
@@ -60,6 +62,7 @@ export class StackRun {
 
   /** Returns the stack's outputs. */
   async apply(onMessage: (message: Message) => void): Promise<State["outputs"]> {
+    await saveFrame(this.options.folder, this.stack);
     if (this.hasChanges) {
       await rm(this.recordFile, { force: true });
       await this.terraform.apply(this.planFile.path, onMessage);
@@ -75,6 +78,19 @@ export class StackRun {
   /** A saved plan holds secrets. */
   async discard(): Promise<void> {
     await this.planFile.discard();
+  }
+
+  /** The stack's own guard cannot judge a state from an earlier release, or a switch of only some constructs. */
+  private accept({ hasChanges, deletes }: PlanOutline): void {
+    const deleted = new Set(deletes.map(blockOf));
+    for (const { address, hasSuffix, construct } of this.stack.description.objects) {
+      const previous = address.startsWith("kubectl_") ? "kubernetes" : "kubectl";
+      if (hasSuffix || !deleted.has(address.replace(/^[a-z]+/, previous))) continue;
+      throw new UserError(
+        `${construct} was deployed with the applier "${previous}", and this deploy would delete it. Nothing was written. Add previousApplier: "${previous}" to configure for one deploy.`,
+      );
+    }
+    this.hasChanges = hasChanges;
   }
 
   private async inputs(): Promise<unknown> {
@@ -108,7 +124,7 @@ export class StackRun {
     if (stray) return { type: "full", reason: `a plan of the changes reached ${stray}, which is not among them` };
     if (planned.value.creates.some((address) => RECEIPT.test(address) && address in last.blocks))
       return { type: "full", reason: "this cluster does not show that the last deploy has ended" };
-    this.hasChanges = planned.value.hasChanges;
+    this.accept(planned.value);
     return scope;
   }
 

@@ -103,7 +103,7 @@ export async function synthesize({
   const manifest = await readJson<{ stacks: Record<string, ManifestEntry> }>(manifestFile);
   const stacks: Stack[] = [];
   const entries = Object.values(manifest.stacks);
-  for (const entry of inDependencyOrder(entries)) {
+  for (const entry of inDependencyOrder(entries, ({ constructPath }) => constructPath)) {
     const errors = entry.annotations.filter(({ level }) => level.endsWith("error"));
     if (errors.length > 0)
       throw new UserError(errors.map(({ constructPath, message }) => `${constructPath}: ${message}`).join("\n"));
@@ -185,16 +185,20 @@ function warningsOf(
     .map(({ constructPath, message }) => `${constructPath}: ${message}`);
 }
 
-function inDependencyOrder(entries: readonly ManifestEntry[]): Set<ManifestEntry> {
-  const ordered = new Set<ManifestEntry>();
+/** `keyOf` gives what another's `dependencies` calls a stack. */
+export function inDependencyOrder<T extends Pick<Stack, "dependencies">>(
+  stacks: readonly T[],
+  keyOf: (stack: T) => string,
+): T[] {
+  const ordered = new Set<T>();
   // CDKTF refuses a cycle.
-  const visit = (entry: ManifestEntry): void => {
-    if (ordered.has(entry)) return;
-    entries.filter(({ constructPath }) => entry.dependencies.includes(constructPath)).forEach(visit);
-    ordered.add(entry);
+  const visit = (stack: T): void => {
+    if (ordered.has(stack)) return;
+    stacks.filter((each) => stack.dependencies.includes(keyOf(each))).forEach(visit);
+    ordered.add(stack);
   };
-  entries.forEach(visit);
-  return ordered;
+  stacks.forEach(visit);
+  return [...ordered];
 }
 
 function withoutLibraryFrames(output: string): string {

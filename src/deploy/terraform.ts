@@ -40,6 +40,8 @@ const LOCK_IS_OUTDATED = /\binit\s+-upgrade\b/;
 const NO_SAVED_PLANS =
   /(saving a generated|(applying|displaying) a saved) plan is currently not supported|not support saving|saved plans (are )?not (allowed|supported)/i;
 
+const KUBECTL_IS_GONE = /original provider configuration at provider\["[^"]*alekc\/kubectl"\]\.fission/;
+
 export class Terraform {
   readonly env: NodeJS.ProcessEnv;
   private readonly binary: string;
@@ -97,13 +99,18 @@ export class Terraform {
    * Saves a plan in `file`, of an excerpt if there are `targets`. Those are refreshed too: `kubernetes_manifest` fails
    * after its write if the object has gained a field that the state lacks, such as Fission's finalizer.
    */
-  async plan(file: string, targets?: readonly string[]): Promise<PlanOutline> {
-    const flags = ["-detailed-exitcode", `-out=${file}`];
-    flags.push(...this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`));
-    if (targets) {
-      flags.push(`-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`);
-      flags.push(...targets.map((address) => `-target=${address}`));
-    }
+  plan(file: string, targets?: readonly string[]): Promise<PlanOutline> {
+    const guard = `-var=${EXCERPT_GUARD.variable}=${EXCERPT_GUARD.value}`;
+    return this.savePlan(file, targets ? [guard, ...targets.map((address) => `-target=${address}`)] : []);
+  }
+
+  planDestroy(file: string): Promise<PlanOutline> {
+    return this.savePlan(file, ["-destroy"]);
+  }
+
+  private async savePlan(file: string, more: readonly string[]): Promise<PlanOutline> {
+    const files = this.options.variableFiles.map((each) => `-var-file=${path.resolve(each)}`);
+    const flags = ["-detailed-exitcode", `-out=${file}`, ...files, ...more];
     const [deletes, creates]: [string[], string[]] = [[], []];
     const { code, problems } = await this.follow("plan", flags, ({ type, change }) => {
       if (type === "planned_change" && change?.action === "delete") deletes.push(change.resource.addr);
@@ -118,14 +125,19 @@ export class Terraform {
     return JSON.parse(await this.read("show", "-json", file)) as Plan;
   }
 
-  async apply(file: string, onMessage: (message: Message) => void): Promise<void> {
+  async apply(file: string, onMessage: (message: Message) => void, failure = "did not deploy"): Promise<void> {
     const { code, problems } = await this.follow("apply", [file], onMessage);
     // An interrupted Terraform may have left work undone, whatever it exits with.
     if (code !== 0 || this.options.signal.aborted)
-      throw this.failure(`Stack ${this.stack.name} did not deploy:\n${problems}`);
+      throw this.failure(`Stack ${this.stack.name} ${failure}:\n${problems}`);
   }
 
   private failure(message: string): UserError {
+    if (KUBECTL_IS_GONE.test(message)) {
+      return new UserError(
+        `Stack ${this.stack.name} was deployed with the applier "kubectl", which it no longer has. Nothing was written. Add previousApplier: "kubectl" to configure for one deploy.`,
+      );
+    }
     if (!NO_SAVED_PLANS.test(message)) return new UserError(message);
     return new UserError(
       `The backend of stack ${this.stack.name} cannot save a plan, and this command needs one. Use \`cdktf diff\` and \`cdktf deploy\`.\n${message}`,

@@ -1,34 +1,16 @@
 /** The last step of a deploy. */
 import type { Cluster } from "../cluster/client";
-import { ignoring } from "../cluster/errors";
 import { Site } from "../cluster/site";
 import { removePods, trialNameOf } from "../cluster/trial-load";
-import { STATE_ANNOTATION } from "../fission/labels";
 import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from "../step-inputs";
 import { removeCopies } from "./bridge/remove";
 import { Journal, versionOf } from "./journal";
 import { markDropped } from "./paused";
 import { forgetPasses, ifPossible } from "./run";
-import { type Found, OWN_KINDS, sweep } from "./sweep";
+import { findOwn, type Found, OWN_KINDS, sweep } from "./sweep";
 
 const keyOf = (kind: OwnKind, { namespace, name }: { namespace?: string; name: string }): string =>
   [kind, namespace, name].join("/");
-
-/** The objects that name this state, among the kinds that the deployer may list. */
-export async function findOwn(
-  cluster: Cluster,
-  state: string,
-  namespace: string,
-  kinds: readonly OwnKind[],
-): Promise<Found[]> {
-  const lists = kinds.map(async (kind) => {
-    const all = (await cluster.listMetadata(kind, { namespace }).catch(ignoring("forbidden", "no-fission"))) ?? [];
-    return all
-      .filter(({ annotations }) => annotations?.[STATE_ANNOTATION] === state)
-      .map((metadata) => ({ kind, metadata }));
-  });
-  return (await Promise.all(lists)).flat();
-}
 
 /** A check that was killed has left its pod. */
 async function removeTrialPods(
@@ -48,7 +30,7 @@ async function removeTrialPods(
 }
 
 export async function finish(cluster: Cluster, input: FinishInput): Promise<void> {
-  const { state, stamp, kept } = input;
+  const { state, stamp, turn, kept } = input;
   const isPartial = PARTIAL_VARIABLE in process.env;
   forgetPasses();
   const journal = await Journal.read(cluster, input);
@@ -82,6 +64,7 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
   const undeclared = found.filter((each) => !isDeclared(each)).map(({ metadata }) => metadata.uid!);
   await journal.write({
     stamp,
+    turn,
     objects: { ...earlier?.objects, ...Object.fromEntries(versions) },
     strangers: isPartial ? (earlier?.strangers ?? []) : undeclared,
     salts: { ...earlier?.salts, ...Object.fromEntries(salts) },

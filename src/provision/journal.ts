@@ -4,11 +4,12 @@ import type { Cluster } from "../cluster/client";
 import { hasReason } from "../cluster/errors";
 import type { Metadata, ObjectOf, ObjectRef } from "../cluster/objects";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
-import { type Deployer, JOURNAL_SUFFIX } from "../step-inputs";
+import { type Deployer, JOURNAL_SUFFIX, type Turn } from "../step-inputs";
 
 /** Each is a key of the Secret, and holds JSON. */
 export interface Entries {
   readonly stamp: string;
+  readonly turn: Turn;
   /** By uid, the `versionOf` each of the stack's objects. */
   readonly objects: Readonly<Record<string, string>>;
   /** The uids of objects that name the state and are not the stack's, such as those that it has let go. */
@@ -22,12 +23,14 @@ export function versionOf({ generation, labels, annotations }: Metadata): string
   return sha256Hex(JSON.stringify([generation, labels, annotations])).slice(0, 8);
 }
 
-export function journalRefOf({ record }: Pick<Deployer, "record">): ObjectRef {
+function journalRefOf({ record }: Pick<Deployer, "record">): ObjectRef {
   return { ...record, name: record.name + JOURNAL_SUFFIX };
 }
 
+type Keeper = Omit<Deployer, "fissionNamespace">;
+
 export class Journal {
-  static async read(cluster: Cluster, deployer: Deployer): Promise<Journal> {
+  static async read(cluster: Cluster, deployer: Keeper): Promise<Journal> {
     const { data } = (await cluster.get("Secret", journalRefOf(deployer))) ?? {};
     const parsed = Object.entries(data ?? {}).map(([key, value]) => [key, JSON.parse(atob(value)) as unknown]);
     return new Journal(cluster, deployer, data && (Object.fromEntries(parsed) as Entries));
@@ -35,7 +38,7 @@ export class Journal {
 
   private constructor(
     private readonly cluster: Cluster,
-    private readonly deployer: Deployer,
+    private readonly deployer: Keeper,
     /** Undefined if no deploy is known to have ended. */
     readonly entries: Entries | undefined,
   ) {}
@@ -56,15 +59,22 @@ export class Journal {
     return this.entries ? !(metadata.uid! in this.entries.objects) : metadata.creationTimestamp! >= this.deployer.began;
   }
 
+  /** For an object that is to go when the stack is destroyed. Kubernetes allows no owner in another namespace. */
+  async ownersIn(namespace: string): Promise<Metadata["ownerReferences"]> {
+    const { record } = this.deployer;
+    const { uid } = (namespace === record.namespace && (await this.cluster.get("Secret", record))?.metadata) || {};
+    return uid ? [{ apiVersion: "v1", kind: "Secret", name: record.name, uid }] : undefined;
+  }
+
   async write(entries: Entries): Promise<void> {
     const { cluster, deployer } = this;
-    const { name, uid } = (await cluster.get("Secret", deployer.record))?.metadata ?? {};
-    if (!name || !uid) return;
+    const ownerReferences = await this.ownersIn(deployer.record.namespace);
+    if (!ownerReferences) return;
     const secret: ObjectOf<"Secret"> = {
       metadata: {
         ...journalRefOf(deployer),
         annotations: { [STACK_ANNOTATION]: deployer.stack },
-        ownerReferences: [{ apiVersion: "v1", kind: "Secret", name, uid }],
+        ownerReferences,
       },
       stringData: Object.fromEntries(Object.entries(entries).map(([key, value]) => [key, JSON.stringify(value)])),
     };

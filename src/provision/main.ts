@@ -8,6 +8,7 @@ import { ITEMS_VARIABLE } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { bridge } from "./bridge/build";
 import { checkClaims } from "./claims";
+import { clear } from "./clear";
 import { type Connection, kubeConfigOf } from "./connection";
 import { finish } from "./finish";
 import { awaitInstallation } from "./installed";
@@ -28,6 +29,7 @@ const STEPS = {
   check,
   serve,
   finish,
+  clear,
   "job-log": keepJobLog,
   installed: awaitInstallation,
 };

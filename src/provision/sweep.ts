@@ -3,6 +3,7 @@ import type { Cluster } from "../cluster/client";
 import { ignoring } from "../cluster/errors";
 import type { Metadata } from "../cluster/objects";
 import { TRIGGER_KINDS } from "../fission/kinds";
+import { STATE_ANNOTATION } from "../fission/labels";
 import { GENERATED_KINDS, type OwnKind } from "../step-inputs";
 
 /** Each can be named only by an earlier one. */
@@ -20,6 +21,22 @@ const OWN_MANAGER = /^(Terraform|HashiCorp|terraform-provider|cdktf-fission)/;
 export interface Found {
   readonly kind: OwnKind;
   readonly metadata: Metadata;
+}
+
+/** The objects that name this state, among the kinds that the deployer may list. */
+export async function findOwn(
+  cluster: Cluster,
+  state: string,
+  namespace: string,
+  kinds: readonly OwnKind[],
+): Promise<Found[]> {
+  const lists = kinds.map(async (kind) => {
+    const all = (await cluster.listMetadata(kind, { namespace }).catch(ignoring("forbidden", "no-fission"))) ?? [];
+    return all
+      .filter(({ annotations }) => annotations?.[STATE_ANNOTATION] === state)
+      .map((metadata) => ({ kind, metadata }));
+  });
+  return (await Promise.all(lists)).flat();
 }
 
 /** `candidates` are of one namespace. Returns those that it has deleted, which no object that stays names. */

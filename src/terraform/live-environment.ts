@@ -2,7 +2,7 @@
 import { Construct } from "constructs";
 import { API_VERSION } from "../fission/kinds";
 import type { EnvVar, Resources } from "../fission/pod-spec";
-import { type Condition, DataBlock } from "./block";
+import { DataBlock } from "./block";
 import { concat, type Dynamic, type DynamicFields, type Expression, hcl, raw, type Text } from "./expression";
 import { TerraformLocal } from "./framework";
 import { perTarget, type Target } from "./target";
@@ -56,8 +56,6 @@ export class LiveEnvironment {
     return known.get(environment)!;
   }
 
-  /** For whatever reads it. With a condition of its own, the data source would wait for any step before its provider. */
-  readonly exists: Condition;
   private readonly spec: Expression;
 
   private constructor(
@@ -66,7 +64,8 @@ export class LiveEnvironment {
   ) {
     const scope = new Construct(target.stack, `live-${target.alias}-${environment.node.addr.slice(0, 12)}`);
     const data = new DataBlock(scope, "Environment", "kubernetes_resources", () => {
-      const { name, namespace } = environment;
+      const { name, namespace, node } = environment;
+      const error_message = concat(`${node.path}: the cluster has no Environment `, namespace, "/", name, ".");
       return {
         provider: target.providerAddress,
         arguments: {
@@ -75,11 +74,9 @@ export class LiveEnvironment {
           namespace,
           field_selector: concat("metadata.name=", name),
         },
+        lifecycle: { postcondition: [{ condition: raw("length(self.objects) > 0"), error_message }] },
       };
     });
-    const { name, namespace, node } = environment;
-    const error_message = concat(`${node.path}: the cluster has no Environment `, namespace, "/", name, ".");
-    this.exists = { condition: hcl`length(${data.at(".objects")}) > 0`, error_message };
     // A destroy goes on without the Environment.
     const local = new TerraformLocal(scope, "Spec", withoutUnset(hcl`try(${data.at(".objects[0].spec")}, {})`));
     this.spec = raw(`local.${local.friendlyUniqueId}`);

@@ -32,24 +32,31 @@ const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUA
 const encoded = (value: object): Expression =>
   unmarked(hcl`[for input in [base64gzip(jsonencode(${value}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`);
 
-/** `parts` together are the input's `items`, which may be too many for one variable. */
+export interface ProvisionerOptions {
+  /** Together they are the input's `items`, which may be too many for one variable. */
+  readonly parts?: readonly Expression[];
+  /** @default - the provider's arguments */
+  readonly connection?: unknown;
+  readonly when?: "destroy";
+}
+
 export function provisioner(
   target: Target,
   step: StepName,
   input: object,
   whenUnable: WhenUnable,
-  parts: readonly Expression[] = [],
+  { parts = [], connection = templates(target.connection), when }: ProvisionerOptions = {},
 ): unknown[] {
   const environment = {
     // Unmarked, or Terraform would hide the step's progress. It never prints these variables.
-    FISSION_CONNECTION: unmarked(hcl`jsonencode(${templates(target.connection)})`),
+    FISSION_CONNECTION: unmarked(hcl`jsonencode(${connection})`),
     FISSION_STEP_INPUT: encoded(input),
     ...Object.fromEntries(parts.map((part, index) => [ITEMS_VARIABLE + index, encoded(part)])),
     FISSION_WHEN_UNABLE: whenUnable,
     FISSION_RUN: raw('format("cdktf-fission-%s", sha1(join("", [abspath("."), plantimestamp()])))'),
   };
   const interpreter = whenUnable === "fail" ? DIRECT : GUARDED;
-  return [{ "local-exec": { interpreter, command: step, quiet: true, environment } }];
+  return [{ "local-exec": { interpreter, command: step, quiet: true, environment, when } }];
 }
 
 export interface Step extends Pick<Body, "dependsOn" | "lifecycle" | "companions"> {

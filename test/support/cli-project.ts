@@ -75,7 +75,13 @@ export class CliProject {
 
   /** In a process group of its own, as under a terminal. */
   async start(...args: string[]): Promise<ReturnType<typeof start>> {
-    return start(process.execPath, [packageFile("dist/src/cli/main.js"), ...args], this.directory, await this.env(), GROUP);
+    return start(
+      process.execPath,
+      [packageFile("dist/src/cli/main.js"), ...args],
+      this.directory,
+      await this.env(),
+      GROUP,
+    );
   }
 
   /** What `cdktf` does before it runs Terraform. */
@@ -106,7 +112,11 @@ export class CliProject {
       NO_COLOR: "1",
     };
     return {
-      ...cleanEnv({ ...env, ...own, ...(this.options.hasResidentProviders && (await residentProviders(this.kubeconfigPath))) }),
+      ...cleanEnv({
+        ...env,
+        ...own,
+        ...(this.options.hasResidentProviders && (await residentProviders(this.kubeconfigPath))),
+      }),
       NODE_EXTRA_CA_CERTS: undefined,
     };
   }

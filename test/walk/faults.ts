@@ -92,7 +92,10 @@ export class Faults {
         validations: [{ expression: `!(${isOurs})`, message: "The walk refuses this write." }],
       },
     });
-    await request(api, "POST", `${ADMISSION}/${kinds[1]}`, { metadata, spec: { policyName: this.id, validationActions: ["Deny"] } });
+    await request(api, "POST", `${ADMISSION}/${kinds[1]}`, {
+      metadata,
+      spec: { policyName: this.id, validationActions: ["Deny"] },
+    });
     return async () => {
       for (const kind of kinds) await request(api, "DELETE", `${ADMISSION}/${kind}/${this.id}`);
       const probe = { metadata: { name: `${this.id}-probe`, namespace: "default" } };

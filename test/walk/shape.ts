@@ -50,7 +50,8 @@ export const FIRST: Shape = {
 /** `fresh` is a number that no edit has used. */
 type Edit = (fn: Fn, shape: Shape, fresh: number, slot: Slot) => unknown;
 
-const toggled = (value: number | undefined, fresh: number) => (value !== undefined && fresh % 3 === 0 ? undefined : fresh);
+const toggled = (value: number | undefined, fresh: number) =>
+  value !== undefined && fresh % 3 === 0 ? undefined : fresh;
 
 const EDITS: Record<string, Edit> = {
   code: (fn, _, fresh) => (fn.code = fresh),

@@ -58,7 +58,11 @@ export class Walk {
     const [moment, isReverted] = [dice.roll(), dice.roll() < 0.35];
     const faultDice = new app.Dice(Math.floor(dice.roll() * 2 ** 32));
     const sequel = `${isReverted ? "revert" : "again"} by ${nextWay}`;
-    this.story.push(`${edits.join(", ")}; ${fault} in ${way}; ${sequel}`, JSON.stringify(green), JSON.stringify(edited));
+    this.story.push(
+      `${edits.join(", ")}; ${fault} in ${way}; ${sequel}`,
+      JSON.stringify(green),
+      JSON.stringify(edited),
+    );
 
     const first = await this.underCalls(edited, () => this.deploy(edited, way, { fault, moment, dice: faultDice }));
     await this.judge(edited, first, "it may be cut short");
@@ -96,8 +100,11 @@ export class Walk {
     if (hits) await this.faults.inject(trouble.fault, child, ended, trouble.dice);
     const run = await ended;
     if (trouble) this.count(hits ? trouble.fault : "ended before its fault");
-    if (!hits && run.code === 0) this.applyMs = Math.min(Date.now() - began, 0.7 * this.applyMs + 0.3 * (Date.now() - began)) + 500;
-    this.story.push(`--- ${way} ended with ${run.code}${hits ? ` after ${trouble.fault}` : ""}\n${run.output.slice(-5000)}`);
+    if (!hits && run.code === 0)
+      this.applyMs = Math.min(Date.now() - began, 0.7 * this.applyMs + 0.3 * (Date.now() - began)) + 500;
+    this.story.push(
+      `--- ${way} ended with ${run.code}${hits ? ` after ${trouble.fault}` : ""}\n${run.output.slice(-5000)}`,
+    );
     return run;
   }
 
@@ -145,10 +152,12 @@ export class Walk {
   }
 
   private call(slot: app.Slot): Promise<string> {
-    return this.fixture.fetch(`/${this.project.id}/${slot}/7`, { method: "POST", signal: AbortSignal.timeout(45_000) }).then(
-      async (response) => `${response.status} ${await response.text()}`,
-      (error: Error) => error.message,
-    );
+    return this.fixture
+      .fetch(`/${this.project.id}/${slot}/7`, { method: "POST", signal: AbortSignal.timeout(45_000) })
+      .then(
+        async (response) => `${response.status} ${await response.text()}`,
+        (error: Error) => error.message,
+      );
   }
 
   private async expectFromNewPods(shape: app.Shape): Promise<void> {
@@ -168,7 +177,10 @@ export class Walk {
     const known = state.resources
       .filter(({ mode }) => mode === "managed")
       .flatMap(({ instances }) => instances)
-      .map(({ attributes }) => attributes.name ?? attributes.metadata?.[0].name ?? attributes.manifest?.value.metadata.name);
+      .map(
+        ({ attributes }) =>
+          attributes.name ?? attributes.metadata?.[0].name ?? attributes.manifest?.value.metadata.name,
+      );
     await eventually(async () => {
       const found = await inventory(this.fixture.api, `${id}-`);
       expect(found.filter((object) => !known.includes(object.split("/")[1]))).toEqual([]);

@@ -9,7 +9,7 @@ import { objectBefore, routeName } from "./objects";
 
 /** Also those of an earlier release, and those that the stack has had until now. */
 const BOOKKEEPING =
-  /^(terraform_data\.(\w+_)?(applier|began|bridge|check|claims|cluster|finish|finished|paused|salts|serve|state|sweep)|kubernetes_secret_v1\.(receipt|record))-fission/;
+  /^(terraform_data\.(\w+_)?(applier|began|bridge|check|claims|cluster|finish|paused|salts|serve|state|sweep|turn)|kubernetes_secret_v1\.(receipt|record))-fission/;
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {
@@ -40,6 +40,13 @@ function otherChange(resource: ResourceChange): Change[] {
   return does(resource, "update") ? line("change", "changed") : [];
 }
 
+/** Whether the cluster has the stack's record, and no receipt of its last deploy. */
+export function isResumed({ resource_changes: resources = [] }: Plan): boolean {
+  const named = (word: string): ResourceChange[] =>
+    resources.filter(({ address }) => address.startsWith(`kubernetes_secret_v1.${word}-fission`));
+  return named("record").some(({ change }) => change.before) && named("receipt").some(({ change }) => !change.before);
+}
+
 /** `project` is the folder of `cdktf.json`. */
 export function changesOf(plan: Plan, description: StackDescription, project: string): Change[] {
   const owners = new Owners(description);
@@ -68,8 +75,9 @@ export function changesOf(plan: Plan, description: StackDescription, project: st
   const usedPackages = gone.map(
     (each) => (objectBefore(each)?.spec as { package?: { packageref?: { name?: string } } })?.package?.packageref?.name,
   );
+  const resumes = isResumed(plan);
   return [
-    ...declared.filter(({ subject, detail }) => detail !== UNEXPLAINED || !withNewCode.has(subject)),
+    ...declared.filter(({ subject, detail }) => detail !== UNEXPLAINED || !(resumes || withNewCode.has(subject))),
     ...gone.flatMap((resource) => goneChange(resource, description.stack, usedPackages)),
     ...others.flatMap(otherChange),
   ];

@@ -8,7 +8,7 @@ import { type Difference, differences } from "./fields";
 export interface PlannedObject {
   readonly apiVersion: string;
   readonly kind: Kind;
-  readonly metadata: { readonly name: string };
+  readonly metadata: { readonly name: string; readonly namespace?: string };
   readonly spec: object;
 }
 

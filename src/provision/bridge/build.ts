@@ -87,9 +87,12 @@ class Bridge {
   }
 
   private async ensure<K extends Kind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
-    const { cluster } = this;
+    const { cluster, namespace } = this;
+    const ownerReferences = await this.live.once(["owners"], () => this.journal.ownersIn(namespace));
+    const metadata = { ...object.metadata, ownerReferences };
     return (
-      (await cluster.create(kind, object).catch(ignoring("conflict"))) ?? (await cluster.get(kind, object.metadata))!
+      (await cluster.create(kind, { ...object, metadata }).catch(ignoring("conflict"))) ??
+      (await cluster.get(kind, metadata))!
     );
   }
 
@@ -143,9 +146,11 @@ class Bridge {
 }
 
 export async function bridge(cluster: Cluster, input: BridgeInput): Promise<void> {
-  // Without the record this state has nothing here yet.
-  if (!(await cluster.get("Secret", input.record))) return;
   const journal = await Journal.read(cluster, input);
+  const { entries } = journal;
+  // As when the whole stack is destroyed.
+  if (!entries || entries.turn.names === input.names) return;
   for (const namespace of new Set(input.staying.map((each) => each.namespace)))
     await new Bridge(cluster, journal, input, namespace).build();
+  await journal.write({ ...entries, turn: { number: entries.turn.number + 1, names: input.names } });
 }

@@ -11,10 +11,10 @@ import { perTarget, type Target } from "../target";
 import { Additions } from "./additions";
 import { addApplierGuard } from "./applier-guard";
 import { Steps } from "./batch";
-import { addBridge } from "./bridge";
+import { Bridge } from "./bridge";
 import { addFinish } from "./finish";
 import { explainFailedJobs } from "./job-order";
-import { importLeftovers } from "./leftovers";
+import { Leftovers } from "./leftovers";
 import { type Members, namesOf, whenUnableToTidy } from "./members";
 import { Needs } from "./needs";
 import { Records } from "./records";
@@ -63,15 +63,15 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes }: 
   const records = new Records(target, add, needs, members);
   const { deployer, isResumed, record } = records;
   addApplierGuard(target, add, members);
-  if (isResumed) importLeftovers(target, add, { needs, members, isResumed });
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
   const waves = new Waves(maker, needs, members, own);
   waves.add();
+  if (isResumed) new Leftovers(target, add, isResumed).handle(members);
   const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   explainFailedJobs(add, members, jobs);
   const blocks = blocksOn(target, needs, own);
-  records.addReceipt(addFinish(maker, { members, kept, blocks, steps: waves.steps, after: [record, ...jobs] }));
-  // Otherwise the namespace may come from the provider that the step holds back.
-  if (isResumed) addBridge(maker, members, kept);
+  const bridge = new Bridge(maker, records, members, kept);
+  const finish = addFinish(maker, { members, kept, bridge, blocks, steps: waves.steps, after: [record, ...jobs] });
+  records.addReceipt(finish, bridge.addAfter(finish, [...blocks.keys()]));
   return maker.described;
 }

@@ -37,7 +37,9 @@ export class Steps {
   /** Returns its address. */
   addBatch({ step, name, items, input, whenUnable, dependsOn, follows = [] }: BatchOptions): string {
     const { target, add } = this;
-    const all = raw(add.resolvedLocal(name, items));
+    // With no dot, or the tools would take a key for a reference.
+    const keyed = Object.entries(items).map(([address, item]) => [address.replace(".", "-"), item] as const);
+    const all = raw(add.resolvedLocal(name, Object.fromEntries(keyed)));
     const count = Math.ceil(Object.keys(items).length / ITEMS_IN_A_PART);
     const parts = Array.from({ length: count }, (_, part) =>
       count === 1 ? all : hcl`{for index, key in keys(${all}) : key => ${all}[key] if index % ${count} == ${part}}`,
@@ -48,7 +50,7 @@ export class Steps {
       triggers_replace: { stamp: deployStampOf(target), items: hcl`{for key, item in ${all} : key => ${hash}}` },
       depends_on: [...new Set(dependsOn)],
       lifecycle: follows.length > 0 ? { replace_triggered_by: follows } : undefined,
-      provisioner: provisioner(target, step, { ...this.deployer, ...input }, strictest, parts),
+      provisioner: provisioner(target, step, { ...this.deployer, ...input }, strictest, { parts }),
     });
     this.describe(step, address, name);
     return address;

@@ -1,38 +1,71 @@
-/** Terraform deletes a Function or a route that has been renamed before it creates the new one. */
+/**
+ * Terraform deletes a renamed Function or route before it creates the new one. Only the destruction of something that
+ * came after the object comes before that, so the step that has copies answer is a destroy provisioner.
+ */
 import type { Names } from "../../step-inputs";
-import type { Block as Settings } from "../../terraform-config";
-import { digest, raw } from "../expression";
-import { ownAlias } from "../own-providers";
+import { digest, type Expression, hcl, templates, unmarked } from "../expression";
 import { provisioner } from "../provisioner";
 import type { Steps } from "./batch";
 import { type Member, namesOf } from "./members";
-import { nameFor } from "./references";
+import type { Records } from "./records";
+import { deployStampOf, nameFor } from "./references";
 
 const BRIDGED_KINDS = ["Environment", "Function", "HTTPTrigger"];
 
-/** Arguments of both providers, one of which is nearly always unset. */
-const SPARE_ARGUMENTS = ["username", "tls_server_name", "proxy_url", "config_context_auth_info"];
+/** A deploy that changes the names uses one up, and only a deploy that ends makes it again. They take turns. */
+const SPARES = 4;
 
-/**
- * The step has copies answer in the meantime. A resource that the stack no longer has can be made to wait only through
- * its provider, so one of that's unset arguments refers to the step.
- */
-export function addBridge(maker: Steps, members: readonly Member[], kept: Names): void {
-  const { target, add } = maker;
-  const bridged = members.filter(({ kind, naming }) => BRIDGED_KINDS.includes(kind) && naming.isEdited);
-  const staying = [...namesOf(bridged.filter(({ enabled }) => enabled !== false)), ...kept];
-  const input = { ...maker.deployer, staying };
-  const step = add.resource("terraform_data", nameFor(target, "bridge"), {
-    triggers_replace: digest(staying.map((each) => JSON.stringify(each)).sort(), 16),
-    lifecycle: { create_before_destroy: true },
-    provisioner: provisioner(target, "bridge", input, maker.whenUnable),
-  });
-  maker.describe("bridge", step);
+/** A destroy provisioner can read only what the state holds, and these must not go there. */
+const CREDENTIALS = ["token", "password", "client_key"];
 
-  for (const type of new Set(members.map((member) => member.target.options.applier))) {
-    const alias = type === "kubectl" ? ownAlias(target) : target.provider.alias;
-    const provider = [add.config.provider?.[type] ?? []].flat().find((each: Settings) => each.alias === alias)!;
-    const spare = SPARE_ARGUMENTS.find((argument) => provider[argument] === undefined);
-    if (spare) provider[spare] = add.resolve(raw(`[null, ${step}.triggers_replace][0]`));
+export class Bridge {
+  /** What the journal is to say once this deploy has had its turn. */
+  readonly turn: { readonly number: Expression; readonly names: string };
+  /** The address of a resource that is replaced when the names change. */
+  readonly watch: string;
+  private readonly staying: Names;
+
+  constructor(
+    private readonly maker: Steps,
+    records: Records,
+    members: readonly Member[],
+    kept: Names,
+  ) {
+    const bridged = members.filter(
+      ({ kind, naming, enabled }) => BRIDGED_KINDS.includes(kind) && naming.isEdited && enabled !== false,
+    );
+    this.staying = [...namesOf(bridged), ...kept];
+    const names = digest(this.staying.map((each) => JSON.stringify(each)).sort(), 16) as string;
+    const next = unmarked(hcl`try(jsondecode(${records.journal}.data.turn).number, 0) + 1`);
+    this.turn = { number: records.frozen("turn", next, names), names };
+    this.watch = `terraform_data.${nameFor(maker.target, "turn")}`;
+  }
+
+  /**
+   * Returns the address. It serves a second end: Terraform deletes a removed Package once all that came after it is up
+   * to date, and a step that has failed is no longer in the state to say so. `addresses` are those of all the objects.
+   */
+  addAfter(last: string, addresses: readonly string[]): string {
+    const { target, add, deployer, whenUnable } = this.maker;
+    const settings = Object.entries(add.resolve(templates(target.connection)) as Record<string, unknown>);
+    const isLiteral = ([, value]: [string, unknown]): boolean => !JSON.stringify(value ?? null).includes("${");
+    const stored = settings.filter((entry) => !isLiteral(entry) && !CREDENTIALS.includes(entry[0]));
+    const connection = hcl`merge(${Object.fromEntries(settings.filter(isLiteral))}, self.input.connection)`;
+    const input = hcl`merge(self.input.deployer, ${{ staying: this.staying, names: this.turn.names }})`;
+    const address = add.resource("terraform_data", nameFor(target, "bridge"), {
+      count: SPARES,
+      triggers_replace: hcl`floor((${this.turn.number} + count.index) / ${SPARES})`,
+      input: {
+        deployer,
+        connection: templates(Object.fromEntries(stored)),
+        version: [digest([...addresses].sort(), 16), deployStampOf(target)],
+      },
+      depends_on: [last],
+      // Some settings differ in each plan.
+      lifecycle: stored.length > 0 ? { ignore_changes: ["input.connection"] } : undefined,
+      provisioner: provisioner(target, "bridge", input, whenUnable, { connection, when: "destroy" }),
+    });
+    this.maker.describe("bridge", address);
+    return address;
   }
 }

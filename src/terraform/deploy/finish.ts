@@ -3,14 +3,16 @@ import { STATE_ANNOTATION } from "../../fission/labels";
 import { TRIGGERS } from "../../fission/triggers";
 import { GENERATED_KINDS, type Names } from "../../step-inputs";
 import type { Block as Settings } from "../../terraform-config";
-import { digest, hcl, isDynamic, raw } from "../expression";
+import { hcl, isDynamic, raw } from "../expression";
 import type { Steps } from "./batch";
+import type { Bridge } from "./bridge";
 import { type Member, namesOf } from "./members";
 import { deployStampOf, nameFor, stateIdOf } from "./references";
 
 export interface FinishOptions {
   readonly members: readonly Member[];
   readonly kept: Names;
+  readonly bridge: Bridge;
   /** The library's resources on this cluster, by address. */
   readonly blocks: ReadonlyMap<string, Settings>;
   readonly steps: readonly string[];
@@ -42,29 +44,25 @@ function markGenerated({ target, add }: Steps, blocks: FinishOptions["blocks"]):
 }
 
 /** Returns its address. */
-export function addFinish(maker: Steps, { members, kept, blocks, steps, after }: FinishOptions): string {
+export function addFinish(maker: Steps, { members, kept, bridge, blocks, steps, after }: FinishOptions): string {
   const { target, add } = maker;
   const fissions = members.map((member) => [member.resource.address, declaredOf(member)] as const);
   const triggers = members.filter(
     ({ kind, naming, enabled }) => kind in TRIGGERS && naming.isFixed && enabled !== false,
   );
-  const finish = maker.addBatch({
+  return maker.addBatch({
     step: "finish",
     name: nameFor(target, "finish"),
     items: add.resolve(Object.fromEntries([...fissions, ...markGenerated(maker, blocks)])),
     input: {
       kept,
+      turn: bridge.turn,
       stamp: deployStampOf(target),
       triggers: isDynamic(triggers.map(({ start }) => start)) ? undefined : namesOf(triggers),
       namespaces: [...new Set(namesOf(members).map(({ namespace }) => namespace))],
     },
     whenUnable: [maker.whenUnable],
     dependsOn: [...blocks.keys(), ...steps, ...after],
-    follows: steps,
+    follows: [...steps, bridge.watch],
   });
-  // Terraform deletes a removed Package once all that came after it is up to date. A failed step is no longer in the
-  // state to say so, and this is.
-  const input = [digest([...blocks.keys()].sort(), 16), deployStampOf(target)];
-  add.resource("terraform_data", nameFor(target, "finished"), { input, depends_on: [finish] });
-  return finish;
 }

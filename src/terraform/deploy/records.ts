@@ -24,6 +24,8 @@ export class Records {
   readonly isResumed?: Expression;
   /** The address of what must be there before the deploy can end. */
   readonly record: string;
+  /** The data source of the journal, as it is when Terraform plans. */
+  readonly journal: Expression;
   private readonly namespace: string;
   private readonly isKnownAtPlan: boolean;
   private readonly foundReceipt: Expression;
@@ -49,6 +51,7 @@ export class Records {
     this.foundReceipt = this.read("receipt", "-receipt");
     add.local(nameFor(target, "stamp"), stampOf(hcl`${this.foundReceipt}.metadata[0]`));
     if (this.isKnownAtPlan) this.isResumed = hcl`(${exists(foundRecord)} && !${exists(this.foundReceipt)})`;
+    this.journal = this.read("journal", JOURNAL_SUFFIX);
     this.addSalts();
 
     const began = this.frozen("began", NOW, this.namespace);
@@ -58,10 +61,10 @@ export class Records {
   }
 
   /** Terraform deletes it before it changes anything that `last` waits for, and creates it after `last`. */
-  addReceipt(last: string): void {
+  addReceipt(last: string, alsoAfter: string): void {
     this.addSecret("receipt", "-receipt", this.foundReceipt, {
       annotations: { [STAMP_ANNOTATION]: deployStampOf(this.target) },
-      depends_on: [last],
+      depends_on: [last, alsoAfter],
       replace_triggered_by: [last],
     });
   }
@@ -101,14 +104,13 @@ export class Records {
 
   /** Those that the journal had when the stamp last changed. */
   private addSalts(): void {
-    const { target, add, isResumed } = this;
-    const journal = this.read("journal", JOURNAL_SUFFIX, isResumed && hcl`${isResumed} ? 1 : 0`);
-    const salts = unmarked(hcl`try(${journal}${raw(isResumed ? "[0]" : "")}.data.salts, "{}")`);
+    const { target, add } = this;
+    const salts = unmarked(hcl`try(${this.journal}.data.salts, "{}")`);
     add.local(nameFor(target, "salts"), hcl`jsondecode(${this.frozen("salts", salts, deployStampOf(target))})`);
   }
 
   /** The value that `input` had at first, or when `until` last changed. */
-  private frozen(word: string, input: Text, until?: Text): Expression {
+  frozen(word: string, input: Text, until?: Text): Expression {
     const lifecycle = { create_before_destroy: true, ignore_changes: ["input"] };
     const body = { input, triggers_replace: until, lifecycle };
     return raw(`${this.add.resource("terraform_data", nameFor(this.target, word), body)}.input`);
@@ -120,11 +122,11 @@ export class Records {
   }
 
   /** Through a local value, so that it is read at plan time even if what makes the namespace is about to change. */
-  private read(word: string, suffix: string, count?: Expression): Expression {
+  private read(word: string, suffix: string): Expression {
     const { target, add, namespace } = this;
     const place = add.local(nameFor(target, `${word}-place`), { name: this.nameOf(suffix), namespace });
     const metadata = { name: raw(`${place}.name`), namespace: raw(`${place}.namespace`) };
-    const body = { provider: target.providerAddress, count, metadata };
+    const body = { provider: target.providerAddress, metadata };
     return raw(add.data("kubernetes_secret_v1", nameFor(target, word), body));
   }
 
