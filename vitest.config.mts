@@ -33,6 +33,7 @@ const APPLIERS = [
       "python-code",
       "review",
       "rollout-1.22",
+      "slow-calls",
       "tenant",
       "values",
       "verify",

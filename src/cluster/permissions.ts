@@ -72,6 +72,11 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
         ...each(["delete"], ["horizontalpodautoscalers"], { ...withPods, group: "autoscaling" }),
       ],
     },
+    {
+      purpose: "see old pods' connections",
+      withoutThem: "from Fission 1.26, a Deployment's rollout waits out the function's time-out",
+      permissions: each(["get", "create"], ["pods"], { ...withPods, subresource: "exec" }),
+    },
     { purpose: "Job results", permissions: each(["list"], ["secrets"]) },
     { purpose: "logs", permissions: podLogs },
     {

@@ -26,7 +26,7 @@ export function isLeaving({ metadata }: Pick<Pod, "metadata">): boolean {
   return metadata.deletionTimestamp !== undefined;
 }
 
-function mainContainerOf(pod: Pod): string {
+export function mainContainerOf(pod: Pod): string {
   return pod.spec?.containers.find(({ name }) => name !== FETCHER)?.name ?? "";
 }
 

@@ -72,14 +72,20 @@ export async function forwardToPod(cluster: Cluster, pod: Pod, port: number): Pr
 /** One connection to the pod, paused. The client library's own forwarder buffers without limit. */
 function openTunnel(cluster: Cluster, pod: Pod, port: number, signal?: AbortSignal): Promise<WebSocket> {
   // Nothing has reached the pod until the tunnel is open.
-  return withRetries(() => shakeHands(cluster, pod, port), { isIdempotent: true, signal });
+  return withRetries(() => openChannels(cluster, pod, "portforward", `ports=${port}`), { isIdempotent: true, signal });
 }
 
-async function shakeHands(cluster: Cluster, pod: Pod, port: number): Promise<WebSocket> {
+/** A WebSocket to a subresource of the pod, paused. Each message starts with the number of its channel. */
+export async function openChannels(
+  cluster: Cluster,
+  pod: Pod,
+  subresource: "portforward" | "exec",
+  query: string,
+): Promise<WebSocket> {
   const { server } = cluster;
-  const { path, action } = requestFor("use", "Pod", pod.metadata, "portforward");
+  const { path, action } = requestFor("use", "Pod", pod.metadata, subresource);
   const options = (await server.connectionOptions()) as WebSocket.ClientOptions;
-  const tunnel = new WebSocket(`${server.url}${path}?ports=${port}`, "v4.channel.k8s.io", {
+  const tunnel = new WebSocket(`${server.url}${path}?${query}`, "v4.channel.k8s.io", {
     ...options,
     handshakeTimeout: server.timeoutMs,
     perMessageDeflate: false,

@@ -18,6 +18,7 @@ export const FEATURES = {
   streaming: "1.26",
   tool: "1.26",
   functionServices: "1.26",
+  keptConnections: "1.26",
   tenant: "1.27",
 } as const;
 

@@ -33,12 +33,13 @@ export function leastDeployer(scenario: Scenario, name: string): Promise<string>
   ]);
 }
 
-/** The kubeconfig of someone with the roles that the manual gives a pipeline. */
-export function documentedDeployer(scenario: Scenario, name: string): Promise<string> {
+/** The kubeconfig of someone with the roles that the manual gives a pipeline, but for the line that names `without`. */
+export function documentedDeployer(scenario: Scenario, name: string, without?: string): Promise<string> {
   const [, roles] = /```yaml\n(apiVersion: rbac.*?)```/s.exec(
     fs.readFileSync(packageFile("doc/pipelines.md"), "utf8"),
   )!;
-  return deployerWith(scenario, name, loadAll(roles) as Role[]);
+  const lines = roles.split("\n").filter((line) => !without || !line.includes(without));
+  return deployerWith(scenario, name, loadAll(lines.join("\n")) as Role[]);
 }
 
 async function deployerWith({ api, cluster }: Scenario, name: string, roles: readonly Role[]): Promise<string> {

@@ -1,4 +1,4 @@
-/** The two kubelet endpoints that the API server calls for a pod's `log` and `portforward` subresources. */
+/** The kubelet endpoints that the API server calls for a pod's `log`, `portforward` and `exec` subresources. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 import https from "node:https";
 import net from "node:net";
@@ -10,9 +10,11 @@ import type { Certificates } from "../control-plane/certificates";
 import { sendText, urlOf } from "../servers";
 import type { LogEntry, PodLog } from "./pod-log";
 
-const PORT_FORWARD_PROTOCOL = "v4.channel.k8s.io";
+const CHANNEL_PROTOCOL = "v4.channel.k8s.io";
 const DATA_CHANNEL = 0;
 const ERROR_CHANNEL = 1;
+const STDOUT_CHANNEL = 1;
+const STATUS_CHANNEL = 3;
 
 /** What stands behind a Pod object. */
 export interface Sandbox {
@@ -21,6 +23,8 @@ export interface Sandbox {
   readonly sidecars?: ReadonlyMap<string, PodLog>;
   /** The loopback port or the socket file behind each container port. */
   readonly ports?: Readonly<Record<number, number | string>>;
+  /** What `cat` finds there. No other command runs. */
+  readonly readFile?: (path: string) => string | undefined;
 }
 
 export function startKubelet(
@@ -39,11 +43,14 @@ export function startKubelet(
   });
   const sockets = new WebSocketServer({
     server,
-    handleProtocols: () => PORT_FORWARD_PROTOCOL,
-    verifyClient: ({ req }: { req: IncomingMessage }) => locate(req, "portForward") !== undefined,
+    handleProtocols: () => CHANNEL_PROTOCOL,
+    verifyClient: ({ req }: { req: IncomingMessage }) =>
+      (locate(req, "portForward") ?? locate(req, "exec")) !== undefined,
   });
   sockets.on("connection", (socket, request) => {
-    const port = Number(urlOf(request).searchParams.get("port"));
+    const { searchParams } = urlOf(request);
+    if (searchParams.has("command")) return execute(socket, searchParams.getAll("command"), locate(request, "exec"));
+    const port = Number(searchParams.get("port"));
     forward(socket, port, locate(request, "portForward")?.ports?.[port]);
   });
   return listen(server);
@@ -65,9 +72,22 @@ function sendLog(log: PodLog, query: URLSearchParams, response: ServerResponse):
   response.once("close", () => log.off("entry", send).off("end", end));
 }
 
-/** Every message starts with its channel's number, and each channel opens with the port's. */
+/** Every message starts with its channel's number. */
+function frame(channel: number, data: Buffer | string): Buffer {
+  return Buffer.concat([Buffer.of(channel), Buffer.from(data)]);
+}
+
+function execute(socket: WebSocket, [program, ...paths]: string[], sandbox: Sandbox | undefined): void {
+  socket.on("error", () => socket.terminate());
+  const files = program === "cat" ? paths.map((path) => sandbox?.readFile?.(path)) : [undefined];
+  const failure = { status: "Failure", message: "the local cluster has no such program or file" };
+  socket.send(frame(STDOUT_CHANNEL, files.join("")));
+  socket.send(frame(STATUS_CHANNEL, JSON.stringify(files.includes(undefined) ? failure : { status: "Success" })));
+  socket.close();
+}
+
+/** Each channel opens with the port's number. */
 function forward(socket: WebSocket, port: number, target: number | string | undefined): void {
-  const frame = (channel: number, data: Buffer): Buffer => Buffer.concat([Buffer.of(channel), data]);
   for (const channel of [DATA_CHANNEL, ERROR_CHANNEL]) socket.send(frame(channel, Buffer.of(port & 255, port >> 8)));
   socket.on("error", () => socket.terminate());
   const fail = (reason: string): void => {

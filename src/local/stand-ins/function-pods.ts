@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ignoring } from "../../cluster/errors";
 import type { Stored } from "../../cluster/objects";
+import { SOCKET_TABLES } from "../../cluster/sockets";
 import { DEFAULTS } from "../../fission/defaults";
 import { atLeast } from "../../fission/versions";
 import { executorOf, FETCHER, functionSelector, GENERATION_LABEL, RUNTIME_PORT } from "../../fission/workloads";
@@ -42,6 +43,8 @@ export interface FunctionPod {
   /** Resolves when its Pod is asked to go. */
   readonly leaving: Promise<void>;
   readonly gone: Promise<void>;
+  /** Lists that many connections from the router in the Pod's table of sockets. */
+  showConnections(count: () => number): void;
   /** Asks its Pod to go, and leaves the process running. */
   evict(): Promise<unknown>;
   stop(): Promise<void>;
@@ -50,6 +53,13 @@ export interface FunctionPod {
 function timeoutOf({ spec }: Stored<"Function">): number {
   const { SpecializationTimeout = 0 } = spec.InvokeStrategy.ExecutionStrategy;
   return 1000 * Math.max(SpecializationTimeout, DEFAULTS.specializationSeconds);
+}
+
+/** As Linux prints it, with `count` connections from an address that stands for the router's. */
+function socketTable(port: number, count: number): string {
+  const end = (number: number): string => `0200000A:${number.toString(16).toUpperCase().padStart(4, "0")}`;
+  const rows = Array.from({ length: count }, (_, row) => `   ${row}: ${end(port)} ${end(32768 + row)} 01\n`);
+  return `  sl  local_address rem_address   st\n${rows.join("")}`;
 }
 
 function describePod({ fn, environment }: PodTemplate, version: string): PodDescription {
@@ -187,7 +197,16 @@ export class FunctionPods {
     const leaving = new Promise<void>((resolve) => (onLeaving = resolve));
     const port = template.fn.spec.podspec?.containers[0]?.ports?.[0]?.containerPort ?? RUNTIME_PORT;
     const sidecars = new Map([[FETCHER, refusal?.fetcherLog ?? new PodLog()]]);
-    const sandbox = { log: host.log, sidecars, ports: { [port]: socketPath }, onLeaving, onDeleted: () => void stop() };
+    let countConnections = (): number => 0;
+    const showConnections = (count: () => number): void => void (countConnections = count);
+    const sandbox = {
+      log: host.log,
+      sidecars,
+      ports: { [port]: socketPath },
+      readFile: (path: string) => (path === SOCKET_TABLES[0] ? socketTable(port, countConnections()) : undefined),
+      onLeaving,
+      onDeleted: () => void stop(),
+    };
     // A namespace that is being deleted takes no new Pods.
     const shown = this.node.publish(pod, sandbox).catch(ignoring("forbidden")).catch(report);
     this.running.add(host);
@@ -196,6 +215,7 @@ export class FunctionPods {
       .then(() => (stopping.aborted ? undefined : api.delete("Pod", pod, AT_ONCE)))
       .catch(report);
     const evict = (): Promise<unknown> => shown.then(() => api.delete("Pod", pod));
-    return { socketPath, environmentUid: template.environment?.metadata.uid, shown, leaving, gone, evict, stop };
+    const environmentUid = template.environment?.metadata.uid;
+    return { socketPath, environmentUid, shown, leaving, gone, showConnections, evict, stop };
   }
 }

@@ -1,7 +1,7 @@
 /** What a Function's executor allows its processes. */
 import type { Stored } from "../../cluster/objects";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast } from "../../fission/versions";
+import { atLeast, supports } from "../../fission/versions";
 import { executorOf } from "../../fission/workloads";
 import type { Context } from "../context";
 import { findHostRuntime } from "../hosts/runtimes";
@@ -40,7 +40,7 @@ export function limitsOf(context: Context, fn: Fn): Limits {
       idleMs,
       drainMs: graceMs,
       onceOnly: false,
-      keepsConnections: atLeast(context.version, "1.26"),
+      keepsConnections: supports(context.version, "keptConnections"),
     };
   }
   const [processes, perPod] = [concurrency || DEFAULTS.concurrency, requestsPerPod || DEFAULTS.requestsPerPod];

@@ -34,8 +34,9 @@ interface Instance {
   revision: number;
   requests: number;
   idleSince: number;
-  wasCalled?: boolean;
-  /** Its pod is leaving, and only a kept connection leads to it. */
+  /** The router's connections to it, busy or idle. Each carries one request at a time. */
+  connections: number;
+  /** Its pod is leaving, and only the kept connections lead to it. */
   isLingering?: boolean;
   timer?: NodeJS.Timeout;
 }
@@ -81,9 +82,10 @@ export class Replicas {
     while (hasOld()) await this.grow();
   }
 
-  /** Ends the idle connections that the router keeps to pods that are leaving. */
+  /** Ends one of the connections that the router keeps to pods that are leaving, if one is idle just now. */
   hangUp(): void {
-    for (const instance of this.instances) if (instance.isLingering && instance.requests === 0) this.retire(instance);
+    const instance = [...this.instances].find((each) => each.isLingering && each.requests < each.connections);
+    if (instance && --instance.connections === 0) this.retire(instance);
   }
 
   /** The processes that have no request, each with a way to stop it. */
@@ -95,18 +97,17 @@ export class Replicas {
   private dispatch(): void {
     const { requestsPerProcess, processes } = this.limits();
     for (const instance of this.instances) {
-      while (this.waiting.length > 0 && instance.requests < requestsPerProcess) {
-        this.waiting.shift()!.resolve(this.lease(instance));
-      }
+      const room = instance.isLingering ? instance.connections : requestsPerProcess;
+      while (this.waiting.length > 0 && instance.requests < room) this.waiting.shift()!.resolve(this.lease(instance));
     }
-    const hasRoom = this.instances.size < Math.min(processes, PROCESSES_PER_FUNCTION);
+    const staying = [...this.instances].filter(({ isLingering }) => !isLingering);
+    const hasRoom = staying.length < Math.min(processes, PROCESSES_PER_FUNCTION);
     // The calls that waited for it are told of a failure.
     if (this.waiting.length > 0 && hasRoom) this.grow().catch(() => {});
   }
 
   private lease(instance: Instance): Lease {
-    instance.requests++;
-    instance.wasCalled = true;
+    instance.connections = Math.max(instance.connections, ++instance.requests);
     clearTimeout(instance.timer);
     const release = (isStuck = false): void => {
       const { onceOnly } = this.limits();
@@ -140,7 +141,7 @@ export class Replicas {
     if (instance.isLingering) return;
     const { keepsConnections, drainMs } = this.limits();
     const isConnected =
-      instance.requests > 0 || (instance.wasCalled && Date.now() - instance.idleSince < KEEP_ALIVE_MS);
+      instance.requests > 0 || (instance.connections > 0 && Date.now() - instance.idleSince < KEEP_ALIVE_MS);
     if (!keepsConnections || !isConnected) return this.retire(instance);
     instance.isLingering = true;
     if (instance.requests === 0) this.rest(instance);
@@ -159,7 +160,8 @@ export class Replicas {
     const { revision } = this;
     try {
       const pod = await this.launch();
-      if (revision === this.revision) await this.adopt({ pod, revision, requests: 0, idleSince: Date.now() });
+      if (revision === this.revision)
+        await this.adopt({ pod, revision, requests: 0, connections: 0, idleSince: Date.now() });
       else void pod.stop();
     } catch (error) {
       if (revision !== this.revision) return;
@@ -173,6 +175,7 @@ export class Replicas {
     const replaced = [...this.instances].filter(({ revision }) => revision !== instance.revision);
     for (const other of replaced) this.leave(other);
     this.instances.add(instance);
+    instance.pod.showConnections(() => instance.connections);
     this.rest(instance);
     void instance.pod.leaving.then(() => this.leave(instance));
     void instance.pod.gone.then(() => {

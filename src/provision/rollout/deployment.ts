@@ -139,5 +139,5 @@ export async function rollOutDeployment(site: Site, fn: FissionFunction, { path,
   else if (!(await deployment.find())) await deployment.create();
   await deployment.awaitPods();
   await deployment.removeOrphans();
-  if (await deployment.hasLeavingPods()) await dropKeptConnections(site, fn);
+  if (await deployment.hasLeavingPods()) await dropKeptConnections(site, fn, path);
 }

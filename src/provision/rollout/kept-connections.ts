@@ -1,60 +1,90 @@
 /**
  * Fission's router keeps its connections to a Deployment's pods open, and an old pod lingers for its whole grace
  * period. Under steady calls the old code would answer for all that time, and ending the pod would lose a call.
- * So the router is sent requests that make the pod hang up between two calls.
+ * So the pods are made to hang up, for as long as their own tables of sockets show a caller.
  */
-import http from "node:http";
-import { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../bytes";
+import { ClusterError } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
-import { send } from "../../cluster/http";
+import { releaseIn } from "../../cluster/installation";
 import { internalPortOf } from "../../cluster/invoke";
 import { isReady, type Pod } from "../../cluster/objects";
-import { forwardToPod } from "../../cluster/port-forward";
-import { loadSigner } from "../../cluster/signer";
-import { HANG_UP_METHOD, internalPath, ROUTER_LABELS } from "../../fission/services";
+import { isLeaving, mainContainerOf } from "../../cluster/pods";
 import type { Site } from "../../cluster/site";
+import { readPeers } from "../../cluster/sockets";
+import { DEFAULTS } from "../../fission/defaults";
+import { ROUTER_LABELS } from "../../fission/services";
+import { NEWEST_VERSION, supports } from "../../fission/versions";
+import { RUNTIME_PORT } from "../../fission/workloads";
+import { hangUp } from "./hang-up";
 
 /** How long kube-proxy goes on sending new connections to a pod that is leaving. */
-const ENDPOINT_LAG_MS = 1200;
+const ENDPOINT_LAG_MS = 2000;
+const LOOK_EVERY_MS = 1000;
 
-/** A connection can be caught only while it is idle, so several senders go on for a while. */
-const SENDERS = 4;
-const SENDING_MS = 1500;
-
-async function dropAt(site: Site, router: Pod, port: number, { metadata }: FissionFunction): Promise<void> {
-  const signer = await loadSigner(site.cluster, "router-internal", [site.fissionNamespace, site.namespace], router);
-  // No handler runs. Node and Flask hang up on the method, FastAPI on the accent, and Go on a body that it never asks for.
-  const uri = `${internalPath(site.namespace, metadata.name)}/healthz?é`;
-  const [method, body] = [HANG_UP_METHOD, Buffer.from("x")];
-  const tunnel = await forwardToPod(site.cluster, router, port);
-  const agent = new http.Agent({ keepAlive: true });
-  const end = Date.now() + SENDING_MS;
-  const sendMany = async (): Promise<void> => {
-    do {
-      const signed = signer.headers({ method, uri, bodyHash: sha256Hex(body) });
-      const headers = { ...signed, expect: "100-continue", "content-length": body.length };
-      await send(tunnel.url, { method, path: uri, headers, body: Readable.from([body]), agent, timeout: 5000 }).then(
-        text,
-        () => {},
-      );
-    } while (Date.now() < end);
-  };
-  await Promise.all(Array.from({ length: SENDERS }, sendMany));
-  agent.destroy();
-  await tunnel.close();
+/** A router whose image names no release is taken to keep them. */
+export function keepsConnections(router: Pod): boolean {
+  const { image, env = [] } = router.spec?.containers[0] ?? {};
+  const isOff = env.some(({ name, value }) => name === "ROUTER_ROUND_TRIP_DISABLE_KEEP_ALIVE" && value === "true");
+  const version = releaseIn(image) ?? NEWEST_VERSION;
+  return !isOff && internalPortOf(router) !== undefined && supports(version, "keptConnections");
 }
 
-export async function dropKeptConnections(site: Site, fn: FissionFunction): Promise<void> {
+function isRunning(pod: Pod): boolean {
+  return Boolean(pod.status?.containerStatuses?.find(({ name }) => name === mainContainerOf(pod))?.state?.running);
+}
+
+/** After this long, each call that is under way has ended and left its connection idle. */
+function longestCallSeconds({ spec }: FissionFunction, pod: Pod): number {
+  if (!spec.streaming) return spec.functionTimeout || DEFAULTS.timeoutSeconds;
+  return spec.streaming.maxDurationSeconds || (pod.metadata.deletionGracePeriodSeconds ?? 0);
+}
+
+class OldPods {
+  private readonly since = Date.now();
+
+  constructor(
+    private readonly site: Site,
+    private readonly fn: FissionFunction,
+  ) {}
+
+  /** Why one of them may still get a call, if one may. */
+  async findHold(): Promise<string | undefined> {
+    const selection = { namespace: this.site.podNamespace, labelSelector: `functionUid=${this.fn.metadata.uid}` };
+    const pods = (await this.site.cluster.list("Pod", selection)).filter((pod) => isLeaving(pod) && isRunning(pod));
+    return (await Promise.all(pods.map((pod) => this.holdOn(pod)))).find(Boolean);
+  }
+
+  private async holdOn(pod: Pod): Promise<string | undefined> {
+    const container = mainContainerOf(pod);
+    const port = pod.spec?.containers.find(({ name }) => name === container)?.ports?.[0]?.containerPort;
+    try {
+      const [peer] = await readPeers(this.site.cluster, pod, container, port ?? RUNTIME_PORT);
+      return peer && `${peer} is still connected to pod "${pod.metadata.name}".`;
+    } catch (error) {
+      if (!(error instanceof ClusterError)) throw error;
+      const seconds = longestCallSeconds(this.fn, pod);
+      if (Date.now() - this.since > 1000 * seconds + LOOK_EVERY_MS) return undefined;
+      return `That takes ${seconds} s, the longest that a call can last, where their connections cannot be seen. ${error.message}`;
+    }
+  }
+}
+
+/** Ends once no call can reach a pod of the function that is leaving. At the latest, that is when the pod has gone. */
+export async function dropKeptConnections(site: Site, fn: FissionFunction, path: string): Promise<void> {
+  const selection = { namespace: site.fissionNamespace, labelSelector: `application=${ROUTER_LABELS.application}` };
+  const routers = (await site.cluster.list("Pod", selection)).filter((pod) => isReady(pod) && keepsConnections(pod));
   await sleep(ENDPOINT_LAG_MS);
-  const labelSelector = `application=${ROUTER_LABELS.application}`;
-  const routers = await site.cluster.list("Pod", { namespace: site.fissionNamespace, labelSelector });
-  const drops = routers.filter(isReady).map(async (router) => {
-    // A router with no internal port is older than the keeping of connections.
-    const port = internalPortOf(router);
-    if (port) await dropAt(site, router, port, fn);
-  });
-  await Promise.all(drops);
+  const old = new OldPods(site, fn);
+  const hold = routers.length > 0 && (await old.findHold());
+  if (!hold) return;
+  console.log(`${path}: waiting until the old pods get no calls. ${hold}`);
+
+  const stop = new AbortController();
+  const watch = async (): Promise<void> => {
+    do await sleep(LOOK_EVERY_MS);
+    while (!stop.signal.aborted && (await old.findHold()));
+  };
+  const tasks = [watch(), ...routers.map((router) => hangUp(site, router, fn.metadata.name, stop.signal))];
+  await Promise.all(tasks.map((task) => task.finally(() => stop.abort())));
 }
