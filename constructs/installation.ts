@@ -136,7 +136,7 @@ export class Installation extends Construct implements ITerraformDependable {
       // The chart's report of each install fails the release where it cannot reach the internet.
       values: () => [{ analytics: false, ...this.needs.values }, values, { additionalFissionNamespaces }],
       timeoutSeconds,
-      dependsOn: [crds.resource, served.record, ...dependsOn],
+      dependsOn: [crds.resource, served.record, served.addGiven(this.needs.givenNamespaces, dependsOn), ...dependsOn],
     });
     crds.addRemoval(release.ready, deleteCrdsOnDestroy);
     this.resource = release.resource;

@@ -89,6 +89,8 @@ export interface PausedInput {
 export interface InstalledInput {
   readonly path: string;
   readonly release: string;
+  /** Whether Helm is about to write the release, or has. */
+  readonly moment: "before" | "after";
   readonly fissionNamespace: string;
   readonly timeoutSeconds: number;
 }

@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import { CHART_FEATURES, type ChartFeature, type ChartFeatureName } from "../../src/fission/chart";
 import { DEFAULTS } from "../../src/fission/defaults";
 import { atLeast } from "../../src/fission/versions";
-import { isDynamic } from "../../src/terraform/expression";
+import { isDynamic, isToken } from "../../src/terraform/expression";
 import { TerraformStack } from "../../src/terraform/framework";
 import { valueAt } from "../../src/terraform/patches";
 import { fail } from "../checks/errors";
@@ -59,6 +59,20 @@ export class Needs {
   get values(): object {
     const paths = [...this.features].map(({ value }) => value.split(".") as [string, string]);
     return Object.fromEntries(paths.map(([section, key]) => [section, { [key]: true }]));
+  }
+
+  /** By their place in the user's values, the namespaces that the chart puts roles in and does not create. */
+  get givenNamespaces(): Record<string, string> {
+    const listed = this.valueAt("additionalFissionNamespaces");
+    const places: [string, unknown][] = [["defaultNamespace", this.valueAt("defaultNamespace")]];
+    if (Array.isArray(listed) && !isToken(listed))
+      listed.forEach((name, index) => places.push([`additionalFissionNamespaces.${index}`, name]));
+    // Helm refuses to create one that exists.
+    const charts = this.valueAt("createNamespace") === false ? [] : ["functionNamespace", "builderNamespace"];
+    const left = ["", DEFAULTS.namespace, ...charts.map((path) => this.valueAt(path))];
+    const isMissing = (place: [string, unknown]): place is [string, string] =>
+      typeof place[1] === "string" && !left.includes(place[1]);
+    return Object.fromEntries(places.filter(isMissing));
   }
 
   /** Those that the chart must list. Ask at synth. */

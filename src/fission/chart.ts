@@ -77,3 +77,17 @@ export type ChartFeatureName = keyof typeof CHART_FEATURES;
 /** By Helm value, the Prometheus Operator's kind that it creates. Without that kind the release would fail. */
 export const MONITORS = { serviceMonitor: "servicemonitors", podMonitor: "podmonitors" } as const;
 export const MONITORING_GROUP = "monitoring.coreos.com";
+
+/** A key of a Secret in Fission's namespace, which the chart draws at random for each upgrade. */
+export interface DrawnCredential {
+  readonly secret: string;
+  readonly key: string;
+  /** The section and key of a Helm value that sets it instead. */
+  readonly value?: readonly [string, string];
+}
+
+export const DRAWN_CREDENTIALS: readonly DrawnCredential[] = [
+  { secret: "router", key: "password" },
+  { secret: "router", key: "jwtSigningKey", value: ["authentication", "jwtSigningKey"] },
+  { secret: "influxdb", key: "password" },
+];

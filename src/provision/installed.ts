@@ -1,12 +1,14 @@
-/** Waits until a Helm release of Fission runs and takes objects, or says why it does not. */
+/** Readies a Helm release of Fission for an upgrade, and then waits until it takes objects, or says why it does not. */
 import type { Cluster } from "../cluster/client";
 import { ClusterError } from "../cluster/errors";
 import { excerptOf } from "../cluster/load-failure";
 import type { Pod } from "../cluster/objects";
-import { awaitDeployment, crashOf, hasRolledOut, logOf } from "../cluster/pods";
+import { awaitDeployment, crashOf, type Deployment, hasRolledOut, logOf } from "../cluster/pods";
 import type { InstalledInput } from "../step-inputs";
 import { UserError } from "../user-error";
 import { until } from "../waiting";
+import { Credentials } from "./credentials";
+import { handOver, hasStandbys, isLed } from "./leaders";
 
 /** A storage class needs less to make a volume. */
 const VOLUME_PATIENCE_MS = 60_000;
@@ -54,19 +56,34 @@ async function awaitWebhook(
   if (!answers) throw new UserError(`${path}: Fission takes no objects after ${timeoutSeconds} s. ${problem}`);
 }
 
+async function awaitPods(cluster: Cluster, { metadata }: Deployment, subject: string, seconds: number): Promise<void> {
+  let latest: Deployment | undefined;
+  let pods: readonly Pod[] = [];
+  await awaitDeployment(cluster, {
+    subject,
+    seconds,
+    find: async () => (latest = await cluster.get("Deployment", metadata)),
+    isDone: (deployment) => (hasStandbys(deployment) ? isLed(deployment, pods) : hasRolledOut(deployment, Infinity)),
+    inspect: async (found) => {
+      pods = found;
+      await Promise.all(pods.map((pod) => inspect(cluster, subject, pod)));
+      if (latest && hasStandbys(latest)) await handOver(cluster, latest, pods);
+    },
+  });
+}
+
 export async function awaitInstallation(cluster: Cluster, input: InstalledInput): Promise<void> {
-  const { path, release, fissionNamespace: namespace, timeoutSeconds } = input;
+  const { path, release, moment, fissionNamespace: namespace, timeoutSeconds } = input;
   const deadline = Date.now() + 1000 * timeoutSeconds;
-  for (const metadata of await cluster.listMetadata("Deployment", { namespace })) {
-    if (metadata.annotations?.["meta.helm.sh/release-name"] !== release) continue;
-    const subject = `${path}: Fission's ${metadata.name}`;
-    await awaitDeployment(cluster, {
-      subject,
-      seconds: Math.max(1, Math.round((deadline - Date.now()) / 1000)),
-      find: () => cluster.get("Deployment", metadata),
-      isDone: (deployment) => hasRolledOut(deployment, Infinity),
-      inspect: async (pods) => void (await Promise.all(pods.map((pod) => inspect(cluster, subject, pod)))),
-    });
+  const deployments = (await cluster.list("Deployment", { namespace })).filter(
+    ({ metadata }) => metadata.annotations?.["meta.helm.sh/release-name"] === release,
+  );
+  const credentials = new Credentials(cluster, input);
+  if (moment === "before") return credentials.hold(deployments);
+  await credentials.restore(deployments);
+  for (const deployment of deployments) {
+    const seconds = Math.max(1, Math.round((deadline - Date.now()) / 1000));
+    await awaitPods(cluster, deployment, `${path}: Fission's ${deployment.metadata.name}`, seconds);
   }
   await awaitWebhook(cluster, input);
 }

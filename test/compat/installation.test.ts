@@ -1,4 +1,4 @@
-/** The Installation through the real helm provider, with a chart that only writes down its values. */
+/** The Installation through the real helm provider, with a chart that writes down its values and draws passwords as Fission's does. */
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
 import { kindsOf } from "../../src/fission/kinds";
@@ -17,7 +17,12 @@ const chartWith = (word: string) =>
 kind: ConfigMap
 metadata: { name: given }
 data: { word: ${word}, values: {{ .Values | toJson | quote }} }
-{{- range .Values.additionalFissionNamespaces }}
+---
+apiVersion: v1
+kind: Secret
+metadata: { name: router, annotations: { helm.sh/hook: "pre-install,pre-upgrade" } }
+stringData: { password: {{ randAlphaNum 20 | quote }}, jwtSigningKey: {{ randAlphaNum 20 | quote }} }
+{{- range append .Values.additionalFissionNamespaces .Values.defaultNamespace }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -33,12 +38,17 @@ const crdFiles = Object.fromEntries(
 );
 
 const given = async () => (await fixture.api.get("ConfigMap", ref("given", "fission")))?.data;
+const passwords = async () => (await fixture.api.get("Secret", ref("router", "fission")))!.data!;
 const fissionCrds = async () =>
   (await fixture.api.listMetadata("CustomResourceDefinition")).filter(({ name }) => name.endsWith(".fission.io"));
 
 test("it deploys first with what the app needs, follows edits, and leaves the CRDs unless told", async () => {
   const app = new InstallingApp(fixture.cluster.kubeconfigPath);
-  const values = { note: "${text} %{stays}: ü", additionalFissionNamespaces: ["kube-public"] };
+  const values = {
+    note: "${text} %{stays}: ü",
+    defaultNamespace: "home",
+    additionalFissionNamespaces: ["kube-public", "listed"],
+  };
   const props = { version: "1.27.0", values, chartDirectory: chartWith("one"), crdsDirectory: folder(crdFiles) };
   app.define(
     props,
@@ -52,7 +62,8 @@ test("it deploys first with what the app needs, follows edits, and leaves the CR
   expect(await fixture.text("/api")).toBe("installed");
   expect(JSON.parse((await given())!.values)).toEqual({
     note: values.note,
-    additionalFissionNamespaces: ["kube-public", "team"],
+    defaultNamespace: "home",
+    additionalFissionNamespaces: ["kube-public", "listed", "team"],
     analytics: false,
     gatewayAPI: { enabled: true },
     serviceMonitor: { enabled: false },
@@ -81,11 +92,13 @@ test("it deploys first with what the app needs, follows edits, and leaves the CR
     edited,
     `fission.configure(shop, { applier: "kubectl" }); new fission.Environment(shop, "node", { runtime: fission.Runtime.NODE });`,
   );
+  const drawn = await passwords();
   await app.output("cdktf-fission", "deploy", "*", "--auto-approve");
+  expect(await passwords()).toEqual(drawn);
   const { word, values: later } = (await given())!;
   expect([word, JSON.parse(later)]).toMatchObject([
     "two",
-    { additionalFissionNamespaces: ["kube-public", "team"], serviceMonitor: { enabled: true } },
+    { additionalFissionNamespaces: ["kube-public", "listed", "default", "team"], serviceMonitor: { enabled: true } },
   ]);
   expect(JSON.parse(later).gatewayAPI).toBeUndefined();
 

@@ -93,6 +93,24 @@ test.each([
   expect(installation.needs.namespaces).toEqual(listed);
 });
 
+test.each([
+  [{ defaultNamespace: "home", additionalFissionNamespaces: ["default", "team"] }, ["home", "team"]],
+  [{ defaultNamespace: "home", functionNamespace: "home" }, []],
+  [{ defaultNamespace: "home", functionNamespace: "home", createNamespace: false }, ["home"]],
+])("of the namespaces in %j, the chart leaves %j to be created", (values, created) => {
+  expect(Object.values(installed({ values }).installation.needs.givenNamespaces)).toEqual(created);
+});
+
+test("an upgrade through the escape hatch keeps the passwords too", () => {
+  const { platform, installation } = installed();
+  const trigger = () => synth(platform).resource.terraform_data.installation_Release_Held.triggers_replace;
+  const before = trigger();
+  installation.resource.addOverride("depends_on", ["other.resource"]);
+  expect(trigger()).toBe(before);
+  installation.resource.addOverride("set", [{ name: "debugEnv", value: "${var.debug}" }]);
+  expect(trigger()).toContain("var.debug");
+});
+
 test("mistakes are named", () => {
   expect(() => installed({ version: "1.27" })).toThrow(/a whole Fission release such as "1.27.0"/);
   expect(() => installed({ crdsDirectory: folder() })).toThrow(/has no fission.io_environments.yaml/);

@@ -2,6 +2,7 @@
 import { Construct } from "constructs";
 import { Block, type Body, DataBlock } from "../block";
 import { Expression, hcl, raw } from "../expression";
+import type { ITerraformDependable } from "../framework";
 import type { Target } from "../target";
 import { applying, NEW } from "./applying";
 
@@ -16,7 +17,7 @@ export class ServedNamespaces extends Construct {
   /** `wanted` is asked at synth. */
   constructor(
     scope: Construct,
-    target: Target,
+    private readonly target: Target,
     fissionNamespace: string,
     private readonly wanted: () => readonly string[],
   ) {
@@ -29,7 +30,7 @@ export class ServedNamespaces extends Construct {
     this.earlier = new DataBlock(this, "Earlier", "kubernetes_config_map_v1", reading({ metadata }));
     this.existing = new DataBlock(this, "Existing", "kubernetes_all_namespaces", reading({}));
 
-    const namespace = hcl`yamlencode(${{ apiVersion: "v1", kind: "Namespace", metadata: { name: raw("each.key") } }})`;
+    const namespace = namespaceYaml(raw("each.key"));
     const for_each = late(() => hcl`toset(${[fissionNamespace, ...wanted()]})`);
     const created = new Block(
       this,
@@ -43,6 +44,13 @@ export class ServedNamespaces extends Construct {
     this.record = new Block(this, "Record", "kubectl_manifest", applying(target, record, {}, [created]), NEW);
   }
 
+  /** Creates those that the user's Helm values name, unless `dependsOn` has. A name can be a token, so a key is its place there. */
+  addGiven(names: Readonly<Record<string, string>>, dependsOn: readonly ITerraformDependable[]): Block {
+    const settings = { for_each: hcl`${names}`, apply_only: true };
+    const body = applying(this.target, namespaceYaml(raw("each.value")), settings, dependsOn);
+    return new Block(this, "Given", "kubectl_manifest", body, { ...NEW, when: () => Object.keys(names).length > 0 });
+  }
+
   /**
    * One that the app no longer uses stays until it is deleted. This stack deploys before the one that still has to
    * remove its functions, and a Function that Fission does not watch keeps its finalizer for ever.
@@ -53,6 +61,10 @@ export class ServedNamespaces extends Construct {
       return hcl`sort(distinct(concat(${this.wanted()}, tolist(${kept}))))`;
     });
   }
+}
+
+function namespaceYaml(name: Expression): Expression {
+  return hcl`yamlencode(${{ apiVersion: "v1", kind: "Namespace", metadata: { name } }})`;
 }
 
 function late(expression: () => Expression): Expression {

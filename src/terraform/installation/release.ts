@@ -1,11 +1,11 @@
-/** Fission's Helm release, and the step that waits until it works. */
+/** Fission's Helm release, and the steps around it. */
 import fs from "node:fs";
 import path from "node:path";
 import { Construct } from "constructs";
 import { sha256Hex } from "../../bytes";
 import { CHART, MONITORING_GROUP, MONITORS } from "../../fission/chart";
 import { Block, type Body, DataBlock } from "../block";
-import { digest, hcl } from "../expression";
+import { digest, hcl, templates } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { declareHelm } from "../own-providers";
 import { addStep, type Step } from "../provisioner";
@@ -30,6 +30,17 @@ export interface ReleaseOptions {
   readonly dependsOn: readonly ITerraformDependable[];
 }
 
+/** Those that cause no upgrade, and `set_wo`, which no other resource may read. */
+const OTHER_ARGUMENTS = ["depends_on", "lifecycle", "provider", "provisioner", "connection", "set_wo"];
+
+class ReleaseBlock extends Block {
+  /** What the user has given to `addOverride`. */
+  get overriddenArguments(): unknown {
+    const overrides = Object.entries(this.rawOverrides as object).filter(([name]) => !OTHER_ARGUMENTS.includes(name));
+    return templates(Object.fromEntries(overrides));
+  }
+}
+
 export class Release extends Construct {
   readonly resource: Block;
   /** Done once Fission takes objects. */
@@ -42,28 +53,36 @@ export class Release extends Construct {
     super(scope, "Release");
     const { target, namespace, values, timeoutSeconds, dependsOn } = options;
     const [provider, chart, monitors] = [declareHelm(target), this.chart(), this.monitors()];
-    const release = (): Body => ({
-      provider,
-      dependsOn,
-      arguments: {
-        name: NAME,
-        namespace,
-        ...chart,
-        values: [monitors(), ...values()].map((each) => hcl`yamlencode(${each})`),
-        // Helm would wait for a load balancer that may never come, and say nothing of why a pod does not start.
-        wait: false,
-        timeout: timeoutSeconds,
-      },
+    const settings = (): Body["arguments"] => ({
+      name: NAME,
+      namespace,
+      ...chart,
+      values: [monitors(), ...values()].map((each) => hcl`yamlencode(${each})`),
+      // Helm would wait for a load balancer that may never come, and say nothing of why a pod does not start.
+      wait: false,
+      timeout: timeoutSeconds,
     });
-    this.resource = new Block(this, "Resource", "helm_release", release, NEW);
-    const describe = (): Step => ({
-      trigger: this.resource.at(".metadata.revision"),
-      input: { path: scope.node.path, release: NAME, fissionNamespace: namespace, timeoutSeconds },
+    const input = { path: scope.node.path, release: NAME, fissionNamespace: namespace, timeoutSeconds };
+    // Terraform can run nothing before another resource's update, so this follows all that would cause one.
+    const before = (): Step => ({
+      trigger: digest([settings(), resource.overriddenArguments], 16),
+      input: { ...input, moment: "before" },
       whenUnable: "fail",
-      dependsOn: [this.resource],
-      lifecycle: { replace_triggered_by: [this.resource.address] },
+      dependsOn,
     });
-    this.ready = addStep(this, "Ready", { name: "installed", target, describe });
+    const held: Block = addStep(this, "Held", { name: "installed", target, describe: before });
+    const release = (): Body => ({ provider, dependsOn: [...dependsOn, held], arguments: settings() });
+    const resource = new ReleaseBlock(this, "Resource", "helm_release", release, NEW);
+    const after = (): Step => ({
+      trigger: resource.at(".metadata.revision"),
+      input: { ...input, moment: "after" },
+      whenUnable: "fail",
+      dependsOn: [resource],
+      // What was held is let go even if Helm has nothing to do, as after a revert.
+      lifecycle: { replace_triggered_by: [resource.address, held.address] },
+    });
+    this.resource = resource;
+    this.ready = addStep(this, "Ready", { name: "installed", target, describe: after });
   }
 
   private chart(): Body["arguments"] {

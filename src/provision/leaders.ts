@@ -1,0 +1,45 @@
+/** Fission's Deployments whose pods elect a leader, and of which only the leader is ever ready. */
+import type { Cluster } from "../cluster/client";
+import type { Metadata, Pod } from "../cluster/objects";
+import { type Deployment, hasRolledOut, selectorOf } from "../cluster/pods";
+
+const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";
+
+/** No probe tells a standby from a pod that is about to crash. */
+const STEADY_MS = 5000;
+
+export function hasStandbys({ spec }: Deployment): boolean {
+  const { env = [], readinessProbe } = spec?.template.spec?.containers[0] ?? {};
+  const elects = env.some(({ name, value }) => name === "LEADER_ELECTION_ENABLED" && value === "true");
+  return elects && readinessProbe !== undefined;
+}
+
+function runsSteadily({ status }: Pod): boolean {
+  const starts = status?.containerStatuses?.map(({ state }) => Date.parse(state?.running?.startedAt ?? "")) ?? [];
+  return starts.length > 0 && starts.every((start) => Date.now() - start > STEADY_MS);
+}
+
+/** Whether the Deployment has only new pods: a leader, and standbys that run. */
+export function isLed(deployment: Deployment, pods: readonly Pod[]): boolean {
+  return hasRolledOut(deployment, 1) && pods.filter(runsSteadily).length >= (deployment.spec?.replicas ?? 0);
+}
+
+/**
+ * Kubernetes ends the old pods once a new one is ready, and a new one is ready once the old leader has ended. So the
+ * old ones are ended here, when a new one stands by.
+ */
+export async function handOver(cluster: Cluster, deployment: Deployment, pods: readonly Pod[]): Promise<void> {
+  const { metadata, spec, status } = deployment;
+  if ((status?.observedGeneration ?? 0) < (metadata.generation ?? 0)) return;
+  const selection = { namespace: metadata.namespace, labelSelector: selectorOf(spec?.selector.matchLabels) };
+  const isOwnedBy = (owner: Metadata, { ownerReferences }: Metadata): boolean =>
+    ownerReferences?.[0]?.uid === owner.uid;
+  const sets = (await cluster.list("ReplicaSet", selection)).filter((set) => isOwnedBy(metadata, set.metadata));
+  const revision = metadata.annotations?.[REVISION_ANNOTATION];
+  const current = sets.find((set) => set.metadata.annotations?.[REVISION_ANNOTATION] === revision);
+  if (!current || !pods.some((pod) => isOwnedBy(current.metadata, pod.metadata) && runsSteadily(pod))) return;
+  for (const set of sets) {
+    if (set !== current && set.spec?.replicas)
+      await cluster.patch("ReplicaSet", set.metadata, { spec: { replicas: 0 } });
+  }
+}
