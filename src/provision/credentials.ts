@@ -3,18 +3,21 @@
  * upgrade and put back after it. Meanwhile the Deployments that read them are paused, so that none starts on the new
  * ones. The copy is on the cluster, where the next deploy finds it if this one is cut short.
  */
-import { gunzipSync } from "node:zlib";
 import type { Cluster } from "../cluster/client";
 import type { Stored } from "../cluster/objects";
 import { type Deployment, selectorOf } from "../cluster/pods";
-import { DRAWN_CREDENTIALS, type DrawnCredential } from "../fission/chart";
+import { DRAWN_CREDENTIALS, type DrawnCredential, MONITORS } from "../fission/chart";
 import type { InstalledInput } from "../step-inputs";
+import { readHelmValues } from "./helm-values";
 
 const COPY = "cdktf-fission-credentials";
 
 /** Tells a pause of the library's from someone else's. */
 const PAUSED_ANNOTATION = "cdktf-fission/paused-for-upgrade";
 const RESTART_ANNOTATION = "kubectl.kubernetes.io/restartedAt";
+
+/** Every release of an Installation's has these values. */
+const OWN_VALUES = ["analytics", "additionalFissionNamespaces", ...Object.keys(MONITORS)];
 
 const keyInCopy = ({ secret, key }: DrawnCredential): string => `${secret}.${key}`;
 
@@ -39,7 +42,11 @@ export class Credentials {
   /** Call before an upgrade, with the release's Deployments. */
   async hold(deployments: readonly Deployment[]): Promise<void> {
     const copy = (await this.secret(COPY)) ?? (await this.makeCopy());
-    const held = DRAWN_CREDENTIALS.filter((each) => copy?.data?.[keyInCopy(each)]);
+    if (!copy) return;
+    // Helm will refuse a release that someone else made, and nothing would end the pause.
+    const values = await readHelmValues(this.cluster, this.namespace, this.release);
+    if (!OWN_VALUES.every((name) => name in values)) return;
+    const held = DRAWN_CREDENTIALS.filter((each) => copy.data?.[keyInCopy(each)]);
     const pause = { metadata: { annotations: { [PAUSED_ANNOTATION]: "true" } }, spec: { paused: true } };
     for (const { metadata } of deployments.filter((each) => reads(each, held) && !each.spec?.paused))
       await this.cluster.patch("Deployment", metadata, pause);
@@ -49,9 +56,10 @@ export class Credentials {
   async restore(deployments: readonly Deployment[]): Promise<void> {
     const copy = await this.secret(COPY);
     const held = DRAWN_CREDENTIALS.filter((each) => copy?.data?.[keyInCopy(each)]);
+    const values = copy ? await readHelmValues(this.cluster, this.namespace, this.release) : {};
     for (const each of held) {
       const secret = await this.secret(each.secret);
-      if (!secret || (each.value && (await this.isGiven(each.value)))) continue;
+      if (!secret || (each.value && values[each.value[0]]?.[each.value[1]])) continue;
       await this.cluster.patch("Secret", secret.metadata, { data: { [each.key]: copy?.data?.[keyInCopy(each)] } });
     }
     for (const deployment of deployments) {
@@ -77,18 +85,6 @@ export class Credentials {
     }
     if (Object.keys(data).length === 0) return undefined;
     return this.cluster.create("Secret", { metadata: { name: COPY, namespace: this.namespace }, data });
-  }
-
-  /** Asks Helm's own record, which also has the values that came through the escape hatch. */
-  private async isGiven([section, key]: readonly [string, string]): Promise<boolean> {
-    const labelSelector = selectorOf({ owner: "helm", name: this.release, status: "deployed" });
-    const [record] = await this.cluster.list("Secret", { namespace: this.namespace, labelSelector });
-    if (!record?.data?.release) return false;
-    const zipped = Buffer.from(Buffer.from(record.data.release, "base64").toString(), "base64");
-    const { config } = JSON.parse(gunzipSync(zipped).toString()) as {
-      config?: Record<string, Record<string, unknown>>;
-    };
-    return Boolean(config?.[section]?.[key]);
   }
 
   /** A pause does not keep a container from restarting, or a new Deployment from starting. */

@@ -8,7 +8,6 @@ import { eventually, ref, useCluster } from "../local/fixture";
 const fixture = useCluster();
 const REVISION = "deployment.kubernetes.io/revision";
 const LONG_AGO = "2020-01-01T00:00:00Z";
-const base64 = (data: string | Buffer): string => Buffer.from(data).toString("base64");
 
 /** A release of one Deployment, in a namespace of its own. */
 async function releaseIn(namespace: string, container: object, replicas = 1) {
@@ -81,7 +80,9 @@ test("an upgrade ends the old leader, but only once a new pod stands by", async 
   await Promise.all([release.step("after", 30), controller.then(() => release.report({ replicas: 1 }))]);
 });
 
-async function authenticatedIn(namespace: string) {
+const OWN_VALUES = { analytics: false, additionalFissionNamespaces: [], serviceMonitor: {}, podMonitor: {} };
+
+async function authenticatedIn(namespace: string, values: object = OWN_VALUES) {
   const { api } = fixture;
   const env = [{ name: "AUTH_PASSWORD", valueFrom: { secretKeyRef: { name: "router", key: "password" } } }];
   const release = await releaseIn(namespace, { env });
@@ -91,9 +92,18 @@ async function authenticatedIn(namespace: string) {
     api.put("Secret", { metadata, stringData: { username: word, password: word, jwtSigningKey: word } });
   const stored = async () =>
     Object.entries((await api.get("Secret", metadata))!.data!).map(([key, value]) => `${key}=${atob(value)}`);
+  const record = (version: number, config: object) =>
+    api.create("Secret", {
+      metadata: {
+        ...ref(`record-${version}`, namespace),
+        labels: { owner: "helm", name: "fission", version: `${version}` },
+      },
+      stringData: { release: gzipSync(JSON.stringify({ config })).toString("base64") },
+    });
+  await record(9, values);
   await draw("first");
   await release.addPod("router", set, LONG_AGO);
-  return { ...release, set, draw, stored };
+  return { ...release, set, draw, record, stored };
 }
 
 test("the passwords outlast an upgrade that failed, and the router does not roll until they are back", async () => {
@@ -107,21 +117,26 @@ test("the passwords outlast an upgrade that failed, and the router does not roll
   await release.step("after");
   expect(await release.stored()).toEqual(["jwtSigningKey=first", "password=first", "username=third"]);
   expect(await release.read()).toEqual(before);
-  expect(await fixture.api.listMetadata("Secret", { namespace: "retried" })).toHaveLength(1);
+  expect((await fixture.api.listMetadata("Secret", { namespace: "retried" })).map(({ name }) => name)).toEqual([
+    "record-9",
+    "router",
+  ]);
 });
 
 test("a signing key in the values wins, and a router that started on the drawn password is restarted", async () => {
   const release = await authenticatedIn("given");
   await release.step("before");
   await release.draw("second");
-  await fixture.api.create("Secret", {
-    metadata: { ...ref("record", "given"), labels: { owner: "helm", name: "fission", status: "deployed" } },
-    stringData: {
-      release: base64(gzipSync(JSON.stringify({ config: { authentication: { jwtSigningKey: "second" } } }))),
-    },
-  });
+  await release.record(10, { ...OWN_VALUES, authentication: { jwtSigningKey: "second" } });
   await release.addPod("later", release.set, new Date().toISOString());
   await release.step("after");
   expect(await release.stored()).toEqual(["jwtSigningKey=second", "password=first", "username=second"]);
   expect((await release.read()).template.metadata?.annotations).toHaveProperty(["kubectl.kubernetes.io/restartedAt"]);
+});
+
+test("a release that was made by hand is not paused", async () => {
+  const release = await authenticatedIn("foreign", { analytics: false });
+  const before = await release.read();
+  await release.step("before");
+  expect(await release.read()).toEqual(before);
 });

@@ -107,6 +107,11 @@ test("it deploys first with what the app needs, follows edits, and leaves the CR
   expect(await fissionCrds()).toHaveLength(kindsOf("1.27").length);
   expect(await fixture.api.get("Namespace", { name: "team" })).toMatchObject({ status: { phase: "Active" } });
 
+  // A first install that fails halfway does not stand in the way of the next.
+  app.define({ ...props, values: { ...values, defaultNamespace: "absent", functionNamespace: "absent" } }, "");
+  expect((await app.run("cdktf-fission", "deploy", "platform", "--auto-approve")).output).toContain(
+    '"absent" not found',
+  );
   app.define({ ...props, deleteCrdsOnDestroy: true }, "");
   await app.output("cdktf-fission", "deploy", "platform", "--auto-approve");
   await app.output("cdktf", "destroy", "platform", "--auto-approve");

@@ -40,7 +40,7 @@ const stream = running(
       setTimeout(() => response.end(), 1000 * request.query.seconds);
     };`,
   }),
-  { streaming: {} },
+  { streaming: {}, timeoutSeconds: undefined },
 );
 
 const flask = running(fission.Runtime.PYTHON, (word) => ({

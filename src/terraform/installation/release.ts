@@ -71,7 +71,13 @@ export class Release extends Construct {
       dependsOn,
     });
     const held: Block = addStep(this, "Held", { name: "installed", target, describe: before });
-    const release = (): Body => ({ provider, dependsOn: [...dependsOn, held], arguments: settings() });
+    const release = (): Body => ({
+      provider,
+      dependsOn: [...dependsOn, held],
+      // A first install that fails is in no state, and would keep the name from every later one.
+      arguments: { ...settings(), replace: true },
+      lifecycle: { ignore_changes: ["replace"] },
+    });
     const resource = new ReleaseBlock(this, "Resource", "helm_release", release, NEW);
     const after = (): Step => ({
       trigger: resource.at(".metadata.revision"),
