@@ -44,6 +44,8 @@ interface BuiltIn {
   Pod: k8s.V1Pod;
   ReplicaSet: k8s.V1ReplicaSet;
   ReplicationController: k8s.V1ReplicationController;
+  Role: k8s.V1Role;
+  RoleBinding: k8s.V1RoleBinding;
   Secret: k8s.V1Secret;
   Service: k8s.V1Service;
   ServiceAccount: k8s.V1ServiceAccount;
@@ -69,6 +71,8 @@ const API_VERSIONS: Partial<Record<ObjectKind, string>> = {
   Job: "batch/v1",
   MutatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
   ReplicaSet: "apps/v1",
+  Role: "rbac.authorization.k8s.io/v1",
+  RoleBinding: "rbac.authorization.k8s.io/v1",
   ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
 };
 

@@ -8,7 +8,7 @@ import type { InstalledInput } from "../step-inputs";
 import { UserError } from "../user-error";
 import { until } from "../waiting";
 import { Credentials } from "./credentials";
-import { handOver, hasStandbys, isLed } from "./leaders";
+import { allowElection, handOver, hasStandbys, isLed } from "./leaders";
 
 /** A storage class needs less to make a volume. */
 const VOLUME_PATIENCE_MS = 60_000;
@@ -81,6 +81,7 @@ export async function awaitInstallation(cluster: Cluster, input: InstalledInput)
   const credentials = new Credentials(cluster, input);
   if (moment === "before") return credentials.hold(deployments);
   await credentials.restore(deployments);
+  for (const deployment of deployments) await allowElection(cluster, deployment);
   for (const deployment of deployments) {
     const seconds = Math.max(1, Math.round((deadline - Date.now()) / 1000));
     await awaitPods(cluster, deployment, `${path}: Fission's ${deployment.metadata.name}`, seconds);

@@ -1,6 +1,6 @@
-/** Fission's Deployments whose pods elect a leader, and of which only the leader is ever ready. */
+/** Fission's Deployments whose pods elect a leader. */
 import type { Cluster } from "../cluster/client";
-import type { Metadata, Pod } from "../cluster/objects";
+import type { Metadata, Pod, Stored } from "../cluster/objects";
 import { type Deployment, hasRolledOut, selectorOf } from "../cluster/pods";
 
 const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";
@@ -8,10 +8,40 @@ const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";
 /** No probe tells a standby from a pod that is about to crash. */
 const STEADY_MS = 5000;
 
-export function hasStandbys({ spec }: Deployment): boolean {
-  const { env = [], readinessProbe } = spec?.template.spec?.containers[0] ?? {};
-  const elects = env.some(({ name, value }) => name === "LEADER_ELECTION_ENABLED" && value === "true");
-  return elects && readinessProbe !== undefined;
+const ELECTION_RULES = [
+  { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update"] },
+  { apiGroups: [""], resources: ["events"], verbs: ["create", "patch"] },
+];
+
+function elects({ spec }: Deployment): boolean {
+  const variables = spec?.template.spec?.containers[0]?.env ?? [];
+  return variables.some(({ name, value }) => name === "LEADER_ELECTION_ENABLED" && value === "true");
+}
+
+/** Whether only its leader is ever ready. */
+export function hasStandbys(deployment: Deployment): boolean {
+  return elects(deployment) && deployment.spec?.template.spec?.containers[0]?.readinessProbe !== undefined;
+}
+
+/**
+ * The pods hold their lease in Fission's own namespace, and the chart allows leases only in those that it serves. So
+ * none would ever lead. The grant goes with its Deployment.
+ */
+export async function allowElection(cluster: Cluster, deployment: Stored<"Deployment">): Promise<void> {
+  const { name, namespace, uid } = deployment.metadata;
+  const ownerReferences = [{ apiVersion: "apps/v1", kind: "Deployment", name, uid }];
+  const metadata = { name: `cdktf-fission-${name}-election`, namespace, ownerReferences };
+  if (!elects(deployment)) {
+    if (await cluster.delete("RoleBinding", metadata)) await cluster.delete("Role", metadata);
+    return;
+  }
+  const account = deployment.spec?.template.spec?.serviceAccountName ?? "default";
+  await cluster.apply("Role", { metadata, rules: ELECTION_RULES });
+  await cluster.apply("RoleBinding", {
+    metadata,
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: metadata.name },
+    subjects: [{ kind: "ServiceAccount", name: account, namespace }],
+  });
 }
 
 function runsSteadily({ status }: Pod): boolean {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import type { Stored } from "../../src/cluster/objects";
 import { awaitInstallation } from "../../src/provision/installed";
 import { eventually, ref, useCluster } from "../local/fixture";
+import { request } from "../support/requests";
 
 const fixture = useCluster();
 const REVISION = "deployment.kubernetes.io/revision";
@@ -62,6 +63,27 @@ test("a standby has to run, and need not be ready", async () => {
   await expect(release.step("after")).rejects.toThrow("Fission's part was not ready");
   await release.addPod("standby", set, LONG_AGO);
   await expect(release.step("after", 30)).resolves.toBeUndefined();
+});
+
+test("pods may hold a lease in Fission's namespace for as long as they elect", async () => {
+  const release = await releaseIn("leases", { env: ELECTING.env });
+  const mayLead = async (): Promise<boolean> => {
+    const resourceAttributes = {
+      verb: "update",
+      group: "coordination.k8s.io",
+      resource: "leases",
+      namespace: "leases",
+    };
+    const spec = { user: "system:serviceaccount:leases:default", resourceAttributes };
+    return (await request(fixture.api, "POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec })).status
+      .allowed;
+  };
+  await release.step("after");
+  await eventually(async () => expect(await mayLead()).toBe(true), 10_000);
+  const template = { spec: { containers: [{ name: "part", image: "part" }] } };
+  await fixture.api.patch("Deployment", ref("part", "leases"), { spec: { template } });
+  await release.step("after");
+  await eventually(async () => expect(await mayLead()).toBe(false), 10_000);
 });
 
 test("an upgrade ends the old leader, but only once a new pod stands by", async () => {
