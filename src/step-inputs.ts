@@ -181,6 +181,8 @@ export interface ClaimsInput {
 export interface InstalledInput {
   readonly path: string;
   readonly release: string;
+  /** Whether Helm is about to write the release, or has. */
+  readonly moment: "before" | "after";
   readonly fissionNamespace: string;
   readonly timeoutSeconds: number;
 }
