@@ -54,6 +54,8 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
       purpose: "deploy",
       permissions: [
         ...each(["create", "patch", "delete"], all, fission),
+        // For the stack's record.
+        ...each(["get", "create", "delete"], ["secrets"]),
         // The kubernetes provider looks there for the schema of each manifest.
         { verb: "list", group: "apiextensions.k8s.io", resource: "customresourcedefinitions" },
       ],

@@ -5,9 +5,9 @@ import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
-import type { Definition } from "../support/project";
-import { releasedLibrary } from "../support/released";
-import { useFission } from "../support/scenario";
+import { APPLIER, type Definition } from "../support/project";
+import { releasedLibrary, RELEASES } from "../support/released";
+import { REAL, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
 const fixture = useFission();
@@ -15,89 +15,96 @@ const runs = useCounter();
 const POST = { method: "POST" };
 const KINDS = ["Function", "HTTPTrigger", "TimeTrigger", "KubernetesWatchTrigger", "MessageQueueTrigger"] as const;
 
-test("an upgrade replaces no Function or trigger, runs no Job, fails no call and then plans nothing", async () => {
-  const released = releasedLibrary();
-  const project = fixture.project("upgrade", { library: released });
-  const { id } = project;
-  const answering = (word: string) =>
-    `module.exports = async () => ({ status: 200, body: "${word} " + (process.env.COLOUR ?? "red") + (process.env.KEY ?? "!") });`;
-  const migration = `module.exports = async () => (await fetch("${runs.url}", { method: "POST", body: "ran" }), { status: 200, body: "done" });`;
-  const bundled = folder({ "package.json": "{}", "job.js": migration });
-  /** The released version shipped no code of a project that pyproject.toml names. */
-  const monorepo = (word: string) =>
-    folder({
-      "job/pyproject.toml": '[project]\ndependencies = ["words @ ../words"]',
-      "job/main.py": `import urllib.request\ndef main():\n  urllib.request.urlopen("${runs.url}", b"member")\n  return "done"`,
-      "words/pyproject.toml": '[project]\nname = "words"',
-      "words/words.py": `WORD = "${word}"`,
-    });
-  const app =
-    (library: typeof fission, word = "one"): Definition =>
-    (stack) => {
-      const { Code, Environment, Executor, Function, Job, Runtime } = library;
-      const environment = new Environment(stack, "Node", { runtime: Runtime.NODE, poolSize: 1 });
-      const code = Code.fromInline(answering(word), "main.js");
-      const own = { env: { COLOUR: "red" }, secretEnv: { KEY: "!" } };
-      const source = (script: string) => Code.fromDirectory(folder({ "package.json": "{}", "main.js": script }));
-      const functions = {
-        built: new Function(stack, "built", { environment, code: source(answering(word)), build: true }),
-        pooled: new Function(stack, "Pooled", { environment, code, ...own }),
-        deployed: new Function(stack, "deployed", {
-          environment,
-          code,
-          ...own,
-          executor: Executor.deployment({ targetCpuPercent: 70 }),
-        }),
-        container: new library.ContainerFunction(stack, "container", {
-          image: Runtime.NODE.image,
-          command: ["node", "-e", 'http.createServer((_, response) => response.end("one red!")).listen(8888)'],
-        }),
-      };
-      for (const [name, fn] of Object.entries(functions)) fn.addRoute(`/${id}/${name}`, { methods: ["POST"] });
-      functions.built.addRoute(`/${id}/built`, { methods: ["PUT"] });
-      for (const cron of ["@yearly", "@monthly"]) functions.built.addSchedule(cron);
-      new library.WatchTrigger(stack, "watch", { function: functions.built, kind: "Job" });
-      new library.MessageQueueTrigger(stack, "queue", {
-        function: functions.built,
-        type: "rabbitmq",
-        topic: "orders",
-        metadata: { value: "1" },
+/** CI has the time for one release with each applier. */
+const COMMITS =
+  REAL || process.env.TEST_EVERY_RELEASE ? Object.values(RELEASES) : [RELEASES[APPLIER === "kubectl" ? 2 : 1]];
+
+test.for(COMMITS)(
+  "an upgrade from %s replaces no Function or trigger, runs no Job, fails no call and then plans nothing",
+  async (commit) => {
+    const released = releasedLibrary(commit);
+    const project = fixture.project("upgrade", { library: released });
+    const { id } = project;
+    const answering = (word: string) =>
+      `module.exports = async () => ({ status: 200, body: "${word} " + (process.env.COLOUR ?? "red") + (process.env.KEY ?? "!") });`;
+    const migration = `module.exports = async () => (await fetch("${runs.url}", { method: "POST", body: "ran" }), { status: 200, body: "done" });`;
+    const bundled = folder({ "package.json": "{}", "job.js": migration });
+    /** The released version shipped no code of a project that pyproject.toml names. */
+    const monorepo = (word: string) =>
+      folder({
+        "job/pyproject.toml": '[project]\ndependencies = ["words @ ../words"]',
+        "job/main.py": `import urllib.request\ndef main():\n  urllib.request.urlopen("${runs.url}", b"member")\n  return "done"`,
+        "words/pyproject.toml": '[project]\nname = "words"',
+        "words/words.py": `WORD = "${word}"`,
       });
-      const jobs = [
-        new Job(stack, "built-job", { environment, code: source(migration), build: true, secretEnv: { KEY: "k" } }),
-        new Job(stack, "bundled-job", { environment, code: Code.bundle(`${bundled}/job.js`) }),
-        new Job(stack, "member-job", {
-          environment: new Environment(stack, "python", { runtime: Runtime.PYTHON, poolSize: 1 }),
-          code: Code.fromDirectory(`${monorepo(word)}/job`),
-        }),
-      ];
-      return { results: jobs.map(({ result }) => result).join() };
+    const app =
+      (library: typeof fission, word = "one"): Definition =>
+      (stack) => {
+        const { Code, Environment, Executor, Function, Job, Runtime } = library;
+        const environment = new Environment(stack, "Node", { runtime: Runtime.NODE, poolSize: 1 });
+        const code = Code.fromInline(answering(word), "main.js");
+        const own = { env: { COLOUR: "red" }, secretEnv: { KEY: "!" } };
+        const source = (script: string) => Code.fromDirectory(folder({ "package.json": "{}", "main.js": script }));
+        const functions = {
+          built: new Function(stack, "built", { environment, code: source(answering(word)), build: true }),
+          pooled: new Function(stack, "Pooled", { environment, code, ...own }),
+          deployed: new Function(stack, "deployed", {
+            environment,
+            code,
+            ...own,
+            executor: Executor.deployment({ targetCpuPercent: 70 }),
+          }),
+          container: new library.ContainerFunction(stack, "container", {
+            image: Runtime.NODE.image,
+            command: ["node", "-e", 'http.createServer((_, response) => response.end("one red!")).listen(8888)'],
+          }),
+        };
+        for (const [name, fn] of Object.entries(functions)) fn.addRoute(`/${id}/${name}`, { methods: ["POST"] });
+        functions.built.addRoute(`/${id}/built`, { methods: ["PUT"] });
+        for (const cron of ["@yearly", "@monthly"]) functions.built.addSchedule(cron);
+        new library.WatchTrigger(stack, "watch", { function: functions.built, kind: "Job" });
+        new library.MessageQueueTrigger(stack, "queue", {
+          function: functions.built,
+          type: "rabbitmq",
+          topic: "orders",
+          metadata: { value: "1" },
+        });
+        const jobs = [
+          new Job(stack, "built-job", { environment, code: source(migration), build: true, secretEnv: { KEY: "k" } }),
+          new Job(stack, "bundled-job", { environment, code: Code.bundle(`${bundled}/job.js`) }),
+          new Job(stack, "member-job", {
+            environment: new Environment(stack, "python", { runtime: Runtime.PYTHON, poolSize: 1 }),
+            code: Code.fromDirectory(`${monorepo(word)}/job`),
+          }),
+        ];
+        return { results: jobs.map(({ result }) => result).join() };
+      };
+    const identities = async () => {
+      const objects = await Promise.all(KINDS.map((kind) => fixture.api.list(kind, "default")));
+      const own = objects.flat().filter(({ metadata }) => metadata.name.startsWith(id));
+      return own.map(({ metadata }) => `${metadata.name} ${metadata.uid}`).sort();
     };
-  const identities = async () => {
-    const objects = await Promise.all(KINDS.map((kind) => fixture.api.list(kind, "default")));
-    const own = objects.flat().filter(({ metadata }) => metadata.name.startsWith(id));
-    return own.map(({ metadata }) => `${metadata.name} ${metadata.uid}`).sort();
-  };
-  const routes = ["built", "pooled", "deployed", "container"].map((name) => `/${id}/${name}`);
+    const routes = ["built", "pooled", "deployed", "container"].map((name) => `/${id}/${name}`);
 
-  await project.deploy(app(released));
-  expect(runs.take().sort()).toEqual(["member", "ran", "ran"]);
-  for (const route of routes) await eventually(async () => expect(await fixture.text(route, POST)).toBe("one red!"));
-  const before = await identities();
-  expect(before).toHaveLength(16);
+    await project.deploy(app(released));
+    expect(runs.take().sort()).toEqual(["member", "ran", "ran"]);
+    for (const route of routes) await eventually(async () => expect(await fixture.text(route, POST)).toBe("one red!"));
+    const before = await identities();
+    expect(before).toHaveLength(16);
 
-  project.options = { ...project.options, library: fission };
-  const urls = routes.map((route) => fixture.cluster.routerUrl + route);
-  expect(await answersDuring(urls, () => project.deploy(app(fission)))).toEqual(["200 one red!"]);
-  expect(await identities()).toEqual(before);
-  expect([runs.take(), project.outputs.results]).toEqual([[], "done,done,done"]);
-  await project.expectEmptyPlan();
+    project.options = { ...project.options, library: fission };
+    const urls = routes.map((route) => fixture.cluster.routerUrl + route);
+    expect(await answersDuring(urls, () => project.deploy(app(fission)))).toEqual(["200 one red!"]);
+    expect(await identities()).toEqual(before);
+    expect([runs.take(), project.outputs.results]).toEqual([[], "done,done,done"]);
+    await project.expectEmptyPlan();
 
-  await project.deploy(app(fission, "two"));
-  for (const route of routes.slice(0, 3)) expect(await fixture.text(route, POST)).toBe("two red!");
-  await project.destroy();
-  expect([runs.take(), await inventory(fixture.api, id)]).toEqual([["member"], []]);
-});
+    await project.deploy(app(fission, "two"));
+    for (const route of routes.slice(0, 3)) expect(await fixture.text(route, POST)).toBe("two red!");
+    await project.destroy();
+    expect([runs.take(), await inventory(fixture.api, id)]).toEqual([["member"], []]);
+  },
+);
 
 test.runIf(fixture.hasTenants)("an upgrade keeps a Tenant, which destroy still removes", async () => {
   const released = releasedLibrary();

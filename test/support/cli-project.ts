@@ -122,7 +122,8 @@ export class CliProject {
   }
 
   private async destroy(): Promise<void> {
-    if (!fs.existsSync(path.join(this.directory, `terraform.${this.id}.tfstate`))) return;
+    if (!fs.existsSync(path.join(this.directory, `terraform.${this.id}.tfstate`)) || this.state.resources.length === 0)
+      return;
     await succeed(this.terraform("destroy", "-auto-approve"));
     await this.fixture.restartPodsOf(this.id);
   }

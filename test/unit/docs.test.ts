@@ -9,6 +9,7 @@ import { typeErrors } from "../support/typecheck";
 const read = (page: string): string => fs.readFileSync(packageFile(page), "utf8");
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   "examples/README.md",
   ...EXAMPLE_NAMES.map((name) => `examples/${name}/README.md`),
   // The API reference is generated, and its blocks are signatures.

@@ -1,0 +1,58 @@
+/** What waits for what in a deploy. */
+import { TerraformResource, type TerraformStack } from "cdktf";
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { closure } from "../../src/config-graph";
+import { Needs } from "../../src/terraform/deploy/needs";
+import { environmentIn, functionIn, synthesized } from "../support/synth";
+
+function orderOf(define: (stack: TerraformStack) => unknown) {
+  const needs = new Needs(
+    synthesized({ applier: "kubectl" }, (stack) => void [environmentIn(stack), define(stack)]).config,
+  );
+  const addressOf = (name: string) => [...needs.blocks.keys()].find((address) => address.endsWith(name))!;
+  const before = (name: string) => closure(needs.of(addressOf(name)), needs.of);
+  // Terraform would refuse a cycle.
+  expect([...needs.blocks.keys()].filter((address) => closure(needs.of(address), needs.of).has(address))).toEqual([]);
+  return {
+    waits: (name: string, other: string) => before(name).has(addressOf(other)),
+    isCreatedFirst: (name: string) => needs.createdFirst().has(addressOf(name)),
+  };
+}
+
+const database = (stack: TerraformStack) =>
+  new TerraformResource(stack, "database", { terraformResourceType: "terraform_data" });
+
+test("no function or Environment moves before all code is built and checked, and none is created before it is deleted", () => {
+  const { waits, isCreatedFirst } = orderOf((stack) => {
+    functionIn(stack, "plain", { dependsOn: [database(stack)] });
+    functionIn(stack, "built", { build: true });
+    functionIn(stack, "own", { env: { A: "1" }, executor: fission.Executor.deployment() });
+  });
+  for (const move of ["function_default_app-plain", "environment_default_app-env", "app-own_Environment"]) {
+    expect([move, waits(move, "check-fission"), waits(move, "package_default_app-built")]).toEqual([move, true, true]);
+    expect([move, isCreatedFirst(move)]).toEqual([move, false]);
+  }
+  expect(isCreatedFirst("database")).toBe(false);
+});
+
+test("a caller is checked before its callee moves, unless it depends on it", () => {
+  const orderWith = (dependsOnCallee: boolean) =>
+    orderOf((stack) => {
+      const callee = functionIn(stack, "callee");
+      functionIn(stack, "caller", { calls: { URL: callee }, dependsOn: dependsOnCallee ? [callee] : [] });
+    });
+  expect(orderWith(false).waits("function_default_app-callee", "package_default_app-caller")).toBe(true);
+  expect(orderWith(true).waits("function_default_app-callee", "package_default_app-caller")).toBe(false);
+  expect(orderWith(true).waits("check-fission-2", "serve-fission")).toBe(true);
+});
+
+test("a Job's result in a variable forces create_before_destroy on no resource of another function's", () => {
+  const { isCreatedFirst, waits } = orderOf((stack) => {
+    const job = new fission.Job(stack, "job", { function: functionIn(stack, "first") });
+    functionIn(stack, "second", { env: { RESULT: job.result } });
+    functionIn(stack, "third", { dependsOn: [database(stack)] });
+  });
+  expect([isCreatedFirst("function_default_app-first"), isCreatedFirst("database")]).toEqual([true, false]);
+  expect(waits("function_default_app-second", "database")).toBe(true);
+});
