@@ -91,7 +91,8 @@ export class JobObjects {
     const metadata = { name, namespace, labels: this.labels, annotations: { [STACK_ANNOTATION]: stack } };
     // With no driver to note a skipped run, the record of an earlier one would pass for the next.
     const history = hcl`try({ for key, value in ${this.before.at(".data")} : key => value if contains(${OUTLAST_A_SKIP}, key) }, {})`;
-    const skipped = hcl`merge(${history}, ${{ outcome: "skipped", failures: this.failures }})`;
+    // The state keeps no sensitive mark on a single key, so with one the plan would never be empty.
+    const skipped = hcl`merge(${unmarked(history)}, ${{ outcome: "skipped", failures: unmarked(this.failures) }})`;
     const data = isSkipped ? skipped : formerPlace() && this.former.at(".data");
 
     const found = this.before.at(".metadata[0]");

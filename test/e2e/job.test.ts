@@ -120,6 +120,7 @@ test("a Job runs again for a changed payload, a raised runId, and changed code u
   const project = fixture.project("again");
   const runsOf = async (release: Release) => (await project.deploy(app(release)), runs.take());
   expect([await runsOf({ runId: 0 }), project.outputs.result]).toEqual([["database"], ""]);
+  await project.expectEmptyPlan();
   expect(await runsOf({ runId: 1 })).toEqual(["v1 a"]);
 
   const word = '${x} %{y} $(HOME) $$ "é"';
@@ -137,7 +138,6 @@ test("a Job runs again for a changed payload, a raised runId, and changed code u
 
   // A skip forgets nothing, and a refusal does not stand in the way of a destroy.
   await project.deploy(app({ runId: 0, word }));
-  await project.expectEmptyPlan();
   expect(await project.failToDeploy(app({ runId: 3, word, code: "v2" }))).toContain("raise runId to 4");
   await project.destroy();
   expect(runs.take()).toEqual([]);
