@@ -1,4 +1,4 @@
-/** `deploy --changed` of one function, against `fission spec apply` or a full deploy. */
+/** A first deploy, and `deploy --changed` of one function, against `fission spec apply` or a full deploy. */
 import which from "which";
 import { connect } from "../src/cluster/client";
 import { forward } from "../src/cluster/port-forward";
@@ -20,12 +20,15 @@ async function medianOf(step: (run: number) => Promise<number>): Promise<number>
   return median(seconds);
 }
 
-/** Deploys a fleet, measures it, and removes it. */
-async function deployed<T>(fleet: Fleet, site: string | Site, measure: (fleet: Fleet) => Promise<T>): Promise<T> {
+/** Deploys a fleet, measures it, and removes it. `measure` is told how long the deploy took. */
+async function deployed<T>(
+  fleet: Fleet,
+  site: string | Site,
+  measure: (fleet: Fleet, seconds: number) => Promise<T>,
+): Promise<T> {
   try {
     await fleet.prepare(site);
-    await fleet.deploy();
-    return await measure(fleet);
+    return await measure(fleet, await fleet.deploy());
   } finally {
     if (typeof site !== "string") await fleet.destroy();
     await fleet.remove();
@@ -42,12 +45,14 @@ function changeOne(fleet: Fleet): Promise<number> {
   });
 }
 
-async function withPeer({ kubeconfig, routerUrl }: RealSite): Promise<number> {
+async function withPeer(
+  { kubeconfig, routerUrl }: RealSite,
+  measure: (peer: Peer, seconds: number) => Promise<number>,
+): Promise<number> {
   const files = new Fleet("by hand", 50);
   const peer = new Peer(files, kubeconfig, routerUrl);
   try {
-    await peer.spec("apply");
-    return await medianOf((run) => peer.changeOne(run));
+    return await measure(peer, await peer.spec("apply"));
   } finally {
     await peer.spec("destroy").finally(() => files.remove());
   }
@@ -75,12 +80,34 @@ export function measureChanged(crdsDirectory: () => string): Promise<void> {
       isLocal ? (fleet.edit(RUNS), await fleet.deploy()) : NaN,
     ]);
     // With the namespace to itself, as each fleet had.
-    const peer = isLocal ? full / FULL_DEPLOY_FACTOR : await withPeer(site);
+    const peer = isLocal
+      ? full / FULL_DEPLOY_FACTOR
+      : await withPeer(site, (each) => medianOf((run) => each.changeOne(run)));
     const baseline = isLocal ? "a third of a full deploy" : "fission spec apply";
     table("One changed function of 50, s", baseline, "Default applier", "kubectl applier");
     row(peer, kubernetes, kubectl);
     expectThat(`deploy --changed, default applier, speed against ${baseline}`, peer / kubernetes, "at least", 1.2, "x");
     expectThat(`deploy --changed, kubectl applier, speed against ${baseline}`, peer / kubectl, "at least", 4, "x");
+  });
+}
+
+export function measureFirstDeploy(): Promise<void> {
+  const needsCluster = (): never => {
+    throw new Error("The section first needs `fission` on PATH, and a real cluster in FISSION_TEST_KUBECONFIG.");
+  };
+  return onSite(needsCluster, async (site) => {
+    if (typeof site === "string") return;
+    const own = await deployed(new Fleet("kubectl", 50), site, (_, seconds) => Promise.resolve(seconds));
+    const peer = await withPeer(site, (_, seconds) => Promise.resolve(seconds));
+    table("A first deploy of 50 functions, s", "fission spec apply", "Verified, with the kubectl applier");
+    row(peer, own);
+    expectThat(
+      "A verified first deploy, kubectl applier, speed against fission spec apply",
+      peer / own,
+      "at least",
+      1,
+      "x",
+    );
   });
 }
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import os from "node:os";
 import { packageFile } from "../src/package-file";
 import type { Variant } from "./app";
-import { measureChanged, measureChangedAtScale } from "./changed";
+import { measureChanged, measureChangedAtScale, measureFirstDeploy } from "./changed";
 import { measureDevLoop } from "./dev-loop";
 import { Fleet, timed } from "./fleet";
 import { expectThat, figure, median, megabytes, printTargets, row, table } from "./report";
@@ -172,6 +172,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   large: largePackage,
   verify: verifying,
   synth,
+  ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy }),
   changed: () => measureChanged(crdsDirectory),
   "changed-500": () => measureChangedAtScale(crdsDirectory),
   ...Object.fromEntries([50, 10, 100, 1000].map((size) => [`deploy-${size}`, () => deploy(size)])),

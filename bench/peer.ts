@@ -50,8 +50,9 @@ export class Peer {
     fleet.write("specs/functions.yaml", objects.join("---\n"));
   }
 
-  async spec(command: "apply" | "destroy"): Promise<void> {
-    await timed("fission", ["spec", command], this.fleet.directory, cleanEnv({ KUBECONFIG: this.kubeconfig }));
+  async spec(command: "apply" | "destroy"): Promise<number> {
+    const env = cleanEnv({ KUBECONFIG: this.kubeconfig });
+    return (await timed("fission", ["spec", command], this.fleet.directory, env)).seconds;
   }
 
   /** Seconds until the new code answers, for which the peer does not wait. */

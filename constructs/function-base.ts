@@ -129,11 +129,11 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   }
 
   private verificationOf(options: VerificationOptions): () => Verification {
-    const { language, sharedEnvironment, callees } = this.workload;
+    const { language, sharedEnvironment, callees, plainPackage } = this.workload;
     const { fissionNamespace, verify: configured } = settingsOf(this);
     const { verify = configured } = options;
     const healthCheck = healthRequest(this, options, language);
     sharedEnvironment?.checkWith(this, verify !== false && healthCheck);
-    return () => ({ fissionNamespace, verify, healthCheck, callees: callees() });
+    return () => ({ fissionNamespace, verify, healthCheck, callees: callees(), plainPackage: plainPackage?.() });
   }
 }

@@ -5,6 +5,7 @@ import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
 import type { ArchiveSpec } from "../src/fission/specs";
 import type { DescribedPackage } from "../src/stack-description";
+import type { PlainPackage } from "../src/terraform/deploy/members";
 import { known, StackDescriber } from "../src/terraform/describer";
 import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
@@ -82,6 +83,8 @@ export interface IPackage extends FissionObject {
   readonly environment: IEnvironment;
   /** @internal `name`, for use within its stack. Ask at synth. */
   readonly currentName: Text;
+  /** @internal Ask at synth. */
+  readonly plain?: PlainPackage;
   /** @internal */
   readonly codeKeys: CodeKeys;
   /** @internal What `user` runs of the code, given its `entrypoint` prop. */
@@ -264,6 +267,11 @@ export class Package extends OwnedObject implements IPackage {
   /** @internal */
   get currentName(): Text {
     return this.rollout.name;
+  }
+
+  /** @internal */
+  get plain(): PlainPackage | undefined {
+    return this.rollout.plain;
   }
 
   /** @internal */

@@ -54,6 +54,8 @@ export interface FunctionCheck extends Verified {
   readonly labels?: Record<string, string>;
   readonly spec: Spec<"Function">;
   readonly healthCheck?: HealthRequest;
+  /** The spec has only the start of its Package's name, and Terraform may be still to create that. */
+  readonly hasPrefix?: boolean;
   /** The `CHECKED_ANNOTATION` that it is to get. */
   readonly checked: string;
   /** If one of these is not there yet, a later step checks the function. */

@@ -129,6 +129,7 @@ export function codeWorkload(
       ...(own ? [own.resource] : environment.readiness),
       ...calls.dependencies(),
     ],
+    plainPackage: () => fissionPackage.plain,
     callees: calls.callees,
     spec: () => ({
       environment: { name: own?.name ?? environment.name, namespace },

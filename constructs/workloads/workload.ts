@@ -3,6 +3,7 @@ import type { Spec } from "../../src/fission/kinds";
 import type { Language } from "../../src/fission/languages";
 import type { Handling } from "../../src/terraform/applier";
 import type { Block } from "../../src/terraform/block";
+import type { PlainPackage } from "../../src/terraform/deploy/members";
 import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import type { CodeKeys } from "../../src/terraform/job-run";
@@ -28,6 +29,8 @@ export interface Workload {
   readonly code: CodeKeys;
   /** The Environment that it shares with other functions, if this app declares it. */
   readonly sharedEnvironment?: EnvironmentDefinition;
+  /** Called at synth. */
+  readonly plainPackage?: () => PlainPackage | undefined;
   readonly handling?: Handling;
   /** Called at synth, with the Function's name. */
   spec(name: Text): DynamicFields<WorkloadSpec>;

@@ -8,7 +8,7 @@ import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
 import { APPLIERS } from "./appliers";
 import { Block, type Body, type Condition } from "./block";
 import { membersOf } from "./deploy/assembly";
-import { checkedDigestOf, type Member, type Verification } from "./deploy/members";
+import { checkedDigestOf, type Member, type Verification, type Verified } from "./deploy/members";
 import { deployStampOf, stateIdOf } from "./deploy/references";
 import { contentOf, known, StackDescriber } from "./describer";
 import { type Expression, hcl, isDynamic, isToken, raw, type Text } from "./expression";
@@ -177,7 +177,18 @@ export class Manifest {
       name: this.name,
       mayBeAdopted: Boolean(adopted),
       computed: [...(handling.computed ?? []), ...(handling.seeded ?? [])],
-      verification: verification && { ...verification(), object: this.objectOf(description) },
+      verification: verification && this.verified(verification(), this.objectOf(description)),
+    };
+  }
+
+  private verified(verification: Verification, object: KubernetesObject): Verified {
+    // The user may have aimed the Function at another Package.
+    const isAsDeclared = this.patches.every(({ path }) => !"spec.package.packageref.name".startsWith(path.join(".")));
+    const isOverridden = valueAt(this.resource.overridesOf(OVERRIDES), "spec.package") !== undefined;
+    return {
+      ...verification,
+      object,
+      plainPackage: isAsDeclared && !isOverridden ? verification.plainPackage : undefined,
     };
   }
 
@@ -187,7 +198,7 @@ export class Manifest {
     const { metadata } = object;
     // Stacks may share a tenant, which has no namespace.
     if (!metadata.namespace) return object;
-    const checked = kind === "Function" && verification && checkedDigestOf({ ...verification(), object });
+    const checked = kind === "Function" && verification && checkedDigestOf(this.verified(verification(), object));
     const marks = { [STATE_ANNOTATION]: stateIdOf(target), ...(checked && { [CHECKED_ANNOTATION]: checked }) };
     const annotations = isToken(metadata.annotations)
       ? hcl`merge(${metadata.annotations}, ${marks})`

@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import { API_VERSION, type Spec } from "../fission/kinds";
 import type { BuilderInput } from "../step-inputs";
 import { Block, type Body, DataBlock, verbatim } from "./block";
-import { whenUnable } from "./deploy/members";
+import { type PlainPackage, whenUnable } from "./deploy/members";
 import { deployStampOf } from "./deploy/references";
 import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
@@ -34,7 +34,7 @@ export class Rollout {
 
   constructor(
     private readonly scope: Construct,
-    options: RolloutOptions,
+    private readonly options: RolloutOptions,
   ) {
     const { target, namespace, isBuilt, timeoutSeconds } = options;
     const { identity: content } = options;
@@ -75,6 +75,20 @@ export class Rollout {
     return this.manifest.name;
   }
 
+  /** Undefined if it is built, or only Terraform knows its content. Ask at synth. */
+  get plain(): PlainPackage | undefined {
+    const { prefix, resource } = this;
+    return !this.options.isBuilt && typeof prefix === "string" && resource.isDeclared
+      ? { resource, prefix }
+      : undefined;
+  }
+
+  /** How the names of this code's Packages start, if it is keyed. */
+  private get prefix(): Text | undefined {
+    const { key } = this.manifest.naming;
+    return key && concat(this.options.describe().name, "-", key, "-");
+  }
+
   /** Keeps its key and files in the state. They change once `users` have the new code, so they are what those run. */
   keepListing(files: string, users: () => readonly ITerraformDependable[]): void {
     const body = (): Body => ({
@@ -91,7 +105,7 @@ export class Rollout {
       const { name } = options.describe();
       const key = this.manifest.naming.key!;
       const subject = { path: scope.node.path, name, namespace, fissionNamespace };
-      const build = { environment: options.environment(), prefix: concat(name, "-", key, "-"), timeoutSeconds };
+      const build = { environment: options.environment(), prefix: this.prefix!, timeoutSeconds };
       return {
         trigger: [key, target.options.applier, deployStampOf(target)],
         input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,

@@ -3,8 +3,10 @@ import { TerraformResource, type TerraformStack } from "cdktf";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { closure } from "../../src/config-graph";
+import { withPackages } from "../../src/provision/rollout/packages";
 import { Needs } from "../../src/terraform/deploy/needs";
 import { environmentIn, functionIn, synthesized } from "../support/synth";
+import { clusterAt, serve } from "./mock-cluster";
 
 function orderOf(define: (stack: TerraformStack) => unknown) {
   const needs = new Needs(
@@ -56,3 +58,30 @@ test("a Job's result in a variable forces create_before_destroy on no resource o
   expect([isCreatedFirst("function_default_app-first"), isCreatedFirst("database")]).toEqual([true, false]);
   expect(waits("function_default_app-second", "database")).toBe(true);
 });
+
+test("in a large stack a function does not come after its neighbours' Packages, and its check waits for its own", async () => {
+  const { waits } = orderOf((stack) => {
+    for (let index = 0; index <= 100; index++) functionIn(stack, `f${index}`);
+    functionIn(stack, "built", { build: true });
+  });
+  const packages = ["package_default_app-f1", "package_default_app-f2", "package_default_app-built"];
+  expect(packages.map((each) => waits("function_default_app-f1", each))).toEqual([true, false, true]);
+
+  const stored = (name: string, buildstatus: string) => ({ metadata: { name }, status: { buildstatus } });
+  const answers = [[], [stored("f1-new-0000", "")], [stored("f1-new-0000", "")]];
+  const { url } = await serve((_, response) => {
+    const items = [stored("f1-old-0000", "none"), ...(answers.shift() ?? [stored("f1-new-0000", "none")])];
+    response.end(JSON.stringify({ metadata: {}, items }));
+  });
+  const item = (name: string): any => ({
+    path: "app/f1",
+    namespace: "default",
+    hasPrefix: true,
+    spec: { package: { packageref: { name } } },
+  });
+  const [found] = await withPackages(clusterAt(url), [item("f1-new-")]);
+  expect([found.spec.package.packageref!.name, answers]).toEqual(["f1-new-0000", []]);
+  await expect(withPackages(clusterAt(url), [item("f1-never-")], 0.2)).rejects.toThrow(
+    "app/f1: Terraform has not created its Package",
+  );
+}, 60_000);

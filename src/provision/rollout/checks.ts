@@ -6,6 +6,7 @@ import { failWith, listOf } from "../failures";
 import { Journal } from "../journal";
 import { LiveObjects } from "../live-objects";
 import { announce, ifAble, notePasses, readPasses } from "../run";
+import { withPackages } from "./packages";
 import { Trials } from "./trials";
 
 /** The Function on the cluster is the evidence, since it is written only after its check. */
@@ -42,7 +43,7 @@ export async function check(cluster: Cluster, input: CheckInput): Promise<void> 
   const paths = due.map(({ path }) => path);
   announce("checking", paths);
   const environments = items.filter((item) => item.kind === "Environment");
-  const findings = await new Trials(live, input.state, environments).run(due);
+  const findings = await new Trials(live, input.state, environments).run(await withPackages(cluster, due));
   if (findings.length > 0) failWith(findings, await whoHasMoved(live, input, [...passed, ...paths]));
   notePasses(paths);
 }

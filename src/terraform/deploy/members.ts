@@ -6,15 +6,23 @@ import type { KubernetesObject } from "../applier";
 import type { Block } from "../block";
 import { digest, type DynamicFields, isDynamic, type Text } from "../expression";
 import type { Naming } from "../identity";
+import { updateAt } from "../patches";
 import type { Target } from "../target";
 
 export type HealthCheck = DynamicFields<HealthRequest>;
+
+/** A Package that needs no build, and whose content the start of its name tells. */
+export interface PlainPackage {
+  readonly resource: Block;
+  readonly prefix: string;
+}
 
 /** How a Function or an Environment is tried before it is written, and watched afterwards. */
 export interface Verification {
   readonly fissionNamespace: string;
   readonly verify: boolean | undefined;
   readonly healthCheck?: HealthCheck;
+  readonly plainPackage?: PlainPackage;
   /** The functions that it comes after only because it calls them. */
   readonly callees?: readonly Block[];
   /** For an Environment that functions share. By name, those that are not simply loaded. */
@@ -64,10 +72,16 @@ export function namesOf(members: readonly Member[]): Names {
   return names.filter((each) => each.namespace && !isDynamic(each));
 }
 
+/** A Function's spec, with the start of its Package's name in place of the name, if that says as much. */
+export function specByPrefix({ object, plainPackage }: Verified): object {
+  return plainPackage ? updateAt(object.spec, "package.packageref.name", () => plainPackage.prefix) : object.spec;
+}
+
 /** Changes with all that decides whether a Function's code loads and is healthy. Undefined if it is not checked. */
-export function checkedDigestOf({ object, verify, healthCheck }: Verified): Text | undefined {
+export function checkedDigestOf(verified: Verified): Text | undefined {
+  const { verify, healthCheck } = verified;
   if (verify === false) return undefined;
-  const { environment, package: code, secrets, configmaps, podspec } = object.spec as Spec<"Function">;
+  const { environment, package: code, secrets, configmaps, podspec } = specByPrefix(verified) as Spec<"Function">;
   // Whoever may read the Function sees this, so it is too short to guess a healthCheck's password by.
   return digest([environment, code, secrets, configmaps, podspec, healthCheck && digest(healthCheck, 5)], 16);
 }

@@ -6,12 +6,18 @@ import type { Block as Settings } from "../../terraform-config";
 import { APPLIERS } from "../appliers";
 import { digest, hcl } from "../expression";
 import type { Steps } from "./batch";
-import { checkedDigestOf, isMove, type Member, namesOf, whenUnable } from "./members";
+import { checkedDigestOf, isMove, type Member, namesOf, specByPrefix, whenUnable } from "./members";
 import type { Needs } from "./needs";
 import { awaitsService, type Group, type Move, type Order, orderOf, type Wave } from "./order";
 import { nameFor } from "./references";
 
 const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Environment: "environment" };
+
+/**
+ * The state lists all that each resource comes after, so it would grow with the square of the functions. Beyond this
+ * many, a check does not come after a Package that needs no build, and looks for it on the cluster instead.
+ */
+const MANY_FUNCTIONS = 100;
 
 const dependenciesOf = (block: Settings): string[] => (block.depends_on ?? []) as string[];
 
@@ -34,14 +40,20 @@ export class Waves {
   ) {
     this.members = new Map(members.filter(isMove).map((member) => [member.resource.address, member]));
     const checked = [...this.members].filter(([, { verification }]) => verification && verification.verify !== false);
-    this.checks = new Map(checked.map(([address, member]) => [address, maker.add.resolve(checkOf(member))]));
+    const plain = checked.flatMap(([, { verification }]) => verification!.plainPackage?.resource.address ?? []);
+    const sought = new Set(new Set(plain).size > MANY_FUNCTIONS ? plain : []);
+    this.checks = new Map(
+      checked.map(([address, member]) => [address, maker.add.resolve(checkOf(member, sought.size > 0))]),
+    );
     this.moves = new Map([...this.members].map(([address, member]) => [address, this.moveOf(member)]));
 
     const forced = needs.createdFirst();
     const isLate = (address: string): boolean =>
       !forced.has(address) && !own.has(address) && !address.startsWith("data.");
     const early = [...this.moves.keys()].filter((address) => forced.has(address));
-    this.order = orderOf(this.moves, needs.of, { early, isLate });
+    const needsOf = (address: string): string[] =>
+      needs.of(address).flatMap((need) => (sought.has(need) ? needs.of(need) : need));
+    this.order = orderOf(this.moves, needsOf, { early, isLate });
     // Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`, so that gets another name.
     this.mark = early.length > 0 ? `-${digest([early, this.order], 6) as string}` : "";
   }
@@ -138,12 +150,15 @@ function waitFor(block: Settings, ...addresses: string[]): void {
   block.depends_on = [...new Set([...dependenciesOf(block), ...addresses])];
 }
 
-function checkOf({ kind, path, verification }: Member): object {
-  const { object, fissionNamespace, verify, healthCheck, functions } = verification!;
+function checkOf({ kind, path, verification }: Member, seeksPackage = false): object {
+  const { object, plainPackage, fissionNamespace, verify, healthCheck, functions } = verification!;
   const { name, namespace, labels, annotations } = object.metadata;
   const common = { kind, path, name, namespace, labels, fissionNamespace, whenUnable: whenUnable(verify) };
-  if (kind === "Function")
-    return { ...common, spec: object.spec, healthCheck, checked: checkedDigestOf(verification!) };
+  if (kind === "Function") {
+    const code =
+      seeksPackage && plainPackage ? { spec: specByPrefix(verification!), hasPrefix: true } : { spec: object.spec };
+    return { ...common, ...code, healthCheck, checked: checkedDigestOf(verification!) };
+  }
   return { ...common, annotations, spec: { ...(object.spec as Spec<"Environment">), builder: undefined }, functions };
 }
 
