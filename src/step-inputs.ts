@@ -198,6 +198,9 @@ export type WhenUnable = "fail" | "say" | "omit" | "skip";
 /** Starts a line by which a step says which functions have reached a phase, as in `cdktf-fission checking: a, b`. */
 export const phaseMark = (phase: string): string => `cdktf-fission ${phase}: `;
 
+/** Follows a construct's path in a line that says why a step takes long. */
+export const WAITING = ": waiting until ";
+
 export const ITEMS_VARIABLE = "FISSION_STEP_ITEMS_";
 
 /** Set by `deploy --changed`, which gives a step only some of its items. */

@@ -1,6 +1,6 @@
 /** What each function and Job is doing, from Terraform's messages during an apply. */
 import type { DescribedOwner, StackDescription } from "../stack-description";
-import { NOTICE, phaseMark } from "../step-inputs";
+import { NOTICE, phaseMark, WAITING } from "../step-inputs";
 import type { Message } from "./messages";
 import { blockOf, Owners } from "./owners";
 
@@ -42,6 +42,7 @@ export class Progress {
       this.isVerified = false;
       return this.listener.onNote(hook.output);
     }
+    if (hook?.output?.includes(WAITING)) return this.listener.onNote(hook.output);
     if (hook?.output) return this.takeAnnouncement(hook.output);
     const [, event] = /^apply_(start|complete|errored)$/.exec(type) ?? [];
     if (!event || !hook?.resource) return;

@@ -104,6 +104,16 @@ export function addStep(scope: Construct, id: string, { name, target, describe, 
 }
 
 /**
+ * For a stack that may have no receipt. Terraform can note a step as done while it still runs, so a second one follows,
+ * which it cannot note before the first has ended. Returns that.
+ */
+export function addStepTwice(scope: Construct, id: string, options: StepOptions): Block {
+  const first = addStep(scope, id, options);
+  const describe = (): Step => ({ ...options.describe(), trigger: first.at(".id"), lifecycle: undefined });
+  return addStep(scope, `${id}Again`, { ...options, describe });
+}
+
+/**
  * A trigger for a step whose work can vanish behind Terraform's back. The step leaves the value on `object`, so it
  * is steady while the object exists, and new when it does not.
  */

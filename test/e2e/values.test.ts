@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { cpuQuantity, memoryQuantity, millicores } from "../../src/fission/quantities";
-import { STACK_ANNOTATION } from "../../src/fission/labels";
+import { STACK_ANNOTATION, STATE_ANNOTATION } from "../../src/fission/labels";
 import { ref } from "../local/fixture";
 import { folder } from "../support/files";
 import { useFission } from "../support/scenario";
@@ -101,7 +101,7 @@ test("any text arrives unchanged, and tokens within it resolve", async () => {
   expect(pick("S")).toEqual(expected);
   expect(payload).toEqual({ values: expected, "${key} %{x}": 1 });
   const { metadata } = (await fixture.api.get("Environment", ref(`${project.id}-node`)))!;
-  expect({ ...metadata.annotations, [STACK_ANNOTATION]: undefined }).toEqual(expected);
+  expect({ ...metadata.annotations, [STACK_ANNOTATION]: undefined, [STATE_ANNOTATION]: undefined }).toEqual(expected);
   await project.expectEmptyPlan();
 });
 

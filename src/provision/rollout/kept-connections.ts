@@ -16,6 +16,7 @@ import { DEFAULTS } from "../../fission/defaults";
 import { ROUTER_LABELS } from "../../fission/services";
 import { NEWEST_VERSION, supports } from "../../fission/versions";
 import { RUNTIME_PORT } from "../../fission/workloads";
+import { WAITING } from "../../step-inputs";
 import { hangUp } from "./hang-up";
 
 /** How long kube-proxy goes on sending new connections to a pod that is leaving. */
@@ -78,7 +79,7 @@ export async function dropKeptConnections(site: Site, fn: FissionFunction, path:
   const old = new OldPods(site, fn);
   const hold = routers.length > 0 && (await old.findHold());
   if (!hold) return;
-  console.log(`${path}: waiting until the old pods get no calls. ${hold}`);
+  console.log(`${path}${WAITING}the old pods get no calls. ${hold}`);
 
   const stop = new AbortController();
   const watch = async (): Promise<void> => {

@@ -14,6 +14,13 @@ function without(value: unknown, [key = "", ...rest]: readonly string[]): unknow
   return rest.length > 0 ? { ...others, [key]: without(child, rest) } : others;
 }
 
+/** Fission drops these when it writes an object back, and a step may toggle one to wake a controller. */
+function withoutDefaults(value: unknown): unknown {
+  const isDefault = (key: string, item: unknown): boolean =>
+    !item || JSON.stringify(item) === "{}" || (key === "allowedFunctionsPerContainer" && item === "single");
+  return JSON.parse(JSON.stringify(value), (key, item: unknown) => (key && isDefault(key, item) ? undefined : item));
+}
+
 type Sent = NonNullable<Written["object"]>;
 
 async function matches(
@@ -27,7 +34,9 @@ async function matches(
   if (includes(gistOf(found), gistOf(sent))) return true;
   // The API server drops and respells some values, so it is asked what this write would make of the object.
   const options = { dryRun: true, fieldManager: TERRAFORM_MANAGER };
-  return isDeepStrictEqual(gistOf(await cluster.apply(sent.kind, sent as ObjectOf<Kind>, options)), gistOf(found));
+  const wanted = await cluster.apply(sent.kind, sent as ObjectOf<Kind>, options);
+  const latest = (await cluster.get(sent.kind, sent.metadata)) ?? found;
+  return isDeepStrictEqual(withoutDefaults(gistOf(wanted)), withoutDefaults(gistOf(latest)));
 }
 
 async function checkReferences(live: LiveObjects, path: string, fn: Stored<"Function">): Promise<void> {

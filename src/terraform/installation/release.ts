@@ -8,7 +8,7 @@ import { Block, type Body, DataBlock } from "../block";
 import { digest, hcl, templates } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { declareHelm } from "../own-providers";
-import { addStep, type Step } from "../provisioner";
+import { addStepTwice, type Step } from "../provisioner";
 import { addStackFile, ASSETS } from "../stack-files";
 import type { Target } from "../target";
 import { NEW } from "./applying";
@@ -70,7 +70,7 @@ export class Release extends Construct {
       whenUnable: "fail",
       dependsOn,
     });
-    const held: Block = addStep(this, "Held", { name: "installed", target, describe: before });
+    const held: Block = addStepTwice(this, "Held", { name: "installed", target, describe: before });
     const release = (): Body => ({
       provider,
       dependsOn: [...dependsOn, held],
@@ -88,7 +88,7 @@ export class Release extends Construct {
       lifecycle: { replace_triggered_by: [resource.address, held.address] },
     });
     this.resource = resource;
-    this.ready = addStep(this, "Ready", { name: "installed", target, describe: after });
+    this.ready = addStepTwice(this, "Ready", { name: "installed", target, describe: after });
   }
 
   private chart(): Body["arguments"] {
