@@ -75,8 +75,7 @@ describe("between stacks", () => {
     const name = `${first.id}-shared`;
     await first.deploy(owning(name, "first"));
     const uid = await uidOf("Function", name);
-    const refusal = APPLIER === "kubectl" ? `belongs to the stack "${first.id}"` : "already exists";
-    expect(await second.failToDeploy(owning(name, "second"))).toContain(refusal);
+    expect(await second.failToDeploy(owning(name, "second"))).toContain(`belongs to the stack "${first.id}"`);
     expect(await fixture.text(`/${name}`)).toBe("first");
 
     // The manual's steps for moving it.

@@ -64,6 +64,8 @@ export class Faults {
     if (fault === "closed pipe") child.stdout!.destroy();
     if (fault === "cut connection") this.cut(dice.pick([300, 3000, 15_000]));
     await ended;
+    // A Terraform that dies of a signal leaves its providers running.
+    if (child.signalCode) signalAll(all, "SIGKILL");
     this.isCut = false;
     await policy?.();
     await eventually(() => {

@@ -38,8 +38,9 @@ function markGenerated({ target, add }: Steps, blocks: FinishOptions["blocks"]):
       ...lifecycle,
       ignore_changes: [...(lifecycle.ignore_changes ?? []), "metadata[0].annotations"],
     };
-    const field = (key: string): unknown => raw(`${address}.metadata[0].${key}`);
-    return [[address, { kind, name: field("name"), namespace: field("namespace") }]];
+    // Until a refresh, a Job's `metadata` lacks its name.
+    const part = (index: number): unknown => raw(`split("/", ${address}.id)[${index}]`);
+    return [[address, { kind, namespace: part(0), name: part(1) }]];
   });
 }
 
