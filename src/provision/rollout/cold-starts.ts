@@ -16,7 +16,10 @@ export async function awaitIdlePod(site: Site, environmentUid: string): Promise<
   const labelSelector = selectorOf({ environmentUid, managed: "true" });
   await until(2 * REACTION_SECONDS, async () => {
     const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });
-    return idle.some(isReady) || !(await findPool(site, environmentUid))?.spec?.replicas;
+    if (idle.some(isReady)) return true;
+    // The local cluster shows a pool's pods only as a count.
+    const { spec, status } = (await findPool(site, environmentUid)) ?? {};
+    return !spec?.replicas || (idle.length === 0 && Boolean(status?.availableReplicas));
   });
 }
 

@@ -45,7 +45,8 @@ export class Steps {
       count === 1 ? all : hcl`{for index, key in keys(${all}) : key => ${all}[key] if index % ${count} == ${part}}`,
     );
     const strictest = (["fail", "say", "omit"] as const).find((each) => whenUnable.includes(each)) ?? "skip";
-    const hash = unmarked(raw("substr(sha256(jsonencode(item)), 0, 12)"));
+    // A construct's path is only for messages.
+    const hash = unmarked(raw("substr(sha256(jsonencode(merge(item, { path = null }))), 0, 12)"));
     const address = add.resource("terraform_data", name, {
       triggers_replace: { stamp: deployStampOf(target), items: hcl`{for key, item in ${all} : key => ${hash}}` },
       depends_on: [...new Set(dependsOn)],
