@@ -215,7 +215,8 @@ export class Package extends OwnedObject implements IPackage {
       isBuilt,
       fissionNamespace: settingsOf(this).fissionNamespace,
       verify: settingsOf(this).verify,
-      environment: environmentName,
+      environment: () => environment.name,
+      builder: environmentName,
       timeoutSeconds: props.buildTimeoutSeconds ?? 600,
       describe: () => ({
         ...this.commonParts(),

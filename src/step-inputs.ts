@@ -144,6 +144,8 @@ export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
 
 export interface BuilderInput extends Subject {
   readonly environment: string;
+  /** The Environment that messages name, of which that may be a copy. */
+  readonly shownAs: string;
   /** How the names of this code's Packages start. */
   readonly prefix: string;
   readonly timeoutSeconds: number;

@@ -38,7 +38,7 @@ export function functionCopy({ metadata, spec }: FissionFunction, name: string, 
     containers: spec.podspec.containers.map(renamer(metadata.name, name)),
   };
   return {
-    metadata: metadataCopy(metadata, name, labels) as FissionFunction["metadata"],
+    metadata: metadataCopy(metadata, name, labels),
     spec: { ...spec, podspec, tool: undefined },
   };
 }

@@ -2,7 +2,6 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { readOptionalText } from "../archive/text";
 import { ClusterError } from "../cluster/errors";
 import { TransientError } from "../cluster/retry";
 import { maskPrivateUrls } from "../fission/private-urls";
@@ -46,7 +45,7 @@ export function announce(phase: "checking" | "failed" | "serving" | "deployed", 
 
 /** The paths of the functions that have passed their checks in this apply. */
 export function readPasses(): string[] {
-  return JSON.parse(readOptionalText(passesPath()) ?? "[]") as string[];
+  return fs.existsSync(passesPath()) ? (JSON.parse(fs.readFileSync(passesPath(), "utf8")) as string[]) : [];
 }
 
 export function notePasses(paths: readonly string[]): void {

@@ -20,8 +20,9 @@ export interface RolloutOptions {
   readonly timeoutSeconds: number;
   readonly fissionNamespace: string;
   readonly verify: boolean | undefined;
-  /** The Environment whose builder builds it. */
-  readonly environment: () => Text;
+  readonly environment: () => string;
+  /** The Environment whose builder builds it, which may be a copy. */
+  readonly builder: () => Text;
   readonly describe: () => Pick<Description, "name" | "labels" | "annotations" | "dependsOn"> & {
     readonly spec: Dynamic<Spec<"Package">>;
   };
@@ -105,7 +106,12 @@ export class Rollout {
       const { name } = options.describe();
       const key = this.manifest.naming.key!;
       const subject = { path: scope.node.path, name, namespace, fissionNamespace };
-      const build = { environment: options.environment(), prefix: this.prefix!, timeoutSeconds };
+      const build = {
+        environment: options.builder(),
+        shownAs: options.environment(),
+        prefix: this.prefix!,
+        timeoutSeconds,
+      };
       return {
         trigger: [key, target.options.applier, deployStampOf(target)],
         input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,

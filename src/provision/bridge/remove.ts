@@ -6,7 +6,7 @@ import type { Stored } from "../../cluster/objects";
 import { Site } from "../../cluster/site";
 import type { Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
-import { type RouteFields, routeOf, routesConflict } from "../../fission/routes";
+import { routeOf, routesConflict } from "../../fission/routes";
 import { OLDEST_VERSION } from "../../fission/versions";
 import type { Written } from "../../step-inputs";
 import type { Journal } from "../journal";
@@ -49,7 +49,7 @@ export async function takeOverFromCopies(
       namespace,
       here("Function").map(({ metadata }) => metadata.name),
     );
-    const routes = here("HTTPTrigger").map(({ spec }) => routeOf(spec as RouteFields));
+    const routes = here("HTTPTrigger").map(({ spec }) => routeOf(spec));
     if (routes.length === 0) continue;
     for (const { metadata, spec } of await copiesOf(cluster, journal, "HTTPTrigger", namespace)) {
       if (routes.some((route) => routesConflict(route, routeOf(spec), OLDEST_VERSION)))

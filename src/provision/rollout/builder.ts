@@ -27,7 +27,7 @@ export async function ensureBuilder(cluster: Cluster, input: BuilderInput): Prom
     return (await cluster.list("Deployment", { namespace: site.builderNamespace, labelSelector }))[0];
   };
   const { spec } = await read();
-  const subject = `${path}: the builder of Environment "${name}"`;
+  const subject = `${path}: the builder of Environment "${input.shownAs}"`;
   if (spec.version === 1 || !spec.builder?.image) {
     throw new UserError(
       `${subject} is not declared. Give it one, or deploy code that is ready to run, with build: false.`,
