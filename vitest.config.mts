@@ -11,7 +11,7 @@ const scenarios = (names: string[]): string[] => files(...names.map((name) => `e
 
 /**
  * `npm test` takes the `quick` scenarios: behaviour on the faster applier, and conformance and a rollout on the other.
- * CI takes all but the `extra` ones, which it runs with the other applier alone, to stay within its time.
+ * CI takes all but the `extra` ones, nearly all of which it runs with the other applier, to stay within its time.
  * Projects start in the order of their names, so "default", which takes longest, is first.
  */
 const APPLIERS = [
@@ -37,14 +37,23 @@ const APPLIERS = [
       "slow-calls",
       "tenant",
       "together",
+      "unfinished",
       "values",
       "verify",
       "walk",
     ],
   },
-  { name: "kubectl", applier: "kubectl", quick: ["adoption", "patch", "values"], extra: ["rollout-1.27"] },
+  {
+    name: "kubectl",
+    applier: "kubectl",
+    quick: ["adoption", "patch", "values"],
+    extra: ["deployments", "moving-in", "names", "rollout-1.27", "upload"],
+  },
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
+
+/** Of large stacks. In CI the fault walk interrupts a small one. */
+const INTERRUPTS = files("compat/interrupt");
 
 /** Fission's own CRDs triple the default applier's time, and the scenarios have judged the manifests by them. */
 const GENERATED_CRDS = { FISSION_CRDS_DIR: "" };
@@ -87,9 +96,12 @@ export default defineConfig({
       }),
       project("empty-cluster", { include: files("empty-cluster/*") }),
       ...["compat", "examples", "packaging"].map((name) =>
-        project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
+        project(`slow:${name}`, { include: files(`${name}/*`), exclude: INTERRUPTS, env: GENERATED_CRDS }),
       ),
-      project("extra:compat", { include: files("compat/tools"), env: { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" } }),
+      project("extra:compat", {
+        include: [...files("compat/tools"), ...INTERRUPTS],
+        env: { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" },
+      }),
       ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
         return [

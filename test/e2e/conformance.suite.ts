@@ -134,6 +134,7 @@ export function conformanceSuite(fissionVersion: string): void {
       expect(environment.metadata.annotations).toEqual({
         "example.com/note": "note ${2}",
         "cdktf-fission/stack": applier,
+        "cdktf-fission/state": expect.stringMatching(/^\w{10}$/),
       });
       expect(plain(environment.spec.resources?.limits)).toEqual({ memory: "1Gi", cpu: "1" });
 

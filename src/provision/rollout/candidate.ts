@@ -81,7 +81,9 @@ export function withTrialEnvironment<T>(
   const copy = environmentCopy(original, candidateName(owner, randomBytes(4).toString("hex")), {
     [LABELS.candidate]: owner,
   });
-  const spec = { ...copy.spec, poolsize, terminationGracePeriod: 0, allowedFunctionsPerContainer: undefined };
+  // Version 2 is the same but for its pool of 3.
+  const version = copy.spec.version === 2 ? 3 : copy.spec.version;
+  const spec = { ...copy.spec, version, poolsize, terminationGracePeriod: 0, allowedFunctionsPerContainer: undefined };
   return removingAfter(site, "Environment", owner, async () => {
     const created = await createCandidate(site, "Environment", { ...copy, spec });
     await awaitPool(site, created, { path, shownAs: owner });

@@ -14,11 +14,17 @@ function without(value: unknown, [key = "", ...rest]: readonly string[]): unknow
   return rest.length > 0 ? { ...others, [key]: without(child, rest) } : others;
 }
 
-/** Fission drops these when it writes an object back, and a step may toggle one to wake a controller. */
-function withoutDefaults(value: unknown): unknown {
+/**
+ * Fission drops defaults when it writes an object back, and a step may toggle one to wake a controller. A quantity may
+ * be a number or text.
+ */
+function normalized(value: unknown): unknown {
   const isDefault = (key: string, item: unknown): boolean =>
     !item || JSON.stringify(item) === "{}" || (key === "allowedFunctionsPerContainer" && item === "single");
-  return JSON.parse(JSON.stringify(value), (key, item: unknown) => (key && isDefault(key, item) ? undefined : item));
+  return JSON.parse(JSON.stringify(value), (key, item: unknown) => {
+    if (key && isDefault(key, item)) return undefined;
+    return typeof item === "number" ? String(item) : item;
+  });
 }
 
 type Sent = NonNullable<Written["object"]>;
@@ -36,7 +42,7 @@ async function matches(
   const options = { dryRun: true, fieldManager: TERRAFORM_MANAGER };
   const wanted = await cluster.apply(sent.kind, sent as ObjectOf<Kind>, options);
   const latest = (await cluster.get(sent.kind, sent.metadata)) ?? found;
-  return isDeepStrictEqual(withoutDefaults(gistOf(wanted)), withoutDefaults(gistOf(latest)));
+  return isDeepStrictEqual(normalized(gistOf(wanted)), normalized(gistOf(latest)));
 }
 
 async function checkReferences(live: LiveObjects, path: string, fn: Stored<"Function">): Promise<void> {

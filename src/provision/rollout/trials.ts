@@ -18,6 +18,19 @@ import { awaitPool, type Environment, readEnvironment } from "./environments";
 
 const PERMISSIONS = [...TRIAL_PERMISSIONS, { verb: "list", group: "apps", resource: "deployments" }];
 
+/** A pod takes seconds to start and a moment to load, so more start at once than are loaded. */
+const TRIAL_POOL_SIZE = 12;
+
+/** Keeps a pool from replacing pods that no check is left to take. */
+function shrinker({ cluster }: Site, { metadata, spec }: Environment): (left: number) => Promise<void> {
+  let size = spec.poolsize!;
+  return async (left) => {
+    if (left > size - CHECKS_AT_ONCE) return;
+    size = left;
+    await cluster.patch("Environment", metadata, { spec: { poolsize: left } });
+  };
+}
+
 function settingsOf({
   runtime,
   resources = {},
@@ -176,18 +189,25 @@ export class Trials {
     isPresent: boolean,
   ): Promise<(Failure | undefined)[]> {
     const { path } = trials[0]!;
-    const loadIn = async (pool: Environment): Promise<(Failure | undefined)[]> => {
-      const loading = trials.map((trial) => this.loads(() => tryInPool(site, trial, pool)));
+    const loadIn = async (
+      pool: Environment,
+      beforeEach?: (left: number) => Promise<void>,
+    ): Promise<(Failure | undefined)[]> => {
+      const loading = trials.map((trial, index) =>
+        this.loads(async () => (await beforeEach?.(trials.length - index), tryInPool(site, trial, pool))),
+      );
       // Each must have removed its pod before the pool goes.
       await Promise.allSettled(loading);
       return Promise.all(loading);
     };
     const { metadata, spec } = environment;
-    // A pod that several functions share cannot be given up.
-    if (!isPresent || poolSizeOf(spec) === 0 || spec.allowedFunctionsPerContainer === "infinite") {
+    // A pod that several functions share cannot be given up, and many checks would leave callers none.
+    const spare = spec.allowedFunctionsPerContainer === "infinite" ? 0 : poolSizeOf(spec);
+    if (!isPresent || spare === 0 || trials.length > Math.max(2 * spare, CHECKS_AT_ONCE)) {
       const annotations = { ...metadata.annotations, [STATE_ANNOTATION]: this.state };
       const original = { metadata: { ...metadata, annotations }, spec };
-      return withTrialEnvironment(site, { path, original, poolsize: Math.min(trials.length, CHECKS_AT_ONCE) }, loadIn);
+      const poolsize = Math.min(trials.length, TRIAL_POOL_SIZE);
+      return withTrialEnvironment(site, { path, original, poolsize }, (copy) => loadIn(copy, shrinker(site, copy)));
     }
     await awaitPool(site, environment, { path });
     const failures = await loadIn(environment);
