@@ -177,10 +177,7 @@ export class Walk {
     const known = state.resources
       .filter(({ mode }) => mode === "managed")
       .flatMap(({ instances }) => instances)
-      .map(
-        ({ attributes }) =>
-          attributes.name ?? attributes.metadata?.[0].name ?? attributes.manifest?.value.metadata.name,
-      );
+      .map(({ attributes }) => attributes.manifest?.value.metadata.name ?? attributes.id.split("/").at(-1));
     await eventually(async () => {
       const found = await inventory(this.fixture.api, `${id}-`);
       expect(found.filter((object) => !known.includes(object.split("/")[1]))).toEqual([]);
