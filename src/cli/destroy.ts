@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { changesOf } from "../deploy/changes";
 import { DestroyRun } from "../deploy/destroy-run";
-import { rememberedStacks } from "../deploy/frame";
+import { type RememberedStack, rememberedStacks } from "../deploy/frame";
 import { choose, type Stack, synthesize } from "../deploy/synth";
 import { makePrivateFolder } from "../project-folder";
 import { emptyDescription } from "../stack-description";
@@ -28,7 +28,7 @@ export function register(program: Command): void {
     );
 }
 
-async function findStacks(options: ProjectOptions): Promise<Stack[]> {
+async function findStacks(options: ProjectOptions): Promise<RememberedStack[]> {
   try {
     return await withProgress("Synthesizing", () => synthesize({ ...options, warn: () => {} }));
   } catch (error) {
@@ -58,7 +58,11 @@ function inOrder(stacks: readonly Stack[], patterns: readonly string[]): Stack[]
 
 async function destroy(patterns: readonly string[], flags: Flags, signal: AbortSignal): Promise<void> {
   const options = await projectOptions(flags, signal);
-  const stacks = inOrder(await findStacks(options), patterns);
+  const found = await findStacks(options);
+  const stacks = inOrder(found, patterns);
+  for (const { name, guarded = [] } of found.filter((each) => stacks.includes(each)))
+    if (guarded.length > 0)
+      throw new UserError(`Stack ${name} was not destroyed: ${guarded.join(", ")} has prevent_destroy.`);
   await makePrivateFolder(options.folder);
   for (const stack of stacks) {
     const { name } = stack;

@@ -16,7 +16,12 @@ const CREDENTIAL = /password|token|secret|credentials|conn_str|.+_key$/i;
 interface Frame {
   readonly config: TerraformConfig;
   readonly dependencies: readonly string[];
+  /** The addresses of the resources with `prevent_destroy`. Their blocks may hold secrets. */
+  readonly guarded: readonly string[];
 }
+
+/** Terraform cannot heed the `prevent_destroy` of what is `guarded`, since `config` lacks those blocks. */
+export type RememberedStack = Stack & Partial<Pick<Frame, "guarded">>;
 
 function withoutCredentials(key: string, value: unknown): unknown {
   // The kubernetes backend's `secret_suffix` is part of a name.
@@ -26,14 +31,9 @@ function withoutCredentials(key: string, value: unknown): unknown {
 
 function frameOf(config: TerraformConfig): TerraformConfig {
   const graph = graphOf(config);
-  // Terraform heeds this only in a block that it is given.
-  const guarded = entriesOf(config.resource).filter(
-    ({ block }) => (block.lifecycle as Block | undefined)?.prevent_destroy,
-  );
-  const start = [PROVIDERS, ...guarded.map(({ type, name }) => `${type}.${name}`)];
   const blocks = only(
     config,
-    closure(start, (address) => graph.get(address)?.needs ?? []),
+    closure([PROVIDERS], (address) => graph.get(address)?.needs ?? []),
   );
   const text = JSON.stringify([config.provider, blocks]);
   const used = Object.entries(config.variable ?? {}).filter(([name]) => text.includes(`var.${name}`));
@@ -42,7 +42,10 @@ function frameOf(config: TerraformConfig): TerraformConfig {
 }
 
 export async function saveFrame(folder: string, { name, config, dependencies }: Stack): Promise<void> {
-  const frame: Frame = { config: frameOf(config), dependencies };
+  const guarded = entriesOf(config.resource)
+    .filter(({ block }) => (block.lifecycle as Block | undefined)?.prevent_destroy)
+    .map((entry) => `${entry.type}.${entry.name}`);
+  const frame: Frame = { config: frameOf(config), dependencies, guarded };
   await writeFile(path.join(folder, name + SUFFIX), JSON.stringify(frame, withoutCredentials));
 }
 
@@ -51,12 +54,12 @@ async function readJson<T>(file: string): Promise<T | undefined> {
 }
 
 /** The stacks as the last synth left them in `outdir`, or else as their last deploy left them in `folder`. */
-export async function rememberedStacks(folder: string, outdir: string): Promise<Stack[]> {
+export async function rememberedStacks(folder: string, outdir: string): Promise<RememberedStack[]> {
   const list = async (directory: string): Promise<string[]> => (existsSync(directory) ? readdir(directory) : []);
   const framed = (await list(folder))
     .filter((file) => file.endsWith(SUFFIX))
     .map((file) => path.basename(file, SUFFIX));
-  const stacks: Stack[] = [];
+  const stacks: RememberedStack[] = [];
   for (const name of new Set([...framed, ...(await list(path.join(outdir, "stacks")))])) {
     const directory = path.join(outdir, "stacks", name);
     const frame = await readJson<Frame>(path.join(folder, name + SUFFIX));
@@ -64,7 +67,8 @@ export async function rememberedStacks(folder: string, outdir: string): Promise<
     const config = last && !last.variable?.[EXCERPT_GUARD.variable] ? last : frame?.config;
     const read = Object.keys(config?.data?.terraform_remote_state ?? {});
     const dependencies = frame?.dependencies ?? read.map((each) => each.replace("cross-stack-reference-input-", ""));
-    if (config) stacks.push({ name, directory, config, dependencies, description: emptyDescription(name) });
+    const guarded = config === last ? undefined : frame?.guarded;
+    if (config) stacks.push({ name, directory, config, dependencies, guarded, description: emptyDescription(name) });
   }
   return inDependencyOrder(stacks, ({ name }) => name);
 }
