@@ -1,10 +1,10 @@
 /** The error of a step that sees to many objects. */
+import { listOf, NAMES_SHOWN } from "../name-list";
 import { UserError } from "../user-error";
 import { announce } from "./run";
 
 /** Terraform's error keeps only the last 8 KiB of a step's output. */
 const ROOM = 6000;
-const NAMES_SHOWN = 20;
 
 export interface Finding {
   readonly path: string;
@@ -12,11 +12,6 @@ export interface Finding {
   /** As it is to be printed. */
   readonly detail?: string;
   readonly advice?: string;
-}
-
-export function listOf(paths: readonly string[]): string {
-  const more = paths.length - NAMES_SHOWN;
-  return paths.slice(0, NAMES_SHOWN).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
 /** A `catch` handler for what went wrong with one object, so that the step goes on with the others. */

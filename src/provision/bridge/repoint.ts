@@ -18,16 +18,16 @@ export async function ownTriggers(cluster: Cluster, journal: Journal, namespace:
   return (await Promise.all(lists)).flat();
 }
 
-/** Has the trigger call other functions. `names` has each one's successor. Returns whether that changed it. */
+/** Has the trigger call other functions. `names` has each one's successor. */
 export async function repoint(
   cluster: Cluster,
   { kind, object }: Trigger,
   names: ReadonlyMap<string, string>,
-): Promise<boolean> {
+): Promise<void> {
   const { metadata, spec } = object;
   const { type, functionweights } = spec.functionref;
   const moved = functionsOf(spec.functionref).filter((name) => names.has(name));
-  if (moved.length === 0) return false;
+  if (moved.length === 0) return;
   const weights = moved.flatMap((name) => [
     [name, null] as const,
     [names.get(name)!, functionweights?.[name]] as const,
@@ -35,12 +35,11 @@ export async function repoint(
   const functionref =
     type === "name" ? { name: names.get(moved[0]!) } : { functionweights: Object.fromEntries(weights) };
   await cluster.patch(kind, metadata, { spec: { functionref } });
-  if (type === "name") return true;
+  if (type === "name") return;
   // Terraform removes only the weights that it manages.
   const managers = moved.reduce(
     (json, name) => json.replaceAll(`"f:${name}":{}`, `"f:${names.get(name)}":{}`),
     JSON.stringify(metadata.managedFields),
   );
   await cluster.patch(kind, metadata, { metadata: { managedFields: JSON.parse(managers) as unknown } });
-  return true;
 }

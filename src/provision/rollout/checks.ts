@@ -1,8 +1,9 @@
 /** The step that tries each change before any is written. */
 import type { Cluster } from "../../cluster/client";
 import { CHECKED_ANNOTATION } from "../../fission/labels";
+import { listOf } from "../../name-list";
 import type { CheckInput, FunctionCheck } from "../../step-inputs";
-import { failWith, listOf } from "../failures";
+import { failWith } from "../failures";
 import { Journal } from "../journal";
 import { LiveObjects } from "../live-objects";
 import { announce, ifAble, notePasses, readPasses } from "../run";

@@ -44,8 +44,8 @@ export class Additions {
     return this.config.resource![type]![name]!;
   }
 
-  companion(section: "import" | "moved", entry: object): void {
-    (this.config[section] ??= []).push(this.resolve({ ...entry }));
+  import(entry: object): void {
+    (this.config.import ??= []).push(this.resolve({ ...entry }));
   }
 
   private note(address: string): string {

@@ -1,20 +1,9 @@
 import { closure } from "../../config-graph";
+import { listOf } from "../../name-list";
 import type { Block as Settings } from "../../terraform-config";
 import type { Additions } from "./additions";
 import type { Member } from "./members";
 import { Needs } from "./needs";
-
-const NAMES_SHOWN = 20;
-
-function listOf(members: readonly Member[]): string {
-  const more = members.length - NAMES_SHOWN;
-  return (
-    members
-      .slice(0, NAMES_SHOWN)
-      .map(({ path }) => path)
-      .join(", ") + (more > 0 ? ` and ${more} more` : "")
-  );
-}
 
 /** Has the error of each of `outcomes` say which functions lie before the Job and which after it. */
 export function explainFailedJobs(add: Additions, members: readonly Member[], outcomes: readonly string[]): void {
@@ -33,7 +22,7 @@ export function explainFailedJobs(add: Additions, members: readonly Member[], ou
     ];
     const sentences = groups.flatMap(([start, isIn]) => {
       const some = functions.filter(({ resource }) => isIn(resource.address));
-      return some.length > 0 ? `\n\n${start}: ${listOf(some)}.` : [];
+      return some.length > 0 ? `\n\n${start}: ${listOf(some.map(({ path }) => path))}.` : [];
     });
     const { precondition = [] } = (add.blockAt(outcome).lifecycle ?? {}) as { precondition?: Settings[] };
     for (const each of precondition) each.error_message = String(each.error_message) + add.resolve(sentences.join(""));

@@ -54,7 +54,7 @@ export class Leftovers {
   /** `kubernetes_manifest` would fail for ever on its name. Terraform passes over an import that the state has. */
   private import(member: Member): void {
     const { kind, name, namespace, enabled, resource, target } = member;
-    this.add.companion("import", {
+    this.add.import({
       provider: this.add.blockAt(resource.address).provider,
       to: enabled === true ? resource.address : `${resource.address}[0]`,
       id: APPLIERS[target.options.applier].importId({ apiVersion: API_VERSION, kind, name, namespace }),

@@ -145,7 +145,7 @@ export class Records {
       },
     });
     const for_each = hcl`toset(${exists(found)} ? ["0"] : [])`;
-    if (this.isKnownAtPlan) add.companion("import", { to, id: concat(namespace, "/", name), provider, for_each });
+    if (this.isKnownAtPlan) add.import({ to, id: concat(namespace, "/", name), provider, for_each });
     return to;
   }
 }
