@@ -137,6 +137,41 @@ test("checks load a few functions at a time, call no handler and leave no pods, 
   expect(counter.take()).toEqual([]);
 });
 
+// Under FastAPI's runtime code is loaded inside the event loop, and under Flask's it is not.
+test.for([
+  ["Flask", fission.Runtime.PYTHON, "import sys; sys.exit(0)"],
+  ["FastAPI", fission.Runtime.PYTHON_FASTAPI, "import asyncio; asyncio.run(asyncio.sleep(0))"],
+] as const)("many functions of %s share a pod for their checks, and see nothing of each other", async (row) => {
+  const [name, runtime, flaw] = row;
+  const project = fixture.project(`forks-${name.toLowerCase()}`);
+  const sourceOf = (index: number, start = "") => `import builtins, os, socket, urllib.request, helper
+assert helper.index == ${index} and not hasattr(builtins, "mark")
+builtins.mark = True
+${start}
+urllib.request.urlopen("${counter.url}", f"{socket.gethostname()} {os.getcwd()}".encode())
+def main(*_): return "hi"`;
+  const app =
+    (start?: string): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "python", { runtime });
+      for (let index = 0; index < 7; index++) {
+        const files = { "main.py": sourceOf(index, index === 3 ? start : ""), "helper.py": `index = ${index}` };
+        new fission.Function(stack, `f${index}`, { environment, code: fission.Code.fromDirectory(folder(files)) });
+      }
+    };
+
+  const output = await project.failToDeploy(app(flaw));
+  expect([...new Set(output.match(/\w+(?=: the new code does not load)/g))]).toEqual(["f3"]);
+  const reports = counter.take();
+  expect(reports).toEqual(Array(6).fill(reports[0]));
+
+  await project.deploy(app());
+  expect(counter.take()).toHaveLength(7);
+  expect(await fixture.podsOf(project.id)).toEqual([]);
+  const packages = await fixture.api.listMetadata("Package", { namespace: "default" });
+  expect(packages.filter(({ name }) => name.startsWith(project.id))).toHaveLength(7);
+});
+
 test("an Environment's new settings are tried on its functions before they get them", async () => {
   const project = fixture.project("shared");
   const app =

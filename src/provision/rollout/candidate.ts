@@ -28,8 +28,10 @@ export interface Trial {
   readonly healthCheck?: HealthRequest;
 }
 
+type CandidateKind = "Environment" | "Function" | "Package";
+
 /** A refusal excuses the check only if the deployer lacks the permission. Any other would be one of the real write too. */
-async function createCandidate<K extends "Environment" | "Function">(
+export async function createCandidate<K extends CandidateKind>(
   site: Site,
   kind: K,
   object: ObjectOf<K>,
@@ -47,28 +49,32 @@ async function createCandidate<K extends "Environment" | "Function">(
  * Runs `work`, and removes the objects that stand in for `name`: its own, and any that a killed deploy has left. A
  * refusal to delete one must not hide what `work` has found.
  */
-async function removingAfter<T>(
+export async function removingAfter<T>(
   site: Site,
-  kind: "Environment" | "Function",
+  kind: CandidateKind,
   name: string,
   work: () => Promise<T>,
 ): Promise<T> {
-  const { cluster, namespace, podNamespace } = site;
+  const { cluster, namespace } = site;
   const labelSelector = `${LABELS.candidate}=${name}`;
   try {
     return await work();
   } finally {
     for (const metadata of await cluster.listMetadata(kind, { namespace, labelSelector }))
       await cluster.delete(kind, metadata).catch(ignoring("forbidden", "invalid"));
-    // Fission would get to these later, and meanwhile they would replace their pods.
-    for (const metadata of await cluster.listMetadata("Deployment", { namespace: podNamespace, labelSelector })) {
-      await cluster.delete("Deployment", metadata).catch(ignoring("forbidden"));
-    }
-    await until(30, async () => {
-      const pods = await cluster.list("Pod", { namespace: podNamespace, labelSelector });
-      return pods.every(isLeaving) || void (await removePods(site, labelSelector));
-    });
+    if (kind !== "Package") await removeWorkloads(site, labelSelector);
   }
+}
+
+/** Fission would get to the Deployments later, and meanwhile they would replace their pods. */
+async function removeWorkloads(site: Site, labelSelector: string): Promise<void> {
+  const { cluster, podNamespace: namespace } = site;
+  for (const metadata of await cluster.listMetadata("Deployment", { namespace, labelSelector }))
+    await cluster.delete("Deployment", metadata).catch(ignoring("forbidden"));
+  await until(30, async () => {
+    const pods = await cluster.list("Pod", { namespace, labelSelector });
+    return pods.every(isLeaving) || void (await removePods(site, labelSelector));
+  });
 }
 
 /** Runs `work` with a short-lived copy of an Environment that has a pool, in place of `original`. */

@@ -15,6 +15,7 @@ import { CHECKS_AT_ONCE, ifAble } from "../run";
 import { type Failure, type Trial, tryContainer, tryInPool, withTrialEnvironment } from "./candidate";
 import { awaitIdlePod } from "./cold-starts";
 import { awaitPool, type Environment, readEnvironment } from "./environments";
+import { sharesOf, tryInForks } from "./forks";
 
 const PERMISSIONS = [...TRIAL_PERMISSIONS, { verb: "list", group: "apps", resource: "deployments" }];
 
@@ -57,6 +58,14 @@ interface Batch {
   readonly name: string;
   readonly wanted?: EnvironmentCheck;
   readonly functions: FunctionCheck[];
+}
+
+interface PoolPlace {
+  readonly site: Site;
+  readonly path: string;
+  readonly environment: Environment;
+  /** Whether the cluster has it with these settings. */
+  readonly isPresent: boolean;
 }
 
 export class Trials {
@@ -182,19 +191,31 @@ export class Trials {
     }
   }
 
+  /** Gives what is wrong with each of `trials`. */
   private async load(
     site: Site,
     trials: readonly Trial[],
     environment: Environment,
     isPresent: boolean,
   ): Promise<(Failure | undefined)[]> {
-    const { path } = trials[0]!;
-    const loadIn = async (
-      pool: Environment,
-      beforeEach?: (left: number) => Promise<void>,
-    ): Promise<(Failure | undefined)[]> => {
+    const place = { site, path: trials[0]!.path, environment, isPresent };
+    const shares = await sharesOf(site, trials, environment);
+    const passed = (await this.inPods(place, shares, (share, pool) => tryInForks(site, share, pool))).flat();
+    const rest = trials.filter((trial) => !passed.includes(trial));
+    const failures = await this.inPods(place, rest, (trial, pool) => tryInPool(site, trial, pool));
+    return trials.map((trial) => failures[rest.indexOf(trial)]);
+  }
+
+  /** Finds a pool with a pod for each of `trials`. */
+  private async inPods<T, R>(
+    { site, path, environment, isPresent }: PoolPlace,
+    trials: readonly T[],
+    attempt: (trial: T, pool: Environment) => Promise<R>,
+  ): Promise<R[]> {
+    if (trials.length === 0) return [];
+    const loadIn = async (pool: Environment, beforeEach?: (left: number) => Promise<void>): Promise<R[]> => {
       const loading = trials.map((trial, index) =>
-        this.loads(async () => (await beforeEach?.(trials.length - index), tryInPool(site, trial, pool))),
+        this.loads(async () => (await beforeEach?.(trials.length - index), attempt(trial, pool))),
       );
       // Each must have removed its pod before the pool goes.
       await Promise.allSettled(loading);
@@ -210,11 +231,10 @@ export class Trials {
       return withTrialEnvironment(site, { path, original, poolsize }, (copy) => loadIn(copy, shrinker(site, copy)));
     }
     await awaitPool(site, environment, { path });
-    const failures = await loadIn(environment);
+    const results = await loadIn(environment);
     // The checks may have taken the pool's last pod. A call that waits for one still asks for the old code.
     const functions = await this.live.list("Function", site.namespace);
-    if (functions.some((fn) => fn.spec.environment.name === metadata.name) && !failures.some(Boolean))
-      await awaitIdlePod(site, metadata.uid!);
-    return failures;
+    if (functions.some((fn) => fn.spec.environment.name === metadata.name)) await awaitIdlePod(site, metadata.uid!);
+    return results;
   }
 }

@@ -21,6 +21,17 @@ class FuncApp(FastAPI):
 app = FuncApp()
 config = uvicorn.Config(app, log_level="warning", ws="none")
 config.load()
+# The standard event loop, as in Fission's image, even where uvloop is installed.
+runner = asyncio.Runner()
+
+
+def load(loader: Callable[[], Any]) -> Any:
+    """Fission's runtime loads code while its event loop runs."""
+
+    async def inside() -> Any:
+        return loader()
+
+    return runner.run(inside())
 
 
 def serve(handler: Callable[[Request], Any], methods: list[str], listener: socket.socket) -> None:
@@ -31,5 +42,4 @@ def serve(handler: Callable[[Request], Any], methods: list[str], listener: socke
         app.add_api_route(rule, lambda: Response("Not a generic container", 400), methods=["POST"])
     app.add_api_route("/healthz", lambda: "")
     app.add_api_route("/{path_name:path}", call, methods=methods, response_model=None)
-    # The standard event loop, as in Fission's image, even where uvloop is installed.
-    asyncio.run(uvicorn.Server(config).serve(sockets=[listener]))
+    runner.run(uvicorn.Server(config).serve(sockets=[listener]))

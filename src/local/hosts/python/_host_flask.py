@@ -24,6 +24,10 @@ class FuncApp(Flask):
 app = FuncApp("__main__", static_folder=None)
 
 
+def load(loader: Callable[[], Any]) -> Any:
+    return loader()
+
+
 def serve(handler: Callable[..., Any], methods: list[str], listener: socket.socket) -> None:
     def call(path: str = "") -> Any:
         return handler()

@@ -39,16 +39,18 @@ def load_handler(filepath: str, entrypoint: str) -> Callable[..., Any]:
 
 
 def print_load_error(error: Exception) -> None:
-    """Prints the traceback without the frames of this file and of the import machinery."""
+    """Prints the traceback without the frames of the host and of the import machinery."""
     report = traceback.TracebackException.from_exception(error)
-    own = (__file__, importlib.__file__)
-    report.stack[:] = [frame for frame in report.stack if frame.filename not in own and frame.filename[0] != "<"]
+    start = max(index for index, frame in enumerate(report.stack) if frame.filename == __file__) + 1
+    frames = report.stack[start:]
+    report.stack[:] = [frame for frame in frames if frame.filename != importlib.__file__ and frame.filename[0] != "<"]
     print("".join(report.format()), end="", file=sys.stderr)
 
 
 def main() -> None:
     framework = importlib.import_module(f"_host_{sys.argv[1]}")
     globals()["FuncApp"] = framework.FuncApp
+    framework.FuncApp._load_v2 = lambda _, info: load_handler(info["filepath"], info["functionName"])
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(SOCKET)
     listener.listen(1024)
@@ -58,7 +60,7 @@ def main() -> None:
     resolve_services(specialization["services"])
     entrypoint = specialization["functionName"] if specialization["envVersion"] > 1 else ""
     try:
-        handler = load_handler(specialization["filepath"], entrypoint)
+        handler = framework.load(lambda: load_handler(specialization["filepath"], entrypoint))
     except Exception as error:
         print_load_error(error)
         sys.exit(1)

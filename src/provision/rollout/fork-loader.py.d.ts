@@ -1,0 +1,3 @@
+/** The build gives the bundle this file's text. */
+declare const text: string;
+export default text;
