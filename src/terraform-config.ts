@@ -2,6 +2,11 @@
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import path from "node:path";
 
+export const CONFIG_FILE = "cdk.tf.json";
+
+/** With a stack's name, that of the data source through which CDKTF reads its outputs. */
+export const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
+
 export type Block = Record<string, unknown>;
 
 /** By type, then by name. */
@@ -30,7 +35,7 @@ export function entriesOf(blocks: Blocks = {}): { type: string; name: string; bl
 export async function writeConfig(directory: string, config: TerraformConfig): Promise<void> {
   await mkdir(directory, { recursive: true });
   // By a rename, since another command may be reading it.
-  const file = path.join(directory, "cdk.tf.json");
+  const file = path.join(directory, CONFIG_FILE);
   await writeFile(`${file}.new`, JSON.stringify(config, null, 2));
   await rename(`${file}.new`, file);
 }

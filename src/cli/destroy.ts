@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { changesOf } from "../deploy/changes";
 import { DestroyRun } from "../deploy/destroy-run";
-import { type RememberedStack, rememberedStacks } from "../deploy/frame";
+import { type RememberedStack, rememberedStacks, withProviders } from "../deploy/frame";
 import { choose, type Stack, synthesize } from "../deploy/synth";
 import { makePrivateFolder } from "../project-folder";
 import { emptyDescription } from "../stack-description";
@@ -46,7 +46,7 @@ async function findStacks(options: ProjectOptions): Promise<RememberedStack[]> {
 }
 
 /** Each before those that it depends on. */
-function inOrder(stacks: readonly Stack[], patterns: readonly string[]): Stack[] {
+function inOrder(stacks: readonly Stack[], patterns: readonly string[]): RememberedStack[] {
   const names = namesMatching(stacks, patterns);
   const chosen = choose(stacks, names).filter(({ name }) => names.length === 0 || names.includes(name));
   for (const stack of stacks.filter((each) => !chosen.includes(each))) {
@@ -58,15 +58,14 @@ function inOrder(stacks: readonly Stack[], patterns: readonly string[]): Stack[]
 
 async function destroy(patterns: readonly string[], flags: Flags, signal: AbortSignal): Promise<void> {
   const options = await projectOptions(flags, signal);
-  const found = await findStacks(options);
-  const stacks = inOrder(found, patterns);
-  for (const { name, guarded = [] } of found.filter((each) => stacks.includes(each)))
+  const stacks = inOrder(await findStacks(options), patterns);
+  for (const { name, guarded = [] } of stacks)
     if (guarded.length > 0)
       throw new UserError(`Stack ${name} was not destroyed: ${guarded.join(", ")} has prevent_destroy.`);
   await makePrivateFolder(options.folder);
   for (const stack of stacks) {
     const { name } = stack;
-    const run = new DestroyRun(stack, options);
+    const run = new DestroyRun(await withProviders(stack, options), options);
     try {
       await withProgress(`Planning ${name}`, () => run.makePlan());
       const { plan, hasChanges } = run;

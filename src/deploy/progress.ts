@@ -26,6 +26,7 @@ export class Progress {
   /** By address. */
   private readonly steps: Map<string, string>;
   private readonly bookkeeping: ReadonlySet<string>;
+  private readonly switching = new Set<string>();
   private isVerified = true;
 
   constructor(
@@ -47,6 +48,9 @@ export class Progress {
     const [, event] = /^apply_(start|complete|errored)$/.exec(type) ?? [];
     if (!event || !hook?.resource) return;
     const address = blockOf(hook.resource.addr);
+    // After an unfinished deploy each Function is sent again, and no step speaks of one that was as it should be.
+    if (this.steps.get(address) === "finish" && event === "complete" && hook.action !== "delete")
+      for (const subject of this.switching) this.enter(subject, "deployed");
     const owner = this.owners.of(address);
     if (!owner) {
       const isOwn = this.steps.has(address) || this.bookkeeping.has(address);
@@ -55,7 +59,13 @@ export class Progress {
     }
     const isWrite = hook.action !== "delete" && hook.action !== "read";
     const phase = event === "errored" ? "failed" : isWrite && this.phaseOf(owner, address, event === "start");
-    if (phase) this.subjectsOf(owner).forEach((subject) => this.listener.onPhase(subject, phase));
+    if (phase) this.subjectsOf(owner).forEach((subject) => this.enter(subject, phase));
+  }
+
+  private enter(subject: string, phase: Phase): void {
+    if (phase === "switching") this.switching.add(subject);
+    else this.switching.delete(subject);
+    this.listener.onPhase(subject, phase);
   }
 
   private takeAnnouncement(line: string): void {
@@ -64,7 +74,7 @@ export class Progress {
     const listed = `, ${line.slice(phaseMark(phase).length)}, `;
     const shown = phase === "serving" && !this.isVerified ? "deployed" : phase;
     for (const { construct } of this.description.owners)
-      if (listed.includes(`, ${construct}, `)) this.listener.onPhase(this.owners.label(construct), shown);
+      if (listed.includes(`, ${construct}, `)) this.enter(this.owners.label(construct), shown);
   }
 
   private subjectsOf({ kind, construct }: DescribedOwner): string[] {

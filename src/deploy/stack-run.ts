@@ -62,12 +62,14 @@ export class StackRun {
 
   /** Returns the stack's outputs. */
   async apply(onMessage: (message: Message) => void): Promise<State["outputs"]> {
-    await saveFrame(this.options.folder, this.stack);
     if (this.hasChanges) {
       await rm(this.recordFile, { force: true });
-      await this.terraform.apply(this.planFile.path, onMessage);
+      await this.terraform.apply(this.planFile.path, onMessage).catch(async (error: unknown) => {
+        await this.noteFrame().catch(() => {});
+        throw error;
+      });
     }
-    const { version, outputs, hashes } = await this.terraform.state();
+    const { version, outputs, hashes } = await this.noteFrame();
     await writeFile(
       this.recordFile,
       JSON.stringify({ ...this.finder.fingerprint, state: version, hashes } satisfies DeployRecord),
@@ -78,6 +80,12 @@ export class StackRun {
   /** A saved plan holds secrets. */
   async discard(): Promise<void> {
     await this.planFile.discard();
+  }
+
+  private async noteFrame(): Promise<State> {
+    const state = await this.terraform.state();
+    if (state.lineage) await saveFrame(this.options.folder, this.stack, state.lineage);
+    return state;
   }
 
   /** The stack's own guard cannot judge a state from an earlier release, or a switch of only some constructs. */

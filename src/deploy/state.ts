@@ -1,7 +1,10 @@
 /** What the tools read of a stack's Terraform state. */
+import { sha256Hex } from "../bytes";
 import type { ItemHashes } from "./batches";
 
 export interface State {
+  /** A random id that it has for life. */
+  readonly lineage?: string;
   /** Another after each write. Empty if there is no state. */
   readonly version: string;
   /** As text, and a sensitive one hidden. */
@@ -38,7 +41,8 @@ export function parseState(text: string): State {
         [`${type}.${name}`, instances[0]?.attributes?.triggers_replace?.value?.items] as const,
     );
   return {
-    version: lineage ? `${lineage}/${serial}` : "",
+    lineage,
+    version: lineage ? sha256Hex(`${lineage}/${serial}`) : "",
     outputs: Object.fromEntries(shown),
     hashes: Object.fromEntries(hashes),
   };

@@ -6,7 +6,7 @@ import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from 
 import { removeCopies } from "./bridge/remove";
 import { Journal, versionOf } from "./journal";
 import { markDropped } from "./paused";
-import { forgetPasses, ifPossible } from "./run";
+import { forgetRun, ifPossible } from "./run";
 import { findOwn, type Found, OWN_KINDS, sweep } from "./sweep";
 
 const keyOf = (kind: OwnKind, { namespace, name }: { namespace?: string; name: string }): string =>
@@ -32,7 +32,7 @@ async function removeTrialPods(
 export async function finish(cluster: Cluster, input: FinishInput): Promise<void> {
   const { state, stamp, turn, kept } = input;
   const isPartial = PARTIAL_VARIABLE in process.env;
-  forgetPasses();
+  forgetRun();
   const journal = await Journal.read(cluster, input);
   const declared = Object.values(input.items).filter((item) => item !== null);
   const keys = new Set(declared.map((item) => keyOf(item.kind, item)));

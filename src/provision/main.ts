@@ -7,6 +7,7 @@ import { maskPrivateUrls } from "../fission/private-urls";
 import { ITEMS_VARIABLE } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { bridge } from "./bridge/build";
+import { awaitBridge, bridgeAhead } from "./bridge/relay";
 import { checkClaims } from "./claims";
 import { clear } from "./clear";
 import { type Connection, kubeConfigOf } from "./connection";
@@ -25,6 +26,7 @@ const STEPS = {
   namespace: ensureNamespace,
   claims: checkClaims,
   bridge,
+  "bridge-ahead": bridgeAhead,
   builder: ensureBuilder,
   check,
   serve,
@@ -50,8 +52,10 @@ function prepare(env: NodeJS.ProcessEnv): [Cluster, never] {
   }
 }
 
-const step = STEPS[process.argv[2] as keyof typeof STEPS];
-ifPossible(() => step(...prepare(process.env))).catch((error: unknown) => {
-  console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
-  process.exitCode = 1;
-});
+const name = process.argv[2] as keyof typeof STEPS | "bridge-wait";
+ifPossible(() => (name === "bridge-wait" ? awaitBridge() : STEPS[name](...prepare(process.env)))).catch(
+  (error: unknown) => {
+    console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
+    process.exitCode = 1;
+  },
+);

@@ -11,7 +11,9 @@ import { NOTICE, phaseMark, type WhenUnable } from "../step-inputs";
 export const CHECKS_AT_ONCE = 3;
 
 const runPath = (): string => path.join(os.tmpdir(), process.env.FISSION_RUN ?? "");
-const passesPath = (): string => `${runPath()}-passed`;
+
+const RUN_FILES = ["passed", "bridge"] as const;
+export const runFile = (name: (typeof RUN_FILES)[number]): string => `${runPath()}-${name}`;
 
 function isFirstNotice(): boolean {
   return fs.mkdirSync(runPath(), { recursive: true }) !== undefined;
@@ -45,13 +47,14 @@ export function announce(phase: "checking" | "failed" | "serving" | "deployed", 
 
 /** The paths of the functions that have passed their checks in this apply. */
 export function readPasses(): string[] {
-  return fs.existsSync(passesPath()) ? (JSON.parse(fs.readFileSync(passesPath(), "utf8")) as string[]) : [];
+  return fs.existsSync(runFile("passed")) ? (JSON.parse(fs.readFileSync(runFile("passed"), "utf8")) as string[]) : [];
 }
 
 export function notePasses(paths: readonly string[]): void {
-  if (paths.length > 0) fs.writeFileSync(passesPath(), JSON.stringify([...readPasses(), ...paths]), { mode: 0o600 });
+  if (paths.length > 0)
+    fs.writeFileSync(runFile("passed"), JSON.stringify([...readPasses(), ...paths]), { mode: 0o600 });
 }
 
-export function forgetPasses(): void {
-  fs.rmSync(passesPath(), { force: true });
+export function forgetRun(): void {
+  for (const name of RUN_FILES) fs.rmSync(runFile(name), { force: true });
 }

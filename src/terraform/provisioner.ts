@@ -12,7 +12,18 @@ import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
 
 export type StepName =
-  "upload" | "namespace" | "claims" | "bridge" | "builder" | "check" | "serve" | "finish" | "job-log" | "installed";
+  | "upload"
+  | "namespace"
+  | "claims"
+  | "bridge"
+  | "bridge-ahead"
+  | "bridge-wait"
+  | "builder"
+  | "check"
+  | "serve"
+  | "finish"
+  | "job-log"
+  | "installed";
 
 /** A copy in the stack's folder, so that the output names no folder of this machine and can be applied on another. */
 const SCRIPT = `${ASSETS}/deploy-step.cjs`;

@@ -1,10 +1,13 @@
 /** A red deploy leaves every function as it was, and a green one loses no call on the way. */
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TerraformStack } from "cdktf";
+import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { type TerraformStack, TerraformVariable } from "cdktf";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
+import { deployerWith } from "../support/deployer";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
@@ -48,12 +51,10 @@ test("when one function fails its check, no other has new code, and none has its
   const before = await settings();
 
   const urls = routes.map((route) => fixture.cluster.routerUrl + route);
-  const answers = await answersDuring(urls, async () => {
-    expect(await project.failToDeploy(app("two", 500))).toMatch(
-      /built: the new code failed its healthCheck.*has moved no function/,
-    );
-  });
+  let failure = "";
+  const answers = await answersDuring(urls, async () => void (failure = await project.failToDeploy(app("two", 500))));
   expect([answers, await settings()]).toEqual([["200 one one"], before]);
+  expect(failure).toMatch(/built: the new code failed its healthCheck.*has moved no function/);
   await project.deploy(app("two"));
   for (const route of routes) expect(await fixture.text(route, POST)).toBe("two two");
 });
@@ -116,6 +117,31 @@ test("no call fails when a function, its route or its Environment gets another n
   });
   expect(answers).toEqual(["200 one", "200 two"]);
   await eventually(async () => expect(await inventory(fixture.api, id)).toHaveLength(count - 1));
+  await project.expectEmptyPlan();
+});
+
+test("a rename loses no call where the provider's token is known only to Terraform", async () => {
+  const project = fixture.project("token");
+  const { id } = project;
+  const rules = [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }];
+  const file = await deployerWith(fixture, id, [{ kind: "ClusterRole", metadata: {}, rules }]);
+  const config = JSON.parse(fs.readFileSync(file, "utf8"));
+  const { token } = config.users[0].user;
+  config.users[0].user = {};
+  fs.writeFileSync(file, JSON.stringify(config));
+  Object.assign(project.options, { kubeconfigPath: file, hasResidentProviders: false });
+  const app =
+    (name: string): Definition =>
+    (stack) => {
+      const variable = new TerraformVariable(stack, "token", { default: token, sensitive: true });
+      (stack.node.findChild("k8s") as KubernetesProvider).token = variable.stringValue;
+      const props = { environment: node(stack), code: saying(`"${name}"`), name: `${id}-${name}` };
+      new fission.Function(stack, "api", props).addRoute(`/${id}`, METHODS);
+    };
+  await project.deploy(app("one"));
+  const answers = await answersDuring([`${fixture.cluster.routerUrl}/${id}`], () => project.deploy(app("two")));
+  expect(answers).toEqual(["200 one", "200 two"]);
+  expect(JSON.stringify(project.state)).not.toContain(token);
   await project.expectEmptyPlan();
 });
 

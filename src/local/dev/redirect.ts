@@ -2,9 +2,7 @@
 import { UserError } from "../../user-error";
 import { MIRRORED_PROVIDERS } from "../tools";
 import type { Stack } from "../../deploy/synth";
-import { type Block, entriesOf, type TerraformConfig } from "../../terraform-config";
-
-const CROSS_STACK_PREFIX = "cross-stack-reference-input-";
+import { type Block, CROSS_STACK_PREFIX, entriesOf, type TerraformConfig } from "../../terraform-config";
 
 /** Variables by which Terraform, a provider or the library's steps could find another cluster or backend. */
 const AMBIENT_SETTINGS = /^(KUBE|TF_|HELM_|FISSION_STORAGESVC_URL$|SYNTH_HCL_OUTPUT$|CDKTF_TARGET_STACK_ID$)/;

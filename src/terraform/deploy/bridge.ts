@@ -15,7 +15,7 @@ const BRIDGED_KINDS = ["Environment", "Function", "HTTPTrigger"];
 /** A deploy that changes the names uses one up, and only a deploy that ends makes it again. They take turns. */
 const SPARES = 4;
 
-/** A destroy provisioner can read only what the state holds, and these must not go there. */
+/** A destroy provisioner can read only what the state holds, and these must not go there. See provision/bridge/relay.ts. */
 const CREDENTIALS = ["token", "password", "client_key"];
 
 export class Bridge {
@@ -50,6 +50,8 @@ export class Bridge {
     const settings = Object.entries(add.resolve(templates(target.connection)) as Record<string, unknown>);
     const isLiteral = ([, value]: [string, unknown]): boolean => !JSON.stringify(value ?? null).includes("${");
     const stored = settings.filter((entry) => !isLiteral(entry) && !CREDENTIALS.includes(entry[0]));
+    const isRelayed = settings.some((entry) => !isLiteral(entry) && CREDENTIALS.includes(entry[0]));
+    if (isRelayed) this.addAhead();
     const connection = hcl`merge(${Object.fromEntries(settings.filter(isLiteral))}, self.input.connection)`;
     const input = hcl`merge(self.input.deployer, ${{ staying: this.staying, names: this.turn.names }})`;
     const address = add.resource("terraform_data", nameFor(target, "bridge"), {
@@ -63,9 +65,22 @@ export class Bridge {
       depends_on: [last],
       // Some settings differ in each plan.
       lifecycle: stored.length > 0 ? { ignore_changes: ["input.connection"] } : undefined,
-      provisioner: provisioner(target, "bridge", input, whenUnable, { connection, when: "destroy" }),
+      provisioner: isRelayed
+        ? provisioner(target, "bridge-wait", {}, whenUnable, { connection: {}, when: "destroy" })
+        : provisioner(target, "bridge", input, whenUnable, { connection, when: "destroy" }),
     });
     this.maker.describe("bridge", address);
     return address;
+  }
+
+  /** It neither reads the turn nor has anything after it, since Terraform would then hold it behind the wait for it. */
+  private addAhead(): void {
+    const { target, add, deployer, whenUnable } = this.maker;
+    const { names } = this.turn;
+    const address = add.resource("terraform_data", nameFor(target, "ahead"), {
+      triggers_replace: [names, deployStampOf(target)],
+      provisioner: provisioner(target, "bridge-ahead", { ...deployer, staying: this.staying, names }, whenUnable),
+    });
+    this.maker.describe("bridge-ahead", address);
   }
 }
