@@ -56,6 +56,7 @@ function podAfter(error: unknown, { spec }: Stored<"Deployment">): [Omit<PodDesc
 /** Nothing runs until it is called, so a Deployment counts as ready unless a rollout is under way or has failed. */
 export class Deployments {
   private readonly rollouts = new Map<string, symbol>();
+  private readonly starting = new Map<string, number>();
 
   constructor(
     private readonly context: Context,
@@ -96,6 +97,16 @@ export class Deployments {
     return written !== undefined;
   }
 
+  /** Counts one of its pods as not ready until `ready` resolves. */
+  async startPod(address: ObjectRef, ready: Promise<void>): Promise<void> {
+    const count = (more: number): Promise<void> => {
+      this.starting.set(keyOf(address), (this.starting.get(keyOf(address)) ?? 0) + more);
+      return this.report(address);
+    };
+    await Promise.all([count(1), ready]);
+    await count(-1);
+  }
+
   private async follow(
     deployment: Stored<"Deployment">,
     rollout: symbol,
@@ -128,9 +139,11 @@ export class Deployments {
     const live = await api.get("Deployment", address);
     if (!live) return;
     const wanted = live.spec?.replicas ?? 0;
-    const [replicas, ready] = this.rollouts.has(keyOf(address)) ? [wanted + 1, 0] : [wanted, wanted];
+    const started = Math.max(wanted - (this.starting.get(keyOf(address)) ?? 0), 0);
+    const [replicas, ready] = this.rollouts.has(keyOf(address)) ? [wanted + 1, 0] : [wanted, started];
     const observedGeneration = live.metadata.generation;
-    if (live.status?.observedGeneration === observedGeneration && (live.status?.replicas ?? 0) === replicas) return;
+    const { observedGeneration: shown, replicas: shownReplicas = 0, readyReplicas = 0 } = live.status ?? {};
+    if (shown === observedGeneration && shownReplicas === replicas && readyReplicas === ready) return;
     const status = {
       observedGeneration,
       replicas,

@@ -1,5 +1,7 @@
+import type { V1Container } from "@kubernetes/client-node";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Stored } from "../../cluster/objects";
+import type { ObjectRef, Stored } from "../../cluster/objects";
 import { supports } from "../../fission/versions";
 import { lostLabels, poolSelector, poolSizeOf } from "../../fission/workloads";
 import type { Context } from "../context";
@@ -10,9 +12,18 @@ import type { Tenancy } from "./tenancy";
 
 type Environment = Stored<"Environment">;
 
-/** The variables of the runtime container as they resolve now. The pod spec is merged over the container. */
-export function variablesOf({ store }: Context, { metadata, spec: { runtime } }: Environment): Variables {
-  const containers = [runtime.container, runtime.podspec?.containers.find(({ name }) => name === metadata.name)];
+/** The pod spec's is merged over the other. */
+function containersOf({ metadata, spec: { runtime } }: Environment): (V1Container | undefined)[] {
+  return [runtime.container, runtime.podspec?.containers.find(({ name }) => name === metadata.name)] as V1Container[];
+}
+
+function deploymentOf({ metadata: { name, namespace, uid } }: Environment): ObjectRef {
+  return { name: `poolmgr-${name}-${uid.slice(0, 8)}`, namespace };
+}
+
+/** The variables of the runtime container as they resolve now. */
+export function variablesOf({ store }: Context, environment: Environment): Variables {
+  const [{ metadata }, containers] = [environment, containersOf(environment)];
   const env = containers.flatMap((container) => container?.env ?? []);
   return resolveVariables(store, metadata, {
     env,
@@ -41,10 +52,15 @@ function replacesPods(previous: Environment, next: Environment): boolean {
   return !isDeepStrictEqual(template(previous), template(next));
 }
 
+interface IdlePod {
+  readonly variables: Variables | undefined;
+  readonly ready?: Promise<void>;
+}
+
 interface Pool {
   /** As the pool's Deployment has it. */
   readonly environment: Environment;
-  readonly idle: (Variables | undefined)[];
+  readonly idle: IdlePod[];
   /** Before 1.25 the executor sees only pods with the labels that the pool was made with. */
   readonly firstSelector: Record<string, string>;
 }
@@ -76,17 +92,31 @@ export class EnvironmentPools {
     tenancy.onChange(context.store.reconcile("Environment", (environment) => this.publish(environment)));
   }
 
-  /** What the pool's oldest generic pod was made from. A new one replaces it. */
-  take({ metadata }: Environment): { environment: Environment; variables: Variables } {
+  /** What the pool's oldest generic pod was made from, once that is ready. A new one replaces it. */
+  async take({ metadata }: Environment): Promise<{ environment: Environment; variables: Variables }> {
     const pool = this.pools.get(metadata.uid);
     if (!pool?.idle.length) throw new Error(`environment ${metadata.name} has a poolsize of 0, so no pod`);
     const { environment, idle, firstSelector } = pool;
     if (!supports(this.context.version, "relabelledPools") && lostLabels(firstSelector, environment).length > 0) {
       throw new Error(`the executor sees no pod of environment ${metadata.name}, whose labels have changed`);
     }
-    const variables = idle.shift() ?? variablesOf(this.context, environment);
-    idle.push(snapshotVariables(this.context, environment));
+    const variables = idle[0]!.variables ?? variablesOf(this.context, environment);
+    const { ready } = idle.shift()!;
+    idle.push({ variables: snapshotVariables(this.context, environment), ready: this.refill(environment, ready) });
+    await ready;
     return { environment, variables };
+  }
+
+  /** A new pod starts once the one before it is `taken`, and is ready after its probe's delay. */
+  private refill(environment: Environment, taken?: Promise<void>): Promise<void> | undefined {
+    const probe = containersOf(environment).findLast((each) => each?.readinessProbe)?.readinessProbe;
+    if (!probe?.initialDelaySeconds) return undefined;
+    const delay = 1000 * probe.initialDelaySeconds;
+    const ready = Promise.resolve(taken).then(() => sleep(delay, undefined, { ref: false }));
+    this.deployments
+      .startPod(deploymentOf(environment), ready)
+      .catch((error: unknown) => this.context.store.report(`Environment ${environment.metadata.name}`, error));
+    return ready;
   }
 
   private update(environment: Environment): void {
@@ -95,7 +125,7 @@ export class EnvironmentPools {
     const variables = snapshotVariables(this.context, environment);
     const idle = Array.from(
       { length: poolSizeOf(environment.spec) },
-      (_, index) => (isKept && previous.idle[index]) || variables,
+      (_, index) => (isKept && previous.idle[index]) || { variables },
     );
     this.pools.set(environment.metadata.uid, {
       environment,
@@ -107,11 +137,10 @@ export class EnvironmentPools {
 
   /** An Environment's labels are in the selector, so after they change nothing reaches the pool until it is remade. */
   private async publish(environment: Environment): Promise<void> {
-    const { name, namespace, uid, resourceVersion } = environment.metadata;
+    const { namespace, uid, resourceVersion } = environment.metadata;
     if (this.published.get(uid) === resourceVersion || !this.tenancy.serves("executor", namespace)) return;
     const description = {
-      name: `poolmgr-${name}-${uid.slice(0, 8)}`,
-      namespace,
+      ...deploymentOf(environment),
       ownerReferences: ownedBy("Environment", environment),
       labels: poolSelector(environment),
       replicas: poolSizeOf(environment.spec),

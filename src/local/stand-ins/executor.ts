@@ -78,7 +78,7 @@ export class ExecutorStandIn {
     this.checkServed(fn);
     const deployment = this.deployed.get(fn.metadata.uid)?.deployment;
     if (deployment) return deployment.start(fn);
-    const tryOut = (): Promise<FunctionPod> => this.pods.tryOut(this.takeFromPool(fn), signal);
+    const tryOut = async (): Promise<FunctionPod> => this.pods.tryOut(await this.takeFromPool(fn), signal);
     const pod = await this.reports.around(fn, tryOut).catch((error: unknown) => {
       if (fn.spec.onceOnly && !supports(this.context.version, "functionServices")) this.crash();
       throw error;
@@ -189,16 +189,16 @@ export class ExecutorStandIn {
     if (!this.tenancy.serves("executor", fn.metadata.namespace)) throw new Error("its namespace is not served");
   }
 
-  private takeFromPool(fn: Fn): PodTemplate {
+  private async takeFromPool(fn: Fn): Promise<PodTemplate> {
     const environment = this.context.store.get("Environment", fn.spec.environment);
     if (!environment) throw new Error(`environment ${fn.spec.environment.name} does not exist`);
-    return { fn, ...this.pools.take(environment) };
+    return { fn, ...(await this.pools.take(environment)) };
   }
 
   private async launch({ fn, deployment }: Deployed): Promise<FunctionPod> {
     try {
       this.checkServed(fn);
-      const template = deployment ? await deployment.nextPod() : this.takeFromPool(fn);
+      const template = await (deployment ? deployment.nextPod() : this.takeFromPool(fn));
       this.makeRoom();
       const pod = await this.pods.launch(template);
       deployment?.noteLoad("done");
