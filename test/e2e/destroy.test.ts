@@ -62,3 +62,34 @@ test("destroy asks, refuses another cluster, needs no app that synthesizes, and 
   expect([await inventory(fixture.api, id), await paused(), project.state.resources]).toEqual([[], [], []]);
   await eventually(async () => expect(await inventory(fixture.api, `cdktf-fission-${id}`)).toEqual([]));
 });
+
+test("destroy takes stacks in the reverse of their order, and heeds prevent_destroy with no app", async () => {
+  const project = new CliProject(fixture, `two-${randomBytes(2).toString("hex")}`);
+  const { id, directory } = project;
+  const write = (isGuarded: boolean) =>
+    project.writeStack(`
+      const base = new cdktf.TerraformResource(stack, "base", { terraformResourceType: "terraform_data", lifecycle: { preventDestroy: ${isGuarded} } });
+      const later = new cdktf.TerraformStack(app, "later");
+      new cdktf.TerraformOutput(later, "id", { value: base.getStringAttribute("id") });
+      new cdktf.TerraformResource(later, "user", { terraformResourceType: "terraform_data" });`);
+  const breakApp = () => {
+    project.write({ "main.js": "this is no program" });
+    fs.rmSync(path.join(directory, "cdktf.out"), { recursive: true });
+  };
+  const refusal = async (...args: string[]) => {
+    const { code, output } = await project.run(["destroy", "--auto-approve", ...args]);
+    expect([code, project.state.resources.length], output).toEqual([1, 1]);
+    return output;
+  };
+  write(true);
+  await project.output("deploy", "*", "--auto-approve");
+  breakApp();
+  expect(await refusal(id)).toContain(`Stack later depends on ${id}`);
+  expect(await refusal("*")).toContain("terraform_data.base has prevent_destroy");
+
+  write(false);
+  await project.output("deploy", "*", "--auto-approve");
+  breakApp();
+  const output = await project.output("destroy", "*", "--auto-approve");
+  expect(output.match(/\S+(?= is destroyed)/g)).toEqual(["later", id]);
+});

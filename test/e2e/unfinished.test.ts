@@ -1,10 +1,13 @@
 /** Whatever happens to a deploy, the next one tells the truth. */
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TerraformStack } from "cdktf";
+import { TerraformResource, type TerraformStack } from "cdktf";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { answering, eventually, ref } from "../local/fixture";
+import { CliProject } from "../support/cli-project";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
@@ -12,6 +15,7 @@ import { saying } from "../support/objects";
 import { descendantsOf, signalAll } from "../support/process-tree";
 import { APPLIER, type Definition, type Project } from "../support/project";
 import { useFission } from "../support/scenario";
+import { succeed } from "../support/terraform";
 
 const fixture = useFission();
 const counter = useCounter();
@@ -121,6 +125,53 @@ test("objects that an interrupted deploy had just created are there after the ne
   await expectFromNewPod(project, { shared: "shared", own: "own" });
   expect(await inventory(fixture.api, id)).toHaveLength(before.length);
   await project.expectEmptyPlan();
+});
+
+test.runIf(APPLIER === "kubectl")(
+  "a tainted object that Terraform would write and then delete is refused",
+  async () => {
+    const project = fixture.project("forced");
+    const { id } = project;
+    await project.deploy((stack) => {
+      const api = new fission.Function(stack, "api", { environment: node(stack), code: saying('"up"') });
+      api.addRoute(`/${id}/api`);
+      const lifecycle = { createBeforeDestroy: true };
+      new TerraformResource(stack, "user", { terraformResourceType: "terraform_data", dependsOn: [api], lifecycle });
+    });
+    for (const { name } of await fixture.api.listMetadata("Secret", { namespace: "default" }))
+      if (name.includes(id) && name.endsWith("-receipt")) await fixture.api.delete("Secret", ref(name));
+    const address = `kubectl_manifest.function_default_${id}-api`;
+    await project.run("taint", address);
+
+    expect(await project.failToDeploy()).toContain(`terraform untaint '${address}'`);
+    await project.run("untaint", address);
+    await project.deploy();
+    await expectFromNewPod(project, { api: "up" });
+  },
+);
+
+test("deploy says which functions have moved when a write fails, and names previousApplier", async () => {
+  const project = new CliProject(fixture, `moved-${randomBytes(2).toString("hex")}`, { hasResidentProviders: false });
+  const deploy = (word: string, more = "") => {
+    project.writeStack(`
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 2 });
+      const code = fission.Code.fromInline('module.exports = async () => ({ status: 200, body: "${word}" });', "main.js");
+      const [, bad] = ["good", "bad"].map((name) => new fission.Function(stack, name, { environment, code }));
+      ${more}`);
+    return project.run(["deploy", "--auto-approve"]);
+  };
+  await succeed(deploy("one"));
+  const other = APPLIER === "kubectl" ? "kubernetes" : "kubectl";
+  const main = path.join(project.directory, "main.js");
+  fs.writeFileSync(main, fs.readFileSync(main, "utf8").replace(`applier: "${APPLIER}"`, `applier: "${other}"`));
+  const switched = await project.run(["deploy", "--auto-approve"]);
+  expect([switched.code, switched.output]).toEqual([1, expect.stringContaining(`previousApplier: "${APPLIER}"`)]);
+
+  const failed = await deploy("two", 'bad.patch(["metadata", "annotations", "not a key"], "x");');
+  expect([failed.code, failed.output]).toEqual([1, expect.stringContaining("have moved: good. These have not: bad.")]);
+  const { output } = await succeed(deploy("two"));
+  for (const name of ["good", "bad"])
+    expect(output.match(new RegExp(`^${name}\\b.*`, "gm"))?.at(-1)).toContain("serving");
 });
 
 test("a state is deployed to one cluster, with one applier, and takes over no other state's objects", async () => {
