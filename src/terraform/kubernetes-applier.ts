@@ -1,11 +1,22 @@
 /** Applies objects with `kubernetes_manifest`. */
 import { TERRAFORM_MANAGER } from "../step-inputs";
 import type { Applier } from "./applier";
-import { concat, hcl } from "./expression";
+import { concat, hcl, isPlainObject } from "./expression";
 import { updateAt } from "./patches";
 
 /** The provider's default, which a list of one's own replaces. */
 const COMPUTED_METADATA = ["metadata.labels", "metadata.annotations"];
+
+/**
+ * The provider fails an update in which a field is new to the manifest and not known at plan time. A Deployment's
+ * restart marker can be both, so a pooled Function has one too.
+ */
+function withMarker<T>(object: T, computed: readonly string[]): T {
+  if (!computed.includes("spec.package.packageref.resourceversion")) return object;
+  return updateAt(object, "spec.package.packageref", (ref) =>
+    isPlainObject(ref) ? { ...ref, resourceversion: ref.resourceversion ?? "0" } : ref,
+  );
+}
 
 export const kubernetesApplier: Applier = {
   resourceType: "kubernetes_manifest",
@@ -19,7 +30,10 @@ export const kubernetesApplier: Applier = {
     return {
       provider: target.providerAddress,
       arguments: {
-        manifest: hidden.reduce((result, path) => updateAt(result, path, (value) => hcl`sensitive(${value})`), object),
+        manifest: hidden.reduce(
+          (result, path) => updateAt(result, path, (value) => hcl`sensitive(${value})`),
+          withMarker(object),
+        ),
         // A computed field keeps its live value until its declared one changes, and the plan does not print it.
         computed_fields: [...COMPUTED_METADATA, ...computed, ...seeded, ...hidden],
         // Unforced, a field that anyone else has touched would block every later deploy.

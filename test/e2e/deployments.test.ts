@@ -4,6 +4,7 @@ import * as fission from "../../constructs";
 import { eventually, ref } from "../local/fixture";
 import { leastDeployer } from "../support/deployer";
 import { folder } from "../support/files";
+import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { releasedLibrary } from "../support/released";
 import { request } from "../support/requests";
@@ -54,6 +55,24 @@ test.for<[string, Release, string, Release, string]>([
     expect(await fixture.text(route, POST)).toBe(later);
   });
   expect(answers.filter((answer) => ![before, after, later].includes(answer.replace("200 ", "")))).toEqual([]);
+  await project.expectEmptyPlan();
+});
+
+test("a pooled function becomes a Deployment in the deploy that gives its Environment a secret", async () => {
+  const project = fixture.project("unknown");
+  const app =
+    (KEY: string, executor: fission.Executor): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, secretEnv: { KEY } });
+      new fission.Function(stack, "api", { environment, code: saying("process.env.KEY"), executor }).addRoute(
+        `/${project.id}`,
+      );
+    };
+  await project.deploy(app("one", fission.Executor.pool()));
+  await project.deploy(app("two", fission.Executor.deployment()));
+  expect(await fixture.text(`/${project.id}`)).toBe("two");
+  await project.deploy(app("three", fission.Executor.pool()));
+  expect(await fixture.text(`/${project.id}`)).toBe("three");
   await project.expectEmptyPlan();
 });
 
