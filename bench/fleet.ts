@@ -125,7 +125,8 @@ export class Fleet {
   }
 
   private get env(): NodeJS.ProcessEnv {
-    return cleanEnv({ ...this.cluster?.env, HOME: this.directory });
+    // Nothing here calls a registry, and each Node process would parse that whole bundle.
+    return { ...cleanEnv({ ...this.cluster?.env, HOME: this.directory }), NODE_EXTRA_CA_CERTS: undefined };
   }
 
   private async terraform(...args: string[]): Promise<number> {

@@ -4,6 +4,7 @@ import { API_VERSION, type Spec } from "../fission/kinds";
 import type { BuilderInput } from "../step-inputs";
 import { Block, type Body, DataBlock, verbatim } from "./block";
 import { type PlainPackage, whenUnable } from "./deploy/members";
+import { membersOf } from "./deploy/assembly";
 import { deployStampOf } from "./deploy/references";
 import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
@@ -96,7 +97,8 @@ export class Rollout {
       arguments: { input: { files, key: this.manifest.naming.key } },
       dependsOn: [this.ready, ...users()],
     });
-    new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
+    const listing = new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
+    membersOf(this.options.target).listings.push(listing);
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */

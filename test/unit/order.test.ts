@@ -61,7 +61,7 @@ test("a Job's result in a variable forces create_before_destroy on no resource o
 
 test("in a large stack a function does not come after its neighbours' Packages, and its check waits for its own", async () => {
   const { waits } = orderOf((stack) => {
-    for (let index = 0; index <= 100; index++) functionIn(stack, `f${index}`);
+    for (let index = 0; index <= 20; index++) functionIn(stack, `f${index}`);
     functionIn(stack, "built", { build: true });
   });
   const packages = ["package_default_app-f1", "package_default_app-f2", "package_default_app-built"];

@@ -22,7 +22,7 @@ import { nameFor } from "./references";
 import { Waves } from "./waves";
 
 export const membersOf: (target: Target) => Members = perTarget((target) => {
-  const members: Members = { objects: [], named: [], outcomes: [] };
+  const members: Members = { objects: [], named: [], outcomes: [], listings: [] };
   let described = { steps: [] as readonly DescribedStep[], addresses: [] as readonly string[] };
   const describer = StackDescriber.of(target.stack);
   describer.add("steps", () => described.steps);
@@ -43,7 +43,7 @@ function blocksOn(target: Target, needs: Needs, own: ReadonlySet<string>): Map<s
   return new Map([...needs.blocks].filter(([address, block]) => isHere(address, block)));
 }
 
-function assemble(target: Target, add: Additions, { objects, named, outcomes }: Members): DescribedStep[] {
+function assemble(target: Target, add: Additions, { objects, named, outcomes, listings }: Members): DescribedStep[] {
   const all = objects.map((member) => member());
   const members = all.filter(({ resource, namespace }) => resource.isDeclared && namespace !== undefined);
   if (all.length === 0) return [];
@@ -65,7 +65,7 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes }: 
   addApplierGuard(target, add, members);
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
   const waves = new Waves(maker, needs, members, own);
-  waves.add();
+  waves.add(new Set(listings.map(({ address }) => address)));
   if (isResumed) new Leftovers(target, add, isResumed).handle(members);
   const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   explainFailedJobs(add, members, jobs);

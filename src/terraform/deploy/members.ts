@@ -59,6 +59,8 @@ export interface Members {
   readonly named: (() => Names[number])[];
   /** For each Job, the resource that fails if it does. */
   readonly outcomes: Block[];
+  /** For each Package, the resource that lists its files. */
+  readonly listings: Block[];
 }
 
 /** Whether callers notice at once when it is written. Such a write is a move. */

@@ -17,7 +17,7 @@ const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Env
  * The state lists all that each resource comes after, so it would grow with the square of the functions. Beyond this
  * many, a check does not come after a Package that needs no build, and looks for it on the cluster instead.
  */
-const MANY_FUNCTIONS = 100;
+const MANY_FUNCTIONS = 20;
 
 const dependenciesOf = (block: Settings): string[] => (block.depends_on ?? []) as string[];
 
@@ -58,7 +58,8 @@ export class Waves {
     this.mark = early.length > 0 ? `-${digest([early, this.order], 6) as string}` : "";
   }
 
-  add(): void {
+  /** `listings` need their functions only to be written. After a `serve` step, each would come after them all. */
+  add(listings: ReadonlySet<string>): void {
     const { waves, groups } = this.order;
     const gates: string[] = [];
     for (const wave of waves) gates.push(this.addCheck(wave, gates));
@@ -70,6 +71,7 @@ export class Waves {
 
     const checks = gates.map((gate) => [gate, this.maker.add.blockAt(gate)] as const);
     for (const [address, block] of [...this.needs.blocks, ...checks]) {
+      if (listings.has(address)) continue;
       const awaited = dependenciesOf(block).filter((need) => awaitsService(this.moves, address, need));
       if (awaited.length > 0) waitFor(block, ...awaited.map((move) => servings.get(move)!));
     }
