@@ -32,7 +32,7 @@ export const kubernetesApplier: Applier = {
       arguments: {
         manifest: hidden.reduce(
           (result, path) => updateAt(result, path, (value) => hcl`sensitive(${value})`),
-          withMarker(object),
+          withMarker(object, computed),
         ),
         // A computed field keeps its live value until its declared one changes, and the plan does not print it.
         computed_fields: [...COMPUTED_METADATA, ...computed, ...seeded, ...hidden],
