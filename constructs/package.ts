@@ -315,7 +315,6 @@ export class Package extends OwnedObject implements IPackage {
   /** Embeds the code or has it uploaded. It is called again when the code has grown by an adapter. */
   private store(localCode: LocalCode): void {
     if (this.upload) return;
-    this.literal?.cancel?.();
     this.literal = onBehalfOf(this, () => literalOf(localCode));
     if (this.literal) return;
     this.upload = new Upload(this, "Upload", {

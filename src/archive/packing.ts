@@ -4,15 +4,24 @@ import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../fission/limits";
 import { UserError } from "../user-error";
 import { type ArchiveFile, contentOf, describeLargest, piecesOf } from "./files";
 import type { LocalCode } from "./local-code";
-import { LaterZip, writeZip, zipFiles, zipSizeBound } from "./zip";
+import { writeZip, zipFiles, zipSizeBound, zipSmall } from "./zip";
 
 /** The storage service's limit covers the form around the archive too. */
 const UPLOAD_LIMIT_BYTES = STORAGE_LIMIT_BYTES - 1024;
 
 export interface Literal {
   readonly bytes: Buffer;
-  /** Says that `bytes` will not be asked for. */
-  cancel?(): void;
+}
+
+/** Made on first use, since code may still grow by an adapter. */
+class SmallZip implements Literal {
+  private zip?: Buffer;
+
+  constructor(private readonly files: readonly ArchiveFile[]) {}
+
+  get bytes(): Buffer {
+    return (this.zip ??= zipSmall(this.files));
+  }
 }
 
 /** However badly they compress. */
@@ -22,7 +31,7 @@ export function fitsLiteral(files: readonly ArchiveFile[]): boolean {
 
 /** The archive, unless it is too large for a Package's literal. */
 export function literalOf({ files, bareFile }: LocalCode): Literal | undefined {
-  if (!bareFile && fitsLiteral(files)) return new LaterZip(files);
+  if (!bareFile && fitsLiteral(files)) return new SmallZip(files);
   if (bareFile && bareFile.size > LITERAL_LIMIT_BYTES) return undefined;
   const bytes = bareFile ? contentOf(bareFile) : zipFiles(files, LITERAL_LIMIT_BYTES);
   return bytes.length > LITERAL_LIMIT_BYTES ? undefined : { bytes };

@@ -8,8 +8,6 @@ import { type ArchiveFile, chunksOf, contentOf } from "./files";
 /** The earliest time that a zip can hold. */
 const FIXED_DATE = new Date("1980-01-01T00:00:00Z");
 const STREAMED_FROM_BYTES = 1024 ** 2;
-/** Each archive has a compressor of its own, of about 300 KiB. */
-const SIDE_BY_SIDE = 16;
 
 export interface ZipEntry {
   readonly path: string;
@@ -55,15 +53,6 @@ const tasks = {
     const chunks: Buffer[] = [];
     for await (const chunk of zipChunks(files, maxBytes)) chunks.push(chunk);
     return Buffer.concat(chunks);
-  },
-
-  async toBytesEach(archives: readonly (readonly ArchiveFile[])[]): Promise<Uint8Array[]> {
-    const zips: Uint8Array[] = [];
-    for (let first = 0; first < archives.length; first += SIDE_BY_SIDE) {
-      const batch = archives.slice(first, first + SIDE_BY_SIDE);
-      zips.push(...(await Promise.all(batch.map((files) => tasks.toBytes(files, Infinity)))));
-    }
-    return zips;
   },
 
   async toFile(files: readonly ArchiveFile[], maxBytes: number, target: string): Promise<void> {

@@ -1,14 +1,18 @@
-/** Synchronous, reproducible zips. One worker serves every archive of a synth. */
+/** Synchronous, reproducible zips. One worker serves every large archive of a synth. */
+import { deflateRawSync } from "node:zlib";
+import { Zip, ZipPassThrough } from "fflate";
 import { createSyncFn } from "synckit";
 import { packageFile } from "../package-file";
 import { UserError } from "../user-error";
-import { type ArchiveFile, CHANGED } from "./files";
+import { type ArchiveFile, CHANGED, contentOf } from "./files";
 import type { ZipEntry, ZipTasks } from "./zip-worker";
 
 type Worker = (...parameters: unknown[]) => unknown;
 let started: Worker | undefined;
 
-/** Returns at once: the thread loads while the caller goes on. The build bundles it, so that it loads sooner. */
+const UNIX = 3;
+
+/** The build bundles it, so that it loads sooner. */
 function worker(): Worker {
   return (started ??= createSyncFn(packageFile("dist/zip-worker.js")));
 }
@@ -39,32 +43,35 @@ export function zipSizeBound(files: readonly ArchiveFile[]): number {
   return files.reduce((sum, file) => sum + file.size * 1.01 + 2 * Buffer.byteLength(file.path) + 200, 200);
 }
 
-const waiting = new Set<LaterZip>();
+/** Takes its content in one piece. fflate's own compressor is several times as slow as Node's. */
+class DeflatedEntry extends ZipPassThrough {
+  override compression = 8;
 
-/** As `zipFiles`, for small archives. The first one that is asked for makes all that wait, side by side. */
-export class LaterZip {
-  private zip?: Buffer;
-
-  constructor(private readonly files: readonly ArchiveFile[]) {
-    waiting.add(this);
-    worker();
+  protected override process(content: Uint8Array): void {
+    this.ondata(null, deflateRawSync(content), true);
   }
+}
 
-  get bytes(): Buffer {
-    if (this.zip) return this.zip;
-    const orders = [...waiting.add(this)];
-    waiting.clear();
-    const zips = run(
-      "toBytesEach",
-      orders.map((each) => each.files),
-    );
-    for (const [index, each] of orders.entries()) each.zip = toBuffer(zips[index]!);
-    return this.zip!;
+/** As `zipFiles`, but in this thread, which for a small archive takes less than starting the worker. */
+export function zipSmall(files: readonly ArchiveFile[]): Buffer {
+  const chunks: Uint8Array[] = [];
+  const zip = new Zip((error, chunk) => {
+    if (error) throw error;
+    chunks.push(chunk);
+  });
+  for (const file of files) {
+    const entry = new DeflatedEntry(file.path);
+    // A zip holds local time.
+    Object.assign(entry, {
+      os: UNIX,
+      attrs: (file.executable ? 0o100755 : 0o100644) << 16,
+      mtime: new Date(1980, 0, 1),
+    });
+    zip.add(entry);
+    entry.push(contentOf(file), true);
   }
-
-  cancel(): void {
-    waiting.delete(this);
-  }
+  zip.end();
+  return Buffer.concat(chunks);
 }
 
 /** As `zipFiles`, streamed into `target`. */

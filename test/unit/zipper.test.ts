@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { zipDirectory } from "../../constructs";
 import { FILE_LIMIT } from "../../src/archive/directory";
+import { zipSizeBound, zipSmall } from "../../src/archive/zip";
 import { folder, type Tree } from "../support/files";
 
 /** Reads with yauzl, which shares no code with the writer. */
@@ -46,7 +47,16 @@ describe("for any tree", () => {
         path,
         { content: Buffer.from(content), mode: mode & 0o100 ? 0o100755 : 0o100644 },
       ]);
-      expect(await unzip(zipDirectory(write(files)).bytes)).toEqual(Object.fromEntries(expected));
+      const given = files.map(({ path, content, mode }) => ({
+        path,
+        content,
+        size: content.length,
+        executable: Boolean(mode & 0o100),
+      }));
+      const small = zipSmall(given);
+      expect(small.length).toBeLessThan(zipSizeBound(given));
+      for (const bytes of [zipDirectory(write(files)).bytes, small])
+        expect(await unzip(bytes)).toEqual(Object.fromEntries(expected));
     });
     await fc.assert(property, { seed: 1, numRuns: 60 });
   });
