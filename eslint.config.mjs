@@ -46,6 +46,20 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
+  {
+    files: ["constructs/**/*.ts", "src/**/*.ts"],
+    // The other two pin images and tools, whose versions look the same.
+    ignores: ["src/fission/releases.ts", "constructs/runtime.ts", "src/local/tools.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: ":matches(Literal[value=/\\b1\\.[2-9]\\d\\b/], TemplateElement[value.raw=/\\b1\\.[2-9]\\d\\b/])",
+          message: "Give what this release brought a name in src/fission/releases.ts, and ask release.has().",
+        },
+      ],
+    },
+  },
   { files: ["test/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
   importRules,
 );

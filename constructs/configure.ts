@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
-import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../src/fission/versions";
+import { Release } from "../src/fission/releases";
 import { DEV_VARIABLES } from "../src/stack-description";
 import { TerraformProvider } from "../src/terraform/framework";
 import { check, strict } from "./checks/check";
@@ -104,8 +104,8 @@ export interface ConfigureOptions {
 
 const applier = literal(oneOf(["kubernetes", "kubectl"])).optional();
 const version = textThat(
-  `a Fission release such as "${NEWEST_VERSION}", and ${OLDEST_VERSION} or later`,
-  (value) => minorOf(value) >= minorOf(OLDEST_VERSION),
+  `a Fission release such as "${Release.DEFAULT.name}", and ${Release.OLDEST.name} or later`,
+  (value) => Release.parse(value)?.isBefore(Release.OLDEST) === false,
 );
 const routePrefix = textThat('a path such as "/staging", with no slash at its end and no variable', (value) =>
   /^(\/[^/{}?#\s]+)*$/.test(value),

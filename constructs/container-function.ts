@@ -2,7 +2,6 @@ import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import type { PodSpec } from "../src/fission/pod-spec";
-import { supports } from "../src/fission/versions";
 import { RUNTIME_PORT } from "../src/fission/workloads";
 import type { Dynamic, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
@@ -14,7 +13,7 @@ import type { ScalingOptions } from "./executor";
 import { FunctionBase, servingShape } from "./function-base";
 import type { ConfigurationOptions, ServingOptions } from "./function-options";
 import type { CommonProps } from "./object";
-import { settingsOf } from "./scopes/settings";
+import { releaseOf } from "./scopes/settings";
 import { addPrivateCalls } from "./workloads/private-calls";
 import { checkRequests, requestsCpu } from "./workloads/resources";
 import { addSecretVariables, nameOf } from "./workloads/secret-variables";
@@ -89,7 +88,7 @@ export class ContainerFunction extends FunctionBase {
     const { namespace } = this;
     // The container executor reads neither reference. Older CRDs require an empty name, and newer ones refuse it.
     const nowhere = {
-      name: supports(settingsOf(this).fissionVersion, "omittedReferenceNames") ? undefined : "",
+      name: releaseOf(this).has("omittedReferenceNames") ? undefined : "",
       namespace: "",
     };
     const podspec = (name: Text, readinessProbe?: object): Dynamic<PodSpec> => ({

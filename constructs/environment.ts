@@ -6,7 +6,7 @@ import { ENVIRONMENT_NAME_LIMIT } from "../src/fission/limits";
 import { podSpecHabit } from "../src/fission/habits";
 import { bannedPodSettings } from "../src/fission/pod-safety";
 import type { EnvVar, PodSpec } from "../src/fission/pod-spec";
-import { supports } from "../src/fission/versions";
+import { fissionFrom } from "../src/fission/releases";
 import type { HealthCheck, Verification } from "../src/terraform/deploy/members";
 import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
@@ -23,7 +23,7 @@ import { adoptedParts } from "./identity/adopted-environment";
 import { forgetFormerOwner } from "./identity/former-owner";
 import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
-import { settingsOf } from "./scopes/settings";
+import { releaseOf, settingsOf } from "./scopes/settings";
 import { bodyLimitMb, withBodyLimit } from "./workloads/body-limit";
 import { addBuilderCopy, type Builder, builderIn } from "./workloads/builder";
 import { checkRequests, resourcesShape } from "./workloads/resources";
@@ -278,8 +278,11 @@ export class Environment extends OwnedObject implements IEnvironment {
     const { props, version } = this;
     for (const prop of ["podSpec", "builderPodSpec"] as const) {
       const banned = bannedPodSettings(props[prop] ?? {});
-      if (banned.length > 0 && supports(settingsOf(this).fissionVersion, "podRestrictions"))
-        fail(this, `${prop} asks for ${banned.join(", ")}, which Fission 1.24 and later refuse. Remove that.`);
+      if (banned.length > 0 && releaseOf(this).has("podRestrictions"))
+        fail(
+          this,
+          `${prop} asks for ${banned.join(", ")}, which ${fissionFrom("podRestrictions")} refuse. Remove that.`,
+        );
     }
     if (version > 1 && this.runtime.conventions?.takesOneFile)
       fail(this, "this runtime speaks only version 1. Remove version.");

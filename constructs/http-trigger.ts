@@ -23,7 +23,7 @@ import { checkExposure, exposureShape, exposureSpec, methods } from "./routing/e
 import { misrepresented, sharedCors } from "./routing/preflight";
 import { staged } from "./routing/staging";
 import { type ClaimedRoute, Claims } from "./scopes/claims";
-import { settingsOf } from "./scopes/settings";
+import { releaseOf, settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 
 /** One function's share of a route's requests. */
@@ -228,7 +228,7 @@ export class HttpTrigger extends Trigger {
     const claimed = path ?? prefix;
     if (claimed === undefined || (path && prefix)) fail(this, "set exactly one of path and prefix.");
     if (keepPrefix && !prefix) fail(this, "keepPrefix has no effect on a path. Use prefix, or remove it.");
-    const problem = isToken(claimed) ? undefined : pathProblem(claimed, settingsOf(this).fissionVersion);
+    const problem = isToken(claimed) ? undefined : pathProblem(claimed, releaseOf(this));
     if (problem) fail(this, `${path ? "path" : "prefix"} "${claimed}" ${problem}.`);
     const habit = isToken(claimed) ? undefined : routeHabit(claimed);
     if (habit) warn(this, this.props.silenceWarnings, "foreign-syntax", habit);
@@ -246,17 +246,17 @@ export class HttpTrigger extends Trigger {
     const route = { host, path, isPrefix: prefix !== undefined, methods };
     if (isDynamic(route)) return undefined;
     const claimed = { ...route, trigger: this, cors };
-    claims.takeRoute(claimed, settingsOf(this).fissionVersion);
+    claims.takeRoute(claimed, releaseOf(this));
     if (cors) atSynth(this, () => this.warnOfMixedCors(claimed));
     return claimed;
   }
 
   private sharedCors(route: ClaimedRoute): CorsOptions | undefined {
-    return route.cors && sharedCors(route, Claims.of(this.target).routesOnCluster, settingsOf(this).fissionVersion);
+    return route.cors && sharedCors(route, Claims.of(this.target).routesOnCluster, releaseOf(this));
   }
 
   private warnOfMixedCors(route: ClaimedRoute): void {
-    const other = misrepresented(route, Claims.of(this.target).routesOnCluster, settingsOf(this).fissionVersion);
+    const other = misrepresented(route, Claims.of(this.target).routesOnCluster, releaseOf(this));
     if (!other) return;
     const message =
       `This route may answer the preflights of ${other.trigger.node.path}, whose cors has other origins or credentials, ` +

@@ -2,14 +2,14 @@ import { Construct } from "constructs";
 import { CHART, crdsUrlOf } from "../src/fission/chart";
 import { DEFAULTS } from "../src/fission/defaults";
 import { KINDS, kindsOf } from "../src/fission/kinds";
-import { atLeast, NEWEST_VERSION, OLDEST_VERSION } from "../src/fission/versions";
+import { Release } from "../src/fission/releases";
 import { addressBy } from "../src/terraform/addresses";
 import { StackDescriber } from "../src/terraform/describer";
 import { hcl } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { Crds } from "../src/terraform/installation/crds";
 import { ServedNamespaces } from "../src/terraform/installation/namespaces";
-import { Release } from "../src/terraform/installation/release";
+import { HelmRelease } from "../src/terraform/installation/helm-release";
 import { check, strict } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { fail, onBehalfOf } from "./checks/errors";
@@ -72,8 +72,8 @@ export interface InstallationProps {
 }
 
 const version = is.textThat(
-  `a whole Fission release such as "${NEWEST_VERSION}.0", and ${OLDEST_VERSION} or later`,
-  (value) => /^1\.\d+\.\d+$/.test(value) && atLeast(value, OLDEST_VERSION),
+  `a whole Fission release such as "${Release.DEFAULT.name}.0", and ${Release.OLDEST.name} or later`,
+  (value) => /^1\.\d+\.\d+$/.test(value) && !Release.of(value).isBefore(Release.OLDEST),
 );
 const schema = strict<InstallationProps>({
   version: is.literal(version),
@@ -109,7 +109,7 @@ export class Installation extends Construct implements ITerraformDependable {
     if (crdsUrl && crdsDirectory) fail(this, "crdsUrl and crdsDirectory are both set. Keep one.");
     this.version = version;
     this.namespace = namespace;
-    this.needs = new Needs(this, version, values);
+    this.needs = new Needs(this, Release.of(version), values);
 
     const target = targetOf(this);
     warnOfSplitCluster(this, target);
@@ -117,7 +117,7 @@ export class Installation extends Construct implements ITerraformDependable {
     // Under another address, Terraform would uninstall Fission while it installs it.
     addressBy(this, () => ["installation", target.alias].filter(Boolean).join("_"));
 
-    const plurals = kindsOf(version).map((kind) => KINDS[kind].plural);
+    const plurals = kindsOf(Release.of(version)).map((kind) => KINDS[kind].plural);
     const crds = new Crds(this, target, {
       plurals,
       source: crdsDirectory
@@ -126,7 +126,7 @@ export class Installation extends Construct implements ITerraformDependable {
     });
     const served = new ServedNamespaces(this, target, namespace, () => this.needs.namespaces);
     const additionalFissionNamespaces = hcl`distinct(concat(${values.additionalFissionNamespaces ?? []}, ${served.names}))`;
-    const release = new Release(this, {
+    const release = new HelmRelease(this, {
       target,
       namespace,
       version,

@@ -4,7 +4,7 @@ import type { Spec } from "../src/fission/kinds";
 import { LABELS } from "../src/fission/labels";
 import { internalPath, internalRouterUrl } from "../src/fission/services";
 import { AUTH_SECRET } from "../src/fission/signing";
-import { supports } from "../src/fission/versions";
+import { Release } from "../src/fission/releases";
 import { PAYLOAD_LIMIT_BYTES } from "../src/job/settings";
 import {
   concat,
@@ -29,7 +29,7 @@ import type { IFunction } from "./function-base";
 import type { HandlerOptions } from "./function-options";
 import { checkReference } from "./identity/references";
 import { type CommonProps, OwnedObject } from "./object";
-import { requireFeature, settingsOf } from "./scopes/settings";
+import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import { codeWorkload, handlerShape } from "./workloads/code-workload";
 import { requestBody } from "./workloads/request-body";
 import { idleAtZero, strategySpec } from "./workloads/strategy";
@@ -195,8 +195,8 @@ export class Job extends OwnedObject {
   ) {
     super(scope, id, { kind: "Function", schema, nameLimit: JOB_NAME_LIMIT, word: "job" }, props);
     const { runId = 1, rerunOnCodeChange = true, timeoutSeconds = 300, driverUserId = NOBODY } = props;
-    const { fissionVersion, fissionNamespace } = settingsOf(this);
-    const isSigned = supports(fissionVersion, "internalRouter");
+    const { fissionNamespace } = settingsOf(this);
+    const isSigned = releaseOf(this).has("internalRouter");
     this.checkDriverOptions(isSigned);
     // Format 1 missed a Tenant that is declared after the Job.
     const placeAtCreation = this.driverPlace();
@@ -229,7 +229,7 @@ export class Job extends OwnedObject {
       code: workload?.code ?? { deployed: "", written: "" },
       rerunOnCodeChange,
       settings: () => ({
-        ROUTER_URL: props.internalRouterUrl ?? internalRouterUrl(fissionVersion, fissionNamespace),
+        ROUTER_URL: props.internalRouterUrl ?? internalRouterUrl(releaseOf(this), fissionNamespace),
         FUNCTION_PATH: concat(this.pathPrefix(), functionName()),
         PROBE_PATH: workload?.language === "go" ? "/healthz" : "",
         PAYLOAD: body.text,
@@ -264,9 +264,9 @@ export class Job extends OwnedObject {
   }
 
   private driverPlace(): Place {
-    const { fissionVersion, fissionNamespace, namespace: configured } = settingsOf(this);
+    const { fissionNamespace, namespace: configured } = settingsOf(this);
     const isInTenant = typeof (this.props.namespace ?? configured) !== "string" || this.tenantOf().length > 0;
-    const hasMaster = !isInTenant || !supports(fissionVersion, "tenant");
+    const hasMaster = !isInTenant || !releaseOf(this).has("tenant");
     const { driverNamespace: namespace = hasMaster ? this.namespace : fissionNamespace } = this.props;
     // In a shared namespace, the Jobs of two tenants may have the same name.
     const isAway = namespace !== this.namespace && !isDynamic(this.namespace);
@@ -334,6 +334,9 @@ export class Job extends OwnedObject {
     if (networkPolicy) requireFeature(this, "internalRouter", "networkPolicy");
     if (internalAuthSecret) requireFeature(this, "internalRouter", "internalAuthSecret");
     if (routerLoginSecret && isSigned)
-      fail(this, "from Fission 1.23 on, the internal route asks for no login. Remove routerLoginSecret.");
+      fail(
+        this,
+        `from Fission ${Release.firstWith("internalRouter").name} on, the internal route asks for no login. Remove routerLoginSecret.`,
+      );
   }
 }

@@ -2,7 +2,7 @@ import type { Construct } from "constructs";
 import { DEFAULTS, withDefaults } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import { type MessageQueueType, QUEUES } from "../src/fission/queues";
-import { supports } from "../src/fission/versions";
+import { fissionFrom } from "../src/fission/releases";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { Description } from "../src/terraform/manifest";
@@ -15,7 +15,7 @@ import type { IFunction } from "./function-base";
 import type { ConfigSource } from "./function-options";
 import { leftOut } from "./identity/adoption";
 import { needChartFeature } from "./installing/needs";
-import { settingsOf } from "./scopes/settings";
+import { releaseOf, settingsOf } from "./scopes/settings";
 import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
 import { nameOf } from "./workloads/secret-variables";
 import { configSource } from "./workloads/workload";
@@ -173,10 +173,10 @@ export class MessageQueueTrigger extends Trigger {
     if (props.enabled === false) return;
     needChartFeature(this, keda ? "keda" : "kafka");
     // With an Installation, the user has had to choose.
-    const { fissionVersion, installation } = settingsOf(this);
-    if (keda && !installation && supports(fissionVersion, "internalRouter")) {
+    const { installation } = settingsOf(this);
+    if (keda && !installation && releaseOf(this).has("internalRouter")) {
       const message =
-        "KEDA's connectors do not sign their calls, so Fission 1.23 and later answer them with 401, and Redis then " +
+        `KEDA's connectors do not sign their calls, so ${fissionFrom("internalRouter")} answer them with 401, and Redis then ` +
         "loses the message. Queues need internalAuth.enabled: false in Fission's Helm values, with which any pod can call any function.";
       warn(this, undefined, "unsigned-queue", message);
     }

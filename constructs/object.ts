@@ -1,6 +1,6 @@
 import { Construct } from "constructs";
 import type { z } from "zod";
-import { type Kind, KINDS } from "../src/fission/kinds";
+import { factsOf, type Kind } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { defaultName } from "../src/fission/names";
 import type { DescribedOwner } from "../src/stack-description";
@@ -17,7 +17,7 @@ import { warnOfSplitCluster } from "./checks/warnings";
 import { canAdopt, nameToAdopt } from "./identity/adoption";
 import { claimOn, logicalIdFor, nameDerivedFrom, type ObjectName } from "./identity/object-name";
 import { Claims } from "./scopes/claims";
-import { requireRelease, settingsOf, targetOf } from "./scopes/settings";
+import { requireFeature, settingsOf, targetOf } from "./scopes/settings";
 import type { Tenant } from "./tenant";
 
 /** The props that every construct takes. */
@@ -217,7 +217,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     options: Pick<ManifestOptions, "identity" | "describe" | "verification">,
     scope: Construct = this,
   ): Manifest {
-    requireRelease(this, KINDS[this.kind].since, this.kind);
+    requireFeature(this, factsOf(this.kind).since, this.kind);
     return (this.patchable = new Manifest(scope, { target: this.target, kind: this.kind, ...options }));
   }
 

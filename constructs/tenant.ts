@@ -3,7 +3,6 @@ import { sha256Hex } from "../src/bytes";
 import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { isDnsLabel } from "../src/fission/names";
-import { supports } from "../src/fission/versions";
 import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { Description } from "../src/terraform/manifest";
@@ -14,7 +13,7 @@ import { commonShape } from "./checks/common-props";
 import { flag } from "./checks/schemas";
 import { type CommonProps, OwnedObject } from "./object";
 import { Claims } from "./scopes/claims";
-import { settingsOf } from "./scopes/settings";
+import { releaseOf, settingsOf } from "./scopes/settings";
 
 /** The props of a `Tenant`. Its name, labels and annotations are the namespace's. */
 export interface TenantProps extends Omit<CommonProps, "namespace"> {
@@ -72,8 +71,8 @@ export class Tenant extends OwnedObject {
     super(scope, id, { kind: "FissionTenant", schema }, props);
     const { target, name } = this;
     const { labels, annotations, dependsOn = [], deleteOnDestroy = false } = props;
-    const { fissionNamespace, fissionVersion } = settingsOf(this);
-    const hasTenancyModes = supports(fissionVersion, "tenant");
+    const { fissionNamespace } = settingsOf(this);
+    const hasTenancyModes = releaseOf(this).has("tenant");
     this.namespace = name;
     // In `cluster` tenancy Fission makes a FissionTenant for each new namespace that has none, so ours comes first.
     const tenant = hasTenancyModes ? this.addFissionTenant(dependsOn) : undefined;

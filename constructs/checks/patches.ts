@@ -1,11 +1,11 @@
 /** Checks what `patch` is given. */
 import { z } from "zod";
 import { KINDS } from "../../src/fission/kinds";
-import { atLeast } from "../../src/fission/versions";
+import type { Feature, Release } from "../../src/fission/releases";
 import { isPlainObject, isToken } from "../../src/terraform/expression";
 import type { Manifest } from "../../src/terraform/manifest";
 import type { OwnedObject } from "../object";
-import { settingsOf } from "../scopes/settings";
+import { releaseOf } from "../scopes/settings";
 import { check } from "./check";
 import { fail } from "./errors";
 import * as is from "./schemas";
@@ -23,7 +23,7 @@ interface FieldSchema {
   readonly properties?: Record<string, FieldSchema>;
   readonly items?: FieldSchema;
   readonly anyOf?: FieldSchema[];
-  readonly since?: string;
+  readonly since?: Feature;
 }
 
 function keysOf(path: unknown): string[] | undefined {
@@ -41,13 +41,13 @@ function leavesOf(path: readonly string[], value: unknown): (readonly string[])[
 }
 
 /** The start of `path` up to its first key that this release's schema lacks. */
-function unknownField(root: FieldSchema, path: readonly string[], fissionVersion: string): string | undefined {
+function unknownField(root: FieldSchema, path: readonly string[], release: Release): string | undefined {
   let schema = root;
   for (const [depth, key] of path.entries()) {
     const { properties, items } = schema.anyOf?.[0] ?? schema;
     if (!properties && !items) return undefined;
     const field = items ?? (Object.hasOwn(properties!, key) ? properties![key] : undefined);
-    if (!field || !atLeast(fissionVersion, field.since ?? fissionVersion)) return path.slice(0, depth + 1).join(".");
+    if (!field || !release.has(field.since)) return path.slice(0, depth + 1).join(".");
     if (EMBEDDED.includes(key)) return undefined;
     schema = field;
   }
@@ -57,11 +57,11 @@ function unknownField(root: FieldSchema, path: readonly string[], fissionVersion
 /** Only a warning, since a Fission newer than the library may have the field. */
 function warnOfUnknownFields(owner: OwnedObject, path: readonly string[], value: unknown): void {
   if (path[0] !== "spec") return;
-  const { fissionVersion } = settingsOf(owner);
+  const release = releaseOf(owner);
   const root = { properties: { spec: z.toJSONSchema(KINDS[owner.kind].spec) as FieldSchema } };
-  const unknown = new Set(leavesOf(path, value).flatMap((leaf) => unknownField(root, leaf, fissionVersion) ?? []));
+  const unknown = new Set(leavesOf(path, value).flatMap((leaf) => unknownField(root, leaf, release) ?? []));
   if (unknown.size === 0) return;
-  const message = `patch sets ${[...unknown].join(", ")}, which a ${owner.kind} of Fission ${fissionVersion} does not have, so the deploy will drop or refuse it. Check the spelling and the case.`;
+  const message = `patch sets ${[...unknown].join(", ")}, which a ${owner.kind} of Fission ${release.text} does not have, so the deploy will drop or refuse it. Check the spelling and the case.`;
   warn(owner, undefined, "unknown-field", message);
 }
 

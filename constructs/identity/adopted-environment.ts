@@ -1,11 +1,11 @@
 /** An adopted Environment is read at plan time: its version may be unchangeable, and a pool must never lose its size. */
-import { supports } from "../../src/fission/versions";
 import type { Condition } from "../../src/terraform/block";
 import { concat, hcl } from "../../src/terraform/expression";
 import { LiveEnvironment } from "../../src/terraform/live-environment";
 import type { Description } from "../../src/terraform/manifest";
 import type { Environment, EnvironmentProps } from "../environment";
-import { settingsOf } from "../scopes/settings";
+import { releaseOf } from "../scopes/settings";
+import { Release } from "../../src/fission/releases";
 
 export function adoptedParts(
   environment: Environment,
@@ -31,7 +31,7 @@ export function adoptedParts(
     error_message: concat(
       `${environment.node.path}: the Environment on the cluster has version `,
       found,
-      ", which cannot change from Fission 1.25 on. Set version: ",
+      `, which cannot change from Fission ${Release.firstWith("fixedVersions").name} on. Set version: `,
       found,
       props.poolSize === undefined ? "" : " and remove poolSize",
       ", or declare a new Environment and move the functions to it.",
@@ -39,6 +39,6 @@ export function adoptedParts(
   };
   return {
     undeclared,
-    conditions: supports(settingsOf(environment).fissionVersion, "fixedVersions") ? [sameVersion] : undefined,
+    conditions: releaseOf(environment).has("fixedVersions") ? [sameVersion] : undefined,
   };
 }

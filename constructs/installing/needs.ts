@@ -2,7 +2,7 @@
 import type { Construct } from "constructs";
 import { CHART_FEATURES, type ChartFeature, type ChartFeatureName } from "../../src/fission/chart";
 import { DEFAULTS } from "../../src/fission/defaults";
-import { atLeast } from "../../src/fission/versions";
+import type { Release } from "../../src/fission/releases";
 import { isDynamic, isToken } from "../../src/terraform/expression";
 import { TerraformStack } from "../../src/terraform/framework";
 import { valueAt } from "../../src/terraform/patches";
@@ -21,7 +21,7 @@ export class Needs {
 
   constructor(
     private readonly installation: Construct,
-    private readonly version: string,
+    private readonly release: Release,
     private readonly given: object,
   ) {}
 
@@ -50,7 +50,7 @@ export class Needs {
       fail(user, `${title} does nothing while ${value} is false in ${values}. Remove that.`);
     const isMade = (path: string): boolean =>
       choice?.anyValue ? this.valueAt(path) !== undefined : Boolean(this.valueAt(path));
-    if (choice && atLeast(this.version, choice.since ?? this.version) && !choice.values.some(isMade))
+    if (choice && this.release.has(choice.since) && !choice.values.some(isMade))
       fail(user, `${title} needs a choice in ${values}. ${choice.advice}`);
     this.features.add(feature);
   }

@@ -1,6 +1,7 @@
 /** The first route with `cors` that matches a preflight's path answers it, whichever route has the method. */
 import { isDeepStrictEqual } from "node:util";
 import { mayAnswerPreflightOf } from "../../src/fission/routes";
+import type { Release } from "../../src/fission/releases";
 import type { CorsOptions } from "../http-options";
 import type { ClaimedRoute } from "../scopes/claims";
 
@@ -8,18 +9,18 @@ function audienceOf({ cors }: ClaimedRoute): unknown {
   return [cors?.allowOrigins.toSorted(), cors?.allowCredentials ?? false];
 }
 
-function spokenFor(route: ClaimedRoute, all: readonly ClaimedRoute[], fissionVersion: string): ClaimedRoute[] {
-  return all.filter((other) => other !== route && other.cors && mayAnswerPreflightOf(route, other, fissionVersion));
+function spokenFor(route: ClaimedRoute, all: readonly ClaimedRoute[], release: Release): ClaimedRoute[] {
+  return all.filter((other) => other !== route && other.cors && mayAnswerPreflightOf(route, other, release));
 }
 
 /** The route's `cors`, widened to what the routes that it answers for allow to the same origins. */
 export function sharedCors(
   route: ClaimedRoute,
   all: readonly ClaimedRoute[],
-  fissionVersion: string,
+  release: Release,
 ): CorsOptions | undefined {
   if (!route.cors) return undefined;
-  const alike = spokenFor(route, all, fissionVersion).filter((other) =>
+  const alike = spokenFor(route, all, release).filter((other) =>
     isDeepStrictEqual(audienceOf(other), audienceOf(route)),
   );
   if (alike.length === 0) return route.cors;
@@ -37,9 +38,7 @@ export function sharedCors(
 export function misrepresented(
   route: ClaimedRoute,
   all: readonly ClaimedRoute[],
-  fissionVersion: string,
+  release: Release,
 ): ClaimedRoute | undefined {
-  return spokenFor(route, all, fissionVersion).find(
-    (other) => !isDeepStrictEqual(audienceOf(other), audienceOf(route)),
-  );
+  return spokenFor(route, all, release).find((other) => !isDeepStrictEqual(audienceOf(other), audienceOf(route)));
 }

@@ -1,6 +1,7 @@
 /** What the constructs of one stack have taken on one cluster, so that two cannot take the same thing. */
 import type { Construct } from "constructs";
 import { type Route, routesConflict } from "../../src/fission/routes";
+import type { Release } from "../../src/fission/releases";
 import type { Claim } from "../../src/step-inputs";
 import { isDynamic } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
@@ -72,15 +73,15 @@ export class Claims {
     this.names.delete(what);
   }
 
-  takeRoute(route: ClaimedRoute, fissionVersion: string): void {
+  takeRoute(route: ClaimedRoute, release: Release): void {
     const conflicts = ({ routes }: Claims): ClaimedRoute[] =>
-      routes.filter((other) => routesConflict(route, other, fissionVersion));
+      routes.filter((other) => routesConflict(route, other, release));
     const [other] = conflicts(this);
     if (other) {
       fail(
         route.trigger,
         `${show(route)} claims the same requests as ${show(other)} of ${other.trigger.node.path}, and Fission ` +
-          `${fissionVersion} does not let you choose which one answers. Change a path, a method or a host.`,
+          `${release.text} does not let you choose which one answers. Change a path, a method or a host.`,
       );
     }
     for (const rivals of this.otherStacks) {

@@ -1,7 +1,7 @@
 /** The defaults in force at a construct: `configure`'s, from the nearest scope outwards. */
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../../src/fission/defaults";
-import { atLeast, type Feature, FEATURES, NEWEST_VERSION } from "../../src/fission/versions";
+import { type Feature, Release } from "../../src/fission/releases";
 import { Target } from "../../src/terraform/target";
 import { fail } from "../checks/errors";
 import type { ConfigureOptions } from "../configure";
@@ -12,7 +12,7 @@ export type Settings = ConfigureOptions & Required<Pick<ConfigureOptions, Defaul
 const UNCONFIGURED: Settings = {
   namespace: DEFAULTS.namespace,
   fissionNamespace: DEFAULTS.fissionNamespace,
-  fissionVersion: NEWEST_VERSION,
+  fissionVersion: Release.DEFAULT.name,
   applier: "kubernetes",
 };
 
@@ -42,13 +42,15 @@ export function targetOf(construct: Construct): Target {
   return target;
 }
 
-export function requireFeature(construct: Construct, feature: Feature, what: string): void {
-  requireRelease(construct, FEATURES[feature], what);
+/** The release of Fission that `construct` is for. */
+export function releaseOf(construct: Construct): Release {
+  return Release.of(settingsOf(construct).fissionVersion);
 }
 
-export function requireRelease(construct: Construct, since: string, what: string): void {
-  const { fissionVersion } = settingsOf(construct);
-  if (atLeast(fissionVersion, since)) return;
+export function requireFeature(construct: Construct, feature: Feature | undefined, what: string): void {
+  const release = releaseOf(construct);
+  if (release.has(feature)) return;
+  const { name } = Release.firstWith(feature!);
   const fix = "Remove it, or upgrade Fission and raise fissionVersion.";
-  fail(construct, `${what} needs Fission ${since} or later, and fissionVersion is ${fissionVersion}. ${fix}`);
+  fail(construct, `${what} needs Fission ${name} or later, and fissionVersion is ${release.text}. ${fix}`);
 }

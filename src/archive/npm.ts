@@ -4,6 +4,7 @@ import { UserError } from "../user-error";
 import { type ArchiveFile, contentOf, textFile } from "./files";
 import type { Reading } from "./reading";
 import { readOptionalText } from "./text";
+import { fissionFrom } from "../fission/releases";
 
 type Dependencies = Readonly<Record<string, string>>;
 
@@ -61,7 +62,7 @@ export function prepareNpmInstall(
     notify("not-installed", `package.json has "${name}": "${range}", which is not in the package. Add it with add.`);
   }
   if (manifest.workspaces) {
-    const message = "npm installs workspaces as links, which Fission 1.25 and later cannot unpack. Use Code.bundle.";
+    const message = `npm installs workspaces as links, which ${fissionFrom("linklessArchives")} cannot unpack. Use Code.bundle.`;
     notify("not-installed", message);
   }
 

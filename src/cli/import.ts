@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULTS } from "../fission/defaults";
-import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { Release } from "../fission/releases";
 import type { Inventory } from "../import/inventory";
 import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
 import { note, print, printable, withProgress } from "./output";
@@ -12,8 +12,11 @@ interface Flags extends ClusterFlags {
 }
 
 function parseVersion(text: string): string {
-  if (atLeast(text, OLDEST_VERSION)) return `1.${minorOf(text)}`;
-  throw new InvalidArgumentError(`Give a release such as ${NEWEST_VERSION}, and ${OLDEST_VERSION} or later.`);
+  const release = Release.parse(text);
+  if (release && !release.isBefore(Release.OLDEST)) return release.name;
+  throw new InvalidArgumentError(
+    `Give a release such as ${Release.DEFAULT.name}, and ${Release.OLDEST.name} or later.`,
+  );
 }
 
 export function register(program: Command): void {
@@ -26,7 +29,7 @@ export function register(program: Command): void {
     )
     .option(
       "--fission-version <version>",
-      `the cluster's release (default: what it runs, or ${NEWEST_VERSION} with --specs)`,
+      `the cluster's release (default: what it runs, or ${Release.DEFAULT.name} with --specs)`,
       parseVersion,
     );
   withClusterOptions(command).action(importProject);
@@ -43,17 +46,17 @@ async function read(flags: Flags): Promise<{ inventory: Inventory; version?: str
   const { ignoring } = await import("../cluster/errors.js");
   const session = await openSession(flags);
   const inventory = await readNamespace(session, new Notes());
-  const { version } = (await readInstallation(session).catch(ignoring("forbidden"))) ?? {};
-  if (!version && !flags.fissionVersion)
-    note(`The cluster does not say which Fission it runs. Set fissionVersion if it is not ${NEWEST_VERSION}.`);
-  return { inventory, version: version && `1.${Math.max(minorOf(version), minorOf(OLDEST_VERSION))}` };
+  const { release } = (await readInstallation(session).catch(ignoring("forbidden"))) ?? {};
+  if (!release && !flags.fissionVersion)
+    note(`The cluster does not say which Fission it runs. Set fissionVersion if it is not ${Release.DEFAULT.name}.`);
+  return { inventory, version: (release?.isBefore(Release.OLDEST) ? Release.OLDEST : release)?.name };
 }
 
 async function importProject(directory: string, flags: Flags): Promise<void> {
   const importer = await import("../import/importer.js");
   const { writeProject } = await import("../import/starter.js");
   const { inventory, version } = await withProgress("Reading", () => read(flags));
-  const fissionVersion = flags.fissionVersion ?? version ?? NEWEST_VERSION;
+  const fissionVersion = flags.fissionVersion ?? version ?? Release.DEFAULT.name;
   const { model, report, written } = await withProgress("Writing the project", async () => {
     const imported = await importer.importProject(inventory, { ...flags, directory, fissionVersion });
     return { ...imported, written: await writeProject(directory, imported.files) };

@@ -1,7 +1,7 @@
 /** The flags of the commands that start a local cluster. */
 import type { Command } from "commander";
-import { NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
 import { integerBetween } from "./cluster-options";
+import { Release } from "../fission/releases";
 
 export interface LocalFlags {
   readonly port?: number;
@@ -15,5 +15,5 @@ export function withLocalOptions(command: Command): Command {
       "the router's port on 127.0.0.1 (default: the last one, or a free one)",
       integerBetween(1, 65_535),
     )
-    .option("--fission-version <version>", `the release to imitate, from ${OLDEST_VERSION}`, NEWEST_VERSION);
+    .option("--fission-version <version>", `the release to imitate, from ${Release.OLDEST.name}`, Release.DEFAULT.name);
 }

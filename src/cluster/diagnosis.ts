@@ -2,7 +2,7 @@
 import { API_VERSION, KINDS, kindsOf } from "../fission/kinds";
 import { ENABLED_LABEL } from "../fission/labels";
 import { ROUTER_LABELS } from "../fission/services";
-import { atLeast, minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { Release } from "../fission/releases";
 import { chartChecks } from "./chart-checks";
 import { hasReason, ignoring } from "./errors";
 import { type Installation, readInstallation } from "./installation";
@@ -30,7 +30,7 @@ export async function diagnose(session: Session): Promise<Check[]> {
   const routers = listRouters(session);
   const layout = await readLayout(installation, routers);
   const pending: [string, Promise<Finding | undefined>][] = [
-    ["CRDs", checkDefinitions(session)],
+    ["CRDs", checkDefinitions(session, layout)],
     ["Fission", installation.then((found) => checkVersion(session, found))],
     ["router", routers.then((pods) => checkRouter(session, pods))],
     ["namespace", installation.then((found) => checkNamespace(session, found))],
@@ -58,7 +58,7 @@ async function readLayout(installation: Promise<Installation | undefined>, route
     routers.catch(ignoring("forbidden")),
   ]);
   const authSecret = authSecretOf(pods?.find(isReady)?.spec)?.name ?? found?.authSecret;
-  return { authSecret, functionNamespace: found?.functionNamespace };
+  return { authSecret, functionNamespace: found?.functionNamespace, release: found?.release };
 }
 
 function unknownIfForbidden(error: unknown): Finding {
@@ -75,12 +75,12 @@ async function checkCluster({ cluster }: Session): Promise<Finding> {
   return { status: "ok", detail: `Kubernetes ${gitVersion} at ${cluster.server.url} (context ${cluster.context})` };
 }
 
-async function checkDefinitions({ cluster }: Session): Promise<Finding> {
+async function checkDefinitions({ cluster }: Session, { release = Release.OLDEST }: Layout): Promise<Finding> {
   const discovery = await cluster.server
     .json<{ resources: { name: string }[] }>({ path: `/apis/${API_VERSION}`, action: `discover ${API_VERSION}` })
     .catch(ignoring("not-found"));
   const served = discovery?.resources.map((resource) => resource.name) ?? [];
-  const required = kindsOf(OLDEST_VERSION).map((kind) => KINDS[kind].plural);
+  const required = kindsOf(release).map((kind) => KINDS[kind].plural);
   const absent = required.filter((plural) => !served.includes(plural));
   if (absent.length === 0) return { status: "ok", detail: `${API_VERSION} is served` };
   return {
@@ -95,23 +95,21 @@ function checkVersion({ fissionNamespace }: Session, installation: Installation 
     const detail = `no Deployment "executor" in namespace "${fissionNamespace}"`;
     return { status: "failed", detail, fix: `${INSTALL}, or pass --fission-namespace.` };
   }
-  const { version } = installation;
-  const supported = `${OLDEST_VERSION} to ${NEWEST_VERSION}`;
-  if (!version) {
+  const [{ release }, { OLDEST, NEWEST, DEFAULT }] = [installation, Release];
+  const supported = `${OLDEST.name} to ${NEWEST.name}`;
+  if (!release)
     return {
       status: "unknown",
       detail: "the executor's image names no release",
       fix: `Check that it is ${supported}.`,
     };
-  }
-  if (!atLeast(version, OLDEST_VERSION)) {
-    return { status: "failed", detail: `${version} is too old`, fix: `Upgrade Fission: ${supported} are supported.` };
-  }
-  if (minorOf(version) > minorOf(NEWEST_VERSION)) {
-    return { status: "unknown", detail: `${version} is newer than ${NEWEST_VERSION}`, fix: "Upgrade cdktf-fission." };
-  }
-  const advice = `; pass fissionVersion: "1.${minorOf(version)}" to configure()`;
-  return { status: "ok", detail: version + (atLeast(version, NEWEST_VERSION) ? "" : advice) };
+  const { text, name } = release;
+  if (release.isBefore(OLDEST))
+    return { status: "failed", detail: `${text} is too old`, fix: `Upgrade Fission: ${supported} are supported.` };
+  if (NEWEST.isBefore(release))
+    return { status: "unknown", detail: `${text} is newer than ${NEWEST.name}`, fix: "Upgrade cdktf-fission." };
+  const advice = name === DEFAULT.name ? "" : `; pass fissionVersion: "${name}" to configure()`;
+  return { status: "ok", detail: text + advice };
 }
 
 function checkRouter({ fissionNamespace: namespace }: Session, pods: Pod[]): Finding {

@@ -1,11 +1,13 @@
 import { ignoring } from "./errors";
+import type { Pod } from "./objects";
 import type { Session } from "./session";
 import { authSecretOf } from "./signer";
+import { Release } from "../fission/releases";
 
 /** How Fission is installed, as its executor's Deployment tells. */
 export interface Installation {
-  /** Such as `1.27.0`; absent when neither the image nor the chart names a release. */
-  readonly version?: string;
+  /** Absent when neither the image nor the chart names it. */
+  readonly release?: Release;
   /** `static`, or from 1.27 `dynamic` or `cluster`. */
   readonly tenancy: string;
   /** The namespaces that the chart lists. */
@@ -17,8 +19,8 @@ export interface Installation {
 }
 
 /** The release that an image's or a chart's name ends in. */
-export function releaseIn(name = ""): string | undefined {
-  return /[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(name)?.[1];
+function releaseIn(name = ""): Release | undefined {
+  return Release.parse(/[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(name)?.[1] ?? "");
 }
 
 export async function readInstallation({ cluster, fissionNamespace }: Session): Promise<Installation | undefined> {
@@ -28,12 +30,18 @@ export async function readInstallation({ cluster, fissionNamespace }: Session): 
   const setting = (name: string): string | undefined =>
     container?.env?.find((variable) => variable.name === name)?.value || undefined;
   return {
-    version: releaseIn(container?.image) ?? releaseIn(deployment.metadata.labels?.chart),
+    release: releaseIn(container?.image) ?? releaseIn(deployment.metadata.labels?.chart),
     tenancy: setting("FISSION_TENANCY_MODE") ?? "static",
     namespaces: (setting("FISSION_RESOURCE_NAMESPACES") ?? "default").split(",").map((name) => name.trim()),
     functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),
     authSecret: authSecretOf(deployment.spec?.template.spec)?.name,
   };
+}
+
+/** As `readInstallation` has it. Most images name it, and then a pod of Fission's saves a request and a permission. */
+export async function readRelease(session: Session, pod: Pod["spec"]): Promise<Release | undefined> {
+  const named = releaseIn(pod?.containers[0]?.image);
+  return named ?? (await readInstallation(session).catch(ignoring("forbidden")))?.release;
 }
 
 /** Where the pods of the session's functions run. */

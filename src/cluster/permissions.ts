@@ -1,6 +1,7 @@
 /** What each use of the project needs from RBAC, and whether the current user has it. */
 import { API_GROUP, KINDS, TRIGGER_KINDS } from "../fission/kinds";
 import { AUTH_SECRET } from "../fission/signing";
+import { Release } from "../fission/releases";
 import type { Installation } from "./installation";
 import type { Session } from "./session";
 
@@ -23,7 +24,7 @@ export interface Need {
 }
 
 /** What the needs depend on. */
-export type Layout = Pick<Installation, "authSecret" | "functionNamespace">;
+export type Layout = Pick<Installation, "authSecret" | "functionNamespace" | "release">;
 
 export function needs({ namespace, fissionNamespace }: Session, layout: Layout = {}): Need[] {
   const each = (verbs: string[], resources: string[], rest: Partial<Permission> = {}): Permission[] =>
@@ -76,7 +77,7 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
     },
     {
       purpose: "see old pods' connections",
-      withoutThem: "from Fission 1.26, a Deployment's rollout waits out the function's time-out",
+      withoutThem: `from Fission ${Release.firstWith("keptConnections").name}, a Deployment's rollout waits out the function's time-out`,
       permissions: each(["get", "create"], ["pods"], { ...withPods, subresource: "exec" }),
     },
     { purpose: "Job results", permissions: each(["list"], ["secrets"]) },

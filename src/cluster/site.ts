@@ -5,7 +5,7 @@ import type { Cluster } from "./client";
 import { ClusterError } from "./errors";
 import type { FissionFunction } from "./functions";
 import { send } from "./http";
-import { releaseIn } from "./installation";
+import { readRelease } from "./installation";
 import type { Pod } from "./objects";
 import { describeRoles, missingPermissions, type Permission } from "./permissions";
 import { findReadyPod, forwardToPod } from "./port-forward";
@@ -13,7 +13,7 @@ import type { Session } from "./session";
 import { loadSigner, type Signer } from "./signer";
 import { selectorOf } from "./pods";
 import { EXECUTOR_LABELS, EXECUTOR_PORT } from "../fission/services";
-import { type Feature, OLDEST_VERSION, supports } from "../fission/versions";
+import type { Release } from "../fission/releases";
 
 /** Fission ends a start after the function's own time-out, and this is only for a connection that died. */
 const SILENCE_MS = 3_600_000;
@@ -29,6 +29,7 @@ export interface Reply {
 export class Site implements Session {
   readonly namespace: string;
   readonly fissionNamespace: string;
+  private knownRelease?: Promise<Release | undefined>;
   private signer?: Promise<Signer>;
 
   static async find(cluster: Cluster, subject: Omit<Session, "cluster">): Promise<Site> {
@@ -52,9 +53,9 @@ export class Site implements Session {
     return this.executor.spec?.containers[0]?.env?.find((variable) => variable.name === name)?.value || undefined;
   }
 
-  /** False too if the executor's image names no release. */
-  supports(feature: Feature): boolean {
-    return supports(releaseIn(this.executor.spec?.containers[0]?.image) ?? OLDEST_VERSION, feature);
+  /** Undefined if nothing that the user may read names it. */
+  release(): Promise<Release | undefined> {
+    return (this.knownRelease ??= readRelease(this, this.executor.spec));
   }
 
   /** Where the functions' pods run. The chart can move those of `default`, and its builders, elsewhere. */
@@ -79,7 +80,7 @@ export class Site implements Session {
   }
 
   /** Tells the executor that the pod at `address` is free, or it would remember the pod for ever. */
-  async release(fn: FissionFunction, address: string): Promise<void> {
+  async untap(fn: FissionFunction, address: string): Promise<void> {
     await this.callExecutor("/v2/unTapService", {
       FnMetadata: fn.metadata,
       FnExecutorType: "poolmgr",

@@ -84,7 +84,7 @@ export async function withTrialLoad<T>(
   };
   try {
     const outcome = await whileStarting(site, candidate, (reply) => watchLoad(site, { uid, seconds }, reply));
-    if ("pod" in outcome) await site.release(candidate, outcome.address);
+    if ("pod" in outcome) await site.untap(candidate, outcome.address);
     return await use(outcome);
   } finally {
     // Not by its name, under which a deploy and a tool may each be trying code.

@@ -1,4 +1,5 @@
 /** Fission's Helm chart: where it is published, and what must be switched on in it for a feature to do anything. */
+import type { Feature } from "./releases";
 
 export const CHART = { name: "fission-all", repository: "https://fission.github.io/fission-charts" } as const;
 
@@ -11,8 +12,8 @@ export interface Choice {
   /** It is made once one of these Helm values is true, or with `anyValue` once one is set at all. */
   readonly values: readonly string[];
   readonly anyValue?: boolean;
-  /** The first release that asks for it. */
-  readonly since?: string;
+  /** What a release must have to ask for it. */
+  readonly since?: Feature;
   readonly advice: string;
 }
 
@@ -59,7 +60,7 @@ export const CHART_FEATURES = {
     choice: {
       values: ["internalAuth.enabled"],
       anyValue: true,
-      since: "1.23",
+      since: "internalRouter",
       advice:
         "KEDA's connectors do not sign their calls. Set internalAuth.enabled to false, with which any pod can call any function and read or delete stored code. Or set it to true, if your connectors do sign.",
     },

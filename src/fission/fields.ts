@@ -1,8 +1,18 @@
 /**
  * Optional fields, for the schemas of specs. The library takes its types from those, and the local cluster its CRDs.
- * In a field's `meta`, `since` is the first release that has it, and `optionalSince` the first that does without it.
  */
 import * as z from "zod";
+import type { Feature } from "./releases";
+
+declare module "zod" {
+  /** What a field's `meta` can say. */
+  interface GlobalMeta {
+    /** What a release must have to know the field. */
+    since?: Feature;
+    /** What a release must have to do without it. */
+    optionalSince?: Feature;
+  }
+}
 
 export const text = z.string().optional();
 export const count = z.int().optional();

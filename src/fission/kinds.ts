@@ -2,7 +2,7 @@
 import type { z } from "zod";
 import { canarySchema, environmentSchema, functionSchema, packageSchema, tenantSchema } from "./specs";
 import { TRIGGERS } from "./triggers";
-import { atLeast, FEATURES, OLDEST_VERSION } from "./versions";
+import type { Feature, Release } from "./releases";
 
 export const API_GROUP = "fission.io";
 export const API_VERSION = "fission.io/v1";
@@ -12,18 +12,18 @@ export interface KindFacts {
   readonly plural: string;
   /** What users call it, as in `pause --kind time`. */
   readonly word: string;
-  /** The first supported release that has it. */
-  readonly since: string;
+  /** What a release must have for it. @default - each supported one has the kind */
+  readonly since?: Feature;
   readonly spec: z.ZodType;
 }
 
 export const KINDS = {
-  Environment: { plural: "environments", word: "environment", since: OLDEST_VERSION, spec: environmentSchema },
-  Package: { plural: "packages", word: "package", since: OLDEST_VERSION, spec: packageSchema },
-  Function: { plural: "functions", word: "function", since: OLDEST_VERSION, spec: functionSchema },
+  Environment: { plural: "environments", word: "environment", spec: environmentSchema },
+  Package: { plural: "packages", word: "package", spec: packageSchema },
+  Function: { plural: "functions", word: "function", spec: functionSchema },
   ...TRIGGERS,
-  CanaryConfig: { plural: "canaryconfigs", word: "canary", since: OLDEST_VERSION, spec: canarySchema },
-  FissionTenant: { plural: "fissiontenants", word: "tenant", since: FEATURES.tenant, spec: tenantSchema },
+  CanaryConfig: { plural: "canaryconfigs", word: "canary", spec: canarySchema },
+  FissionTenant: { plural: "fissiontenants", word: "tenant", since: "tenant", spec: tenantSchema },
 } satisfies Record<string, KindFacts>;
 
 export type Kind = keyof typeof KINDS;
@@ -32,8 +32,10 @@ export type Spec<K extends Kind> = z.infer<(typeof KINDS)[K]["spec"]>;
 export type TriggerKind = keyof typeof TRIGGERS;
 export const TRIGGER_KINDS = Object.keys(TRIGGERS) as TriggerKind[];
 
-export function kindsOf(fissionVersion: string): Kind[] {
-  return (Object.keys(KINDS) as Kind[]).filter((kind) => atLeast(fissionVersion, KINDS[kind].since));
+export const factsOf = (kind: Kind): KindFacts => KINDS[kind];
+
+export function kindsOf(release: Release): Kind[] {
+  return (Object.keys(KINDS) as Kind[]).filter((kind) => release.has(factsOf(kind).since));
 }
 
 export function triggerKindOf(word: string | undefined): TriggerKind | undefined {

@@ -1,5 +1,5 @@
 /** What paths Fission's router accepts, and which requests a route claims. */
-import { atLeast } from "./versions";
+import { fissionFrom, type Release } from "./releases";
 
 export const HTTP_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"] as const;
 
@@ -47,11 +47,11 @@ function templateProblem(path: string): string | undefined {
 }
 
 /** Why the router would not serve `path`, with the fix. */
-export function pathProblem(path: string, fissionVersion: string): string | undefined {
+export function pathProblem(path: string, release: Release): string | undefined {
   const outline = path.replace(VARIABLE, "x");
   if (!path.startsWith("/")) return `must start with a slash, as in "/${path}"`;
-  if (path === "/" && atLeast(fissionVersion, "1.25"))
-    return 'is refused by Fission 1.25 and later. Use a path such as "/app"';
+  if (path === "/" && release.has("reservedPaths"))
+    return `is refused by ${fissionFrom("reservedPaths")}. Use a path such as "/app"`;
   if (/[?#]/.test(outline)) return "cannot hold a query or a fragment. Read the query in the function";
   if (/\/\.\.?(\/|$)|\/\//.test(outline)) return 'has an empty, "." or ".." segment. Remove it';
   if (ROUTER_PATHS.includes(path) || path.startsWith("/fission-function/")) {
@@ -136,20 +136,20 @@ function covers(prefix: Route, other: Route): boolean {
  * Whether some request matches both routes with no rule to say which one wins.
  * From 1.26 a host beats none, a path beats a prefix and a longer prefix a shorter one. Before that nothing does.
  */
-export function routesConflict(a: Route, b: Route, fissionVersion: string): boolean {
+export function routesConflict(a: Route, b: Route, release: Release): boolean {
   const sameRank = a.host === b.host && a.isPrefix === b.isPrefix;
   const samePath = pathsMeet(a.path, b.path);
   if (!samePath && !covers(a, b) && !covers(b, a)) return false;
   if (!a.methods.some((method) => b.methods.includes(method))) return false;
-  if (atLeast(fissionVersion, "1.26")) return sameRank && samePath;
+  if (release.has("routePrecedence")) return sameRank && samePath;
   return a.host === b.host || a.host === "" || b.host === "";
 }
 
 /** Whether the router may give `route` a preflight that is meant for `other`. It goes by the path alone. */
-export function mayAnswerPreflightOf(route: Route, other: Route, fissionVersion: string): boolean {
+export function mayAnswerPreflightOf(route: Route, other: Route, release: Release): boolean {
   const asPreflight = (each: Route): Route => ({ ...each, methods: ["OPTIONS"] });
   const [a, b] = [asPreflight(route), asPreflight(other)];
-  if (routesConflict(a, b, fissionVersion)) return true;
+  if (routesConflict(a, b, release)) return true;
   const hostsMeet = a.host === b.host || a.host === "" || b.host === "";
   const overlaps = hostsMeet && (pathsMeet(a.path, b.path) || covers(a, b) || covers(b, a));
   const rank = Number(a.host !== "") - Number(b.host !== "") || Number(b.isPrefix) - Number(a.isPrefix);

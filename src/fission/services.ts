@@ -1,5 +1,4 @@
-import { supports } from "./versions";
-
+import type { Release } from "./releases";
 /** The router's path for a function that needs no trigger. The long form does not reach `default`. */
 export function internalPath(namespace: string, name: string): string {
   return namespace === "default" ? `/fission-function/${name}` : `/fission-function/${namespace}/${name}`;
@@ -29,8 +28,8 @@ export const EXECUTOR_LABELS = { svc: "executor" } as const;
 export const STORAGE_LABELS = { application: "fission-storage", svc: "storagesvc" } as const;
 
 /** Where a pod reaches `internalPath`. Before 1.23 that is the public listener. */
-export function internalRouterUrl(fissionVersion: string, fissionNamespace: string): string {
-  return supports(fissionVersion, "internalRouter")
+export function internalRouterUrl(release: Release, fissionNamespace: string): string {
+  return release.has("internalRouter")
     ? `http://router-internal.${fissionNamespace}:${INTERNAL_ROUTER_PORT}`
     : `http://router.${fissionNamespace}`;
 }

@@ -2,11 +2,10 @@
 import * as z from "zod";
 import { count, flag, text } from "./fields";
 import { containerSchema, podSpecSchema, resourcesSchema } from "./pod-spec";
-import { FEATURES } from "./versions";
 
 const reference = z.object({ name: z.string(), namespace: z.string() });
 const environmentReference = reference.extend({
-  name: z.string().meta({ optionalSince: FEATURES.omittedReferenceNames }),
+  name: z.string().meta({ optionalSince: "omittedReferenceNames" }),
 });
 
 export const environmentSchema = z.object({
@@ -37,7 +36,7 @@ const archive = z.object({
       imagePullSecrets: z.array(z.object({ name: z.string() })).optional(),
     })
     .optional()
-    .meta({ since: FEATURES.oci }),
+    .meta({ since: "oci" }),
 });
 
 export const packageSchema = z.object({
@@ -82,11 +81,11 @@ export const functionSchema = z.object({
       maxDurationSeconds: count,
     })
     .optional()
-    .meta({ since: FEATURES.streaming }),
+    .meta({ since: "streaming" }),
   tool: z
     .object({ description: text, toolName: text, inputSchema: z.unknown().optional() })
     .optional()
-    .meta({ since: FEATURES.tool }),
+    .meta({ since: "tool" }),
 });
 
 export const canarySchema = z.object({

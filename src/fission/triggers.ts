@@ -5,7 +5,6 @@ import { count, flag, text, textMap, texts } from "./fields";
 import type { KindFacts } from "./kinds";
 import { podSpecSchema } from "./pod-spec";
 import { routeOf } from "./routes";
-import { FEATURES, OLDEST_VERSION } from "./versions";
 
 const functionref = z.object({
   type: z.enum(["name", "function-weights"]),
@@ -44,7 +43,7 @@ const httpTrigger = z.object({
         .optional(),
     })
     .optional()
-    .meta({ since: FEATURES.gateway }),
+    .meta({ since: "gateway" }),
   corsConfig: z
     .object({
       allowOrigins: texts,
@@ -55,7 +54,7 @@ const httpTrigger = z.object({
       maxAge: text,
     })
     .optional()
-    .meta({ since: FEATURES.cors }),
+    .meta({ since: "cors" }),
 });
 
 const timeTrigger = z.object({
@@ -98,7 +97,6 @@ export const TRIGGERS = {
   HTTPTrigger: row({
     plural: "httptriggers",
     word: "http",
-    since: OLDEST_VERSION,
     spec: httpTrigger,
     firesOn(spec) {
       const { methods, host, path, isPrefix } = routeOf(spec);
@@ -108,21 +106,18 @@ export const TRIGGERS = {
   TimeTrigger: row({
     plural: "timetriggers",
     word: "time",
-    since: OLDEST_VERSION,
     spec: timeTrigger,
     firesOn: ({ cron }) => cron,
   }),
   MessageQueueTrigger: row({
     plural: "messagequeuetriggers",
     word: "mq",
-    since: OLDEST_VERSION,
     spec: messageQueueTrigger,
     firesOn: ({ messageQueueType = "queue", topic }) => `${messageQueueType} topic ${topic}`,
   }),
   KubernetesWatchTrigger: row({
     plural: "kuberneteswatchtriggers",
     word: "watch",
-    since: OLDEST_VERSION,
     spec: watchTrigger,
     firesOn: ({ type, namespace }) => `${type} changes in ${namespace}`,
   }),

@@ -6,7 +6,7 @@ import type { OwnedObject } from "../../constructs";
 import { hasReason } from "../cluster/errors";
 import { DEFAULTS } from "../fission/defaults";
 import { kebabCase } from "../fission/names";
-import { NEWEST_VERSION } from "../fission/versions";
+import { Release } from "../fission/releases";
 import { UserError } from "../user-error";
 import { CodeImporter, type ImportedCode, Unusable } from "./code";
 import { type Codes, Declarer, shortName, usersByPackage } from "./declare";
@@ -62,7 +62,7 @@ function modelOf(inventory: Inventory, codes: Codes, options: ImportOptions): Mo
     applier: inventory.all("Function").length >= KUBECTL_FROM ? "kubectl" : undefined,
     namespace: unless(namespace, DEFAULTS.namespace),
     fissionNamespace: unless(options.fissionNamespace, DEFAULTS.fissionNamespace),
-    fissionVersion: unless(options.fissionVersion, NEWEST_VERSION),
+    fissionVersion: unless(options.fissionVersion, Release.DEFAULT.name),
   };
   return { settings: compact(settings) ?? {}, declarations: new Declarer(inventory, codes, namespace).all() };
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import type { Cluster } from "../cluster/client";
 import { kindsOf } from "../fission/kinds";
-import { minorOf, NEWEST_VERSION, OLDEST_VERSION } from "../fission/versions";
+import { Release } from "../fission/releases";
 import { listen } from "../loopback";
 import { UserError } from "../user-error";
 import type { Context } from "./context";
@@ -56,13 +56,12 @@ export interface LocalCluster {
  * process's event loop, so run Terraform asynchronously.
  */
 export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
-  const {
-    fissionVersion: version = NEWEST_VERSION,
-    crdsDirectory = process.env.FISSION_CRDS_DIR,
-    log = silent,
-  } = options;
-  if (!(minorOf(version) >= minorOf(OLDEST_VERSION) && minorOf(version) <= minorOf(NEWEST_VERSION))) {
-    throw new UserError(`The local cluster imitates Fission ${OLDEST_VERSION} to ${NEWEST_VERSION}, not "${version}".`);
+  const { fissionVersion = Release.DEFAULT.name, crdsDirectory = process.env.FISSION_CRDS_DIR, log = silent } = options;
+  const [release, { OLDEST, NEWEST }] = [Release.parse(fissionVersion), Release];
+  if (!release || release.isBefore(OLDEST) || NEWEST.isBefore(release)) {
+    throw new UserError(
+      `The local cluster imitates Fission ${OLDEST.name} to ${NEWEST.name}, not "${fissionVersion}".`,
+    );
   }
   // Report a taken port now, not after the control plane has started.
   if (options.routerPort) await (await listen(http.createServer(), options.routerPort)).close();
@@ -79,7 +78,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     })());
 
   try {
-    const folder = await openClusterFolder(options.directory, version);
+    const folder = await openClusterFolder(options.directory, fissionVersion);
     onStop(() => folder.close());
     const plane = await ControlPlane.prepare(folder, log);
     onStop(() => plane.stop());
@@ -89,23 +88,23 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     // These take about as long as the API server does to start, so they load meanwhile.
     const { connect } = await import("../cluster/client.js");
     const { Store } = await import("./control-plane/store.js");
-    const crds = crdsDirectory ? await readCrds(crdsDirectory, version) : generateCrds(version);
+    const crds = crdsDirectory ? await readCrds(crdsDirectory, release) : generateCrds(release);
     const toolEnv = await terraformEnv({ log });
     const api = connect({ kubeconfig: kubeconfigPath, ...AS_FISSION });
     const probe = { path: "/readyz", action: "get /readyz", isIdempotent: false };
     await plane.until("the API server", async () => (await api.server.open(probe)).resume());
 
     const store = new Store(api, kubeconfigPath, log, stopping.signal);
-    const context: Context = { api, store, folder, certificates, version, log, stopping: stopping.signal, onStop };
+    const context: Context = { api, store, folder, certificates, release, log, stopping: stopping.signal, onStop };
     const [checkWebhook] = await Promise.all([
       startWebhook(context),
       installChart(context),
       ...crds.map((crd) => api.apply("CustomResourceDefinition", crd)),
     ]);
-    await Promise.all(kindsOf(version).map((kind) => plane.until(`the ${kind} CRD`, () => api.list(kind))));
+    await Promise.all(kindsOf(release).map((kind) => plane.until(`the ${kind} CRD`, () => api.list(kind))));
     await plane.startControllerManager();
     const builtIn = ["Namespace", "Deployment", "Secret", "ConfigMap"] as const;
-    await Promise.all([...builtIn, ...kindsOf(version)].map((kind) => store.watch(kind)));
+    await Promise.all([...builtIn, ...kindsOf(release)].map((kind) => store.watch(kind)));
     await plane.until("the admission webhook", checkWebhook);
     const { routerUrl, storage, pods, overrides } = await startStandIns(context, options);
     plane.markRunning();

@@ -1,5 +1,6 @@
 import type { Cluster } from "../cluster/client";
 import { DEFAULTS } from "../fission/defaults";
+import type { Release } from "../fission/releases";
 import type { Certificates } from "./control-plane/certificates";
 import type { Store } from "./control-plane/store";
 import type { ClusterFolder } from "./folder";
@@ -15,7 +16,7 @@ export interface Context {
   readonly folder: ClusterFolder;
   readonly certificates: Certificates;
   /** The Fission release to imitate. */
-  readonly version: string;
+  readonly release: Release;
   readonly log: Log;
   /** Aborted when the cluster begins to stop. */
   readonly stopping: AbortSignal;

@@ -3,8 +3,8 @@ import { chmod, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises
 import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
-import { minorOf } from "../fission/versions";
 import { UserError } from "../user-error";
+import { Release } from "../fission/releases";
 
 const FORMAT = 1;
 const SCRATCH_PREFIX = "cdktf-fission-run-";
@@ -75,7 +75,7 @@ function checkCompatible(directory: string, last: FolderRecord, fissionVersion: 
       `${directory} has format ${last.format}, and this release reads format ${FORMAT}. Delete the folder to start afresh.`,
     );
   }
-  if (minorOf(last.fissionVersion) !== minorOf(fissionVersion)) {
+  if (Release.parse(last.fissionVersion)?.name !== Release.of(fissionVersion).name) {
     throw new UserError(
       `${directory} holds a Fission ${last.fissionVersion} cluster, not ${fissionVersion}. Ask for that version, or delete the folder.`,
     );

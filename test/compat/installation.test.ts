@@ -2,6 +2,7 @@
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
 import { kindsOf } from "../../src/fission/kinds";
+import { Release } from "../../src/fission/releases";
 import { generateCrds } from "../../src/local/control-plane/crds";
 import { ref, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
@@ -31,7 +32,7 @@ metadata: { name: served, namespace: {{ . }} }
 `,
   });
 const crdFiles = Object.fromEntries(
-  generateCrds("1.27").map((crd) => [
+  generateCrds(Release.of("1.27")).map((crd) => [
     `fission.io_${crd.spec!.names.plural}.yaml`,
     `---\n${dump({ apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", ...crd }, { skipInvalid: true })}`,
   ]),
@@ -104,7 +105,7 @@ test("it deploys first with what the app needs, follows edits, and leaves the CR
 
   await app.output("cdktf", "destroy", "*", "--auto-approve");
   expect(await given()).toBeUndefined();
-  expect(await fissionCrds()).toHaveLength(kindsOf("1.27").length);
+  expect(await fissionCrds()).toHaveLength(kindsOf(Release.of("1.27")).length);
   expect(await fixture.api.get("Namespace", { name: "team" })).toMatchObject({ status: { phase: "Active" } });
 
   // A first install that fails halfway does not stand in the way of the next.

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { type Kind, KINDS } from "../../src/fission/kinds";
-import { atLeast } from "../../src/fission/versions";
+import { Release } from "../../src/fission/releases";
 import { ref, useCluster } from "../local/fixture";
 import { everything } from "../support/everything";
 import { inventory } from "../support/inventory";
@@ -59,7 +59,7 @@ export function conformanceSuite(fissionVersion: string): void {
       (variant: 1 | 2): Definition =>
       (stack) => {
         everything(stack, fissionVersion, variant);
-        if (!atLeast(fissionVersion, "1.27") || applier !== "kubernetes") return;
+        if (!Release.of(fissionVersion).has("tenant") || applier !== "kubernetes") return;
         new fission.Tenant(stack, "tenant");
         const environment = fission.Environment.fromName(stack, "existing", `${applier}-python`);
         new fission.Package(stack, "plain", { environment, code: fission.Code.fromInline("x", "main.py") });
@@ -67,7 +67,9 @@ export function conformanceSuite(fissionVersion: string): void {
 
     // The provider drops a field that the schema lacks before the server sees it, so ask the server directly.
     async function expectNothingPruned(sent: any[]): Promise<void> {
-      const kinds = Object.keys(KINDS).filter((kind) => atLeast(fissionVersion, "1.27") || !/Canary|Tenant/.test(kind));
+      const kinds = Object.keys(KINDS).filter(
+        (kind) => Release.of(fissionVersion).has("tenant") || !/Canary|Tenant/.test(kind),
+      );
       expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
       for (const manifest of sent) {
         const stored = await fixture.api.get(manifest.kind as Kind, manifest.metadata);
@@ -95,7 +97,7 @@ export function conformanceSuite(fissionVersion: string): void {
           .filter(({ type }: any) => type === "kubernetes_manifest")
           .flatMap(({ instances }: any) => instances.map(({ attributes }: any) => plain(attributes.manifest.value)));
         await expectNothingPruned(sent);
-        if (atLeast(fissionVersion, "1.27")) expect(await unreachedFields(sent)).toEqual(UNREACHED);
+        if (Release.of(fissionVersion).has("tenant")) expect(await unreachedFields(sent)).toEqual(UNREACHED);
       }
 
       const route = ref(`${applier}-weighted`);
@@ -111,7 +113,7 @@ export function conformanceSuite(fissionVersion: string): void {
         ...trigger,
         spec: { ...trigger.spec, functionref: { ...trigger.spec.functionref, functionweights: shifted } },
       });
-      const hasCanary = atLeast(fissionVersion, "1.25");
+      const hasCanary = Release.of(fissionVersion).has("canary");
       if (hasCanary) await project.expectEmptyPlan();
 
       await project.deploy(app(2));

@@ -2,7 +2,7 @@ import { DataResource, TerraformVariable } from "cdktf";
 import { beforeEach, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { LABELS } from "../../src/fission/labels";
-import { supports } from "../../src/fission/versions";
+import { Release } from "../../src/fission/releases";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { inventory } from "../support/inventory";
@@ -73,7 +73,7 @@ test("a Job runs once, after its database, unprivileged and with no public route
   const routes = ownedBy(id, await fixture.api.list("HTTPTrigger"));
   expect(routes.map(({ spec }) => spec.functionref.name)).toEqual([`${id}-api`]);
   const [own] = ownedBy(`${id}-migrate`, await fixture.api.list("Function"));
-  if (supports(fixture.version, "internalRouter")) {
+  if (Release.of(fixture.version).has("internalRouter")) {
     expect(await fixture.status(`/fission-function/${own.metadata.name}`, { method: "POST" })).toBe(404);
   }
 
@@ -176,7 +176,7 @@ test("a Job's failure ends the deploy and holds back what waits, and each next d
 
 test("a Job runs an existing Function's code from Fission's namespace, with a run id and a payload from variables", async () => {
   const project = fixture.project("borrowed");
-  const networkPolicy = supports(fixture.version, "internalRouter");
+  const networkPolicy = Release.of(fixture.version).has("internalRouter");
   await project.synth((stack) => {
     const python = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON, poolSize: 0 });
     const source =

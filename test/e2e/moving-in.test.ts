@@ -4,7 +4,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import type { Kind } from "../../src/fission/kinds";
-import { atLeast } from "../../src/fission/versions";
+import { Release } from "../../src/fission/releases";
 import { answering, ref } from "../local/fixture";
 import { CliProject } from "../support/cli-project";
 import { documentedDeployer } from "../support/deployer";
@@ -42,7 +42,7 @@ test("an adopted object keeps what is not declared, a version that cannot change
       if (isLetGo) fn.letGo();
     };
 
-  if (atLeast(fixture.version, "1.25")) {
+  if (Release.of(fixture.version).has("fixedVersions")) {
     const refusal = await project.failToDeploy(adopting({ version: 3 }));
     expect(refusal).toContain("has version 2, which cannot change from Fission 1.25 on. Set version: 2");
     expect(fs.existsSync(project.statePath) ? project.state.resources : []).toEqual([]);

@@ -1,7 +1,6 @@
 /** What a construct's id, its name and its stack decide about the objects on the cluster. */
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { atLeast } from "../../src/fission/versions";
 import { eventually, ref } from "../local/fixture";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
@@ -9,6 +8,7 @@ import { APPLIER, type Definition, type Project } from "../support/project";
 import { useFission } from "../support/scenario";
 import { succeed } from "../support/terraform";
 import { request } from "../support/requests";
+import { Release } from "../../src/fission/releases";
 
 const fixture = useFission();
 
@@ -131,7 +131,7 @@ test("a deploy goes on after Terraform died before it could record a Secret, a R
   }
 });
 
-test.runIf(atLeast(fixture.version, "1.24"))(
+test.runIf(Release.of(fixture.version).has("cors"))(
   "a preflight allows the methods and headers of every route on its path",
   async () => {
     const project = fixture.project("cors");
@@ -168,18 +168,21 @@ test("a Job runs again when its runId goes from 1 to 0 and back", async () => {
   expect(results[2]).not.toBe(results[0]);
 });
 
-test.runIf(atLeast(fixture.version, "1.25"))("a disabled route of a Canary is not on the cluster", async () => {
-  const project = fixture.project("canary");
-  await project.deploy((stack) => {
-    const [from, to] = ["from", "to"].map((id) => fission.Function.fromName(stack, id, id));
-    const weights = [from, to].map((target) => ({ function: target, weight: 50 }));
-    const trigger = new fission.HttpTrigger(stack, "route", { path: `/${project.id}`, weights, enabled: false });
-    new fission.Canary(stack, "rollout", { trigger, from, to });
-  });
-  const found = await uidOf("HTTPTrigger", `${project.id}-route`);
-  await fixture.api.delete("HTTPTrigger", ref(`${project.id}-route`));
-  expect(found).toBeUndefined();
-});
+test.runIf(Release.of(fixture.version).has("canary"))(
+  "a disabled route of a Canary is not on the cluster",
+  async () => {
+    const project = fixture.project("canary");
+    await project.deploy((stack) => {
+      const [from, to] = ["from", "to"].map((id) => fission.Function.fromName(stack, id, id));
+      const weights = [from, to].map((target) => ({ function: target, weight: 50 }));
+      const trigger = new fission.HttpTrigger(stack, "route", { path: `/${project.id}`, weights, enabled: false });
+      new fission.Canary(stack, "rollout", { trigger, from, to });
+    });
+    const found = await uidOf("HTTPTrigger", `${project.id}-route`);
+    await fixture.api.delete("HTTPTrigger", ref(`${project.id}-route`));
+    expect(found).toBeUndefined();
+  },
+);
 
 test("a queue trigger is replaced for an edit that Fission would ignore, and edited otherwise", async () => {
   const project = fixture.project("queue");

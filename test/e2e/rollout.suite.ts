@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { supports } from "../../src/fission/versions";
 import { eventually, ref } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
@@ -9,6 +8,7 @@ import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { REAL, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
+import { Release } from "../../src/fission/releases";
 
 interface Release {
   readonly text: string;
@@ -21,7 +21,7 @@ const POST = { method: "POST" };
 
 /** A real Fission runs only the suite of its own side of 1.25, where much changed. */
 export function rolloutSuite(fissionVersion: string): void {
-  const isNew = (version: string) => supports(version, "statusSubresource");
+  const isNew = (version: string) => Release.of(version).has("statusSubresource");
 
   describe.skipIf(REAL && isNew(REAL.version) !== isNew(fissionVersion))(
     `Fission ${REAL?.version ?? fissionVersion}`,

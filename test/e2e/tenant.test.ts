@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { supports } from "../../src/fission/versions";
 import { eventually, ref } from "../local/fixture";
 import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { REAL, useFission } from "../support/scenario";
+import { Release } from "../../src/fission/releases";
 
 const fixture = useFission();
 const { hasTenants } = fixture;
@@ -64,7 +64,7 @@ test.runIf(hasTenants)("a Tenant takes over the FissionTenant that Fission's con
 
 test("before Fission 1.27, a Tenant makes its namespace and says which Helm value must list it", async () => {
   const project = fixture.project("static", {
-    fissionVersion: supports(fixture.version, "tenant") ? "1.26" : fixture.version,
+    fissionVersion: Release.of(fixture.version).has("tenant") ? "1.26" : fixture.version,
   });
   const name = project.id;
   const tenant: Definition = (stack) => void new fission.Tenant(stack, "tenant", { name, deleteOnDestroy: true });

@@ -5,13 +5,13 @@ import { expect, onTestFinished, test } from "vitest";
 import * as fission from "../../constructs";
 import { isReady, type Pod } from "../../src/cluster/objects";
 import { type Forward, forwardToPod } from "../../src/cluster/port-forward";
-import { supports } from "../../src/fission/versions";
 import { ensureTool } from "../../src/local/tools";
 import { useTab } from "../console/browser";
 import { eventually } from "../local/fixture";
 import { folder } from "../support/files";
 import { REAL, useFission } from "../support/scenario";
 import { startTool, tool } from "../support/tools";
+import { Release } from "../../src/fission/releases";
 
 const fixture = useFission();
 const tab = useTab();
@@ -55,7 +55,7 @@ test("metrics and the console's charts count each call, error and cold start", a
     // A call that comes before the last one's pod is free again gets another.
     expect(figures.coldStarts).toBeGreaterThan(0);
     expect(figures.latency.mean).toBeGreaterThan(0);
-    expect(figures.latency.p95 !== undefined).toBe(supports(fixture.version, "latencyHistogram"));
+    expect(figures.latency.p95 !== undefined).toBe(Release.of(fixture.version).has("latencyHistogram"));
   });
   expect(await tool(fixture, "metrics")).toMatch(
     new RegExp(`^FUNCTION +CALLS +ERRORS.*\\n${name} +5 +2 +1 +[\\d.]+ m?s.*response's headers`, "s"),

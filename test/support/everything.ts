@@ -1,10 +1,11 @@
 import { TerraformVariable, type TerraformStack } from "cdktf";
 import * as fission from "../../constructs";
-import { atLeast } from "../../src/fission/versions";
+import { Release } from "../../src/fission/releases";
 
 /** Every kind, with every prop that reaches a spec. `variant` changes values and shapes, as a second release would. */
 export function everything(stack: TerraformStack, version: string, variant: 1 | 2 = 1): void {
-  const since = <T>(minimum: string, value: T): T | undefined => (atLeast(version, minimum) ? value : undefined);
+  const since = <T>(minimum: string, value: T): T | undefined =>
+    Release.of(version).isBefore(Release.of(minimum)) ? undefined : value;
   const first = <T>(value: T): T | undefined => (variant === 1 ? value : undefined);
   const code = fission.Code.fromInline("def main():\n    return 'ok'\n", "main.py");
   const environment = new fission.Environment(stack, "python", {
@@ -70,7 +71,7 @@ export function everything(stack: TerraformStack, version: string, variant: 1 | 
   // Fission fetches these only when a function runs them.
   const remote = fission.Code.fromUrl("https://example.com/code.zip", { sha256: "AB".repeat(32) });
   new fission.Package(stack, "remote", { environment, code: remote });
-  if (atLeast(version, "1.26")) {
+  if (Release.of(version).has("oci")) {
     const image = fission.Code.fromOci("example.com/code:1", { subPath: "app", imagePullSecrets: ["pull"] });
     new fission.Package(stack, "image", { environment, code: image });
   }
@@ -97,7 +98,7 @@ export function everything(stack: TerraformStack, version: string, variant: 1 | 
       }),
     ),
   });
-  if (atLeast(version, "1.25"))
+  if (Release.of(version).has("canary"))
     new fission.Canary(stack, "canary", { trigger: weighted, from: stable, to: next, stepPercent: 10 * variant });
   const gateway = {
     name: "edge",

@@ -2,7 +2,6 @@
 import type { TestProject } from "vitest/node";
 import { connect } from "../../src/cluster/client";
 import { readInstallation } from "../../src/cluster/installation";
-import { minorOf } from "../../src/fission/versions";
 
 export interface RealFission {
   readonly kubeconfigPath: string;
@@ -28,8 +27,8 @@ export default async function setup(project: TestProject): Promise<void> {
   }
   const cluster = connect({ kubeconfig: kubeconfigPath });
   const installation = await readInstallation({ cluster, namespace: "default", fissionNamespace: "fission" });
-  if (!installation?.version)
+  if (!installation?.release)
     throw new Error(`${kubeconfigPath} names a cluster with no Fission in namespace "fission".`);
-  const version = `1.${minorOf(installation.version)}`;
+  const version = installation.release.name;
   project.provide("realFission", { kubeconfigPath, version, tenancy: installation.tenancy, hostAddress });
 }

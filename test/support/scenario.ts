@@ -6,7 +6,6 @@ import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { connect } from "../../src/cluster/client";
 import type { Stored } from "../../src/cluster/objects";
 import { type Forward, forward } from "../../src/cluster/port-forward";
-import { NEWEST_VERSION, supports } from "../../src/fission/versions";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
@@ -15,6 +14,7 @@ import { Fixture } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
 import { noteCreations } from "./requests";
 import { borrowCluster } from "./shared-clusters";
+import { Release } from "../../src/fission/releases";
 
 export const REAL = inject("realFission");
 
@@ -27,7 +27,7 @@ export class Scenario extends Fixture {
 
   /** Whether a FissionTenant makes Fission serve a namespace. */
   get hasTenants(): boolean {
-    return supports(this.version, "tenant") && REAL?.tenancy !== "static";
+    return Release.of(this.version).has("tenant") && REAL?.tenancy !== "static";
   }
 
   /** A stack whose id, and so the start of its objects' names, no other test has. */
@@ -107,7 +107,7 @@ const CRDS = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};
 /** The options are for the local cluster. A real one is what it is. */
 export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario {
   if (!REAL) {
-    const local = new Scenario(options.fissionVersion ?? NEWEST_VERSION);
+    const local = new Scenario(options.fissionVersion ?? Release.NEWEST.name);
     borrowCluster(local, { ...CRDS, ...options, fissionVersion: local.version });
     return local;
   }

@@ -1,6 +1,7 @@
 /** Local clusters that a worker starts once, and lends to one test file after another. */
 import { afterAll, test } from "vitest";
 import { kindsOf } from "../../src/fission/kinds";
+import { Release } from "../../src/fission/releases";
 import type { LocalClusterOptions } from "../../src/local/cluster";
 import { Fixture } from "../local/fixture";
 
@@ -28,7 +29,7 @@ export function borrowCluster(
   });
   afterAll(async () => {
     const { api } = borrower;
-    for (const kind of kindsOf(options.fissionVersion).reverse()) {
+    for (const kind of kindsOf(Release.of(options.fissionVersion)).reverse()) {
       for (const { metadata } of await api.list(kind)) await api.delete(kind, metadata);
     }
   });

@@ -5,6 +5,7 @@ import { defaultName, shorten } from "../../src/fission/names";
 import { millicores } from "../../src/fission/quantities";
 import { compileTemplate, pathProblem, type Route, routesConflict } from "../../src/fission/routes";
 import { signature } from "../../src/fission/signing";
+import { Release } from "../../src/fission/releases";
 
 describe("default names", () => {
   const paths = fc.oneof(
@@ -107,10 +108,10 @@ describe("routes", () => {
     "/{a}/{a}",
     "/{a:[}",
     "/{a:(x|y)}",
-  ])("the path %s is refused", (path) => expect(pathProblem(path, "1.27")).toBeDefined());
+  ])("the path %s is refused", (path) => expect(pathProblem(path, Release.of("1.27"))).toBeDefined());
 
   test.each(["/a/", "/café menu", "/{id:[0-9]?}", "/{a:(?:x|y)}", "/{rest:.*}"])("the path %s is accepted", (path) => {
-    expect(pathProblem(path, "1.27")).toBeUndefined();
+    expect(pathProblem(path, Release.of("1.27"))).toBeUndefined();
   });
 
   // `GET host/path`, where a trailing * makes a prefix.
@@ -140,10 +141,9 @@ describe("routes", () => {
       [a, b],
       [b, a],
     ]) {
-      expect(["1.25", "1.26"].map((version) => routesConflict(route(left), route(right), version))).toEqual([
-        before,
-        after,
-      ]);
+      expect(["1.25", "1.26"].map((version) => routesConflict(route(left), route(right), Release.of(version)))).toEqual(
+        [before, after],
+      );
     }
   });
 });

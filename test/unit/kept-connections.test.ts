@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { peersIn } from "../../src/cluster/sockets";
+import { Release } from "../../src/fission/releases";
 import { keepsConnections } from "../../src/provision/rollout/kept-connections";
 import { readyPod } from "./mock-cluster";
 
@@ -30,5 +31,5 @@ test.each([
 ])("a router at %s with disableKeepAlive %s keeps connections: %s", (tag, value, keeps) => {
   const env = [{ name: "ROUTER_ROUND_TRIP_DISABLE_KEEP_ALIVE", value }];
   const router = readyPod("router", { image: `fission-bundle:${tag}`, env, ports: [{ containerPort: 8889 }] });
-  expect(keepsConnections(router)).toBe(keeps);
+  expect(keepsConnections(router, Release.parse(tag))).toBe(keeps);
 });

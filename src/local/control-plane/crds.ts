@@ -5,7 +5,7 @@ import { load } from "js-yaml";
 import { z } from "zod";
 import type { ObjectOf } from "../../cluster/objects";
 import { API_GROUP, type Kind, KINDS, kindsOf } from "../../fission/kinds";
-import { atLeast, minorOf, supports } from "../../fission/versions";
+import { type Feature, Release } from "../../fission/releases";
 import { UserError } from "../../user-error";
 
 type Definition = ObjectOf<"CustomResourceDefinition">;
@@ -22,12 +22,9 @@ interface JsonSchema {
   format?: string;
   minimum?: number;
   maximum?: number;
-  since?: string;
-  optionalSince?: string;
+  since?: Feature;
+  optionalSince?: Feature;
 }
-
-/** The first release whose kinds report conditions. */
-export const CONDITIONS_SINCE = "1.24";
 
 const conditions = z
   .array(
@@ -41,7 +38,7 @@ const conditions = z
     }),
   )
   .optional()
-  .meta({ since: CONDITIONS_SINCE });
+  .meta({ since: "conditions" });
 
 const packageStatus = z.object({
   buildstatus: z.string().optional().meta({ default: "pending" }),
@@ -51,16 +48,16 @@ const packageStatus = z.object({
 });
 
 /** CRDs made from the library's own schemas, as that release of Fission has them. */
-export function generateCrds(version: string): Definition[] {
-  return kindsOf(version).map((kind) => {
+export function generateCrds(release: Release): Definition[] {
+  return kindsOf(release).map((kind) => {
     const root = z.object({
       apiVersion: z.string().optional(),
       kind: z.string().optional(),
       metadata: z.object({}),
       spec: KINDS[kind].spec,
-      status: statusSchema(kind, version),
+      status: statusSchema(kind, release),
     });
-    const inlineStatus = ["Package", "CanaryConfig"].includes(kind) && !supports(version, "statusSubresource");
+    const inlineStatus = ["Package", "CanaryConfig"].includes(kind) && !release.has("statusSubresource");
     return {
       metadata: { name: `${KINDS[kind].plural}.${API_GROUP}` },
       spec: {
@@ -72,7 +69,7 @@ export function generateCrds(version: string): Definition[] {
             name: "v1",
             served: true,
             storage: true,
-            schema: { openAPIV3Schema: structural(z.toJSONSchema(root) as JsonSchema, version) },
+            schema: { openAPIV3Schema: structural(z.toJSONSchema(root) as JsonSchema, release) },
             subresources: inlineStatus ? undefined : { status: {} },
           },
         ],
@@ -81,41 +78,43 @@ export function generateCrds(version: string): Definition[] {
   });
 }
 
-function statusSchema(kind: Kind, version: string): z.ZodType {
+function statusSchema(kind: Kind, release: Release): z.ZodType {
   if (kind === "Package") return packageStatus.optional();
   if (kind === "CanaryConfig") {
     const status = z.object({ status: z.string().optional(), conditions });
-    return atLeast(version, CONDITIONS_SINCE) ? status.optional() : status;
+    return release.has("conditions") ? status.optional() : status;
   }
-  return z.object({ conditions, observedGeneration: z.int().optional() }).optional().meta({ since: CONDITIONS_SINCE });
+  return z.object({ conditions, observedGeneration: z.int().optional() }).optional().meta({ since: "conditions" });
 }
 
-/** Rewrites JSON Schema in the subset that Kubernetes accepts, without the fields that `version` lacks. */
-function structural(schema: JsonSchema, version: string): object {
-  if (schema.anyOf) return { ...structural(schema.anyOf[0]!, version), nullable: true };
+/** Rewrites JSON Schema in the subset that Kubernetes accepts, without the fields that `release` lacks. */
+function structural(schema: JsonSchema, release: Release): object {
+  if (schema.anyOf) return { ...structural(schema.anyOf[0]!, release), nullable: true };
   if (Array.isArray(schema.type))
-    return { ...structural({ ...schema, type: schema.type[0] }, version), nullable: true };
+    return { ...structural({ ...schema, type: schema.type[0] }, release), nullable: true };
   if (!schema.type) return { "x-kubernetes-preserve-unknown-fields": true };
 
   const { type, format, required, items, additionalProperties } = schema;
   const fields = Object.entries(schema.properties ?? {})
-    .filter(([, field]) => atLeast(version, field.since ?? version))
-    .map(([name, field]) => [name, structural(field, version)] as const);
+    .filter(([, field]) => release.has(field.since))
+    .map(([name, field]) => [name, structural(field, release)] as const);
   // zod bounds every integer by the safe range, which says nothing here.
   const bound = (limit?: number): number | undefined =>
     Math.abs(limit ?? 0) === Number.MAX_SAFE_INTEGER ? undefined : limit;
+  const isOptional = ({ optionalSince }: JsonSchema = {}): boolean =>
+    Boolean(optionalSince && release.has(optionalSince));
   return {
     type,
     format,
-    required: required?.filter((key) => !atLeast(version, schema.properties?.[key]?.optionalSince ?? "")),
+    required: required?.filter((key) => !isOptional(schema.properties?.[key])),
     default: schema.default,
-    enum: supports(version, "oci") ? schema.enum : schema.enum?.filter((value) => value !== "oci"),
+    enum: release.has("oci") ? schema.enum : schema.enum?.filter((value) => value !== "oci"),
     minimum: bound(schema.minimum),
     maximum: bound(schema.maximum),
-    items: items && structural(items, version),
+    items: items && structural(items, release),
     properties: fields.length > 0 ? Object.fromEntries(fields) : undefined,
     additionalProperties:
-      typeof additionalProperties === "object" ? structural(additionalProperties, version) : undefined,
+      typeof additionalProperties === "object" ? structural(additionalProperties, release) : undefined,
   };
 }
 
@@ -127,20 +126,20 @@ function withoutDescriptions(document: unknown): unknown {
 }
 
 /** The CRDs in a folder of YAML files, or in its subfolder for this release, such as `v1.27.0`. */
-export async function readCrds(directory: string, version: string): Promise<Definition[]> {
+export async function readCrds(directory: string, release: Release): Promise<Definition[]> {
   const entries = existsSync(directory) ? await readdir(directory) : [];
-  const release = entries.find((entry) => minorOf(entry) === minorOf(version));
-  if (release) return readCrds(path.join(directory, release), version);
+  const folder = entries.find((entry) => Release.parse(entry)?.name === release.name);
+  if (folder) return readCrds(path.join(directory, folder), release);
 
   const files = entries.filter((entry) => /\.ya?ml$/.test(entry));
   const texts = await Promise.all(files.map((file) => readFile(path.join(directory, file), "utf8")));
   const definitions = texts
     .map((text) => withoutDescriptions(load(text) ?? {}) as Partial<Definition>)
     .filter((document): document is Definition => document.kind === "CustomResourceDefinition");
-  const missing = kindsOf(version).find((kind) => !definitions.some(({ spec }) => spec.names.kind === kind));
+  const missing = kindsOf(release).find((kind) => !definitions.some(({ spec }) => spec.names.kind === kind));
   if (missing) {
     throw new UserError(
-      `${directory} has no ${missing} CRD for Fission ${version}. Name a folder of that release's CRD files, or unset FISSION_CRDS_DIR.`,
+      `${directory} has no ${missing} CRD for Fission ${release.text}. Name a folder of that release's CRD files, or unset FISSION_CRDS_DIR.`,
     );
   }
   return definitions;

@@ -8,17 +8,17 @@ import type { Container, PodSpec } from "../../fission/pod-spec";
 import { QUEUES } from "../../fission/queues";
 import { HTTP_METHODS } from "../../fission/routes";
 import type { FunctionReference } from "../../fission/triggers";
-import { atLeast } from "../../fission/versions";
+import type { Release } from "../../fission/releases";
 
 interface Review<K extends Kind> {
   readonly object: Stored<K>;
   readonly previous?: Stored<K>;
-  readonly since: (release: string) => boolean;
+  readonly release: Release;
   /** Records `problem` unless `holds`. */
   readonly check: (holds: unknown, problem: string) => void;
 }
 
-type AnyReview = Pick<Review<Kind>, "since" | "check"> & { object: { metadata: { namespace: string } } };
+type AnyReview = Pick<Review<Kind>, "release" | "check"> & { object: { metadata: { namespace: string } } };
 
 const RESERVED_PATH = /^\/(router-healthz|readyz|_version|auth\/login|fission-function\/.*|)$|\/\.\.(\/|$)/;
 const BANNED_POD_FIELDS = ["hostNetwork", "hostPID", "hostIPC", "serviceAccountName", "serviceAccount"];
@@ -37,15 +37,18 @@ function checkName({ check }: AnyReview, field: string, name = ""): void {
 function checkReference(review: AnyReview, field: string, reference: { name?: string; namespace?: string }): void {
   checkName(review, `${field}.name`, reference.name);
   const isForeign = reference.namespace && reference.namespace !== review.object.metadata.namespace;
-  review.check(!isForeign || !review.since("1.24"), `${field}: cross-namespace references are not allowed`);
+  review.check(
+    !isForeign || !review.release.has("localReferences"),
+    `${field}: cross-namespace references are not allowed`,
+  );
 }
 
 function checkTarget(review: AnyReview, { type, name }: FunctionReference): void {
   if (type === "name") checkName(review, "functionref.name", name);
 }
 
-function checkPodSafety({ since, check }: AnyReview, field: string, podspec?: PodSpec, container?: Container): void {
-  if (!since("1.24")) return;
+function checkPodSafety({ release, check }: AnyReview, field: string, podspec?: PodSpec, container?: Container): void {
+  if (!release.has("podRestrictions")) return;
   for (const [key, value] of Object.entries(podspec ?? {})) {
     check(!value || !BANNED_POD_FIELDS.includes(key), `${field}.${key} is not allowed`);
   }
@@ -64,9 +67,9 @@ function checkPodSafety({ since, check }: AnyReview, field: string, podspec?: Po
 
 const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   Environment(review) {
-    const { object, previous, since, check } = review;
+    const { object, previous, release, check } = review;
     const { runtime, builder, version } = object.spec;
-    check(!previous || previous.spec.version === version || !since("1.25"), "version is immutable");
+    check(!previous || previous.spec.version === version || !release.has("fixedVersions"), "version is immutable");
     for (const { name, image, command } of runtime.podspec?.containers ?? []) {
       const isRuntime = image === runtime.image && !command;
       check(!isRuntime || name === object.metadata.name, "the runtime container must be named after the Environment");
@@ -77,7 +80,8 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
 
   Package(review) {
     const { environment, source, deployment } = review.object.spec;
-    if (environment.name || !review.since("1.25")) checkReference(review, "environment", environment);
+    if (environment.name || !review.release.has("omittedReferenceNames"))
+      checkReference(review, "environment", environment);
     for (const [field, archive] of Object.entries({ source, deployment })) {
       const size = Buffer.byteLength(archive?.literal ?? "", "base64");
       const { type, sum } = archive?.checksum ?? {};
@@ -88,7 +92,7 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   },
 
   Function(review) {
-    const { object, since, check } = review;
+    const { object, release, check } = review;
     const { environment, package: code, InvokeStrategy, secrets, configmaps, podspec } = object.spec;
     const { ExecutorType, MinScale = 0, MaxScale = 0, TargetCPUPercent = 0 } = InvokeStrategy.ExecutionStrategy;
     if (environment.name) checkReference(review, "environment", environment);
@@ -98,9 +102,12 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
         checkName(review, field, name);
         check(namespace === object.metadata.namespace, `${field}: ${name} must be in the Function's namespace`);
       }
-      check(new Set(list.map(({ name }) => name)).size === list.length || !since("1.24"), `${field}: duplicate name`);
+      check(
+        new Set(list.map(({ name }) => name)).size === list.length || !release.has("uniqueLists"),
+        `${field}: duplicate name`,
+      );
     }
-    const strategyType = InvokeStrategy.StrategyType || (since("1.25") ? "execution" : "");
+    const strategyType = InvokeStrategy.StrategyType || (release.has("celRules") ? "execution" : "");
     check(strategyType === "execution", "StrategyType must be execution");
     check(["", "poolmgr", "newdeploy", "container"].includes(ExecutorType), `${ExecutorType} is not an executor type`);
     if (ExecutorType === "newdeploy" || ExecutorType === "container") {
@@ -112,19 +119,19 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   },
 
   HTTPTrigger(review) {
-    const { object, since, check } = review;
+    const { object, release, check } = review;
     const { functionref, relativeurl, prefix, host, method, methods = [], corsConfig, routeConfig } = object.spec;
     checkTarget(review, functionref);
     for (const each of method ? [method, ...methods] : methods) {
       check((HTTP_METHODS as readonly string[]).includes(each), `${each} is not an HTTP method`);
     }
-    check(new Set(methods).size === methods.length || !since("1.24"), "methods: duplicate method");
+    check(new Set(methods).size === methods.length || !release.has("uniqueLists"), "methods: duplicate method");
     check(!host || isDnsName(host), `host: "${host}" is not a DNS name`);
     check(!corsConfig?.allowCredentials || !corsConfig.allowOrigins?.includes("*"), "corsConfig: * with credentials");
     if (routeConfig?.provider === "gateway") {
       check(routeConfig.gateway?.parentRefs.length && !routeConfig.tls, "a gateway needs parentRefs and has no tls");
     }
-    if (!since("1.25")) return;
+    if (!release.has("reservedPaths")) return;
     check(relativeurl !== undefined, "relativeurl must be present, even if empty");
     check(relativeurl || prefix, "one of relativeurl and prefix must be set");
     for (const path of [relativeurl, prefix]) {
@@ -135,7 +142,7 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   TimeTrigger(review) {
     checkTarget(review, review.object.spec.functionref);
     const problem = cronProblem(review.object.spec.cron);
-    review.check(!problem || review.since("1.25"), `cron: ${problem}`);
+    review.check(!problem || review.release.has("celRules"), `cron: ${problem}`);
   },
 
   MessageQueueTrigger(review) {
@@ -160,7 +167,7 @@ export const REVIEWED_KINDS = Object.keys(RULES) as Kind[];
 
 /** Why this release of Fission would refuse the object. Empty if it would admit it. */
 export function admissionProblems<K extends Kind>(
-  version: string,
+  release: Release,
   kind: K,
   object: Stored<K>,
   previous?: Stored<K>,
@@ -169,10 +176,10 @@ export function admissionProblems<K extends Kind>(
   const review: Review<K> = {
     object,
     previous,
-    since: (release) => atLeast(version, release),
+    release,
     check: (holds, problem) => void (holds || problems.push(problem)),
   };
-  if (!review.since("1.25")) checkName(review, "metadata.name", object.metadata.name);
+  if (!release.has("celRules")) checkName(review, "metadata.name", object.metadata.name);
   RULES[kind]?.(review);
   return problems;
 }

@@ -1,5 +1,4 @@
 import type { Stored } from "../../cluster/objects";
-import { atLeast } from "../../fission/versions";
 import { builderSelector } from "../../fission/workloads";
 import type { Context } from "../context";
 import { ownedBy } from "../control-plane/objects";
@@ -30,11 +29,11 @@ export class BuilderPods {
     private readonly deployments: Deployments,
     tenancy: Tenancy,
   ) {
-    const { store, version } = context;
+    const { store, release } = context;
     store.on("Environment", ({ type, object }) => {
       const { uid, generation } = object.metadata;
       if (type === "DELETED") this.made.delete(uid);
-      else if (this.made.get(uid)?.metadata.generation !== generation || !atLeast(version, "1.25"))
+      else if (this.made.get(uid)?.metadata.generation !== generation || !release.has("reconcilers"))
         this.made.set(uid, object);
     });
     tenancy.onChange(

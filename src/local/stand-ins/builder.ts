@@ -8,10 +8,8 @@ import { ignoring } from "../../cluster/errors";
 import type { FissionStatus, Stored } from "../../cluster/objects";
 import { archiveUrl } from "../../fission/services";
 import type { ArchiveSpec } from "../../fission/specs";
-import { atLeast, supports } from "../../fission/versions";
 import { messageOf } from "../../user-error";
 import { type Context, FISSION_NAMESPACE } from "../context";
-import { CONDITIONS_SINCE } from "../control-plane/crds";
 import { timestamp } from "../control-plane/objects";
 import { remove } from "../folder";
 import { builderEnvironment, requireHostRuntime } from "../hosts/runtimes";
@@ -49,7 +47,7 @@ export async function runBuildCommand(
   if (!builder?.image || version === 1) throw new Error(`environment ${spec.environment.name} has no builder`);
 
   const commandLine = spec.buildcmd || builder.command || "/build";
-  if (atLeast(context.version, "1.23") && /[;|&$()<>`\n]/.test(commandLine)) {
+  if (context.release.has("plainBuildCommands") && /[;|&$()<>`\n]/.test(commandLine)) {
     throw new Error(`the build command has shell characters: ${commandLine}`);
   }
   const [command = "", ...args] = commandLine.trim().split(/\s+/);
@@ -153,13 +151,13 @@ export class Builder {
 
   /** Every write is of the whole object. From 1.25 the status has its own endpoint. */
   private async write(pkg: Package, outcome: FissionStatus, deployment?: ArchiveSpec): Promise<Package> {
-    const { api, version } = this.context;
+    const { api, release } = this.context;
     const isReady = isUsable({ ...pkg, status: outcome });
     const Ready = isReady ? { reason: "Built" } : { reason: "NotBuilt", problem: `build is ${outcome.buildstatus}` };
-    const conditions = atLeast(version, CONDITIONS_SINCE) ? conditionsOf({ Ready }) : undefined;
+    const conditions = release.has("conditions") ? conditionsOf({ Ready }) : undefined;
     const status = { ...outcome, conditions, lastUpdateTimestamp: timestamp() };
     let updated = roundTripPackage({ ...pkg, spec: { ...pkg.spec, ...(deployment && { deployment }) }, status });
-    if (!supports(version, "statusSubresource")) return api.replace("Package", updated);
+    if (!release.has("statusSubresource")) return api.replace("Package", updated);
     if (deployment) updated = { ...(await api.replace("Package", updated)), status };
     return api.replace("Package", updated, "status");
   }

@@ -15,7 +15,7 @@ import {
   STORAGE_PORT,
 } from "../../fission/services";
 import { AUTH_SECRET, AUTH_VARIABLE } from "../../fission/signing";
-import { minorOf, supports } from "../../fission/versions";
+import type { Release } from "../../fission/releases";
 import { type Context, FISSION_NAMESPACE } from "../context";
 import type { ServicePorts } from "../hosts/cluster-dns";
 import type { LocalNode } from "../node/local-node";
@@ -48,19 +48,19 @@ export interface Ports {
   readonly recorder: string;
 }
 
-export function releaseOf(version: string): string {
-  return `1.${minorOf(version)}.0`;
+export function versionOf(release: Release): string {
+  return `${release.name}.0`;
 }
 
-function containerOf(name: string, version: string): V1Container {
-  const tenancy = supports(version, "tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
-  const services = supports(version, "functionServices") ? [{ name: FUNCTION_SERVICES_VARIABLE, value: "true" }] : [];
-  const master = supports(version, "internalRouter")
+function containerOf(name: string, release: Release): V1Container {
+  const tenancy = release.has("tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
+  const services = release.has("functionServices") ? [{ name: FUNCTION_SERVICES_VARIABLE, value: "true" }] : [];
+  const master = release.has("internalRouter")
     ? [{ name: AUTH_VARIABLE, valueFrom: { secretKeyRef: AUTH_SECRET } }]
     : [];
   return {
     name,
-    image: `ghcr.io/fission/fission-bundle:v${releaseOf(version)}`,
+    image: `ghcr.io/fission/fission-bundle:v${versionOf(release)}`,
     env: [
       { name: "FISSION_DEFAULT_NAMESPACE", value: "default" },
       { name: NAMESPACES_VARIABLE, value: "default" },
@@ -72,10 +72,10 @@ function containerOf(name: string, version: string): V1Container {
 }
 
 /** Creates the namespace, the master Secret and the Deployments, and keeps those that a past run left. */
-export async function installChart({ api, version }: Context): Promise<void> {
+export async function installChart({ api, release }: Context): Promise<void> {
   const namespace = FISSION_NAMESPACE;
   await api.apply("Namespace", { metadata: { name: namespace } });
-  if (supports(version, "internalRouter")) {
+  if (release.has("internalRouter")) {
     const stringData = { [AUTH_SECRET.key]: randomBytes(16).toString("hex") };
     await api
       .create("Secret", { metadata: { name: AUTH_SECRET.name, namespace }, stringData })
@@ -84,10 +84,10 @@ export async function installChart({ api, version }: Context): Promise<void> {
   const install = async (name: Component): Promise<void> => {
     const labels = COMPONENT_LABELS[name];
     const { metadata } = await api.create("Deployment", {
-      metadata: { name, namespace, labels: { ...labels, chart: `fission-all-${releaseOf(version)}` } },
+      metadata: { name, namespace, labels: { ...labels, chart: `fission-all-${versionOf(release)}` } },
       spec: {
         selector: { matchLabels: labels },
-        template: { metadata: { labels }, spec: { containers: [containerOf(name, version)] } },
+        template: { metadata: { labels }, spec: { containers: [containerOf(name, release)] } },
       },
     });
     const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
@@ -98,7 +98,7 @@ export async function installChart({ api, version }: Context): Promise<void> {
 
 /** Publishes the Pods and Services that lead to the stand-ins. Returns where each Service's name leads. */
 export async function publishEndpoints(
-  { api, version }: Context,
+  { api, release }: Context,
   node: LocalNode,
   ports: Ports,
   executorLog: PodLog,
@@ -111,7 +111,7 @@ export async function publishEndpoints(
     log = new PodLog(),
   ): Promise<void> => {
     const container = {
-      ...containerOf(name, version),
+      ...containerOf(name, release),
       ports: Object.keys(forwarded).map((port) => ({ containerPort: Number(port) })),
     };
     return node.publish({ name, namespace, labels, containers: [container] }, { log, ports: forwarded });

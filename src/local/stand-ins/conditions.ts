@@ -1,8 +1,6 @@
 import type { Condition, FissionStatus, StoredMetadata } from "../../cluster/objects";
 import type { Kind } from "../../fission/kinds";
-import { atLeast } from "../../fission/versions";
 import type { Context } from "../context";
-import { CONDITIONS_SINCE } from "../control-plane/crds";
 import { timestamp } from "../control-plane/objects";
 
 /** By condition type. A condition with a `problem` is false. */
@@ -17,7 +15,7 @@ export function conditionsOf(verdicts: Verdicts, observedGeneration?: number): C
 
 /** Writes the conditions if this release has them and they have changed. */
 export async function reportConditions(
-  { api, version }: Context,
+  { api, release }: Context,
   kind: Kind,
   { metadata, status }: { metadata: StoredMetadata; status?: FissionStatus },
   verdicts: Verdicts,
@@ -25,6 +23,6 @@ export async function reportConditions(
   const conditions = conditionsOf(verdicts, metadata.generation);
   const gist = (list: Condition[] = []): string =>
     list.map(({ type, reason, observedGeneration }) => [type, reason, observedGeneration].join()).join();
-  if (!atLeast(version, CONDITIONS_SINCE) || gist(conditions) === gist(status?.conditions)) return;
+  if (!release.has("conditions") || gist(conditions) === gist(status?.conditions)) return;
   await api.patch(kind, metadata, { status: { conditions, observedGeneration: metadata.generation } }, "status");
 }

@@ -2,7 +2,6 @@ import type { V1Container } from "@kubernetes/client-node";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { ObjectRef, Stored } from "../../cluster/objects";
-import { supports } from "../../fission/versions";
 import { lostLabels, poolSelector, poolSizeOf } from "../../fission/workloads";
 import type { Context } from "../context";
 import { ownedBy } from "../control-plane/objects";
@@ -97,7 +96,7 @@ export class EnvironmentPools {
     const pool = this.pools.get(metadata.uid);
     if (!pool?.idle.length) throw new Error(`environment ${metadata.name} has a poolsize of 0, so no pod`);
     const { environment, idle, firstSelector } = pool;
-    if (!supports(this.context.version, "relabelledPools") && lostLabels(firstSelector, environment).length > 0) {
+    if (!this.context.release.has("relabelledPools") && lostLabels(firstSelector, environment).length > 0) {
       throw new Error(`the executor sees no pod of environment ${metadata.name}, whose labels have changed`);
     }
     const variables = idle[0]!.variables ?? variablesOf(this.context, environment);

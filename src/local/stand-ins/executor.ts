@@ -1,6 +1,5 @@
 import type { ObjectRef, Stored } from "../../cluster/objects";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast, supports } from "../../fission/versions";
 import { executorOf } from "../../fission/workloads";
 import { messageOf } from "../../user-error";
 import type { Context } from "../context";
@@ -44,13 +43,13 @@ export class ExecutorStandIn {
     private readonly tenancy: Tenancy,
     private readonly reports: LoadReports,
   ) {
-    const { store, version } = context;
+    const { store, release } = context;
     this.pools = new EnvironmentPools(context, deployments, tenancy, (environment) => this.onPoolReplaced(environment));
     store.on("Function", (change) => this.onFunction(change));
     store.on("Environment", (change) => this.onEnvironment(change));
     store.on("Secret", (change) => this.onConfiguration("secrets", change));
     store.on("ConfigMap", (change) => this.onConfiguration("configmaps", change));
-    if (atLeast(version, "1.25")) tenancy.onChange(store.reconcile("Function", (fn) => this.keepFinalizer(fn)));
+    if (release.has("reconcilers")) tenancy.onChange(store.reconcile("Function", (fn) => this.keepFinalizer(fn)));
   }
 
   /** Fission loads a pooled function from the router's copy, which can be an earlier one. */
@@ -80,7 +79,7 @@ export class ExecutorStandIn {
     if (deployment) return deployment.start(fn);
     const tryOut = async (): Promise<FunctionPod> => this.pods.tryOut(await this.takeFromPool(fn), signal);
     const pod = await this.reports.around(fn, tryOut).catch((error: unknown) => {
-      if (fn.spec.onceOnly && !supports(this.context.version, "functionServices")) this.crash();
+      if (fn.spec.onceOnly && !this.context.release.has("functionServices")) this.crash();
       throw error;
     });
     const timer = setTimeout(() => void pod.stop(), 1000 * DEFAULTS.idleTimeoutSeconds).unref();
@@ -110,7 +109,7 @@ export class ExecutorStandIn {
   }
 
   private onFunction(change: Change<"Function">): void {
-    const { version, store } = this.context;
+    const { release, store } = this.context;
     const fn = change.object;
     const { uid, generation, deletionTimestamp } = fn.metadata;
     const deployed = this.deployed.get(uid);
@@ -130,12 +129,12 @@ export class ExecutorStandIn {
     }
     const previous = deployed.fn;
     deployed.fn = fn;
-    if (previous.metadata.generation === generation && atLeast(version, "1.25")) return;
+    if (previous.metadata.generation === generation && release.has("reconcilers")) return;
     if (executorOf(previous) !== executorOf(fn)) return this.assign(deployed);
     if (deployed.deployment) return deployed.deployment.update(fn);
     // From 1.26 the router finds pods by the function's name, and only those of its present Environment are removed.
     const current = store.get("Environment", fn.spec.environment)?.metadata.uid;
-    deployed.replicas.recycle(({ environmentUid }) => atLeast(version, "1.26") && environmentUid !== current);
+    deployed.replicas.recycle(({ environmentUid }) => release.has("functionServices") && environmentUid !== current);
   }
 
   /** Hands the function to the executor that it names. */

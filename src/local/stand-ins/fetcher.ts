@@ -7,7 +7,6 @@ import { isUsable } from "../../cluster/builds";
 import type { Stored } from "../../cluster/objects";
 import { storageId } from "../../fission/services";
 import type { ArchiveSpec } from "../../fission/specs";
-import { atLeast } from "../../fission/versions";
 import { type Context, FISSION_NAMESPACE } from "../context";
 import { remove } from "../folder";
 import { CannotRun } from "../hosts/runtimes";
@@ -95,7 +94,7 @@ export class Fetcher {
         throw new Error(`checksum mismatch for ${archive.url}`);
     }
     if (keepArchive || !(await isZipFile(download))) return rename(download, target);
-    await unzip(download, target, atLeast(this.context.version, "1.25"));
+    await unzip(download, target, this.context.release.has("linklessArchives"));
     await remove(download);
   }
 

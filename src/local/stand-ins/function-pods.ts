@@ -4,8 +4,8 @@ import { ignoring } from "../../cluster/errors";
 import type { Stored } from "../../cluster/objects";
 import { SOCKET_TABLES } from "../../cluster/sockets";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast } from "../../fission/versions";
 import { executorOf, FETCHER, functionSelector, GENERATION_LABEL, RUNTIME_PORT } from "../../fission/workloads";
+import type { Release } from "../../fission/releases";
 import type { Context } from "../context";
 import { AT_ONCE } from "../control-plane/objects";
 import type { ServicePorts } from "../hosts/cluster-dns";
@@ -62,10 +62,10 @@ function socketTable(port: number, count: number): string {
   return `  sl  local_address rem_address   st\n${rows.join("")}`;
 }
 
-function describePod({ fn, environment }: PodTemplate, version: string): PodDescription {
+function describePod({ fn, environment }: PodTemplate, release: Release): PodDescription {
   const { name, namespace, generation, resourceVersion } = fn.metadata;
   const executorType = executorOf(fn);
-  const isStamped = executorType === "poolmgr" && atLeast(version, "1.26");
+  const isStamped = executorType === "poolmgr" && release.has("functionServices");
   const { image } = environment?.spec.runtime ?? fn.spec.podspec?.containers[0] ?? {};
   const main = { name: environment?.metadata.name ?? name, image };
   return {
@@ -188,9 +188,9 @@ export class FunctionPods {
 
   /** Keeps a Pod in the API server for as long as the process runs, or is `held`. Removing the Pod stops the process. */
   private show(template: PodTemplate, host: Host, refusal?: { fetcherLog: PodLog; held: Promise<void> }): FunctionPod {
-    const { api, store, stopping, version } = this.context;
+    const { api, store, stopping, release } = this.context;
     const { socketPath, gone } = host;
-    const pod = describePod(template, version);
+    const pod = describePod(template, release);
     const report = (error: unknown): void => store.report(`Pod ${pod.name}`, error);
     const stop = (): Promise<void> => host.stop();
     let onLeaving = (): void => {};

@@ -1,7 +1,6 @@
 /** What a Function's executor allows its processes. */
 import type { Stored } from "../../cluster/objects";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast, supports } from "../../fission/versions";
 import { executorOf } from "../../fission/workloads";
 import type { Context } from "../context";
 import { findHostRuntime } from "../hosts/runtimes";
@@ -40,12 +39,12 @@ export function limitsOf(context: Context, fn: Fn): Limits {
       idleMs,
       drainMs: graceMs,
       onceOnly: false,
-      keepsConnections: supports(context.version, "keptConnections"),
+      keepsConnections: context.release.has("keptConnections"),
     };
   }
   const [processes, perPod] = [concurrency || DEFAULTS.concurrency, requestsPerPod || DEFAULTS.requestsPerPod];
   // Before 1.25 a replaced pod is left to go idle.
-  const drainMs = atLeast(context.version, "1.25") ? graceMs : Infinity;
+  const drainMs = context.release.has("reconcilers") ? graceMs : Infinity;
   const requestsPerProcess = isSerial || onceOnly ? 1 : perPod;
   return {
     requestsPerProcess,

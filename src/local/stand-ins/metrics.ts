@@ -3,7 +3,6 @@ import http from "node:http";
 import { Counter, Histogram, Registry, Summary } from "prom-client";
 import type { StoredMetadata } from "../../cluster/objects";
 import { CALL_LABELS, FUNCTION_LABELS, METRICS } from "../../fission/metrics";
-import { supports } from "../../fission/versions";
 import { listen } from "../../loopback";
 import type { Context } from "../context";
 import { handling, NOT_FOUND, sendText } from "../servers";
@@ -29,7 +28,7 @@ export class Metrics {
     const latency = { ...byCall, name: METRICS.latency, help: "Seconds until the response's headers" };
     this.calls = new Counter({ ...byCall, name: METRICS.calls, help: "Calls" });
     this.errors = new Counter({ ...byCall, name: METRICS.errors, help: "Calls with a status of 400 or more" });
-    this.latency = supports(context.version, "latencyHistogram")
+    this.latency = context.release.has("latencyHistogram")
       ? new Histogram(latency)
       : new Summary({ ...latency, percentiles: [0.5, 0.9, 0.99] });
     const byFunction = { labelNames: FUNCTION_LABELS, registers: [this.registries.executor] };

@@ -6,8 +6,8 @@ import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import type { Stored } from "../../cluster/objects";
 import { DEFAULTS } from "../../fission/defaults";
-import { atLeast } from "../../fission/versions";
 import { RUNTIME_PORT } from "../../fission/workloads";
+import type { Release } from "../../fission/releases";
 import { LOOPBACK } from "../../loopback";
 import { sendJson, sendText } from "../servers";
 import type { ExecutorStandIn } from "./executor";
@@ -98,13 +98,13 @@ function startClocks(
 
 /** Resolves with the status that the call ended in. `onStatus` gets the one that its caller is sent, once it is known. */
 export async function proxy(
-  version: string,
+  release: Release,
   executor: ExecutorStandIn,
   call: Call,
   onStatus: (status: number) => void,
 ): Promise<number> {
   const { fn, request, response, target, body, editHeaders = (same) => same } = call;
-  const requestId = atLeast(version, "1.27") ? String(request.headers["x-fission-request-id"] ?? randomUUID()) : "";
+  const requestId = release.has("requestIds") ? String(request.headers["x-fission-request-id"] ?? randomUUID()) : "";
   const idHeader = requestId ? { "x-fission-request-id": requestId } : {};
   const setHeaders = (headers: OutgoingHttpHeaders): void => {
     for (const [name, value] of Object.entries(editHeaders({ ...headers, ...idHeader })))

@@ -5,7 +5,6 @@ import { send } from "../../cluster/http";
 import type { ObjectRef } from "../../cluster/objects";
 import { internalPath } from "../../fission/services";
 import { signedHeaders } from "../../fission/signing";
-import { atLeast } from "../../fission/versions";
 import type { Context } from "../context";
 import { mastersOf } from "./signatures";
 
@@ -44,7 +43,7 @@ export class Publisher {
   private async deliver(event: Event): Promise<void> {
     for (let attempt = 0; attempt < ATTEMPTS && !this.cancelled.aborted; attempt++) {
       const status = await this.send(event).catch(() => undefined);
-      if (status !== undefined && (status !== 404 || !atLeast(this.context.version, "1.25"))) return;
+      if (status !== undefined && (status !== 404 || !this.context.release.has("retriedEvents"))) return;
       await sleep(FIRST_DELAY_MS * 2 ** attempt, undefined, { signal: this.cancelled });
     }
   }

@@ -1,6 +1,5 @@
 import type { Stored } from "../../cluster/objects";
 import { compileTemplate } from "../../fission/routes";
-import { atLeast, supports } from "../../fission/versions";
 import { messageOf } from "../../user-error";
 import type { Context } from "../context";
 import { keyOf } from "../control-plane/objects";
@@ -62,8 +61,8 @@ export class RouteTable {
     private readonly context: Context,
     private readonly tenancy: Tenancy,
   ) {
-    const { store, version } = context;
-    if (!supports(version, "currentRoutes")) this.cache = new ResolverCache();
+    const { store, release } = context;
+    if (!release.has("currentRoutes")) this.cache = new ResolverCache();
     store.on("Function", ({ type, object }) => void (type === "MODIFIED" && this.cache?.forgetOneOf(object)));
     const invalidate = (): void => (this.routes = undefined);
     store.on("HTTPTrigger", invalidate);
@@ -76,7 +75,7 @@ export class RouteTable {
 
   /** The first route that takes the request, or else the status to answer with. */
   match(method: string, host: string, path: string): Match | 404 | 405 {
-    const hostToMatch = atLeast(this.context.version, "1.27") ? host : host.replace(/:\d+$/, "");
+    const hostToMatch = this.context.release.has("literalMatching") ? host : host.replace(/:\d+$/, "");
     let status: 404 | 405 = 404;
     for (const route of (this.routes ??= this.build())) {
       const wantedHost = route.trigger.spec.host;
@@ -91,11 +90,11 @@ export class RouteTable {
   }
 
   private build(): Route[] {
-    const { store, version } = this.context;
+    const { store, release } = this.context;
     return store
       .list("HTTPTrigger")
       .filter(({ metadata }) => this.tenancy.serves("router", metadata.namespace))
-      .sort(atLeast(version, "1.26") ? byPrecedence : arbitrarily)
+      .sort(release.has("routePrecedence") ? byPrecedence : arbitrarily)
       .map((trigger) => this.routeOf(trigger))
       .filter((route) => "pattern" in route)
       .map((route) => this.asRemembered(route));

@@ -6,11 +6,10 @@ import { sha256Hex } from "../../bytes";
 import { readUpTo } from "../../cluster/http";
 import type { Stored } from "../../cluster/objects";
 import { HANG_UP_METHOD } from "../../fission/services";
-import { atLeast, supports } from "../../fission/versions";
 import { listen } from "../../loopback";
 import type { Context } from "../context";
 import { handling, NOT_FOUND, sendJson, sendText } from "../servers";
-import { releaseOf } from "./chart";
+import { versionOf } from "./chart";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
 import type { ExecutorStandIn } from "./executor";
 import type { Invocations, Origin } from "./invocations";
@@ -59,7 +58,7 @@ export class Router {
       createRouterServer(handling((request, response) => this.servePublic(request, response))),
       port,
     );
-    if (!supports(this.context.version, "internalRouter")) return { router };
+    if (!this.context.release.has("internalRouter")) return { router };
     const internal = createRouterServer(handling((request, response) => this.serveInternal(request, response)));
     internal.on("clientError", (error: ParseError, socket) => this.serveUnknownMethod(error, socket));
     return { router, internalRouter: await open(internal) };
@@ -74,18 +73,18 @@ export class Router {
   }
 
   private async servePublic(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { version } = this.context;
+    const { release } = this.context;
     const [path, query] = split(request);
     response.setHeader("x-content-type-options", "nosniff");
-    if (!atLeast(version, "1.27") && posix.normalize(path) !== path) {
+    if (!release.has("literalMatching") && posix.normalize(path) !== path) {
       return void response.writeHead(301, { location: posix.normalize(path) + query }).end();
     }
     if (path === "/router-healthz" || path === "/readyz") return sendText(response, 200);
     if (path === "/_version") {
       const ServerTime = { Timezone: "UTC", CurrentTime: new Date() };
-      return sendJson(response, 200, { Build: { Version: `v${releaseOf(version)}` }, ServerTime });
+      return sendJson(response, 200, { Build: { Version: `v${versionOf(release)}` }, ServerTime });
     }
-    if (!supports(version, "internalRouter") && path.startsWith("/fission-function/")) {
+    if (!release.has("internalRouter") && path.startsWith("/fission-function/")) {
       return this.callByName(request, response);
     }
 
@@ -156,7 +155,7 @@ export class Router {
       const seconds = (performance.now() - started) / 1000;
       this.records.metrics.countCall(fn.metadata, { path, method: request.method!, code, seconds });
     };
-    const status = await proxy(this.context.version, this.executor, call, onStatus);
+    const status = await proxy(this.context.release, this.executor, call, onStatus);
     this.records.invocations.record(call, status, startedAt);
   }
 }

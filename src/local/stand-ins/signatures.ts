@@ -1,7 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { AUTH_SECRET, signature, SIGNATURE_HEADER, TIMESTAMP_HEADER, type SignedService } from "../../fission/signing";
-import { supports } from "../../fission/versions";
 import { FISSION_NAMESPACE, type Context } from "../context";
 import { dataOf } from "../node/variables";
 
@@ -20,7 +19,7 @@ export function isAuthentic(
   request: IncomingMessage,
   bodyHash: string,
 ): boolean {
-  if (!supports(context.version, "internalRouter")) return true;
+  if (!context.release.has("internalRouter")) return true;
   const seconds = Number(request.headers[TIMESTAMP_HEADER]);
   if (!(Math.abs(Date.now() / 1000 - seconds) <= SKEW_SECONDS)) return false;
   const given = Buffer.from(String(request.headers[SIGNATURE_HEADER]));

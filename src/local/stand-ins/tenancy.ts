@@ -2,7 +2,6 @@ import { ignoring } from "../../cluster/errors";
 import type { Stored } from "../../cluster/objects";
 import { ENABLED_LABEL, MANAGED_BY_ANNOTATION } from "../../fission/labels";
 import { AUTH_SECRET } from "../../fission/signing";
-import { supports } from "../../fission/versions";
 import { type Context, FISSION_NAMESPACE } from "../context";
 import { ownedBy } from "../control-plane/objects";
 import { type Component, COMPONENTS, NAMESPACES_VARIABLE } from "./chart";
@@ -20,9 +19,9 @@ export class Tenancy {
   constructor(private readonly context: Context) {}
 
   serves(component: Component, namespace: string): boolean {
-    const { store, version } = this.context;
+    const { store, release } = this.context;
     if (this.isListed(component, namespace)) return true;
-    if (!supports(version, "tenant")) return false;
+    if (!release.has("tenant")) return false;
     return (
       store.get("Namespace", { name: namespace })?.metadata.labels?.[ENABLED_LABEL] === "true" ||
       store.list("FissionTenant").some(({ spec }) => spec.namespace === namespace)
@@ -87,9 +86,9 @@ export class Tenancy {
 
   /** Fission's controller makes the FissionTenant of a labelled namespace, and so can get there before a deploy. */
   private async onboard(namespace: Stored<"Namespace">): Promise<void> {
-    const { api, version } = this.context;
+    const { api, release } = this.context;
     const { name, labels, deletionTimestamp } = namespace.metadata;
-    if (!supports(version, "tenant") || deletionTimestamp || labels?.[ENABLED_LABEL] !== "true") return;
+    if (!release.has("tenant") || deletionTimestamp || labels?.[ENABLED_LABEL] !== "true") return;
     if ((await api.list("FissionTenant")).some(({ spec }) => spec.namespace === name)) return;
     const metadata = {
       name,

@@ -3,6 +3,7 @@ import { json } from "node:stream/consumers";
 import type { V1ValidatingWebhook } from "@kubernetes/client-node";
 import type { Stored } from "../../cluster/objects";
 import { API_GROUP, type Kind, KINDS } from "../../fission/kinds";
+import type { Release } from "../../fission/releases";
 import { listen, LOOPBACK } from "../../loopback";
 import type { Context } from "../context";
 import { timestamp } from "../control-plane/objects";
@@ -23,7 +24,7 @@ interface AdmissionRequest {
  * since it takes a moment to notice a registration.
  */
 export async function startWebhook(context: Context): Promise<() => Promise<void>> {
-  const { api, certificates, version, onStop } = context;
+  const { api, certificates, release, onStop } = context;
   const called = new Set<string | undefined>();
   const server = https.createServer(
     { ...certificates },
@@ -32,7 +33,7 @@ export async function startWebhook(context: Context): Promise<() => Promise<void
       const isMutation = request.url?.startsWith("/mutate");
       const verdict = isMutation
         ? mutate(review.request.object as Stored<"Package">)
-        : validate(version, review.request);
+        : validate(release, review.request);
       called.add(request.url);
       const { apiVersion, kind } = review;
       sendJson(response, 200, { apiVersion, kind, response: { uid: review.request.uid, ...verdict } });
@@ -81,8 +82,8 @@ function mutate(pkg: Stored<"Package">): object {
   return { allowed: true, patchType: "JSONPatch", patch: Buffer.from(JSON.stringify(patch)).toString("base64") };
 }
 
-function validate(version: string, { kind: { kind }, object, oldObject }: AdmissionRequest): object {
-  const problems = admissionProblems(version, kind, object, oldObject ?? undefined);
+function validate(release: Release, { kind: { kind }, object, oldObject }: AdmissionRequest): object {
+  const problems = admissionProblems(release, kind, object, oldObject ?? undefined);
   if (problems.length === 0) return { allowed: true };
   return { allowed: false, status: { code: 403, message: `Invalid fission ${kind} object: ${problems.join("; ")}` } };
 }

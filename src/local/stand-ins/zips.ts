@@ -9,6 +9,7 @@ import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import yauzl from "yauzl";
 import { isZip, ZIP_MARK_BYTES } from "../../bytes";
+import { fissionFrom } from "../../fission/releases";
 
 const FILE_TYPE = 0o170000;
 const SYMBOLIC_LINK = 0o120000;
@@ -29,7 +30,9 @@ export async function unzip(file: string, target: string, refuseLinks: boolean):
       const mode = entry.externalFileAttributes >>> 16;
       const destination = path.join(target, entry.fileName);
       if (refuseLinks && (mode & FILE_TYPE) === SYMBOLIC_LINK) {
-        throw new Error(`the archive holds the symbolic link ${entry.fileName}, which Fission 1.25 and later refuse`);
+        throw new Error(
+          `the archive holds the symbolic link ${entry.fileName}, which ${fissionFrom("linklessArchives")} refuse`,
+        );
       }
       const isFolder = entry.fileName.endsWith("/");
       await mkdir(isFolder ? destination : path.dirname(destination), { recursive: true });

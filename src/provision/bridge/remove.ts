@@ -7,7 +7,7 @@ import { Site } from "../../cluster/site";
 import type { Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { routeOf, routesConflict } from "../../fission/routes";
-import { OLDEST_VERSION } from "../../fission/versions";
+import { Release } from "../../fission/releases";
 import type { Written } from "../../step-inputs";
 import type { Journal } from "../journal";
 import { awaitColdStarts } from "../rollout/cold-starts";
@@ -52,7 +52,7 @@ export async function takeOverFromCopies(
     const routes = here("HTTPTrigger").map(({ spec }) => routeOf(spec));
     if (routes.length === 0) continue;
     for (const { metadata, spec } of await copiesOf(cluster, journal, "HTTPTrigger", namespace)) {
-      if (routes.some((route) => routesConflict(route, routeOf(spec), OLDEST_VERSION)))
+      if (routes.some((route) => routesConflict(route, routeOf(spec), Release.OLDEST)))
         await cluster.delete("HTTPTrigger", metadata);
     }
   }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ignoring } from "../../cluster/errors";
 import type { ObjectOf } from "../../cluster/objects";
 import { lostLabels, poolSelector } from "../../fission/workloads";
+import { Release } from "../../fission/releases";
 import { UserError } from "../../user-error";
 import { until } from "../../waiting";
 import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "../../cluster/pods";
@@ -61,10 +62,10 @@ async function followLabels(site: Site, environment: Environment, pool: Deployme
   const selector = pool.spec?.selector.matchLabels ?? {};
   if (isDeepStrictEqual(selector, poolSelector(environment))) return;
   const lost = lostLabels(selector, environment);
-  if (lost.length === 0 || site.supports("relabelledPools")) return reselect(site, environment, pool);
+  if (lost.length === 0 || (await site.release())?.has("relabelledPools")) return reselect(site, environment, pool);
   if (hasEnvironment(pool, environment.spec)) return;
   throw new UserError(
-    `${subject} keeps its old settings, since Fission before 1.25 cannot update a pool whose labels have changed. ` +
+    `${subject} keeps its old settings, since Fission before ${Release.firstWith("relabelledPools").name} cannot update a pool whose labels have changed. ` +
       `Restore the labels ${lost.join(", ")}, or give the Environment another name.`,
   );
 }

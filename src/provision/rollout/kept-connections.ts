@@ -6,7 +6,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ClusterError } from "../../cluster/errors";
 import type { FissionFunction } from "../../cluster/functions";
-import { releaseIn } from "../../cluster/installation";
 import { internalPortOf } from "../../cluster/invoke";
 import { isReady, type Pod } from "../../cluster/objects";
 import { isLeaving, mainContainerOf } from "../../cluster/pods";
@@ -14,8 +13,8 @@ import type { Site } from "../../cluster/site";
 import { readPeers } from "../../cluster/sockets";
 import { DEFAULTS } from "../../fission/defaults";
 import { ROUTER_LABELS } from "../../fission/services";
-import { NEWEST_VERSION, supports } from "../../fission/versions";
 import { RUNTIME_PORT } from "../../fission/workloads";
+import { Release } from "../../fission/releases";
 import { WAITING } from "../../step-inputs";
 import { hangUp } from "./hang-up";
 
@@ -23,12 +22,11 @@ import { hangUp } from "./hang-up";
 const ENDPOINT_LAG_MS = 2000;
 const LOOK_EVERY_MS = 1000;
 
-/** A router whose image names no release is taken to keep them. */
-export function keepsConnections(router: Pod): boolean {
-  const { image, env = [] } = router.spec?.containers[0] ?? {};
+/** A router of an unknown release is taken to keep them. */
+export function keepsConnections(router: Pod, release: Release = Release.NEWEST): boolean {
+  const { env = [] } = router.spec?.containers[0] ?? {};
   const isOff = env.some(({ name, value }) => name === "ROUTER_ROUND_TRIP_DISABLE_KEEP_ALIVE" && value === "true");
-  const version = releaseIn(image) ?? NEWEST_VERSION;
-  return !isOff && internalPortOf(router) !== undefined && supports(version, "keptConnections");
+  return !isOff && internalPortOf(router) !== undefined && release.has("keptConnections");
 }
 
 function isRunning(pod: Pod): boolean {
@@ -74,7 +72,8 @@ class OldPods {
 /** Ends once no call can reach a pod of the function that is leaving. At the latest, that is when the pod has gone. */
 export async function dropKeptConnections(site: Site, fn: FissionFunction, path: string): Promise<void> {
   const selection = { namespace: site.fissionNamespace, labelSelector: `application=${ROUTER_LABELS.application}` };
-  const routers = (await site.cluster.list("Pod", selection)).filter((pod) => isReady(pod) && keepsConnections(pod));
+  const [pods, release] = await Promise.all([site.cluster.list("Pod", selection), site.release()]);
+  const routers = pods.filter((pod) => isReady(pod) && keepsConnections(pod, release));
   await sleep(ENDPOINT_LAG_MS);
   const old = new OldPods(site, fn);
   const hold = routers.length > 0 && (await old.findHold());

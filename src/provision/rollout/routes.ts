@@ -26,7 +26,7 @@ async function rewrite({ cluster }: Site, route: Stored<"HTTPTrigger">): Promise
 }
 
 export async function refreshRoutes(site: Site, functionName: string): Promise<void> {
-  if (site.supports("currentRoutes")) return;
+  if ((await site.release())?.has("currentRoutes")) return;
   const all = await site.cluster.list("HTTPTrigger", { namespace: site.namespace });
   const routes = all.filter(({ spec }) => functionsOf(spec.functionref).includes(functionName));
   // With a conflict, someone else's write has done it.

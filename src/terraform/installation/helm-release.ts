@@ -19,7 +19,7 @@ const CHART_FOLDER = `${ASSETS}/chart`;
 /** By path, the chart's files. Or else the Helm repository that has it. */
 export type ChartSource = { readonly files: ReadonlyMap<string, Buffer> } | { readonly repository: string };
 
-export interface ReleaseOptions {
+export interface HelmReleaseOptions {
   readonly target: Target;
   readonly namespace: string;
   readonly version: string;
@@ -41,7 +41,7 @@ class ReleaseBlock extends Block {
   }
 }
 
-export class Release extends Construct {
+export class HelmRelease extends Construct {
   readonly resource: Block;
   /** Done once Fission takes objects. */
   readonly ready: Block;
