@@ -32,6 +32,11 @@ export function entriesOf(blocks: Blocks = {}): { type: string; name: string; bl
   );
 }
 
+/** That of the default workspace, if the backend is a file. A relative one starts at the stack's folder. */
+export function localStatePathOf({ terraform }: TerraformConfig): string | undefined {
+  return (terraform?.backend as { local?: { path?: string } } | undefined)?.local?.path;
+}
+
 export async function writeConfig(directory: string, config: TerraformConfig): Promise<void> {
   await mkdir(directory, { recursive: true });
   // By a rename, since another command may be reading it.

@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { readOptionalText } from "../archive/text";
 import { sha256Hex } from "../bytes";
 import { runProcess, startProcess } from "../processes";
+import { localStatePathOf } from "../terraform-config";
 import { messageOf, UserError } from "../user-error";
 import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
@@ -147,7 +148,7 @@ export class Terraform {
   /** A file is read as it is, since Terraform would first parse the whole configuration. */
   private async readState(): Promise<string> {
     const { directory, config } = this.stack;
-    const { path: file } = (config.terraform?.backend as { local?: { path?: string } } | undefined)?.local ?? {};
+    const file = localStatePathOf(config);
     const selected = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "environment");
     const workspace = this.env.TF_WORKSPACE ?? readOptionalText(selected)?.trim() ?? "default";
     const text = file && workspace === "default" ? readOptionalText(path.resolve(directory, file)) : undefined;

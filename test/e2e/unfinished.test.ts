@@ -78,6 +78,34 @@ test("a check that was killed does not count as passed, and what that deploy mad
   expect(await inventory(fixture.api, id)).toEqual([]);
 });
 
+test("a state that a kill has emptied stops the next synth, and its backup repairs the stack", async () => {
+  const project = fixture.project("emptied");
+  const app =
+    (word: string): Definition =>
+    (stack) =>
+      void new fission.Function(stack, "api", { environment: node(stack), code: saying(`"${word}"`) }).addRoute(
+        `/${project.id}/api`,
+      );
+  await project.deploy(app("one"));
+  const before = await inventory(fixture.api, project.id);
+  await project.failToDeploy((stack) => {
+    app("two")(stack);
+    new fission.Function(stack, "added", {
+      environment: stack.node.findChild("node") as fission.Environment,
+      code: saying("1"),
+    }).patch(["metadata", "annotations", "not a key"], "x");
+  });
+  fs.truncateSync(project.statePath);
+
+  const refusal = await project.synth(app("three")).then(() => "", String);
+  const [, from, to] = /from (.*)\n +to +(.*)/.exec(refusal) ?? [];
+  expect([from, to]).toEqual([`${project.statePath}.backup`, project.statePath]);
+  fs.copyFileSync(from, to);
+  await project.deploy(app("three"));
+  await expectFromNewPod(project, { api: "three" });
+  expect(await inventory(fixture.api, project.id)).toHaveLength(before.length);
+});
+
 test("a Function whose write failed is written again, and keeps its Package until then", async () => {
   const project = fixture.project("refused");
   const app =

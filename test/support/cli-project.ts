@@ -89,6 +89,14 @@ export class CliProject {
     await succeed(start(process.execPath, ["main.js"], this.directory, await this.env()).done);
   }
 
+  /** Does what a synth asks for if a kill has emptied the state. False if it asks for nothing. */
+  async restoreState(): Promise<boolean> {
+    const { output } = await start(process.execPath, ["main.js"], this.directory, await this.env()).done;
+    const [, from, to] = /^ +from (.*\.backup)\n +to +(.*)/m.exec(output) ?? [];
+    if (from) fs.copyFileSync(from, to);
+    return Boolean(from);
+  }
+
   /** Terraform by itself, on the last synth, as `cdktf` runs it. */
   async startTerraform(...args: string[]): Promise<ReturnType<typeof start>> {
     const [env, directory] = [await this.env(), path.join(this.directory, "cdktf.out/stacks", this.id)];

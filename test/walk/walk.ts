@@ -66,6 +66,7 @@ export class Walk {
 
     const first = await this.underCalls(edited, () => this.deploy(edited, way, { fault, moment, dice: faultDice }));
     await this.judge(edited, first, "it may be cut short");
+    if (fault === "kill -9" && (await this.project.restoreState())) this.count("emptied state");
     const mustRevert = isReverted || app.isBroken(edited);
     if (!isReverted) await this.judge(edited, await this.underCalls(edited, () => this.deploy(edited, nextWay)));
     if (mustRevert) {

@@ -12,6 +12,7 @@ import { Additions } from "./additions";
 import { addApplierGuard } from "./applier-guard";
 import { Steps } from "./batch";
 import { Bridge } from "./bridge";
+import { refuseEmptiedState } from "./emptied-state";
 import { addFinish } from "./finish";
 import { explainFailedJobs } from "./job-order";
 import { Leftovers } from "./leftovers";
@@ -29,6 +30,7 @@ export const membersOf: (target: Target) => Members = perTarget((target) => {
   describer.add("bookkeeping", () => described.addresses.map((address) => ({ address })));
   addStepScript(target.stack);
   editConfig(target.stack, (config) => {
+    refuseEmptiedState(target.stack, config);
     const add = new Additions(target.stack, config);
     described = { steps: assemble(target, add, members), addresses: add.addresses };
   });

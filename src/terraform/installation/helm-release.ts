@@ -48,7 +48,7 @@ export class HelmRelease extends Construct {
 
   constructor(
     scope: Construct,
-    private readonly options: ReleaseOptions,
+    private readonly options: HelmReleaseOptions,
   ) {
     super(scope, "Release");
     const { target, namespace, values, timeoutSeconds, dependsOn } = options;
