@@ -1,5 +1,6 @@
 import type { Construct } from "constructs";
 import { DEFAULTS } from "../src/fission/defaults";
+import { factsOf } from "../src/fission/kinds";
 import { Release } from "../src/fission/releases";
 import { DEV_VARIABLES } from "../src/stack-description";
 import { TerraformProvider } from "../src/terraform/framework";
@@ -137,7 +138,7 @@ export function configure(scope: Construct, options: ConfigureOptions): void {
   );
   const tooEarly = scope.node
     .findAll()
-    .find((child) => child instanceof FissionObject && !(sparesTenants && child.kind === "FissionTenant"));
+    .find((child) => child instanceof FissionObject && !(sparesTenants && factsOf(child.kind).isClusterScoped));
   if (tooEarly) fail(scope, `configure came after ${tooEarly.node.path}, which would miss it. Call configure first.`);
   addSettings(scope, { ...options, ...settingsFrom(scope, options) });
 }

@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import type { Kind } from "../../src/fission/kinds";
+import { factsOf, type Kind } from "../../src/fission/kinds";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { defaultName, shorten } from "../../src/fission/names";
 import { isToken } from "../../src/terraform/expression";
@@ -13,7 +13,7 @@ export interface ObjectName {
 }
 
 function partsOf({ kind, namespace, name }: ObjectName): string[] {
-  return kind === "FissionTenant" ? [name] : [namespace, name];
+  return factsOf(kind).isClusterScoped ? [name] : [namespace, name];
 }
 
 /** As `Claims.take` wants it. */

@@ -1,5 +1,6 @@
 /** What the constructs of one stack have taken on one cluster, so that two cannot take the same thing. */
 import type { Construct } from "constructs";
+import { kindsWhere } from "../../src/fission/kinds";
 import { type Route, routesConflict } from "../../src/fission/routes";
 import type { Release } from "../../src/fission/releases";
 import type { Claim } from "../../src/step-inputs";
@@ -110,7 +111,8 @@ export class Claims {
     const outcome = "Both stacks seem to reach one cluster, where the one that deploys second will be refused.";
     for (const [what, construct] of this.names) {
       const holder = neighbours.find(({ names }) => names.has(what))?.names.get(what);
-      if (!holder || what.includes("FissionTenant")) continue;
+      // Stacks may share what is in no namespace.
+      if (!holder || kindsWhere((facts) => facts.isClusterScoped).some((kind) => what.includes(kind))) continue;
       const message = `${what} is taken by ${holder.node.path} too. ${outcome} Give one of them another name.`;
       warn(construct, undefined, "claimed-twice", message);
     }

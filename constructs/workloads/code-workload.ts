@@ -1,7 +1,8 @@
 /** The workload of a function that runs code in an Environment. */
 import { z } from "zod";
 import { isApplication } from "../../src/fission/adapted-entrypoints";
-import type { Spec } from "../../src/fission/kinds";
+import { loadSettingsOf } from "../../src/fission/fields";
+import { KINDS, type Spec } from "../../src/fission/kinds";
 import { digest, type Text } from "../../src/terraform/expression";
 import { check, checkRange, type Shape } from "../checks/check";
 import { code } from "../checks/code-schemas";
@@ -102,8 +103,13 @@ export function codeWorkload(
   /** Fission restarts a Deployment when this marker changes, but not when its Environment does. */
   const restartMarker = (): Text | undefined => {
     const markerOf = (spec: object): Text => {
-      const { runtime, resources, imagepullsecret, terminationGracePeriod } = spec as Spec<"Environment">;
-      return digest([runtime, resources, imagepullsecret, terminationGracePeriod], 16);
+      const [{ runtime, resources, imagepullsecret, ...more }, { terminationGracePeriod }] = loadSettingsOf(
+        KINDS.Environment.spec,
+        // It changes the Package too.
+        { ...(spec as Spec<"Environment">), keeparchive: undefined },
+      );
+      // Another form would restart users' Deployments.
+      return digest([runtime, resources, imagepullsecret, terminationGracePeriod, ...Object.entries(more)], 16);
     };
     if (isPooled) return undefined;
     return own ? markerOf(own.object.spec) : shared && markerOf(shared.spec(environment.name));

@@ -1,5 +1,5 @@
 /** What each use of the project needs from RBAC, and whether the current user has it. */
-import { API_GROUP, KINDS, TRIGGER_KINDS } from "../fission/kinds";
+import { API_GROUP, factsOf, KINDS, kindsOf, TRIGGER_KINDS } from "../fission/kinds";
 import { AUTH_SECRET } from "../fission/signing";
 import { Release } from "../fission/releases";
 import type { Installation } from "./installation";
@@ -33,7 +33,18 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
   const inFission = { namespace: fissionNamespace };
   const withPods = { namespace: (namespace === "default" && layout.functionNamespace) || namespace };
   const triggers = TRIGGER_KINDS.map((kind) => KINDS[kind].plural);
-  const all = [KINDS.Environment.plural, KINDS.Package.plural, KINDS.Function.plural, ...triggers];
+  const kinds = kindsOf(layout.release ?? Release.OLDEST).map(factsOf);
+  const all = kinds.filter(({ writtenBy }) => writtenBy === "every stack").map(({ plural }) => plural);
+  const occasional = kinds
+    .filter(({ writtenBy }) => writtenBy === "some stacks")
+    .map(({ plural, word, isClusterScoped }) => ({
+      purpose: `deploy a ${word}`,
+      withoutThem: `a stack with a ${word} cannot be deployed`,
+      permissions: each(["get", "list", "create", "patch", "delete"], [plural], {
+        ...fission,
+        ...(isClusterScoped && { namespace: undefined }),
+      }),
+    }));
   // Over a WebSocket it is a GET, and newer API servers ask for `create` as well.
   const forwarding = (place: Partial<Permission>): Permission[] =>
     each(["get", "create"], ["pods"], { ...place, subresource: "portforward" });
@@ -61,6 +72,7 @@ export function needs({ namespace, fissionNamespace }: Session, layout: Layout =
         { verb: "list", group: "apiextensions.k8s.io", resource: "customresourcedefinitions" },
       ],
     },
+    ...occasional,
     {
       purpose: "verified rollouts",
       withoutThem: "deploys work, but are not verified",

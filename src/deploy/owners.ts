@@ -1,12 +1,17 @@
 /** Which of the library's constructs a Terraform resource belongs to, and what the user calls that. */
-import { KINDS } from "../fission/kinds";
+import { kindsWhere, NAMESPACED_KINDS } from "../fission/kinds";
 import type { DescribedOwner, StackDescription } from "../stack-description";
 
 /** A suffix starts with a capital, which no object's name has. */
 const SUFFIX = /_[A-Z].*/;
-const NAMESPACED = [...Object.keys(KINDS).map((kind) => kind.toLowerCase()), "job"].join("|");
+const NAMESPACED = [...NAMESPACED_KINDS, "job"].join("|").toLowerCase();
+const CLUSTER_SCOPED = kindsWhere(({ isClusterScoped }) => isClusterScoped)
+  .join("|")
+  .toLowerCase();
 /** A word, a namespace and a name. An id that CDKTF makes from a path ends in a hash instead. */
-const OWNER_ID = new RegExp(`^(fissiontenant|(${NAMESPACED})_[\\w-]+)_[a-z0-9-]+(_[A-Z][\\w-]*)?(?<!_[0-9A-F]{8})$`);
+const OWNER_ID = new RegExp(
+  `^(${CLUSTER_SCOPED}|(${NAMESPACED})_[\\w-]+)_[a-z0-9-]+(_[A-Z][\\w-]*)?(?<!_[0-9A-F]{8})$`,
+);
 
 /** Without an instance's key. */
 export const blockOf = (address: string): string => address.replace(/\[.*/s, "");

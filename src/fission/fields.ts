@@ -11,6 +11,8 @@ declare module "zod" {
     since?: Feature;
     /** What a release must have to do without it. */
     optionalSince?: Feature;
+    /** Code loads, or fails to, whatever it holds. A change of any other field of a spec is checked first. */
+    loadsAlike?: true;
   }
 }
 
@@ -19,3 +21,18 @@ export const count = z.int().optional();
 export const flag = z.boolean().optional();
 export const texts = z.array(z.string()).optional();
 export const textMap = z.record(z.string(), z.string()).optional();
+
+export const loadsAlike = <Schema extends z.ZodType>(field: Schema): Schema =>
+  field.meta({ ...field.meta(), loadsAlike: true });
+
+/** Splits a spec by `loadsAlike`. A field that the schema lacks, as from a patch, may decide anything. */
+export function loadSettingsOf<Spec extends object>(
+  { shape }: z.ZodObject,
+  spec: Spec,
+): [deciding: Partial<Spec>, others: Partial<Spec>] {
+  const decides = ([key]: [string, unknown]): boolean => !(shape[key] as z.ZodType | undefined)?.meta()?.loadsAlike;
+  const entries = Object.entries(spec).filter(([, value]) => value !== undefined);
+  const part = (wanted: boolean): Partial<Spec> =>
+    Object.fromEntries(entries.filter((each) => decides(each) === wanted)) as Partial<Spec>;
+  return [part(true), part(false)];
+}

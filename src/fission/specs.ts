@@ -1,6 +1,6 @@
 /** The specs of Fission's kinds, other than its triggers. Key casing is Fission's own. */
 import * as z from "zod";
-import { count, flag, text } from "./fields";
+import { count, flag, loadsAlike, text } from "./fields";
 import { containerSchema, podSpecSchema, resourcesSchema } from "./pod-spec";
 
 const reference = z.object({ name: z.string(), namespace: z.string() });
@@ -9,18 +9,20 @@ const environmentReference = reference.extend({
 });
 
 export const environmentSchema = z.object({
-  version: z.int().min(1).max(3),
+  version: loadsAlike(z.int().min(1).max(3)),
   runtime: z.object({ image: z.string(), container: containerSchema.optional(), podspec: podSpecSchema.optional() }),
-  builder: z
-    .object({ image: text, command: text, container: containerSchema.optional(), podspec: podSpecSchema.optional() })
-    .optional(),
-  poolsize: z.int().min(0).optional(),
+  builder: loadsAlike(
+    z
+      .object({ image: text, command: text, container: containerSchema.optional(), podspec: podSpecSchema.optional() })
+      .optional(),
+  ),
+  poolsize: loadsAlike(z.int().min(0).optional()),
   resources: resourcesSchema.optional(),
-  terminationGracePeriod: z.int().min(0).optional(),
+  terminationGracePeriod: loadsAlike(z.int().min(0).optional()),
   imagepullsecret: text,
   keeparchive: flag,
-  allowAccessToExternalNetwork: flag,
-  allowedFunctionsPerContainer: z.enum(["single", "infinite"]).optional(),
+  allowAccessToExternalNetwork: loadsAlike(flag),
+  allowedFunctionsPerContainer: loadsAlike(z.enum(["single", "infinite"]).optional()),
 });
 
 const archive = z.object({
@@ -52,40 +54,46 @@ export const functionSchema = z.object({
     packageref: z.object({ name: text, namespace: text, resourceversion: text }).optional(),
     functionName: text,
   }),
-  InvokeStrategy: z.object({
-    StrategyType: text,
-    ExecutionStrategy: z.object({
-      ExecutorType: z.string(),
-      MinScale: count,
-      MaxScale: count,
-      TargetCPUPercent: count,
-      SpecializationTimeout: count,
-      hpaMetrics: z.unknown().optional(),
-      hpaBehavior: z.unknown().optional(),
+  InvokeStrategy: loadsAlike(
+    z.object({
+      StrategyType: text,
+      ExecutionStrategy: z.object({
+        ExecutorType: z.string(),
+        MinScale: count,
+        MaxScale: count,
+        TargetCPUPercent: count,
+        SpecializationTimeout: count,
+        hpaMetrics: z.unknown().optional(),
+        hpaBehavior: z.unknown().optional(),
+      }),
     }),
-  }),
+  ),
   secrets: z.array(reference).nullish(),
   configmaps: z.array(reference).nullish(),
-  resources: resourcesSchema.optional(),
-  functionTimeout: count,
-  idletimeout: count,
-  concurrency: count,
-  requestsPerPod: count,
-  retainPods: count,
-  onceOnly: flag,
+  resources: loadsAlike(resourcesSchema.optional()),
+  functionTimeout: loadsAlike(count),
+  idletimeout: loadsAlike(count),
+  concurrency: loadsAlike(count),
+  requestsPerPod: loadsAlike(count),
+  retainPods: loadsAlike(count),
+  onceOnly: loadsAlike(flag),
   podspec: podSpecSchema.optional(),
-  streaming: z
-    .object({
-      protocol: z.enum(["auto", "sse", "chunked", "websocket"]).optional().meta({ default: "auto" }),
-      idleTimeoutSeconds: count,
-      maxDurationSeconds: count,
-    })
-    .optional()
-    .meta({ since: "streaming" }),
-  tool: z
-    .object({ description: text, toolName: text, inputSchema: z.unknown().optional() })
-    .optional()
-    .meta({ since: "tool" }),
+  streaming: loadsAlike(
+    z
+      .object({
+        protocol: z.enum(["auto", "sse", "chunked", "websocket"]).optional().meta({ default: "auto" }),
+        idleTimeoutSeconds: count,
+        maxDurationSeconds: count,
+      })
+      .optional()
+      .meta({ since: "streaming" }),
+  ),
+  tool: loadsAlike(
+    z
+      .object({ description: text, toolName: text, inputSchema: z.unknown().optional() })
+      .optional()
+      .meta({ since: "tool" }),
+  ),
 });
 
 export const canarySchema = z.object({

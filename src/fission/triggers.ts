@@ -97,6 +97,8 @@ export const TRIGGERS = {
   HTTPTrigger: row({
     plural: "httptriggers",
     word: "http",
+    writtenBy: "every stack",
+    imported: { construct: "HttpTrigger" },
     spec: httpTrigger,
     firesOn(spec) {
       const { methods, host, path, isPrefix } = routeOf(spec);
@@ -106,18 +108,24 @@ export const TRIGGERS = {
   TimeTrigger: row({
     plural: "timetriggers",
     word: "time",
+    writtenBy: "every stack",
+    imported: { construct: "TimeTrigger" },
     spec: timeTrigger,
     firesOn: ({ cron }) => cron,
   }),
   MessageQueueTrigger: row({
     plural: "messagequeuetriggers",
     word: "mq",
+    writtenBy: "every stack",
+    imported: { construct: "MessageQueueTrigger" },
     spec: messageQueueTrigger,
     firesOn: ({ messageQueueType = "queue", topic }) => `${messageQueueType} topic ${topic}`,
   }),
   KubernetesWatchTrigger: row({
     plural: "kuberneteswatchtriggers",
     word: "watch",
+    writtenBy: "every stack",
+    imported: { construct: "WatchTrigger", props: ({ type }: z.infer<typeof watchTrigger>) => ({ kind: type }) },
     spec: watchTrigger,
     firesOn: ({ type, namespace }) => `${type} changes in ${namespace}`,
   }),

@@ -1,6 +1,6 @@
 /** Which constructs stand for the objects, and how they refer to each other. */
 import { holdsCode } from "../cluster/source";
-import { type Kind, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
+import { factsOf, type Kind, type KindFacts, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
 import { executorOf } from "../fission/workloads";
 import type { ImportedCode } from "./code";
 import { type Found, keyOf, type Named } from "./found";
@@ -70,6 +70,10 @@ export class Declarer {
       .all("Package")
       .filter((object) => !users.has(keyOf(object)))
       .forEach((object) => this.package(object));
+    for (const object of inventory.all()) {
+      const isDeclared = this.declared.has(keyOf(object)) || object.kind === "Package";
+      if (!isDeclared) this.byDescriptor(object);
+    }
     return [...this.declared.values()];
   }
 
@@ -111,6 +115,17 @@ export class Declarer {
     );
   }
 
+  /** As the table of kinds says. */
+  private byDescriptor(object: Found, more: Props = {}): Declaration {
+    const { construct, props } = factsOf(object.kind).imported as Extract<KindFacts["imported"], { construct: string }>;
+    return this.add(
+      object,
+      { type: "new", className: construct },
+      { ...more, ...props?.(object.spec as never) },
+      object,
+    );
+  }
+
   private referToEnvironment(reference: Reference): Declaration {
     return this.refer("Environment", reference, (object) => this.environment(object));
   }
@@ -119,7 +134,7 @@ export class Declarer {
     const isBuiltHere = ({ spec }: Found<"Package">): boolean =>
       this.inventory.get("Environment", spec.environment) === object && holdsCode(spec.source ?? {});
     const props = environmentProps(object, this.inventory.all("Package").some(isBuiltHere));
-    return this.add(object, { type: "new", className: "Environment" }, props, object);
+    return this.byDescriptor(object, props);
   }
 
   private codeProps(object: Found<"Package">): Props {
@@ -133,7 +148,7 @@ export class Declarer {
   }
 
   private package(object: Found<"Package">): Declaration {
-    return this.add(object, { type: "new", className: "Package" }, this.codeProps(object), object);
+    return this.byDescriptor(object, this.codeProps(object));
   }
 
   private function(object: Found<"Function">): Declaration {
@@ -154,12 +169,7 @@ export class Declarer {
       ? this.codeProps(found)
       : { package: this.refer("Package", packageref, (each) => this.package(each), environment) };
     const entrypoint = entrypointFor(functionName, found && this.codes.get(keyOf(found)));
-    const declaration = this.add(
-      object,
-      { type: "new", className: "Function" },
-      { ...runs, entrypoint, ...functionProps(object) },
-      object,
-    );
+    const declaration = this.byDescriptor(object, { ...runs, entrypoint, ...functionProps(object) });
     if (isOwn) declaration.ownPackage = found;
     return declaration;
   }
@@ -176,16 +186,14 @@ export class Declarer {
         props,
         object,
       );
-    const standing = (className: string, props: Props): Declaration =>
-      this.add(object, { type: "new", className }, props, object);
     if (kind === "TimeTrigger") return shortcut("addSchedule", scheduleProps(object as Found<typeof kind>), "cron");
-    if (kind === "MessageQueueTrigger")
-      return standing(kind, { function: target(name), ...queueProps(object as Found<typeof kind>) });
-    if (kind === "KubernetesWatchTrigger")
-      return standing("WatchTrigger", { function: target(name), kind: (object as Found<typeof kind>).spec.type });
+    if (kind !== "HTTPTrigger") {
+      const props = kind === "MessageQueueTrigger" ? queueProps(object as Found<typeof kind>) : {};
+      return this.byDescriptor(object, { function: target(name), ...props });
+    }
     const props = routeProps(object as Found<typeof kind>);
     if (!functionweights) return shortcut("addRoute", props, "path");
     const weights = Object.entries(functionweights).map(([each, weight]) => ({ function: target(each), weight }));
-    return standing("HttpTrigger", { ...props, weights });
+    return this.byDescriptor(object, { ...props, weights });
   }
 }

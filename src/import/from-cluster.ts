@@ -1,6 +1,6 @@
 import type { Session } from "../cluster/session";
 import { download } from "../cluster/storage";
-import { TRIGGER_KINDS } from "../fission/kinds";
+import { NAMESPACED_KINDS } from "../fission/kinds";
 import { PRIVATE_PREFIX } from "../fission/routes";
 import { storageId } from "../fission/services";
 import type { Notes } from "./found";
@@ -14,7 +14,7 @@ export async function readNamespace(session: Session, notes: Notes): Promise<Inv
     const id = storageId(url);
     return id ? download(cluster, id, session) : undefined;
   });
-  for (const kind of ["Environment", "Package", "Function", ...TRIGGER_KINDS, "CanaryConfig"] as const) {
+  for (const kind of NAMESPACED_KINDS) {
     for (const stored of await cluster.list(kind, { namespace })) {
       const object = tidy(kind, stored, namespace, notes);
       const isPrivateRoute = "prefix" in object.spec && object.spec.prefix?.startsWith(PRIVATE_PREFIX);

@@ -1,5 +1,5 @@
 /** Everything that one import has to carry. */
-import type { Kind } from "../fission/kinds";
+import { factsOf, type Kind } from "../fission/kinds";
 import { LABELS, STACK_ANNOTATION } from "../fission/labels";
 import type { ArchiveSpec } from "../fission/specs";
 import { type Found, keyOf, type Named, type Notes } from "./found";
@@ -20,11 +20,6 @@ export type ArchiveReader = (
   owner: Found<"Package">,
 ) => Promise<Buffer | LocalArchive | undefined>;
 
-const UNADOPTABLE: Partial<Record<Kind, string>> = {
-  CanaryConfig: "A rollout cannot be taken over halfway. Declare a Canary for the next one",
-  FissionTenant: "Declare a Tenant, which takes over a namespace that exists",
-};
-
 export class Inventory {
   private readonly objects = new Map<string, Found>();
 
@@ -41,11 +36,12 @@ export class Inventory {
     const notify = this.notes.about(object);
     const stack = object.annotations?.[STACK_ANNOTATION];
     const isOurs = Object.values(LABELS).some((label) => object.labels?.[label]);
+    const { imported } = factsOf(object.kind);
     const reason = stack
       ? `It belongs to the stack "${stack}"`
       : isOurs
         ? "It belongs to a stack of this library"
-        : UNADOPTABLE[object.kind];
+        : "never" in imported && imported.never;
     if (reason) return notify("lost", undefined, reason);
     const twin = this.objects.get(keyOf(object));
     if (twin)

@@ -2,18 +2,15 @@
 import type { Cluster } from "../cluster/client";
 import { ignoring } from "../cluster/errors";
 import type { Metadata } from "../cluster/objects";
-import { TRIGGER_KINDS } from "../fission/kinds";
+import { factsOf, type Kind, NAMESPACED_KINDS } from "../fission/kinds";
 import { STATE_ANNOTATION } from "../fission/labels";
 import { GENERATED_KINDS, type OwnKind } from "../step-inputs";
 
 /** Each can be named only by an earlier one. */
-export const OWN_KINDS: readonly OwnKind[] = [
-  ...(["CanaryConfig", ...TRIGGER_KINDS, "Function", "Package", "Environment"] as const),
-  ...Object.values(GENERATED_KINDS),
-];
+export const OWN_KINDS: readonly OwnKind[] = [...NAMESPACED_KINDS.toReversed(), ...Object.values(GENERATED_KINDS)];
 
-/** The kinds that name others. Nothing needs the Environment that a Package names, once it is built. */
-const NAMING_KINDS: readonly OwnKind[] = [...TRIGGER_KINDS, "Function", "Environment"];
+/** Nothing needs the Environment that a Package names, once it is built. */
+const namesOthers = (kind: OwnKind): kind is Kind => kind !== "Package" && NAMESPACED_KINDS.includes(kind as Kind);
 
 /** Those of Terraform, of its kubernetes provider and of the steps. A copy that someone has made by hand has none. */
 const OWN_MANAGER = /^(Terraform|HashiCorp|terraform-provider|cdktf-fission)/;
@@ -52,9 +49,11 @@ export async function sweep(cluster: Cluster, namespace: string, candidates: rea
       await cluster.delete(kind, found.metadata, { uid: found.metadata.uid }).catch(ignoring("forbidden", "conflict"));
       deleted.push(found);
     }
-    if (!NAMING_KINDS.includes(kind)) continue;
-    const staying = (await cluster.list(kind, { namespace })).filter(({ metadata }) => !metadata.deletionTimestamp);
-    named += JSON.stringify(staying.map((object) => "spec" in object && object.spec));
+    if (!namesOthers(kind)) continue;
+    const listing = cluster.list(kind, { namespace });
+    const all = await (factsOf(kind).writtenBy === "every stack" ? listing : listing.catch(ignoring("forbidden")));
+    const staying = (all ?? []).filter(({ metadata }) => !metadata.deletionTimestamp);
+    named += JSON.stringify(staying.map((object) => object.spec));
   }
   return deleted;
 }

@@ -9,7 +9,7 @@ import { objectBefore, routeName } from "./objects";
 
 /** Also those of an earlier release, and those that the stack has had until now. */
 const BOOKKEEPING =
-  /^(terraform_data\.(\w+_)?(applier|began|bridge|check|claims|cluster|finish|paused|salts|serve|state|sweep|turn)|kubernetes_secret_v1\.(receipt|record))-fission/;
+  /^(terraform_data\.(\w+_)?(ahead|applier|began|bridge|check|claims|cluster|finish|paused|salts|serve|state|sweep|turn)|kubernetes_secret_v1\.(receipt|record))-fission/;
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {

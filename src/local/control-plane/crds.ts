@@ -4,7 +4,7 @@ import path from "node:path";
 import { load } from "js-yaml";
 import { z } from "zod";
 import type { ObjectOf } from "../../cluster/objects";
-import { API_GROUP, type Kind, KINDS, kindsOf } from "../../fission/kinds";
+import { API_GROUP, factsOf, type Kind, KINDS, kindsOf } from "../../fission/kinds";
 import { type Feature, Release } from "../../fission/releases";
 import { UserError } from "../../user-error";
 
@@ -63,7 +63,7 @@ export function generateCrds(release: Release): Definition[] {
       spec: {
         group: API_GROUP,
         names: { kind, plural: KINDS[kind].plural },
-        scope: kind === "FissionTenant" ? "Cluster" : "Namespaced",
+        scope: factsOf(kind).isClusterScoped ? "Cluster" : "Namespaced",
         versions: [
           {
             name: "v1",

@@ -4,7 +4,8 @@ import pLimit from "p-limit";
 import { ClusterError } from "../../cluster/errors";
 import type { Site } from "../../cluster/site";
 import { TRIAL_PERMISSIONS } from "../../cluster/trial-load";
-import type { Spec } from "../../fission/kinds";
+import { loadSettingsOf } from "../../fission/fields";
+import { KINDS, type Spec } from "../../fission/kinds";
 import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
 import { executorOf, poolSizeOf } from "../../fission/workloads";
 import type { EnvironmentCheck, FunctionCheck, Subject, WhenUnable } from "../../step-inputs";
@@ -32,13 +33,10 @@ function shrinker({ cluster }: Site, { metadata, spec }: Environment): (left: nu
   };
 }
 
-function settingsOf({
-  runtime,
-  resources = {},
-  imagepullsecret = "",
-  keeparchive = false,
-}: Spec<"Environment">): object {
-  return { runtime, resources, imagepullsecret, keeparchive };
+/** Those that decide whether code loads. Fission and the API server add and drop empty values. */
+function settingsOf(spec: Spec<"Environment">): object {
+  const [settings] = loadSettingsOf(KINDS.Environment.spec, spec);
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value && JSON.stringify(value) !== "{}"));
 }
 
 function newCodeFinding({ path }: Trial, { stage, detail }: Failure): Finding {
@@ -179,7 +177,9 @@ export class Trials {
     present?: Environment,
   ): Environment {
     const metadata = { name, namespace, labels, annotations };
-    return { metadata, spec: present ? { ...present.spec, ...settingsOf(spec) } : spec };
+    if (!present) return { metadata, spec };
+    const [, others] = loadSettingsOf(KINDS.Environment.spec, present.spec);
+    return { metadata, spec: { ...others, ...settingsOf(spec) } as Spec<"Environment"> };
   }
 
   private async loadsAsItIs(site: Site, trial: Trial, present: Environment): Promise<boolean> {

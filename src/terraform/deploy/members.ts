@@ -1,5 +1,6 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
-import type { Kind, Spec } from "../../fission/kinds";
+import { loadSettingsOf } from "../../fission/fields";
+import { type Kind, KINDS } from "../../fission/kinds";
 import { TRIGGERS } from "../../fission/triggers";
 import type { HealthRequest, Names, WhenUnable } from "../../step-inputs";
 import type { KubernetesObject } from "../applier";
@@ -83,9 +84,9 @@ export function specByPrefix({ object, plainPackage }: Verified): object {
 export function checkedDigestOf(verified: Verified): Text | undefined {
   const { verify, healthCheck } = verified;
   if (verify === false) return undefined;
-  const { environment, package: code, secrets, configmaps, podspec } = specByPrefix(verified) as Spec<"Function">;
+  const [settings] = loadSettingsOf(KINDS.Function.spec, specByPrefix(verified));
   // Whoever may read the Function sees this, so it is too short to guess a healthCheck's password by.
-  return digest([environment, code, secrets, configmaps, podspec, healthCheck && digest(healthCheck, 5)], 16);
+  return digest([settings, healthCheck && digest(healthCheck, 5)], 16);
 }
 
 export function whenUnable(verify: boolean | undefined): WhenUnable {
