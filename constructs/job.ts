@@ -198,8 +198,6 @@ export class Job extends OwnedObject {
     const { fissionNamespace } = settingsOf(this);
     const isSigned = releaseOf(this).has("internalRouter");
     this.checkDriverOptions(isSigned);
-    // Format 1 missed a Tenant that is declared after the Job.
-    const placeAtCreation = this.driverPlace();
     const place = (): Place => this.driverPlace();
     const workload = props.function ? this.borrowWorkload(props.function) : codeWorkload(this, props);
     const body = this.checkedBody();
@@ -211,7 +209,6 @@ export class Job extends OwnedObject {
     this.run = new JobRun(this, "Run", {
       target: this.target,
       place,
-      formerPlace: () => (placeAtCreation.namespace === place().namespace ? undefined : placeAtCreation),
       job: { name, namespace: this.namespace },
       isSkipped: runId === 0,
       image: props.driverImage ?? DRIVER_IMAGE,

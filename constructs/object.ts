@@ -105,11 +105,19 @@ export abstract class FissionObject extends Construct {
   }
 }
 
-function addressesUnder({ node }: Construct): string[] {
+function blocksUnder({ node }: Construct): (Block | DataBlock)[] {
   return node.children.flatMap((child) => {
-    if (child instanceof Block || child instanceof DataBlock) return child.isDeclared ? child.address : [];
-    return child instanceof FissionObject ? [] : addressesUnder(child);
+    if (child instanceof Block || child instanceof DataBlock) return child.isDeclared ? child : [];
+    return child instanceof FissionObject ? [] : blocksUnder(child);
   });
+}
+
+function resourcesOf(owner: Construct): Pick<DescribedOwner, "addresses" | "roles"> {
+  const blocks = blocksUnder(owner);
+  const roles = blocks.flatMap((block) =>
+    block instanceof Block && block.role ? [[block.role, block.address] as const] : [],
+  );
+  return { addresses: blocks.map(({ address }) => address), roles: Object.fromEntries(roles) };
 }
 
 /** An object that this stack deploys. Other resources can list it in their `dependsOn`. */
@@ -138,7 +146,7 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
       construct: this.node.path,
       kind: type.word === "job" ? "Job" : type.kind,
       logicalId: logicalIdOf(this),
-      addresses: addressesUnder(this),
+      ...resourcesOf(this),
     }));
   }
 

@@ -60,24 +60,6 @@ export class Runtime {
     "dotnet8-builder",
     buildsOn(/\.csproj$/),
   );
-  /**
-   * .NET Core 2.0.
-   * @deprecated Its images are probably not published. Use `DOTNET_8`, or your own build of them with `Runtime.custom`.
-   */
-  static readonly DOTNET_2: Runtime = Runtime.official(
-    "dotnet20-env",
-    "1.31.1",
-    "dotnet20-builder",
-    buildsOn(/^nuget\.txt$/),
-  );
-  /**
-   * .NET Core 1.1. It takes one file, through `Code.fromFile` or `Code.fromInline`.
-   * @deprecated Its image is probably not published. Use `DOTNET_8`, or your own build of it with `Runtime.custom`.
-   */
-  static readonly DOTNET_1: Runtime = Runtime.official("dotnet-env", "1.31.1", undefined, {
-    language: "other",
-    takesOneFile: true,
-  });
   /** PHP 8.3. */
   static readonly PHP: Runtime = Runtime.official("php-env", "1.32.0", "php-builder", {
     ...buildsOn(/^composer\.json$/),

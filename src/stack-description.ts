@@ -6,6 +6,7 @@ import type { Reader } from "./archive/local-code";
 import type { CodeSource } from "./archive/source";
 import type { Kind } from "./fission/kinds";
 import type { CONVENTIONS } from "./fission/languages";
+import type { StepName } from "./step-inputs";
 
 export const DESCRIPTION_FILE = "fission.json";
 export const DESCRIPTION_FORMAT = 1;
@@ -41,6 +42,12 @@ export interface DescribedObject extends Declared {
   readonly content?: object;
 }
 
+/**
+ * What a resource is for: the Secret of a function's or an Environment's `variables`, the `listing` of a Package's
+ * files, the Kubernetes Job of a Job's `run`, or the `outcome` of that.
+ */
+export type Role = "variables" | "listing" | "run" | "outcome";
+
 /** A construct that deploys something. */
 export interface DescribedOwner {
   readonly construct: string;
@@ -49,10 +56,12 @@ export interface DescribedOwner {
   readonly logicalId?: string;
   /** The addresses of its resources and data sources, but for those of owners inside it. */
   readonly addresses: readonly string[];
+  /** The address of each of those that has a role. */
+  readonly roles: Partial<Readonly<Record<Role, string>>>;
 }
 
 export interface DescribedStep extends Declared {
-  readonly step: string;
+  readonly step: StepName;
   /** For a step that sees to many objects: the name of the local value that has an item for each, by its address. */
   readonly items?: string;
 }

@@ -191,6 +191,42 @@ export interface InstalledInput {
   readonly timeoutSeconds: number;
 }
 
+export interface UploadInput {
+  readonly file: string;
+  /** Where Terraform will read the URL and the checksum. */
+  readonly receipt: string;
+  readonly fissionNamespace: string;
+  readonly namespace: string;
+  /** A Package holds these bytes already. */
+  readonly isStored: boolean;
+}
+
+export interface NamespaceInput {
+  readonly name: string;
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  readonly stamp: string;
+}
+
+/** By each step's name, its input. */
+export interface StepInputs {
+  upload: UploadInput;
+  namespace: NamespaceInput;
+  claims: ClaimsInput;
+  bridge: BridgeInput;
+  "bridge-ahead": BridgeInput;
+  "bridge-wait": Record<string, never>;
+  builder: BuilderInput;
+  check: CheckInput;
+  serve: Batch<Written>;
+  finish: FinishInput;
+  clear: ClearInput;
+  "job-log": JobLogInput;
+  installed: InstalledInput;
+}
+
+export type StepName = keyof StepInputs;
+
 /**
  * What to do where the deployer cannot run a step: end the deploy, say so in one line, or omit it in silence. A
  * connection that fails ends the deploy too, except with `skip`, which is for `verify: false`.

@@ -3,6 +3,7 @@ import { closure, type Node } from "../config-graph";
 import type { StackDescription } from "../stack-description";
 import { PARTIAL_VARIABLE } from "../step-inputs";
 import type { Block, TerraformConfig } from "../terraform-config";
+import { bookkeepingAt } from "../bookkeeping";
 
 /** By the address of a step, and then by its key: the hash of an item, as the state has it. */
 export type ItemHashes = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
@@ -54,7 +55,7 @@ export class Batches {
     const later = this.after(graph, affected);
     const isKept = (address: string): boolean => later.has(address) || this.shared.has(address);
     // The state must note that this comes after every object, or Terraform would delete one too early.
-    const keepsOrder = [...affected].some((address) => address.startsWith("terraform_data.bridge-"));
+    const keepsOrder = [...affected].some((address) => bookkeepingAt(address)?.role === "bridge");
     const [locals, steps] = [{ ...this.config.locals }, { ...this.config.resource!.terraform_data }];
     for (const batch of this.batches) {
       const name = batch.address.split(".")[1]!;

@@ -14,6 +14,7 @@ import { PlanFile } from "./plan-file";
 import type { StackRunOptions } from "./stack-run";
 import type { Stack } from "./synth";
 import { Terraform } from "./terraform";
+import { bookkeepingAddress, bookkeepingAt, type BookkeepingRole, clusterWordOf } from "../bookkeeping";
 
 /** Has the plan work out settings that hold an expression. */
 const CONNECTIONS_OUTPUT = "cdktf-fission-connections";
@@ -26,7 +27,10 @@ function withoutBridge({ resource }: TerraformConfig): TerraformConfig["resource
   if (!resource?.terraform_data) return resource;
   const blocks = Object.entries(resource.terraform_data).map(
     ([name, block]) =>
-      [name, name.startsWith("bridge-fission") ? { ...block, provisioner: undefined } : block] as const,
+      [
+        name,
+        bookkeepingAt(`terraform_data.${name}`)?.role === "bridge" ? { ...block, provisioner: undefined } : block,
+      ] as const,
   );
   return { ...resource, terraform_data: Object.fromEntries(blocks) };
 }
@@ -76,15 +80,16 @@ export class DestroyRun {
     return this.planFile.discard();
   }
 
-  private before(address: string): Attributes | undefined {
+  private before(role: BookkeepingRole, clusterWord: string): Attributes | undefined {
+    const address = bookkeepingAddress(role, clusterWord);
     return this.plan.resource_changes?.find((each) => each.address === address)?.change.before ?? undefined;
   }
 
   /** Terraform only warns of a failed condition when it destroys, and would then empty the state. */
   private refuseOtherCluster(): void {
     for (const { address } of this.plan.resource_changes ?? []) {
-      const [, ending] = /^terraform_data\.cluster-(fission.*)/.exec(address) ?? [];
-      if (!ending || this.before(`kubernetes_secret_v1.record-${ending}`)) continue;
+      const found = bookkeepingAt(address);
+      if (found?.role !== "cluster" || this.before("record", found.clusterWord)) continue;
       throw new UserError(
         `Stack ${this.stack.name} was deployed to another cluster, so nothing was destroyed. Check the kube context. ` +
           `If that cluster is gone, first run this in ${this.stack.directory}:\n  terraform state rm ${address}`,
@@ -94,12 +99,12 @@ export class DestroyRun {
 
   /** Removes what the state does not know: paused triggers, and what unfinished deploys have left. */
   private async clear(connection: Block): Promise<void> {
-    const ending = connection.alias ? `fission_${connection.alias as string}` : "fission";
-    const [record] = (this.before(`kubernetes_secret_v1.record-${ending}`)?.metadata ?? []) as ClearInput["record"][];
+    const clusterWord = clusterWordOf(connection.alias as string | undefined);
+    const [record] = (this.before("record", clusterWord)?.metadata ?? []) as ClearInput["record"][];
     const objects = (this.plan.resource_changes ?? []).map((resource) => objectBefore(resource)?.metadata);
     const namespaces = [...new Set([record, ...objects].flatMap((metadata) => metadata?.namespace ?? []))];
     if (namespaces.length === 0) return;
-    const frozen = (word: string): string => (this.before(`terraform_data.${word}-${ending}`)?.input as string) ?? "";
+    const frozen = (role: BookkeepingRole): string => (this.before(role, clusterWord)?.input as string) ?? "";
     const input: ClearInput = {
       ...{ stack: this.stack.name, state: frozen("state"), began: frozen("began"), namespaces },
       record: record && { name: record.name, namespace: record.namespace },

@@ -1,6 +1,6 @@
 /** What each function and Job is doing, from Terraform's messages during an apply. */
 import type { DescribedOwner, StackDescription } from "../stack-description";
-import { NOTICE, phaseMark, WAITING } from "../step-inputs";
+import { NOTICE, phaseMark, type StepName, WAITING } from "../step-inputs";
 import type { Message } from "./messages";
 import { blockOf, Owners } from "./owners";
 
@@ -24,7 +24,7 @@ export class Progress {
   readonly written = new Set<string>();
   private readonly owners: Owners;
   /** By address. */
-  private readonly steps: Map<string, string>;
+  private readonly steps: Map<string, StepName>;
   private readonly bookkeeping: ReadonlySet<string>;
   private readonly switching = new Set<string>();
   private isVerified = true;
@@ -86,8 +86,8 @@ export class Progress {
     const step = this.steps.get(address);
     if (owner.kind === "Package") return isStart ? PACKAGE_PHASES[step ?? ""] : undefined;
     if (owner.kind === "Job") {
-      if (address.startsWith("kubernetes_job_v1.")) return isStart ? "running" : undefined;
-      return !isStart && address.endsWith("_Outcome") ? "done" : undefined;
+      if (address === owner.roles.run) return isStart ? "running" : undefined;
+      return !isStart && address === owner.roles.outcome ? "done" : undefined;
     }
     if (owner.kind !== "Function") return undefined;
     const isFunction = this.description.objects.some(

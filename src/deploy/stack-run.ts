@@ -13,6 +13,7 @@ import type { Stack } from "./synth";
 import type { State } from "./state";
 import { type PlanOutline, Terraform, type TerraformOptions } from "./terraform";
 import { writeConfig } from "../terraform-config";
+import { bookkeepingAt } from "../bookkeeping";
 
 export interface StackRunOptions extends TerraformOptions {
   /** A private folder, for the record of the last deploy. */
@@ -28,8 +29,6 @@ interface DeployRecord extends Fingerprint {
 
 /** The variables by which Terraform and the Kubernetes providers can be aimed elsewhere. */
 const STEERING = /^(TF_VAR_|TF_WORKSPACE$|TF_CLI_ARGS|KUBE|TERRAFORM_BINARY_NAME$)/;
-
-const RECEIPT = /^kubernetes_secret_v1\.receipt-fission/;
 
 export class StackRun {
   scope: Scope = { type: "full" };
@@ -130,7 +129,7 @@ export class StackRun {
     // To Terraform, all that the excerpt leaves out is gone from the stack. Only the targets keep it from those.
     const stray = planned.value.deletes.find((address) => !scope.targets.includes(blockOf(address)));
     if (stray) return { type: "full", reason: `a plan of the changes reached ${stray}, which is not among them` };
-    if (planned.value.creates.some((address) => RECEIPT.test(address) && address in last.blocks))
+    if (planned.value.creates.some((address) => bookkeepingAt(address)?.role === "receipt" && address in last.blocks))
       return { type: "full", reason: "this cluster does not show that the last deploy has ended" };
     this.accept(planned.value);
     return scope;

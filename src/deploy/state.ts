@@ -1,6 +1,7 @@
 /** What the tools read of a stack's Terraform state. */
 import { sha256Hex } from "../bytes";
 import type { ItemHashes } from "./batches";
+import { bookkeepingAt } from "../bookkeeping";
 
 export interface State {
   /** A random id that it has for life. */
@@ -35,7 +36,7 @@ export function parseState(text: string): State {
       sensitive ? "(sensitive)" : typeof value === "string" ? value : JSON.stringify(value),
     ]);
   const hashes = resources
-    .filter(({ module, type, name }) => !module && type === "terraform_data" && name.includes("-fission"))
+    .filter(({ module, type, name }) => !module && bookkeepingAt(`${type}.${name}`))
     .map(
       ({ type, name, instances }) =>
         [`${type}.${name}`, instances[0]?.attributes?.triggers_replace?.value?.items] as const,

@@ -4,7 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { Cluster } from "../cluster/client";
 import { ClusterError } from "../cluster/errors";
 import { maskPrivateUrls } from "../fission/private-urls";
-import { ITEMS_VARIABLE } from "../step-inputs";
+import { ITEMS_VARIABLE, type StepInputs, type StepName } from "../step-inputs";
 import { messageOf, UserError } from "../user-error";
 import { bridge } from "./bridge/build";
 import { awaitBridge, bridgeAhead } from "./bridge/relay";
@@ -21,7 +21,9 @@ import { serve } from "./rollout/serve";
 import { ifPossible } from "./run";
 import { uploadArchive } from "./upload";
 
-const STEPS = {
+const STEPS: {
+  [Name in Exclude<StepName, "bridge-wait">]: (cluster: Cluster, input: StepInputs[Name]) => Promise<void>;
+} = {
   upload: uploadArchive,
   namespace: ensureNamespace,
   claims: checkClaims,
@@ -52,7 +54,7 @@ function prepare(env: NodeJS.ProcessEnv): [Cluster, never] {
   }
 }
 
-const name = process.argv[2] as keyof typeof STEPS | "bridge-wait";
+const name = process.argv[2] as StepName;
 ifPossible(() => (name === "bridge-wait" ? awaitBridge() : STEPS[name](...prepare(process.env)))).catch(
   (error: unknown) => {
     console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));

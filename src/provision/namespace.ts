@@ -1,12 +1,6 @@
 import type { Cluster } from "../cluster/client";
 import { STAMP_ANNOTATION } from "../fission/labels";
-
-export interface NamespaceInput {
-  readonly name: string;
-  readonly labels?: Record<string, string>;
-  readonly annotations?: Record<string, string>;
-  readonly stamp: string;
-}
+import type { NamespaceInput } from "../step-inputs";
 
 export async function ensureNamespace(cluster: Cluster, input: NamespaceInput): Promise<void> {
   const { name, labels, annotations, stamp } = input;

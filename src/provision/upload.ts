@@ -4,16 +4,7 @@ import { sha256OfFile } from "../bytes";
 import type { Cluster } from "../cluster/client";
 import { upload } from "../cluster/storage";
 import { archiveUrl } from "../fission/services";
-
-export interface UploadInput {
-  readonly file: string;
-  /** Where Terraform will read the URL and the checksum. */
-  readonly receipt: string;
-  readonly fissionNamespace: string;
-  readonly namespace: string;
-  /** A Package holds these bytes already. */
-  readonly isStored: boolean;
-}
+import type { UploadInput } from "../step-inputs";
 
 export async function uploadArchive(cluster: Cluster, input: UploadInput): Promise<void> {
   const { file, receipt, fissionNamespace, namespace, isStored } = input;

@@ -1,5 +1,6 @@
 /** Resources and data sources whose bodies are written at synth, when every construct exists. No binding is needed. */
 import { Construct } from "constructs";
+import type { Role } from "../stack-description";
 import { UserError } from "../user-error";
 import { logicalIdOf } from "./addresses";
 import {
@@ -33,9 +34,6 @@ export interface Condition {
 export function verbatim(text: Text): Expression {
   return hcl`indent(2, ${concat("\n", text)})`;
 }
-
-/** For `ignore_changes`, so that an object that has a fixed name from format 1 of the state keeps it. */
-export const GENERATED_NAME = "metadata[0].generate_name";
 
 export interface Lifecycle {
   readonly create_before_destroy?: boolean;
@@ -105,8 +103,10 @@ export function refuseHcl(element: Construct): never {
 export interface BlockOptions {
   /** Asked at synth. With false the stack does not have the block, and a dependency on it is dropped. */
   readonly when?: () => boolean;
-  /** False if no state has the block at the address that CDKTF would give it. */
-  readonly wasReleased?: boolean;
+  /** Gives the top-level blocks that carry it over from an earlier format of the state. See `migrations/`. */
+  readonly carriedBy?: (block: Block) => object;
+  /** What the tools are to know it as. */
+  readonly role?: Role;
   /** Asked at synth. With true the stack does not have the block either, and Terraform forgets what it made. */
   readonly isForgotten?: () => boolean;
   /** A block of another type, whose logical id this one shares. */
@@ -131,6 +131,10 @@ export class Block extends TerraformResource {
     return !this.isForgotten && (this.options.when?.() ?? true);
   }
 
+  get role(): Role | undefined {
+    return this.options.role;
+  }
+
   private get isForgotten(): boolean {
     return this.options.isForgotten?.() ?? isLetGo(this);
   }
@@ -141,8 +145,8 @@ export class Block extends TerraformResource {
     return twin?.friendlyUniqueId ?? ((!this.isAddressedByUser && logicalIdOf(this)) || this.pathId);
   }
 
-  /** The logical id that CDKTF would give, which format 1 of the state has. */
-  private get pathId(): string {
+  /** The logical id that CDKTF would give. */
+  get pathId(): string {
     return this.options.twin?.pathId ?? super.friendlyUniqueId;
   }
 
@@ -195,11 +199,7 @@ export class Block extends TerraformResource {
     if (this.isForgotten) return { removed: this.forgetting(this.terraformResourceType) };
     if (!this.isDeclared) return {};
     const config = complete(this, super.toTerraform() as Config, this.body());
-    if (this.options.wasReleased === false || this.pathId === this.friendlyUniqueId) return config;
-    return merge(
-      { moved: [{ from: `${this.terraformResourceType}.${this.pathId}`, to: this.address }] },
-      config,
-    ) as Config;
+    return merge(this.options.carriedBy?.(this) ?? {}, config) as Config;
   }
 
   override toHclTerraform(): never {

@@ -7,6 +7,7 @@ import { hcl } from "./expression";
 import { Naming } from "./identity";
 import type { Description } from "./manifest";
 import type { Target } from "./target";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
 
 export interface Receiver {
   readonly target: Target;
@@ -42,7 +43,7 @@ export function addSwitch(scope: Construct, { target, kind, resource }: Receiver
   previous.prepare(target);
   // Terraform orders deletions by what a resource depended on, and an imported one has no past. This one is new.
   if (kind === "Function" && naming.isFixed && !APPLIERS[applier].upserts) {
-    new Block(scope, "Moved", "terraform_data", () => ({ arguments: {}, dependsOn: [resource] }));
+    new Block(scope, "Moved", "terraform_data", () => ({ arguments: {}, dependsOn: [resource] }), MOVED_FROM_PATH);
   }
   if (naming.isFixed || !(naming.overlaps || kind === "Environment")) return [];
   // With no instances, and depended on, so that Terraform deletes the old applier's copy only after its users have moved.
@@ -50,5 +51,7 @@ export function addSwitch(scope: Construct, { target, kind, resource }: Receiver
     const body = previous.body(target, { apiVersion: API_VERSION, kind, metadata: { name: "none" }, spec: {} }, {});
     return { ...body, arguments: { ...body.arguments, count: 0 }, lifecycle: { create_before_destroy: true } };
   };
-  return [new Block(scope, "Previous", previous.resourceType, withoutInstances, { twin: resource })];
+  return [
+    new Block(scope, "Previous", previous.resourceType, withoutInstances, { ...MOVED_FROM_PATH, twin: resource }),
+  ];
 }

@@ -6,6 +6,7 @@ import { saltOf } from "./deploy/references";
 import { concat, digest, type Expression, hcl, raw, type Text } from "./expression";
 import { addLastingRevision, addRevision, addWatch } from "./revision";
 import type { Target } from "./target";
+import { isFromEarlierFormat } from "./migrations/revisions";
 
 /** How many characters a name grows by, for each kind of identity. */
 export const KEYED_SUFFIX_LENGTH = 14;
@@ -81,7 +82,7 @@ export class Naming {
    */
   get salt(): Expression | undefined {
     if (!this.revision || !this.overlaps) return undefined;
-    return hcl`(${this.revision.at(".input")} == null ? "" : ${saltOf(this.target, this.revision.at(".id"))})`;
+    return hcl`(${isFromEarlierFormat(this.revision)} ? "" : ${saltOf(this.target, this.revision.at(".id"))})`;
   }
 
   /** The key of the resource's one instance. Undefined unless it is `keyed`. */

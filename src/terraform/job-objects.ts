@@ -3,10 +3,12 @@ import type { Construct } from "constructs";
 import { STACK_ANNOTATION } from "../fission/labels";
 import { INTERNAL_ROUTER_PORT, ROUTER_LABELS } from "../fission/services";
 import type { JobRecord } from "../job/record";
-import { Block, type Body, DataBlock, GENERATED_NAME } from "./block";
+import { Block, type Body, DataBlock } from "./block";
 import { concat, type Expression, hcl, isDynamic, unmarked } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import type { Target } from "./target";
+import { GENERATED_NAME, MOVED_FROM_PATH } from "./migrations/addresses";
+import { FormerRecord } from "./migrations/job-records";
 
 const OUTLAST_A_SKIP: readonly (keyof JobRecord)[] = ["succeededCode", "replacedCode", "highestRunId"];
 
@@ -20,8 +22,6 @@ export interface JobObjectsOptions {
   readonly target: Target;
   /** Asked at synth. */
   readonly place: () => Place;
-  /** Where format 1 kept the record, if that is somewhere else. Asked at synth. */
-  readonly formerPlace: () => Place | undefined;
   /** No pod runs, and the result is empty. */
   readonly isSkipped: boolean;
   /** The router's namespace, if a NetworkPolicy must let the driver in. */
@@ -38,7 +38,7 @@ export class JobObjects {
   readonly account: Block;
   readonly access: readonly Block[];
   private readonly before: DataBlock;
-  private readonly former: DataBlock;
+  private readonly former: FormerRecord;
 
   constructor(
     private readonly scope: Construct,
@@ -47,8 +47,8 @@ export class JobObjects {
   ) {
     // These depend on nothing, so they are read at plan time.
     this.before = this.readRecord("Before", []);
-    this.former = this.readRecord("Former", [], options.formerPlace);
-    this.record = new Block(scope, "Record", "kubernetes_secret_v1", () => this.recordBody());
+    this.former = new FormerRecord(scope, options.target, options.place);
+    this.record = new Block(scope, "Record", "kubernetes_secret_v1", () => this.recordBody(), MOVED_FROM_PATH);
 
     // The driver may read and write its own record, and nothing else.
     const role = this.addObject("Role", "kubernetes_role_v1", ({ name }) => ({
@@ -68,23 +68,22 @@ export class JobObjects {
 
   /** How many runs had not succeeded when the plan was made. Ask at synth. */
   get failures(): Expression {
-    const own = this.before.at(".data.failures");
-    if (!this.options.formerPlace()) return hcl`try(${own}, "0")`;
-    return hcl`try(${own}, ${this.former.at(".data.failures")}, "0")`;
+    const [own, former] = [this.before, this.former].map((record) => record.at(".data.failures"));
+    return former ? hcl`try(${own}, ${former}, "0")` : hcl`try(${own}, "0")`;
   }
 
   /** A key of the record when the plan was made. */
   readonly recorded = (key: keyof JobRecord, fallback: string): Expression =>
     hcl`try(${this.before.at(`.data.${key}`)}, ${fallback})`;
 
-  readRecord(id: string, dependsOn: readonly Block[], place: () => Place | undefined = this.options.place): DataBlock {
-    const provider = (): string | undefined => this.options.target.providerAddress;
-    const body = (): Body => ({ provider: provider(), dependsOn, arguments: { metadata: place() } });
-    return new DataBlock(this.scope, id, "kubernetes_secret_v1", body, () => place() !== undefined);
+  readRecord(id: string, dependsOn: readonly Block[]): DataBlock {
+    const { target, place } = this.options;
+    const body = (): Body => ({ provider: target.providerAddress, dependsOn, arguments: { metadata: place() } });
+    return new DataBlock(this.scope, id, "kubernetes_secret_v1", body);
   }
 
   private recordBody(): Body {
-    const { target, place, formerPlace, isSkipped, namespaceDependencies } = this.options;
+    const { target, place, isSkipped, namespaceDependencies } = this.options;
     const provider = target.providerAddress;
     const { name, namespace } = place();
     const stack = target.stack.node.id;
@@ -93,7 +92,7 @@ export class JobObjects {
     const history = hcl`try({ for key, value in ${this.before.at(".data")} : key => value if contains(${OUTLAST_A_SKIP}, key) }, {})`;
     // The state keeps no sensitive mark on a single key, so with one the plan would never be empty.
     const skipped = hcl`merge(${unmarked(history)}, ${{ outcome: "skipped", failures: unmarked(this.failures) }})`;
-    const data = isSkipped ? skipped : formerPlace() && this.former.at(".data");
+    const data = isSkipped ? skipped : this.former.at(".data");
 
     const found = this.before.at(".metadata[0]");
     const isUnused = hcl`can(coalesce(${found}.uid)) && !can(${this.before.at(".data.outcome")})`;
@@ -116,15 +115,21 @@ export class JobObjects {
     ignored: readonly string[] = [],
   ): Block {
     const { target, place, namespaceDependencies } = this.options;
-    return new Block(this.scope, id, type, () => {
-      const { name, namespace } = place();
-      return {
-        provider: target.providerAddress,
-        dependsOn: namespaceDependencies(),
-        arguments: { metadata: { generate_name: `${name}-`, namespace, labels: this.labels }, ...settings(place()) },
-        lifecycle: { ignore_changes: [GENERATED_NAME, ...ignored] },
-      };
-    });
+    return new Block(
+      this.scope,
+      id,
+      type,
+      () => {
+        const { name, namespace } = place();
+        return {
+          provider: target.providerAddress,
+          dependsOn: namespaceDependencies(),
+          arguments: { metadata: { generate_name: `${name}-`, namespace, labels: this.labels }, ...settings(place()) },
+          lifecycle: { ignore_changes: [GENERATED_NAME, ...ignored] },
+        };
+      },
+      MOVED_FROM_PATH,
+    );
   }
 
   private addNetworkPolicy(): Block[] {

@@ -14,6 +14,8 @@ import { JobObjects, type JobObjectsOptions } from "./job-objects";
 import { revertGuard } from "./job-revert";
 import { declareStep, provisioner } from "./provisioner";
 import { kubeletText } from "./variables";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
+import { withBorrowedCode } from "./migrations/job-records";
 
 /** Time for the node to pull the driver's image. */
 const SCHEDULING_SECONDS = 300;
@@ -27,7 +29,7 @@ export interface CodeKeys {
   readonly deployed: unknown;
   /** With what the user wrote, whatever builds or bundles it. */
   readonly written: unknown;
-  /** With the code of other projects that the package takes along, which format 1 of the record did not count. */
+  /** With the code of other projects that the package takes along. */
   readonly borrowed?: string;
 }
 
@@ -80,7 +82,10 @@ export class JobRun extends Construct {
     this.objects = new JobObjects(this, options, this.labels);
     StackDescriber.of(options.target.stack).addNamespace(() => options.place().namespace, false);
     const codeKey = this.addCodeKey();
-    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(scope.node.path, codeKey));
+    this.job = new Block(this, "Job", "kubernetes_job_v1", () => this.jobBody(scope.node.path, codeKey), {
+      ...MOVED_FROM_PATH,
+      role: "run",
+    });
     declareStep(this, "job-log", this.job);
 
     const after = this.objects.readRecord("After", [this.job]);
@@ -106,7 +111,10 @@ export class JobRun extends Construct {
         ],
       },
     });
-    this.outcome = new Block(this, "Outcome", "terraform_data", options.isSkipped ? skipped : finished);
+    this.outcome = new Block(this, "Outcome", "terraform_data", options.isSkipped ? skipped : finished, {
+      ...MOVED_FROM_PATH,
+      role: "outcome",
+    });
   }
 
   /** The digest that the deployed code had when the user last changed it. A new builder or bundler leaves it alone. */
@@ -117,11 +125,10 @@ export class JobRun extends Construct {
         arguments: { input, triggers_replace: until },
         lifecycle: { ignore_changes: ["input"] },
       });
-      return new Block(this, id, "terraform_data", body, { wasReleased: false }).at(".input");
+      return new Block(this, id, "terraform_data", body).at(".input");
     };
     const key = firstValue("Code", digest(deployed, 16), digest(written, 16));
-    // Borrowed code counts from its first change on.
-    return borrowed ? concat(key, hcl`${firstValue("Borrowed", borrowed)} == ${borrowed} ? "" : ${borrowed}`) : key;
+    return borrowed ? withBorrowedCode(key, borrowed, firstValue("Borrowed", borrowed)) : key;
   }
 
   private jobBody(path: string, CODE_KEY: Text): Body {

@@ -6,6 +6,7 @@ import { concat, digest, hcl } from "./expression";
 import { declareKubectl, ownAlias } from "./own-providers";
 import { updateAt } from "./patches";
 import type { Target } from "./target";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
 
 const providerAddress = (target: Target): string => `kubectl.${ownAlias(target)}`;
 
@@ -29,21 +30,27 @@ export const kubectlApplier: Applier = {
 
   // This provider always sends its whole body. So a second manager sends the seeded fields, once for each value.
   seed: (scope, target, describe) =>
-    new Block(scope, "Seed", "kubectl_manifest", () => {
-      const { object, values, enabled, dependsOn } = describe();
-      const key = digest([object.metadata.name, object.metadata.namespace, values], 8);
-      return {
-        provider: providerAddress(target),
-        dependsOn,
-        arguments: {
-          ...applyArguments(object, `${TERRAFORM_MANAGER}-seed`),
-          for_each: hcl`toset(${enabled} ? [${key}] : [])`,
-          apply_only: true,
-          ignore_fields: ["metadata", "spec"],
-        },
-        lifecycle: { ignore_changes: ["yaml_body"] },
-      };
-    }),
+    new Block(
+      scope,
+      "Seed",
+      "kubectl_manifest",
+      () => {
+        const { object, values, enabled, dependsOn } = describe();
+        const key = digest([object.metadata.name, object.metadata.namespace, values], 8);
+        return {
+          provider: providerAddress(target),
+          dependsOn,
+          arguments: {
+            ...applyArguments(object, `${TERRAFORM_MANAGER}-seed`),
+            for_each: hcl`toset(${enabled} ? [${key}] : [])`,
+            apply_only: true,
+            ignore_fields: ["metadata", "spec"],
+          },
+          lifecycle: { ignore_changes: ["yaml_body"] },
+        };
+      },
+      MOVED_FROM_PATH,
+    ),
 
   body: (target, object, { computed = [], seeded = [], hidden, frozen, renamedOnChange, resentOn, wait }) => ({
     provider: providerAddress(target),

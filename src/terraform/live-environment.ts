@@ -33,17 +33,20 @@ const COPIED = {
 /** The deepest that an Environment's spec nests. */
 const SPEC_DEPTH = 10;
 
+const KEY = String.raw`"[\w./-]+":`;
+
+/** A pattern for JSON that says nothing: a null, or an object that holds only such, down to `depth`. */
+const hollow = (depth: number): string =>
+  depth === 0 ? "null" : String.raw`(?:null|\{(?:${KEY}${hollow(depth - 1)},?)*\})`;
+
 /**
  * The provider fills in every field that the schema has, and the API server refuses such hollow objects. Terraform
- * has no recursion, so they are cut from the JSON, a level at a time. A quote inside a string is escaped, so it
- * matches nothing.
+ * has no recursion, so they are cut from the JSON. A quote inside a string is escaped, so it matches nothing.
  */
 function withoutUnset(value: Expression): Expression {
-  const unset = String.raw`"[\w./-]+":(?:null|\{\})`;
-  let json = hcl`jsonencode(${value})`;
-  for (let level = 0; level < SPEC_DEPTH; level++)
-    json = hcl`replace(replace(${json}, ${`/,${unset}/`}, ""), ${String.raw`/\{${unset},?/`}, "{")`;
-  return hcl`jsondecode(${json})`;
+  const unset = KEY + hollow(SPEC_DEPTH);
+  const withoutLater = hcl`replace(jsonencode(${value}), ${`/,${unset}/`}, "")`;
+  return hcl`jsondecode(replace(${withoutLater}, ${String.raw`/\{${unset},?/`}, "{"))`;
 }
 
 const readers = perTarget(() => new Map<Named, LiveEnvironment>());

@@ -18,6 +18,8 @@ import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
 import { overridden, type Patch, patched, updateAt, valueAt } from "./patches";
 import type { Target } from "./target";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
+import { isFromEarlierFormat } from "./migrations/revisions";
 
 export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
   /** The name, or its start for an object that is not `fixed`. */
@@ -82,7 +84,7 @@ export class Manifest {
     this.applier = APPLIERS[target.options.applier];
     this.naming = new Naming(scope, identity, target, contents);
     this.applier.prepare(target);
-    this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body());
+    this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body(), MOVED_FROM_PATH);
     const ownership = Ownership.of(target);
     this.waitFor(ownership.step);
     if (this.naming.isFixed) {
@@ -207,7 +209,7 @@ export class Manifest {
     // For any edit, kubectl_manifest would replace a revised object of an earlier format under the name that it has.
     const mayBeOlder = this.applier.upserts && revision && !isEdited;
     const next = mayBeOlder
-      ? hcl`[${metadata}, ${{ ...metadata, annotations }}][${revision.at(".input")} == null ? 0 : 1]`
+      ? hcl`[${metadata}, ${{ ...metadata, annotations }}][${isFromEarlierFormat(revision)} ? 0 : 1]`
       : { ...metadata, annotations };
     return { ...object, metadata: next as KubernetesObject["metadata"] };
   }

@@ -8,6 +8,7 @@ import { concat, digest, type Expression, hcl } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { addStep, stampOf, type Step } from "./provisioner";
 import type { Target } from "./target";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
 
 export interface NamespaceOptions {
   readonly target: Target;
@@ -39,7 +40,7 @@ export function addNamespace(scope: Construct, options: NamespaceOptions): Block
     };
   };
   // The provider deletes whatever it creates, so a namespace that outlives the stack is made by a step.
-  const kept = (): Step => ({
+  const kept = (): Step<"namespace"> => ({
     dependsOn,
     trigger: [digest([name, labels, annotations], 16), stampOf(metadata)],
     input: { name, labels, annotations, stamp: hcl`self.triggers_replace[1]` },
@@ -48,8 +49,8 @@ export function addNamespace(scope: Construct, options: NamespaceOptions): Block
     companions: { removed: namespace.forgetting("kubernetes_namespace_v1") },
   });
   const namespace: Block = options.deleteOnDestroy
-    ? new Block(scope, "Namespace", "kubernetes_namespace_v1", owned)
-    : addStep(scope, "Namespace", { name: "namespace", target, describe: kept, wasReleased: true });
+    ? new Block(scope, "Namespace", "kubernetes_namespace_v1", owned, MOVED_FROM_PATH)
+    : addStep(scope, "Namespace", { name: "namespace", target, describe: kept, ...MOVED_FROM_PATH });
   return namespace;
 }
 
@@ -81,21 +82,27 @@ export function addServedCheck(scope: Construct, options: ServedCheckOptions): B
   const isListed = hcl`contains(split(",", ${setting("FISSION_RESOURCE_NAMESPACES")}), ${name})`;
   const isDynamic = hcl`contains(["dynamic", "cluster"], ${setting("FISSION_TENANCY_MODE")})`;
   const fix = `Add it to additionalFissionNamespaces${hasTenancyModes ? ", or set tenancy.mode to dynamic," : ""}`;
-  return new Block(scope, "Served", "terraform_data", () => ({
-    arguments: {},
-    dependsOn: [options.namespace],
-    lifecycle: {
-      precondition: [
-        {
-          condition: hasTenancyModes ? hcl`${isListed} || ${isDynamic}` : isListed,
-          error_message: concat(
-            `${scope.node.path}: the Fission in namespace ${fissionNamespace} does not serve the namespace ${name}. `,
-            `${fix} in the values of Fission's Helm release, upgrade the release, and deploy again.`,
-          ),
-        },
-      ],
-    },
-  }));
+  return new Block(
+    scope,
+    "Served",
+    "terraform_data",
+    () => ({
+      arguments: {},
+      dependsOn: [options.namespace],
+      lifecycle: {
+        precondition: [
+          {
+            condition: hasTenancyModes ? hcl`${isListed} || ${isDynamic}` : isListed,
+            error_message: concat(
+              `${scope.node.path}: the Fission in namespace ${fissionNamespace} does not serve the namespace ${name}. `,
+              `${fix} in the values of Fission's Helm release, upgrade the release, and deploy again.`,
+            ),
+          },
+        ],
+      },
+    }),
+    MOVED_FROM_PATH,
+  );
 }
 
 /** Whether Fission's own controller has made the namespace's FissionTenant, as it does in `cluster` tenancy. */

@@ -3,6 +3,7 @@ import { UserError } from "../user-error";
 import { refuseHcl } from "./block";
 import { TerraformProvider } from "./framework";
 import type { Target } from "./target";
+import { clusterWordOf } from "../bookkeeping";
 
 const SHARED_ARGUMENTS = [
   ...["host", "username", "password", "token", "insecure", "tls_server_name", "proxy_url", "exec"],
@@ -12,7 +13,7 @@ const SHARED_ARGUMENTS = [
 
 /** Always an alias, so that users can have such a provider of their own. */
 export function ownAlias(target: Target): string {
-  return target.alias ? `fission_${target.alias}` : "fission";
+  return clusterWordOf(target.alias);
 }
 
 /** Those arguments of the stack's kubernetes provider that others take under the same names. */

@@ -23,7 +23,7 @@ export class Ownership {
   readonly step: Block;
 
   private constructor(target: Target) {
-    const describe = (): Step => {
+    const describe = (): Step<"claims"> => {
       const objects = this.takeovers.flatMap((claim) => claim() ?? []);
       const rivalries = this.rivalries();
       const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);

@@ -3,27 +3,16 @@ import fs from "node:fs";
 import type { Construct } from "constructs";
 import { STAMP_ANNOTATION } from "../fission/labels";
 import { packageFile } from "../package-file";
-import { ITEMS_VARIABLE, NOTICE, type WhenUnable } from "../step-inputs";
+import { ITEMS_VARIABLE, NOTICE, type StepInputs, type StepName, type WhenUnable } from "../step-inputs";
 import { Block, type BlockOptions, type Body } from "./block";
 import { StackDescriber } from "./describer";
-import { type Expression, hcl, once, raw, templates, unmarked } from "./expression";
+import { type Dynamic, type Expression, hcl, once, raw, templates, unmarked } from "./expression";
 import type { TerraformStack } from "./framework";
 import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
 
-export type StepName =
-  | "upload"
-  | "namespace"
-  | "claims"
-  | "bridge"
-  | "bridge-ahead"
-  | "bridge-wait"
-  | "builder"
-  | "check"
-  | "serve"
-  | "finish"
-  | "job-log"
-  | "installed";
+/** A step's input, in which any part may be an expression. A batch's items are passed apart. */
+export type InputOf<Name extends StepName> = Dynamic<Omit<StepInputs[Name], "items">>;
 
 /** A copy in the stack's folder, so that the output names no folder of this machine and can be applied on another. */
 const SCRIPT = `${ASSETS}/deploy-step.cjs`;
@@ -31,14 +20,11 @@ const SCRIPT = `${ASSETS}/deploy-step.cjs`;
 /** Linux starts no process with a longer variable. */
 const INPUT_LIMIT = 100_000;
 
-/** Runs the step if the machine that applies can. Whoever makes the run's folder first prints the one line. */
-const GUARD =
-  'command -v node >/dev/null && [ -f "$0" ] && exec node "$0" "$1"; ' +
-  '[ "$FISSION_WHEN_UNABLE" = say ] && mkdir "${TMPDIR:-/tmp}/$FISSION_RUN" 2>/dev/null && ' +
-  `echo "${NOTICE} The machine that applies lacks Node, or the assets beside cdk.tf.json."; exit 0`;
-
 const DIRECT = ["node", SCRIPT];
-const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, SCRIPT]} : ${DIRECT}`);
+
+/** It is inlined, since it must also work where the assets are missing. */
+const GUARD = fs.readFileSync(packageFile("src/terraform/run-step.sh"), "utf8").replace(/^#.*\n/gm, "");
+const GUARDED = once(hcl`startswith(abspath("."), "/") ? ${["/bin/sh", "-c", GUARD, SCRIPT, NOTICE]} : ${DIRECT}`);
 
 const encoded = (value: object): Expression =>
   unmarked(hcl`[for input in [base64gzip(jsonencode(${value}))] : length(input) < ${INPUT_LIMIT} ? input : ""][0]`);
@@ -51,10 +37,10 @@ export interface ProvisionerOptions {
   readonly when?: "destroy";
 }
 
-export function provisioner(
+export function provisioner<Name extends StepName>(
   target: Target,
-  step: StepName,
-  input: object,
+  step: Name,
+  input: InputOf<Name>,
   whenUnable: WhenUnable,
   { parts = [], connection = templates(target.connection), when }: ProvisionerOptions = {},
 ): unknown[] {
@@ -70,19 +56,19 @@ export function provisioner(
   return [{ "local-exec": { interpreter, command: step, quiet: true, environment, when } }];
 }
 
-export interface Step extends Pick<Body, "dependsOn" | "lifecycle" | "companions"> {
+export interface Step<Name extends StepName> extends Pick<Body, "dependsOn" | "lifecycle" | "companions"> {
   /** The step runs again when this changes. */
   readonly trigger: unknown;
   /** Undefined if there is nothing to do this time. */
-  readonly input: object | undefined;
+  readonly input: InputOf<Name> | undefined;
   readonly whenUnable: WhenUnable;
 }
 
-export interface StepOptions extends BlockOptions {
-  readonly name: StepName;
+export interface StepOptions<Name extends StepName> extends BlockOptions {
+  readonly name: Name;
   readonly target: Target;
   /** Called at synth. */
-  readonly describe: () => Step;
+  readonly describe: () => Step<Name>;
 }
 
 export function addStepScript(stack: TerraformStack): void {
@@ -101,7 +87,11 @@ export function declareStep(scope: Construct, name: StepName, block: Block): voi
 }
 
 /** A resource whose creation is a step. One that fails is tried again by the next deploy. */
-export function addStep(scope: Construct, id: string, { name, target, describe, ...options }: StepOptions): Block {
+export function addStep<Name extends StepName>(
+  scope: Construct,
+  id: string,
+  { name, target, describe, ...options }: StepOptions<Name>,
+): Block {
   const body = (): Body => {
     const { trigger, input, whenUnable, ...rest } = describe();
     return {
@@ -109,7 +99,7 @@ export function addStep(scope: Construct, id: string, { name, target, describe, 
       arguments: { triggers_replace: trigger, provisioner: input && provisioner(target, name, input, whenUnable) },
     };
   };
-  const step = new Block(scope, id, "terraform_data", body, { wasReleased: false, ...options });
+  const step = new Block(scope, id, "terraform_data", body, options);
   declareStep(scope, name, step);
   return step;
 }
@@ -118,9 +108,9 @@ export function addStep(scope: Construct, id: string, { name, target, describe, 
  * For a stack that may have no receipt. Terraform can note a step as done while it still runs, so a second one follows,
  * which it cannot note before the first has ended. Returns that.
  */
-export function addStepTwice(scope: Construct, id: string, options: StepOptions): Block {
+export function addStepTwice<Name extends StepName>(scope: Construct, id: string, options: StepOptions<Name>): Block {
   const first = addStep(scope, id, options);
-  const describe = (): Step => ({ ...options.describe(), trigger: first.at(".id"), lifecycle: undefined });
+  const describe = (): Step<Name> => ({ ...options.describe(), trigger: first.at(".id"), lifecycle: undefined });
   return addStep(scope, `${id}Again`, { ...options, describe });
 }
 

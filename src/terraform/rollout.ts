@@ -1,12 +1,11 @@
 /** A Package that is never edited, since Fission would not rebuild it. See doc/architecture.md for each piece. */
 import type { Construct } from "constructs";
 import { API_VERSION, type Spec } from "../fission/kinds";
-import type { BuilderInput } from "../step-inputs";
 import { Block, type Body, DataBlock, verbatim } from "./block";
 import { type PlainPackage, whenUnable } from "./deploy/members";
 import { membersOf } from "./deploy/assembly";
 import { deployStampOf } from "./deploy/references";
-import { concat, digest, type Dynamic, type DynamicFields, hcl, isDynamic, raw, type Text } from "./expression";
+import { concat, digest, type Dynamic, hcl, isDynamic, raw, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
 import { type Description, Manifest } from "./manifest";
 import { addStep, type Step } from "./provisioner";
@@ -97,14 +96,14 @@ export class Rollout {
       arguments: { input: { files, key: this.manifest.naming.key } },
       dependsOn: [this.ready, ...users()],
     });
-    const listing = new Block(this.scope, "Files", "terraform_data", body, { wasReleased: false });
+    const listing = new Block(this.scope, "Files", "terraform_data", body, { role: "listing" });
     membersOf(this.options.target).listings.push(listing);
   }
 
   /** Fission leaves a build pending for ever if its builder is out of date or cannot start. */
   private checkBuilder(scope: Construct, options: RolloutOptions): Block {
     const { target, namespace, fissionNamespace, timeoutSeconds } = options;
-    const describe = (): Step => {
+    const describe = (): Step<"builder"> => {
       const { name } = options.describe();
       const key = this.manifest.naming.key!;
       const subject = { path: scope.node.path, name, namespace, fissionNamespace };
@@ -116,7 +115,7 @@ export class Rollout {
       };
       return {
         trigger: [key, target.options.applier, deployStampOf(target)],
-        input: { ...subject, ...build } satisfies DynamicFields<BuilderInput>,
+        input: { ...subject, ...build },
         whenUnable: whenUnable(options.verify),
         dependsOn: this.manifest.dependencies,
         lifecycle: { create_before_destroy: true },

@@ -9,6 +9,7 @@ import type { ITerraformDependable } from "./framework";
 import { addStep, stampOf, type Step } from "./provisioner";
 import { addStackFile, ASSETS } from "./stack-files";
 import type { Target } from "./target";
+import { MOVED_FROM_PATH } from "./migrations/addresses";
 
 export interface UploadOptions {
   readonly target: Target;
@@ -53,7 +54,7 @@ export class Upload extends Construct {
     const stored = existing.at(`.objects[0].spec.${field}`);
     const receiptOf = (id: Text): Text => concat("uploads/", id, ".json");
 
-    const describe = (): Step => ({
+    const describe = (): Step<"upload"> => ({
       dependsOn: options.dependsOn(),
       trigger: [this.hash, stampOf(existing.at(".objects[0].metadata"))],
       input: {
@@ -65,7 +66,7 @@ export class Upload extends Construct {
       },
       whenUnable: "fail",
     });
-    const upload = addStep(this, "Resource", { name: "upload", target, describe, wasReleased: true });
+    const upload = addStep(this, "Resource", { name: "upload", target, describe, ...MOVED_FROM_PATH });
     const receipt = hcl`jsondecode(file(${receiptOf(upload.at(".id"))}))`;
     this.annotations = { [STAMP_ANNOTATION]: upload.at(".triggers_replace[1]") };
     this.archive = () => ({

@@ -2,10 +2,11 @@
 import type { Construct } from "constructs";
 import type { EnvVar, Resources } from "../fission/pod-spec";
 import { cpuQuantity, memoryQuantity, millicores } from "../fission/quantities";
-import { Block, type Body, GENERATED_NAME } from "./block";
+import { Block, type Body } from "./block";
 import { concat, type Dynamic, type DynamicFields, hcl, isDynamic, type Text } from "./expression";
 import type { ITerraformDependable } from "./framework";
-import { AddedValue } from "./revision";
+import { GENERATED_NAME, MOVED_FROM_PATH } from "./migrations/addresses";
+import { AddedValue } from "./migrations/revisions";
 import type { Target } from "./target";
 
 /** The kubelet expands `$(NAME)` in variables and commands, and reads `$$` as `$`. */
@@ -67,12 +68,18 @@ export interface SecretOptions {
  */
 export function addSecret(scope: Construct, id: string, options: SecretOptions): { name: Text; resource: Block } {
   const { target, name, namespace, values } = options;
-  const resource = new Block(scope, id, "kubernetes_secret_v1", () => ({
-    provider: target.providerAddress,
-    dependsOn: options.dependsOn(),
-    arguments: { metadata: { generate_name: `${name}-`, namespace }, data: values, immutable: true },
-    lifecycle: { create_before_destroy: true, ignore_changes: [GENERATED_NAME] },
-  }));
+  const resource = new Block(
+    scope,
+    id,
+    "kubernetes_secret_v1",
+    () => ({
+      provider: target.providerAddress,
+      dependsOn: options.dependsOn(),
+      arguments: { metadata: { generate_name: `${name}-`, namespace }, data: values, immutable: true },
+      lifecycle: { create_before_destroy: true, ignore_changes: [GENERATED_NAME] },
+    }),
+    { ...MOVED_FROM_PATH, role: "variables" },
+  );
   return { name: new AddedValue(resource.at(".metadata[0].name"), name), resource };
 }
 
@@ -82,5 +89,5 @@ export function addRandomSecret(scope: Construct, purpose: () => unknown): Text 
     arguments: { input: hcl`sensitive(uuid())`, triggers_replace: purpose() },
     lifecycle: { create_before_destroy: true, ignore_changes: ["input"] },
   });
-  return hcl`sensitive(${new Block(scope, "Random", "terraform_data", body, { wasReleased: false }).at(".input")})`;
+  return hcl`sensitive(${new Block(scope, "Random", "terraform_data", body).at(".input")})`;
 }

@@ -4,7 +4,7 @@ import { Code, type FunctionProps, Function, Package, Runtime, zipDirectory } fr
 import { folder, type Tree } from "../support/files";
 import { environmentIn, manifests, newStack, warnings } from "../support/synth";
 
-type Name = "RUBY" | "PHP" | "BINARY" | "JVM" | "JVM_JERSEY" | "TENSORFLOW_SERVING" | "RUST" | "DOTNET_2" | "DOTNET_8";
+type Name = "RUBY" | "PHP" | "BINARY" | "JVM" | "JVM_JERSEY" | "TENSORFLOW_SERVING" | "RUST" | "DOTNET_8";
 const REMOTE = Code.fromUrl("https://code.invalid/code");
 const ready = (tree: Tree): Code => Code.fromFile(`${folder({ "a.zip": zipDirectory(folder(tree)).bytes })}/a.zip`);
 
@@ -32,7 +32,6 @@ test.each<[Name, string | undefined, Tree | Code]>([
   ["BINARY", undefined, REMOTE],
   ["TENSORFLOW_SERVING", undefined, { "1/saved_model.pb": "" }],
   ["TENSORFLOW_SERVING", undefined, REMOTE],
-  ["DOTNET_2", undefined, { "func.cs": "", "nuget.txt": "" }],
   ["DOTNET_8", undefined, { "MyFunction.cs": "" }],
   ["RUST", undefined, { "Cargo.toml": "", "Cargo.lock": "" }],
   ["RUST", undefined, { handler: "", data: "" }],

@@ -1,6 +1,6 @@
 /** What a plan does to one construct that the stack declares. */
 import { KINDS } from "../../fission/kinds";
-import type { DescribedObject, DescribedOwner, StackDescription } from "../../stack-description";
+import type { DescribedObject, DescribedOwner, Role, StackDescription } from "../../stack-description";
 import { blockOf, type Owners } from "../owners";
 import { does, type ResourceChange } from "../plan";
 import type { Change } from "./change";
@@ -82,9 +82,13 @@ export class OwnerChanges {
         ? [{ action: "let go", detail: "let go, and stays on the cluster" }]
         : [];
     if (owner.kind === "Package") return this.codeLines(isPart);
-    const runs = resources.some((each) => each.type === "kubernetes_job_v1" && does(each, "create"));
+    const runs = this.withRole("run").some((each) => does(each, "create"));
     const lines = [...this.objectLines(), ...this.namespaceLines()];
     return runs ? [...lines, { action: "run", detail: "will run" }] : lines;
+  }
+
+  private withRole(role: Role): ResourceChange[] {
+    return this.resources.filter(({ address }) => blockOf(address) === this.owner.roles[role]);
   }
 
   private instancesOf(object: DescribedObject | undefined): ResourceChange[] {
@@ -144,7 +148,7 @@ export class OwnerChanges {
   }
 
   private secretLines(): string[] {
-    const secret = this.resources.find((each) => each.name.endsWith("_Secret") && does(each, "create"));
+    const secret = this.withRole("variables").find((each) => does(each, "create"));
     const [before, after] = [secret?.change.before?.data, secret?.change.after?.data] as (
       Record<string, string> | undefined
     )[];
@@ -167,7 +171,7 @@ export class OwnerChanges {
   private codeLines(isPart: boolean): Line[] {
     const { description, project } = this.context;
     const instances = this.instancesOf(this.main);
-    const listing = this.resources.find(({ type, name }) => type === "terraform_data" && /_Files(_\w{8})?$/.test(name));
+    const [listing] = this.withRole("listing");
     const { source } = description.packages.find(({ construct }) => construct === this.owner.construct) ?? {};
     const files = listing ? fileLines(listing, source, project) : [];
     if (files.length > 0) return changed(files);

@@ -6,10 +6,7 @@ import { does, type Plan, type ResourceChange } from "../plan";
 import type { Change } from "./change";
 import { carriesCalls, NAMESPACE_DELETED, OwnerChanges, UNEXPLAINED, wordOf } from "./declared";
 import { objectBefore, routeName } from "./objects";
-
-/** Also those of an earlier release, and those that the stack has had until now. */
-const BOOKKEEPING =
-  /^(terraform_data\.(\w+_)?(ahead|applier|began|bridge|check|claims|cluster|finish|paused|salts|serve|state|sweep|turn)|kubernetes_secret_v1\.(receipt|record))-fission/;
+import { bookkeepingAt, type BookkeepingRole } from "../../bookkeeping";
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {
@@ -42,8 +39,8 @@ function otherChange(resource: ResourceChange): Change[] {
 
 /** Whether the cluster has the stack's record, and no receipt of its last deploy. */
 export function isResumed({ resource_changes: resources = [] }: Plan): boolean {
-  const named = (word: string): ResourceChange[] =>
-    resources.filter(({ address }) => address.startsWith(`kubernetes_secret_v1.${word}-fission`));
+  const named = (role: BookkeepingRole): ResourceChange[] =>
+    resources.filter(({ address }) => bookkeepingAt(address)?.role === role);
   return named("record").some(({ change }) => change.before) && named("receipt").some(({ change }) => !change.before);
 }
 
@@ -58,7 +55,7 @@ export function changesOf(plan: Plan, description: StackDescription, project: st
     if (mode === "data") continue;
     const owner = owners.of(address);
     if (owner) owned.get(owner)!.push(resource);
-    else if (steps.has(blockOf(address)) || BOOKKEEPING.test(address)) continue;
+    else if (steps.has(blockOf(address)) || bookkeepingAt(address)) continue;
     else (!change.after && (ownerIdIn(address) || objectBefore(resource)) ? gone : others).push(resource);
   }
 

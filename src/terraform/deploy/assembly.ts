@@ -51,7 +51,7 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   if (all.length === 0) return [];
   if (members.length === 0) {
     // The claims of a stack that has only Tenants, or lets go of everything, still refer to these.
-    for (const word of ["state", "stamp"]) add.local(nameFor(target, word), "");
+    for (const word of ["state", "stamp"] as const) add.local(nameFor(target, word), "");
     return [];
   }
   const needs = new Needs(add.config);

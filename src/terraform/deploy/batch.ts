@@ -1,8 +1,8 @@
 /** A step that sees to many objects in one process. */
 import type { DescribedStep } from "../../stack-description";
-import type { Deployer, WhenUnable } from "../../step-inputs";
+import type { Deployer, StepInputs, StepName, WhenUnable } from "../../step-inputs";
 import { type DynamicFields, hcl, raw, unmarked } from "../expression";
-import { provisioner, type StepName } from "../provisioner";
+import { type InputOf, provisioner } from "../provisioner";
 import type { Target } from "../target";
 import type { Additions } from "./additions";
 import { deployStampOf } from "./references";
@@ -10,12 +10,12 @@ import { deployStampOf } from "./references";
 /** Few enough that they fit in one variable. */
 const ITEMS_IN_A_PART = 50;
 
-export interface BatchOptions {
-  readonly step: StepName;
+export interface BatchOptions<Name extends StepName> {
+  readonly step: Name;
   readonly name: string;
   /** By the address of the object, and resolved. The step runs again when one changes, or a deploy has not ended. */
   readonly items: Readonly<Record<string, unknown>>;
-  readonly input?: object;
+  readonly input?: DynamicFields<Omit<StepInputs[Name], keyof Deployer | "items">>;
   /** The strictest counts. */
   readonly whenUnable: readonly WhenUnable[];
   readonly dependsOn: readonly string[];
@@ -35,7 +35,15 @@ export class Steps {
   ) {}
 
   /** Returns its address. */
-  addBatch({ step, name, items, input, whenUnable, dependsOn, follows = [] }: BatchOptions): string {
+  addBatch<Name extends "check" | "serve" | "finish">({
+    step,
+    name,
+    items,
+    input,
+    whenUnable,
+    dependsOn,
+    follows = [],
+  }: BatchOptions<Name>): string {
     const { target, add } = this;
     // With no dot, or the tools would take a key for a reference.
     const keyed = Object.entries(items).map(([address, item]) => [address.replace(".", "-"), item] as const);
@@ -51,7 +59,7 @@ export class Steps {
       triggers_replace: { stamp: deployStampOf(target), items: hcl`{for key, item in ${all} : key => ${hash}}` },
       depends_on: [...new Set(dependsOn)],
       lifecycle: follows.length > 0 ? { replace_triggered_by: follows } : undefined,
-      provisioner: provisioner(target, step, { ...this.deployer, ...input }, strictest, { parts }),
+      provisioner: provisioner(target, step, { ...this.deployer, ...input } as InputOf<Name>, strictest, { parts }),
     });
     this.describe(step, address, name);
     return address;

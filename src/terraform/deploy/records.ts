@@ -14,6 +14,7 @@ import type { Additions } from "./additions";
 import type { Member } from "./members";
 import type { Needs } from "./needs";
 import { deployStampOf, nameFor, stateIdOf } from "./references";
+import type { BookkeepingRole } from "../../bookkeeping";
 
 const NOW = raw("plantimestamp()");
 
@@ -110,7 +111,7 @@ export class Records {
   }
 
   /** The value that `input` had at first, or when `until` last changed. */
-  frozen(word: string, input: Text, until?: Text): Expression {
+  frozen(word: BookkeepingRole, input: Text, until?: Text): Expression {
     const lifecycle = { create_before_destroy: true, ignore_changes: ["input"] };
     const body = { input, triggers_replace: until, lifecycle };
     return raw(`${this.add.resource("terraform_data", nameFor(this.target, word), body)}.input`);
@@ -122,7 +123,7 @@ export class Records {
   }
 
   /** Through a local value, so that it is read at plan time even if what makes the namespace is about to change. */
-  private read(word: string, suffix: string): Expression {
+  private read(word: "record" | "receipt" | "journal", suffix: string): Expression {
     const { target, add, namespace } = this;
     const place = add.local(nameFor(target, `${word}-place`), { name: this.nameOf(suffix), namespace });
     const metadata = { name: raw(`${place}.name`), namespace: raw(`${place}.namespace`) };
@@ -131,7 +132,7 @@ export class Records {
   }
 
   /** It is never edited, so that a deployer needs no leave to. One that a killed apply has left is imported. */
-  private addSecret(word: string, suffix: string, found: Expression, settings: SecretSettings): string {
+  private addSecret(word: "record" | "receipt", suffix: string, found: Expression, settings: SecretSettings): string {
     const { target, add, namespace } = this;
     const { depends_on, replace_triggered_by } = settings;
     const [name, provider] = [this.nameOf(suffix), target.providerAddress];

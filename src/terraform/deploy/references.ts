@@ -2,13 +2,17 @@
 import { type Expression, hcl, raw } from "../expression";
 import { ownAlias } from "../own-providers";
 import type { Target } from "../target";
+import type { BookkeepingRole } from "../../bookkeeping";
+
+/** Those that are no resources, which the tools need not know. */
+type Helper = "stamp" | "journal" | `${string}-place` | `left-${number}`;
 
 /** The name of a block that a stack has once for each cluster. */
-export function nameFor(target: Target, word: string): string {
+export function nameFor(target: Target, word: BookkeepingRole | Helper): string {
   return `${word}-${ownAlias(target)}`;
 }
 
-const localFor = (target: Target, word: string): Expression => raw(`local.${nameFor(target, word)}`);
+const localFor = (target: Target, word: BookkeepingRole | Helper): Expression => raw(`local.${nameFor(target, word)}`);
 
 /** Tells this state from any other that has a stack of the same id. */
 export function stateIdOf(target: Target): Expression {

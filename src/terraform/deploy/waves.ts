@@ -89,7 +89,7 @@ export class Waves {
     };
   }
 
-  private nameOf(word: string, index: number): string {
+  private nameOf(word: "check" | "serve", index: number): string {
     return `${nameFor(this.maker.target, word)}${this.mark}${index > 0 ? `-${index + 1}` : ""}`;
   }
 

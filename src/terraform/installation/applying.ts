@@ -1,11 +1,9 @@
 import { TERRAFORM_MANAGER } from "../../step-inputs";
-import type { BlockOptions, Body } from "../block";
+import type { Body } from "../block";
 import type { Expression } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { declareKubectl } from "../own-providers";
 import type { Target } from "../target";
-
-export const NEW: BlockOptions = { wasReleased: false };
 
 /** The body of a `kubectl_manifest`. Unlike the kubernetes provider, it takes what exists and can leave it behind. */
 export function applying(

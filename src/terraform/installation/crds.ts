@@ -9,7 +9,7 @@ import type { ITerraformDependable } from "../framework";
 import { declareHttp } from "../own-providers";
 import { addStackFile, ASSETS } from "../stack-files";
 import type { Target } from "../target";
-import { applying, NEW } from "./applying";
+import { applying } from "./applying";
 
 /** By plural, the text of each one's file. Or else the URL of a folder that has them. */
 export type CrdSource = { readonly files: ReadonlyMap<string, string> } | { readonly url: string };
@@ -34,7 +34,7 @@ export class Crds extends Construct {
     const yaml = "url" in source ? this.download(source.url) : this.carry(source.files);
     // A plan would print megabytes of schemas.
     const settings = { for_each: this.forEach, apply_only: true, sensitive_fields: ["spec"] };
-    this.resource = new Block(this, "Resource", "kubectl_manifest", applying(target, yaml, settings), NEW);
+    this.resource = new Block(this, "Resource", "kubectl_manifest", applying(target, yaml, settings));
   }
 
   /**
@@ -46,7 +46,7 @@ export class Crds extends Construct {
     const yaml = hcl`yamlencode(${{ apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata }})`;
     const settings = { for_each: this.forEach, field_manager: `${TERRAFORM_MANAGER}-removal`, wait: true };
     const body = applying(this.target, yaml, settings, [release]);
-    new Block(this, "Removal", "kubectl_manifest", body, { ...NEW, isForgotten: () => !isWanted });
+    new Block(this, "Removal", "kubectl_manifest", body, { isForgotten: () => !isWanted });
   }
 
   private carry(files: ReadonlyMap<string, string>): Expression {

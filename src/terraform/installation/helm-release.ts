@@ -11,7 +11,6 @@ import { declareHelm } from "../own-providers";
 import { addStepTwice, type Step } from "../provisioner";
 import { addStackFile, ASSETS } from "../stack-files";
 import type { Target } from "../target";
-import { NEW } from "./applying";
 
 const NAME = "fission";
 const CHART_FOLDER = `${ASSETS}/chart`;
@@ -64,7 +63,7 @@ export class HelmRelease extends Construct {
     });
     const input = { path: scope.node.path, release: NAME, fissionNamespace: namespace, timeoutSeconds };
     // Terraform can run nothing before another resource's update, so this follows all that would cause one.
-    const before = (): Step => ({
+    const before = (): Step<"installed"> => ({
       trigger: digest([settings(), resource.overriddenArguments], 16),
       input: { ...input, moment: "before" },
       whenUnable: "fail",
@@ -78,8 +77,8 @@ export class HelmRelease extends Construct {
       arguments: { ...settings(), replace: true },
       lifecycle: { ignore_changes: ["replace"] },
     });
-    const resource = new ReleaseBlock(this, "Resource", "helm_release", release, NEW);
-    const after = (): Step => ({
+    const resource = new ReleaseBlock(this, "Resource", "helm_release", release);
+    const after = (): Step<"installed"> => ({
       trigger: resource.at(".metadata.revision"),
       input: { ...input, moment: "after" },
       whenUnable: "fail",

@@ -4,7 +4,7 @@ import { Block, type Body, DataBlock } from "../block";
 import { Expression, hcl, raw } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import type { Target } from "../target";
-import { applying, NEW } from "./applying";
+import { applying } from "./applying";
 
 const RECORD = "cdktf-fission-namespaces";
 
@@ -37,18 +37,17 @@ export class ServedNamespaces extends Construct {
       "Resource",
       "kubectl_manifest",
       applying(target, namespace, { for_each, apply_only: true }),
-      NEW,
     );
     const data = hcl`{ for name in ${this.names} : name => "served" }`;
     const record = hcl`yamlencode(${{ apiVersion: "v1", kind: "ConfigMap", metadata, data }})`;
-    this.record = new Block(this, "Record", "kubectl_manifest", applying(target, record, {}, [created]), NEW);
+    this.record = new Block(this, "Record", "kubectl_manifest", applying(target, record, {}, [created]));
   }
 
   /** Creates those that the user's Helm values name, unless `dependsOn` has. A name can be a token, so a key is its place there. */
   addGiven(names: Readonly<Record<string, string>>, dependsOn: readonly ITerraformDependable[]): Block {
     const settings = { for_each: hcl`${names}`, apply_only: true };
     const body = applying(this.target, namespaceYaml(raw("each.value")), settings, dependsOn);
-    return new Block(this, "Given", "kubectl_manifest", body, { ...NEW, when: () => Object.keys(names).length > 0 });
+    return new Block(this, "Given", "kubectl_manifest", body, { when: () => Object.keys(names).length > 0 });
   }
 
   /**
