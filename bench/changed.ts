@@ -1,9 +1,9 @@
 /** A first deploy, and `deploy --changed` of one function, against `fission spec apply` or a full deploy. */
 import which from "which";
-import { connect } from "../src/cluster/client";
-import { forward } from "../src/cluster/port-forward";
+import { connect } from "../src/cluster/api/client";
+import { forward } from "../src/cluster/api/port-forward";
 import { terraformEnv } from "../src/local/tools";
-import { Fleet, type Site } from "./fleet";
+import { Fleet, type BenchCluster } from "./fleet";
 import { Peer } from "./peer";
 import { expectThat, median, row, table } from "./report";
 
@@ -12,7 +12,7 @@ const RUNS = 3;
 /** How many times as long as the peer a full deploy takes on the default applier. */
 const FULL_DEPLOY_FACTOR = 3;
 
-type RealSite = Site & { readonly kubeconfig: string };
+type RealCluster = BenchCluster & { readonly kubeconfig: string };
 
 async function medianOf(step: (run: number) => Promise<number>): Promise<number> {
   const seconds: number[] = [];
@@ -23,14 +23,14 @@ async function medianOf(step: (run: number) => Promise<number>): Promise<number>
 /** Deploys a fleet, measures it, and removes it. `measure` is told how long the deploy took. */
 async function deployed<T>(
   fleet: Fleet,
-  site: string | Site,
+  cluster: string | BenchCluster,
   measure: (fleet: Fleet, seconds: number) => Promise<T>,
 ): Promise<T> {
   try {
-    await fleet.prepare(site);
+    await fleet.prepare(cluster);
     return await measure(fleet, await fleet.deploy());
   } finally {
-    if (typeof site !== "string") await fleet.destroy();
+    if (typeof cluster !== "string") await fleet.destroy();
     await fleet.remove();
   }
 }
@@ -46,7 +46,7 @@ function changeOne(fleet: Fleet): Promise<number> {
 }
 
 async function withPeer(
-  { kubeconfig, routerUrl }: RealSite,
+  { kubeconfig, routerUrl }: RealCluster,
   measure: (peer: Peer, seconds: number) => Promise<number>,
 ): Promise<number> {
   const files = new Fleet("by hand", 50);
@@ -59,7 +59,10 @@ async function withPeer(
 }
 
 /** Runs `work` on the real cluster if there is one and a peer for it, else on local ones. */
-async function onSite(crdsDirectory: () => string, work: (site: string | RealSite) => Promise<void>): Promise<void> {
+async function onCluster(
+  crdsDirectory: () => string,
+  work: (cluster: string | RealCluster) => Promise<void>,
+): Promise<void> {
   const kubeconfig = which.sync("fission", { nothrow: true }) ? process.env.FISSION_TEST_KUBECONFIG : undefined;
   if (!kubeconfig) return work(crdsDirectory());
   const env = { ...(await terraformEnv()), KUBE_CONFIG_PATH: kubeconfig };
@@ -72,17 +75,17 @@ async function onSite(crdsDirectory: () => string, work: (site: string | RealSit
 }
 
 export function measureChanged(crdsDirectory: () => string): Promise<void> {
-  return onSite(crdsDirectory, async (site) => {
-    const isLocal = typeof site === "string";
-    const kubectl = await deployed(new Fleet("kubectl", 50), site, changeOne);
-    const [kubernetes, full] = await deployed(new Fleet("kubernetes", 50), site, async (fleet) => [
+  return onCluster(crdsDirectory, async (cluster) => {
+    const isLocal = typeof cluster === "string";
+    const kubectl = await deployed(new Fleet("kubectl", 50), cluster, changeOne);
+    const [kubernetes, full] = await deployed(new Fleet("kubernetes", 50), cluster, async (fleet) => [
       await changeOne(fleet),
       isLocal ? (fleet.edit(RUNS), await fleet.deploy()) : NaN,
     ]);
     // With the namespace to itself, as each fleet had.
     const peer = isLocal
       ? full / FULL_DEPLOY_FACTOR
-      : await withPeer(site, (each) => medianOf((run) => each.changeOne(run)));
+      : await withPeer(cluster, (each) => medianOf((run) => each.changeOne(run)));
     const baseline = isLocal ? "a third of a full deploy" : "fission spec apply";
     table("One changed function of 50, s", baseline, "Default applier", "kubectl applier");
     row(peer, kubernetes, kubectl);
@@ -95,10 +98,10 @@ export function measureFirstDeploy(): Promise<void> {
   const needsCluster = (): never => {
     throw new Error("The section first needs `fission` on PATH, and a real cluster in FISSION_TEST_KUBECONFIG.");
   };
-  return onSite(needsCluster, async (site) => {
-    if (typeof site === "string") return;
-    const own = await deployed(new Fleet("kubectl", 50), site, (_, seconds) => Promise.resolve(seconds));
-    const peer = await withPeer(site, (_, seconds) => Promise.resolve(seconds));
+  return onCluster(needsCluster, async (cluster) => {
+    if (typeof cluster === "string") return;
+    const own = await deployed(new Fleet("kubectl", 50), cluster, (_, seconds) => Promise.resolve(seconds));
+    const peer = await withPeer(cluster, (_, seconds) => Promise.resolve(seconds));
     table("A first deploy of 50 functions, s", "fission spec apply", "Verified, with the kubectl applier");
     row(peer, own);
     expectThat(
@@ -112,11 +115,11 @@ export function measureFirstDeploy(): Promise<void> {
 }
 
 export function measureChangedAtScale(crdsDirectory: () => string): Promise<void> {
-  return onSite(crdsDirectory, async (site) => {
-    const fifty = await deployed(new Fleet("kubectl", 50), site, changeOne);
-    const fiveHundred = await deployed(new Fleet("kubectl", 500), site, changeOne);
+  return onCluster(crdsDirectory, async (cluster) => {
+    const fifty = await deployed(new Fleet("kubectl", 50), cluster, changeOne);
+    const fiveHundred = await deployed(new Fleet("kubectl", 500), cluster, changeOne);
     table(
-      `One changed function, kubectl applier, ${typeof site === "string" ? "local" : "real"} cluster, s`,
+      `One changed function, kubectl applier, ${typeof cluster === "string" ? "local" : "real"} cluster, s`,
       "Of 50",
       "Of 500",
     );

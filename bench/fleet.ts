@@ -5,8 +5,8 @@ import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
+import { packageFile } from "../src/base/package-file";
 import { type LocalCluster, startLocalCluster } from "../src/local/cluster";
-import { packageFile } from "../src/package-file";
 import { cleanEnv } from "../test/support/terraform";
 import type { AppInput, Variant } from "./app";
 
@@ -32,12 +32,12 @@ export async function timed(
 }
 
 /** A cluster with Fission. */
-export type Site = Pick<LocalCluster, "env" | "routerUrl" | "stop">;
+export type BenchCluster = Pick<LocalCluster, "env" | "routerUrl" | "stop">;
 
 export class Fleet {
   readonly directory = fs.mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-bench-"));
   readonly functions: string[];
-  private cluster?: Site;
+  private cluster?: BenchCluster;
 
   constructor(
     readonly variant: Variant,
@@ -65,10 +65,11 @@ export class Fleet {
     return { seconds, peakBytes: Number(stdout) };
   }
 
-  /** Readies Terraform for `site`, or for a cluster of its own with these CRDs. */
-  async prepare(site: string | Site): Promise<void> {
+  /** Readies Terraform for `cluster`, or for a cluster of its own with these CRDs. */
+  async prepare(cluster: string | BenchCluster): Promise<void> {
     const directory = path.join(this.directory, "cluster");
-    this.cluster = typeof site === "string" ? await startLocalCluster({ directory, crdsDirectory: site }) : site;
+    this.cluster =
+      typeof cluster === "string" ? await startLocalCluster({ directory, crdsDirectory: cluster }) : cluster;
     await this.synth();
     await this.terraform("init");
   }

@@ -1,7 +1,7 @@
 /** `npm run bench [section ...]`. doc/performance.md describes the method. */
 import { randomBytes } from "node:crypto";
 import os from "node:os";
-import { packageFile } from "../src/package-file";
+import { packageFile } from "../src/base/package-file";
 import type { Variant } from "./app";
 import { measureChanged, measureChangedAtScale, measureFirstDeploy } from "./changed";
 import { measureDevLoop } from "./dev-loop";

@@ -4,8 +4,8 @@ import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { concat, type DynamicFields, publicToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import { REVISION_SUFFIX_LENGTH } from "../src/terraform/identity";
-import type { Description } from "../src/terraform/manifest";
+import { REVISION_SUFFIX_LENGTH } from "../src/terraform/objects/identity";
+import type { Description } from "../src/terraform/objects/manifest";
 import { strict } from "./checks/check";
 import { commonShape, reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -13,8 +13,8 @@ import { integer } from "./checks/schemas";
 import { warn } from "./checks/warnings";
 import type { IFunction } from "./function-base";
 import type { HttpTrigger } from "./http-trigger";
-import { needChartFeature } from "./installing/needs";
 import { checkReference } from "./identity/references";
+import { needChartFeature } from "./installing/needs";
 import { type CommonProps, OwnedObject } from "./object";
 import { requireFeature } from "./scopes/settings";
 
@@ -94,7 +94,7 @@ export class Canary extends OwnedObject {
     });
     const describe = (): Description => ({ ...this.describe(trigger.readiness), spec });
     // A finished CanaryConfig never starts again, so any change makes a new one.
-    const manifest = this.addManifest({ identity: { type: "revised", overlaps: false }, describe });
+    const manifest = this.addManifest({ identity: { type: "replaced", overlaps: false }, describe });
     this.resource = manifest.resource;
     this.nameToken = publicToken(this.target.stack, () => manifest.name);
   }

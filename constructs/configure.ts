@@ -1,8 +1,8 @@
 import type { Construct } from "constructs";
+import { DEV_VARIABLES } from "../src/contracts/stack-description";
 import { DEFAULTS } from "../src/fission/defaults";
 import { factsOf } from "../src/fission/kinds";
 import { Release } from "../src/fission/releases";
-import { DEV_VARIABLES } from "../src/stack-description";
 import { TerraformProvider } from "../src/terraform/framework";
 import { check, strict } from "./checks/check";
 import { namespace } from "./checks/common-props";

@@ -1,8 +1,8 @@
 import type { Construct } from "constructs";
+import { RUNTIME_PORT } from "../src/fission/components/workloads";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import type { PodSpec } from "../src/fission/pod-spec";
-import { RUNTIME_PORT } from "../src/fission/workloads";
 import type { Dynamic, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { envVars, kubeletText, resources } from "../src/terraform/variables";

@@ -4,7 +4,7 @@ import type { Spec } from "../src/fission/kinds";
 import type { Verification } from "../src/terraform/deploy/members";
 import type { DynamicFields, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/manifest";
+import type { Description } from "../src/terraform/objects/manifest";
 import { type Shape, strict } from "./checks/check";
 import { existingShape } from "./checks/common-props";
 import { fail } from "./checks/errors";

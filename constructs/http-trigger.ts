@@ -1,15 +1,15 @@
 import type { Construct } from "constructs";
-import { routeHabit } from "../src/fission/habits";
+import type { DescribedRoute } from "../src/contracts/stack-description";
+import { unroutedMethods } from "../src/fission/code/languages";
+import { pathProblem, type RouteFields, routeUrl, urlPath } from "../src/fission/events/routes";
 import type { Spec } from "../src/fission/kinds";
-import { unroutedMethods } from "../src/fission/languages";
-import { pathProblem, type RouteFields, routeUrl, urlPath } from "../src/fission/routes";
+import { routeMistake } from "../src/fission/mistakes";
 import type { FunctionReference } from "../src/fission/triggers";
-import type { DescribedRoute } from "../src/stack-description";
 import { known, StackDescriber } from "../src/terraform/describer";
 import { type DynamicFields, isDynamic, isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { isLetGo } from "../src/terraform/letting-go";
-import type { Description, Manifest } from "../src/terraform/manifest";
+import type { Description, Manifest } from "../src/terraform/objects/manifest";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -230,8 +230,8 @@ export class HttpTrigger extends Trigger {
     if (keepPrefix && !prefix) fail(this, "keepPrefix has no effect on a path. Use prefix, or remove it.");
     const problem = isToken(claimed) ? undefined : pathProblem(claimed, releaseOf(this));
     if (problem) fail(this, `${path ? "path" : "prefix"} "${claimed}" ${problem}.`);
-    const habit = isToken(claimed) ? undefined : routeHabit(claimed);
-    if (habit) warn(this, this.props.silenceWarnings, "foreign-syntax", habit);
+    const mistake = isToken(claimed) ? undefined : routeMistake(claimed);
+    if (mistake) warn(this, this.props.silenceWarnings, "foreign-syntax", mistake);
     return claimed;
   }
 

@@ -1,5 +1,5 @@
 import { Construct } from "constructs";
-import { CHART, crdsUrlOf } from "../src/fission/chart";
+import { CHART, crdsUrlOf } from "../src/fission/components/chart";
 import { DEFAULTS } from "../src/fission/defaults";
 import { KINDS, kindsOf } from "../src/fission/kinds";
 import { Release } from "../src/fission/releases";
@@ -8,8 +8,8 @@ import { StackDescriber } from "../src/terraform/describer";
 import { hcl } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { Crds } from "../src/terraform/installation/crds";
-import { ServedNamespaces } from "../src/terraform/installation/namespaces";
 import { HelmRelease } from "../src/terraform/installation/helm-release";
+import { ServedNamespaces } from "../src/terraform/installation/namespaces";
 import { check, strict } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { fail, onBehalfOf } from "./checks/errors";

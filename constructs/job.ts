@@ -1,11 +1,13 @@
 import { Construct } from "constructs";
+import { internalPath, internalRouterUrl } from "../src/fission/components/services";
+import { AUTH_SECRET } from "../src/fission/components/signing";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import { LABELS } from "../src/fission/labels";
-import { internalPath, internalRouterUrl } from "../src/fission/services";
-import { AUTH_SECRET } from "../src/fission/signing";
 import { Release } from "../src/fission/releases";
+import type { RecordRef } from "../src/job/record";
 import { PAYLOAD_LIMIT_BYTES } from "../src/job/settings";
+import { membersOf } from "../src/terraform/deploy/assembly";
 import {
   concat,
   type DynamicFields,
@@ -15,11 +17,9 @@ import {
   publicToken,
   type Text,
 } from "../src/terraform/expression";
-import { membersOf } from "../src/terraform/deploy/assembly";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import type { Place } from "../src/terraform/job-objects";
-import { JobRun } from "../src/terraform/job-run";
-import type { Description, Manifest } from "../src/terraform/manifest";
+import { JobRun } from "../src/terraform/jobs/run";
+import type { Description, Manifest } from "../src/terraform/objects/manifest";
 import { updateAt } from "../src/terraform/patches";
 import { strict } from "./checks/check";
 import { commonShape, reference } from "./checks/common-props";
@@ -198,7 +198,7 @@ export class Job extends OwnedObject {
     const { fissionNamespace } = settingsOf(this);
     const isSigned = releaseOf(this).has("internalRouter");
     this.checkDriverOptions(isSigned);
-    const place = (): Place => this.driverPlace();
+    const place = (): RecordRef => this.driverPlace();
     const workload = props.function ? this.borrowWorkload(props.function) : codeWorkload(this, props);
     const body = this.checkedBody();
 
@@ -260,7 +260,7 @@ export class Job extends OwnedObject {
     return this.run.outcome;
   }
 
-  private driverPlace(): Place {
+  private driverPlace(): RecordRef {
     const { fissionNamespace, namespace: configured } = settingsOf(this);
     const isInTenant = typeof (this.props.namespace ?? configured) !== "string" || this.tenantOf().length > 0;
     const hasMaster = !isInTenant || !releaseOf(this).has("tenant");
@@ -288,7 +288,7 @@ export class Job extends OwnedObject {
       const settings = packaged.reduce((rest, path) => updateAt(rest, path, () => undefined), spec(name));
       return [name, namespace, labels, annotations, settings, workload.code.written];
     };
-    return this.addManifest({ identity: { type: "lasting", until }, describe }, new Construct(this, "Function"));
+    return this.addManifest({ identity: { type: "generated", until }, describe }, new Construct(this, "Function"));
   }
 
   private borrowWorkload(source: IFunction): Workload | undefined {

@@ -1,11 +1,11 @@
 import type { Construct } from "constructs";
 import { DEFAULTS, withDefaults } from "../src/fission/defaults";
+import { type MessageQueueType, QUEUES } from "../src/fission/events/queues";
 import type { Spec } from "../src/fission/kinds";
-import { type MessageQueueType, QUEUES } from "../src/fission/queues";
 import { fissionFrom } from "../src/fission/releases";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/manifest";
+import type { Description } from "../src/terraform/objects/manifest";
 import { checkRange, strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";

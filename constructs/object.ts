@@ -1,15 +1,15 @@
 import { Construct } from "constructs";
 import type { z } from "zod";
+import type { DescribedOwner } from "../src/contracts/stack-description";
 import { factsOf, type Kind } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { defaultName } from "../src/fission/names";
-import type { DescribedOwner } from "../src/stack-description";
 import { addressBy, logicalIdOf } from "../src/terraform/addresses";
 import { Block, DataBlock } from "../src/terraform/block";
 import { StackDescriber } from "../src/terraform/describer";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { letGoOf } from "../src/terraform/letting-go";
-import { type Description, Manifest, type ManifestOptions } from "../src/terraform/manifest";
+import { type Description, Manifest, type ManifestOptions } from "../src/terraform/objects/manifest";
 import type { Target } from "../src/terraform/target";
 import { check } from "./checks/check";
 import { addPatch } from "./checks/patches";

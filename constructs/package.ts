@@ -1,20 +1,20 @@
 import { Construct } from "constructs";
 import type { LocalCode, Reader } from "../src/archive/local-code";
 import { type Literal, literalOf, writeArchive } from "../src/archive/packing";
+import type { DescribedPackage } from "../src/contracts/stack-description";
 import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
 import type { ArchiveSpec } from "../src/fission/specs";
-import type { DescribedPackage } from "../src/stack-description";
 import type { PlainPackage } from "../src/terraform/deploy/members";
 import { known, StackDescriber } from "../src/terraform/describer";
 import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import { KEYED_SUFFIX_LENGTH } from "../src/terraform/identity";
+import type { CodeKeys } from "../src/terraform/jobs/run";
 import { isLetGo } from "../src/terraform/letting-go";
-import { type Description, Manifest } from "../src/terraform/manifest";
-import type { CodeKeys } from "../src/terraform/job-run";
-import { Rollout } from "../src/terraform/rollout";
-import { Upload } from "../src/terraform/upload";
+import { KEYED_SUFFIX_LENGTH } from "../src/terraform/objects/identity";
+import { type Description, Manifest } from "../src/terraform/objects/manifest";
+import { PackageResources } from "../src/terraform/objects/package";
+import { Upload } from "../src/terraform/objects/upload";
 import { check, type Shape, strict } from "./checks/check";
 import { code, ORIGIN_SCHEMAS } from "./checks/code-schemas";
 import { commonShape, existingShape, reference } from "./checks/common-props";
@@ -164,7 +164,7 @@ export class Package extends OwnedObject implements IPackage {
   private readonly localCode?: LocalCode;
   private readonly entries: DescribedPackage["entries"][number][] = [];
   private readonly users: OwnedObject[] = [];
-  private readonly rollout: Rollout;
+  private readonly blocks: PackageResources;
   private readonly field: "source" | "deployment";
   private readonly builder?: Builder;
   private literal?: Literal;
@@ -208,7 +208,7 @@ export class Package extends OwnedObject implements IPackage {
     const family = this.derivedName(PACKAGE_NAME_LIMIT);
     if (localCode) this.store(localCode);
     const shipped = (): Text => hashOf(localCode?.shippedHash, isBuilt, builderImage);
-    this.rollout = new Rollout(this, {
+    this.blocks = new PackageResources(this, {
       target: this.target,
       namespace: this.namespace,
       identity: () => [shipped(), this.declaredName, this.namespace, environment.name, labels, annotations],
@@ -230,14 +230,14 @@ export class Package extends OwnedObject implements IPackage {
         },
       }),
     });
-    this.resource = this.rollout.resource;
-    this.patchable = this.rollout.manifest;
+    this.resource = this.blocks.resource;
+    this.patchable = this.blocks.manifest;
     atSynth(this, () => this.checkLetGoTogether());
     if (!localCode) return;
-    this.rollout.keepListing(listCode(localCode), () => this.users.map(({ resource }) => resource));
+    this.blocks.keepListing(listCode(localCode), () => this.users.map(({ resource }) => resource));
     StackDescriber.of(this.target.stack).add("packages", () => ({
       construct: this.node.path,
-      address: this.rollout.resource.address,
+      address: this.blocks.resource.address,
       name: family,
       namespace: known(this.namespace),
       entries: this.entries,
@@ -267,12 +267,12 @@ export class Package extends OwnedObject implements IPackage {
 
   /** @internal */
   get currentName(): Text {
-    return this.rollout.name;
+    return this.blocks.name;
   }
 
   /** @internal */
   get plain(): PlainPackage | undefined {
-    return this.rollout.plain;
+    return this.blocks.plain;
   }
 
   /** @internal */
@@ -297,7 +297,7 @@ export class Package extends OwnedObject implements IPackage {
 
   /** @internal */
   protected override get completion(): ITerraformDependable {
-    return this.rollout.ready;
+    return this.blocks.ready;
   }
 
   private checkLetGoTogether(): void {

@@ -1,5 +1,5 @@
-import { ENTRYPOINT_RULES } from "../src/fission/entrypoints";
-import { CONVENTIONS, type Conventions } from "../src/fission/languages";
+import { ENTRYPOINT_RULES } from "../src/fission/code/entrypoints";
+import { CONVENTIONS, type Conventions } from "../src/fission/code/languages";
 
 /** The images of a runtime that you build or mirror yourself. */
 export interface CustomRuntimeOptions {

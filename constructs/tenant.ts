@@ -1,13 +1,13 @@
 import type { Construct } from "constructs";
-import { sha256Hex } from "../src/bytes";
+import { sha256Hex } from "../src/base/bytes";
+import { UserError } from "../src/base/user-error";
 import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { isDnsLabel } from "../src/fission/names";
 import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/manifest";
-import { addNamespace, addServedCheck, isOnboarded } from "../src/terraform/namespace";
-import { UserError } from "../src/user-error";
+import type { Description } from "../src/terraform/objects/manifest";
+import { addNamespace, addServedCheck, isOnboarded } from "../src/terraform/objects/namespace";
 import { strict } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { flag } from "./checks/schemas";

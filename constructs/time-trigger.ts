@@ -1,12 +1,12 @@
 import type { Construct } from "constructs";
-import { cronProblem } from "../src/fission/cron";
 import { DEFAULTS } from "../src/fission/defaults";
-import { NAME_LIMIT } from "../src/fission/limits";
-import { cronHabit } from "../src/fission/habits";
+import { cronProblem } from "../src/fission/events/cron";
 import type { Spec } from "../src/fission/kinds";
+import { NAME_LIMIT } from "../src/fission/limits";
+import { cronMistake } from "../src/fission/mistakes";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/manifest";
+import type { Description } from "../src/terraform/objects/manifest";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -77,12 +77,12 @@ export class TimeTrigger extends Trigger {
     super(scope, id, { kind: "TimeTrigger", schema }, props);
     const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = props;
     const problem = isToken(cron) ? undefined : cronProblem(cron);
-    const habit = isToken(cron) ? undefined : cronHabit(cron);
+    const mistake = isToken(cron) ? undefined : cronMistake(cron);
     if (problem) {
-      const fix = habit ?? 'Write a schedule such as "*/5 * * * *", "@daily" or "@every 90s".';
+      const fix = mistake ?? 'Write a schedule such as "*/5 * * * *", "@daily" or "@every 90s".';
       fail(this, `cron "${cron}" would never fire: ${problem}. ${fix}`);
     }
-    if (habit) warn(this, props.silenceWarnings, "foreign-syntax", habit);
+    if (mistake) warn(this, props.silenceWarnings, "foreign-syntax", mistake);
     const spec = (): Spec<"TimeTrigger"> => ({ functionref: byName(props.function), cron, method, subpath });
     this.resource = this.addTrigger([props.function], () => ({ spec })).resource;
     if (props.warmUpSeconds !== undefined) {

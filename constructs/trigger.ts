@@ -2,7 +2,7 @@ import type { Construct } from "constructs";
 import type { FunctionReference } from "../src/fission/triggers";
 import { isToken } from "../src/terraform/expression";
 import type { IResolvable } from "../src/terraform/framework";
-import type { Description, Manifest } from "../src/terraform/manifest";
+import type { Description, Manifest } from "../src/terraform/objects/manifest";
 import type { Shape } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { fail } from "./checks/errors";

@@ -3,7 +3,7 @@ import { withAdditions } from "../src/archive/additions";
 import { type DirectoryOptions, listDirectory } from "../src/archive/directory";
 import { pinFiles } from "../src/archive/files";
 import { zipFiles } from "../src/archive/zip";
-import { UserError } from "../src/user-error";
+import { UserError } from "../src/base/user-error";
 import { problemsOf } from "./checks/check";
 import { ORIGIN_SCHEMAS } from "./checks/code-schemas";
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { startLocalCluster } from "../dist/src/local/cluster.js";
 import { withoutAmbientSettings } from "../dist/src/local/dev/redirect.js";
-import { runProcess } from "../dist/src/processes.js";
+import { runProcess } from "../dist/src/base/processes.js";
 import { ensureTool } from "../dist/src/local/tools.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));

@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { UserError } from "../../src/user-error";
+import { UserError } from "../../src/base/user-error";
 
 export function fail(construct: Construct, message: string): never {
   throw new UserError(`${construct.node.path}: ${message}`);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { KINDS } from "../../src/fission/kinds";
 import type { Feature, Release } from "../../src/fission/releases";
 import { isPlainObject, isToken } from "../../src/terraform/expression";
-import type { Manifest } from "../../src/terraform/manifest";
+import type { Manifest } from "../../src/terraform/objects/manifest";
 import type { OwnedObject } from "../object";
 import { releaseOf } from "../scopes/settings";
 import { check } from "./check";

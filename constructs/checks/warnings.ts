@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { splitClusterProblem } from "../../src/provider-overrides";
+import { splitClusterProblem } from "../../src/contracts/provider-overrides";
 import { StackDescriber } from "../../src/terraform/describer";
 import { isDynamic } from "../../src/terraform/expression";
 import { Annotations, TerraformStack } from "../../src/terraform/framework";

@@ -1,11 +1,11 @@
 /** An adopted Environment is read at plan time: its version may be unchangeable, and a pool must never lose its size. */
+import { Release } from "../../src/fission/releases";
 import type { Condition } from "../../src/terraform/block";
 import { concat, hcl } from "../../src/terraform/expression";
-import { LiveEnvironment } from "../../src/terraform/live-environment";
-import type { Description } from "../../src/terraform/manifest";
+import { LiveEnvironment } from "../../src/terraform/objects/live-environment";
+import type { Description } from "../../src/terraform/objects/manifest";
 import type { Environment, EnvironmentProps } from "../environment";
 import { releaseOf } from "../scopes/settings";
-import { Release } from "../../src/fission/releases";
 
 export function adoptedParts(
   environment: Environment,

@@ -1,6 +1,6 @@
+import { DEV_VARIABLES } from "../../src/contracts/stack-description";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { isDnsLabel } from "../../src/fission/names";
-import { DEV_VARIABLES } from "../../src/stack-description";
 import { isToken } from "../../src/terraform/expression";
 import { fail } from "../checks/errors";
 import type { FissionObject } from "../object";

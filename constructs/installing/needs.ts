@@ -1,6 +1,6 @@
 /** What the constructs that deploy to an Installation need of its Helm values. */
 import type { Construct } from "constructs";
-import { CHART_FEATURES, type ChartFeature, type ChartFeatureName } from "../../src/fission/chart";
+import { CHART_FEATURES, type ChartFeature, type ChartFeatureName } from "../../src/fission/components/chart";
 import { DEFAULTS } from "../../src/fission/defaults";
 import type { Release } from "../../src/fission/releases";
 import { isDynamic, isToken } from "../../src/terraform/expression";

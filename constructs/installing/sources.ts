@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { readOptionalText } from "../../src/archive/text";
-import { formatSize } from "../../src/bytes";
+import { formatSize } from "../../src/base/bytes";
+import { UserError } from "../../src/base/user-error";
 import { crdFileName } from "../../src/terraform/installation/crds";
-import { UserError } from "../../src/user-error";
 
 /** Helm stores a release, with its chart, in a Secret of 1 MiB. That holds far less than this, even compressed. */
 const CHART_LIMIT_BYTES = 20 * 1024 * 1024;

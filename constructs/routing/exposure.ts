@@ -1,15 +1,15 @@
 /** How a route is reached from outside: its Ingress or HTTPRoute, and its CORS rules. */
 import type { Construct } from "constructs";
+import { HTTP_METHODS } from "../../src/fission/events/routes";
 import type { Spec } from "../../src/fission/kinds";
 import { isDnsName } from "../../src/fission/names";
-import { HTTP_METHODS } from "../../src/fission/routes";
 import { concat, type DynamicFields, isToken } from "../../src/terraform/expression";
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
-import { needChartFeature } from "../installing/needs";
 import type { CorsOptions, GatewayOptions, IngressOptions } from "../http-options";
 import type { RouteOptions } from "../http-trigger";
+import { needChartFeature } from "../installing/needs";
 import { requireFeature } from "../scopes/settings";
 
 type Exposure = Pick<RouteOptions, "host" | "ingress" | "gateway" | "cors">;

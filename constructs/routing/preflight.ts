@@ -1,6 +1,6 @@
 /** The first route with `cors` that matches a preflight's path answers it, whichever route has the method. */
 import { isDeepStrictEqual } from "node:util";
-import { mayAnswerPreflightOf } from "../../src/fission/routes";
+import { mayAnswerPreflightOf } from "../../src/fission/events/routes";
 import type { Release } from "../../src/fission/releases";
 import type { CorsOptions } from "../http-options";
 import type { ClaimedRoute } from "../scopes/claims";

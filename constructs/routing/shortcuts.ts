@@ -1,5 +1,5 @@
 /** `addRoute` and `addSchedule`, for functions that the stack owns and those that it only names. */
-import { sha256Hex } from "../../src/bytes";
+import { sha256Hex } from "../../src/base/bytes";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { defaultName, kebabCase } from "../../src/fission/names";
 import { isToken } from "../../src/terraform/expression";

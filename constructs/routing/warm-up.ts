@@ -1,12 +1,12 @@
 /** `warmUpSeconds`: a second schedule, whose request loads the code and never reaches the handler. */
 import { DEFAULTS } from "../../src/fission/defaults";
-import { DAY_SECONDS, earlierCron } from "../../src/fission/earlier-cron";
-import { WARM_UP_REQUESTS } from "../../src/fission/warm-up";
+import { DAY_SECONDS, earlierCron } from "../../src/fission/events/earlier-cron";
+import { WARM_UP_REQUESTS } from "../../src/fission/events/warm-up";
 import { isToken } from "../../src/terraform/expression";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
-import type { TimeTrigger, TimeTriggerProps } from "../time-trigger";
 import type { PoolOptions } from "../executor";
+import type { TimeTrigger, TimeTriggerProps } from "../time-trigger";
 
 export const warmUpSeconds = is.literal(is.integer(1, DAY_SECONDS - 1));
 

@@ -1,12 +1,12 @@
 /** What the constructs of one stack have taken on one cluster, so that two cannot take the same thing. */
 import type { Construct } from "constructs";
+import type { Claim } from "../../src/contracts/step-inputs";
+import { type Route, routesConflict } from "../../src/fission/events/routes";
 import { kindsWhere } from "../../src/fission/kinds";
-import { type Route, routesConflict } from "../../src/fission/routes";
 import type { Release } from "../../src/fission/releases";
-import type { Claim } from "../../src/step-inputs";
 import { isDynamic } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
-import { Ownership } from "../../src/terraform/ownership";
+import { Ownership } from "../../src/terraform/objects/ownership";
 import { perTarget, type Target } from "../../src/terraform/target";
 import { fail } from "../checks/errors";
 import { atSynth, warn } from "../checks/warnings";

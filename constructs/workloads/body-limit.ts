@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import type { Language } from "../../src/fission/languages";
+import type { Language } from "../../src/fission/code/languages";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
 

@@ -4,8 +4,8 @@ import type { Spec } from "../../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
 import type { Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
-import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
-import { type Description, Manifest } from "../../src/terraform/manifest";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
+import { type Description, Manifest } from "../../src/terraform/objects/manifest";
 import type { Environment, IEnvironment } from "../environment";
 
 /** Ask at synth. */
@@ -41,7 +41,7 @@ export function addBuilderCopy(environment: Environment, common: () => Omit<Desc
   const copy = new Manifest(new Construct(environment, "Builder"), {
     target: environment.target,
     kind: "Environment",
-    identity: { type: "revised" },
+    identity: { type: "replaced" },
     describe,
   });
   return { name: () => copy.name, readiness: () => [copy.resource] };

@@ -1,8 +1,8 @@
 import type { Construct } from "constructs";
-import type { Language } from "../../src/fission/languages";
-import { HTTP_METHODS } from "../../src/fission/routes";
-import { isDynamic } from "../../src/terraform/expression";
+import type { Language } from "../../src/fission/code/languages";
+import { HTTP_METHODS } from "../../src/fission/events/routes";
 import type { HealthCheck } from "../../src/terraform/deploy/members";
+import { isDynamic } from "../../src/terraform/expression";
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";

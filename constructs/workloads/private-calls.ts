@@ -1,18 +1,18 @@
 /** `calls`: for each function that one may call, a route whose path is a secret of that caller's. */
 import { Construct } from "constructs";
+import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/events/routes";
 import type { Spec } from "../../src/fission/kinds";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { kebabCase } from "../../src/fission/names";
-import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/routes";
 import { Block } from "../../src/terraform/block";
 import { concat, type DynamicFields, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
-import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
-import { Manifest } from "../../src/terraform/manifest";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
+import { Manifest } from "../../src/terraform/objects/manifest";
 import { addRandomSecret } from "../../src/terraform/variables";
-import { checkSameCluster } from "../identity/references";
-import type { ConfigurationOptions } from "../function-options";
 import type { IFunction } from "../function-base";
+import type { ConfigurationOptions } from "../function-options";
+import { checkSameCluster } from "../identity/references";
 import type { OwnedObject } from "../object";
 import { settingsOf } from "../scopes/settings";
 import { byName } from "../trigger";
@@ -45,7 +45,7 @@ function addRoute(caller: OwnedObject, variable: string, callee: IFunction): { u
     target: caller.target,
     kind: "HTTPTrigger",
     // The old route stays for as long as the caller's old pods do.
-    identity: { type: "revised" },
+    identity: { type: "replaced" },
     describe: () => ({
       name: caller.derivedName(NAME_LIMIT - REVISION_SUFFIX_LENGTH, `-${kebabCase(variable).slice(0, 20)}`),
       namespace: callee.namespace,

@@ -4,9 +4,9 @@ import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
 import type { EnvVar } from "../../src/fission/pod-spec";
 import { addressBy, logicalIdOf } from "../../src/terraform/addresses";
 import { isToken, type Text } from "../../src/terraform/expression";
-import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/identity";
-import { LiveEnvironment } from "../../src/terraform/live-environment";
-import { Manifest } from "../../src/terraform/manifest";
+import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
+import { LiveEnvironment } from "../../src/terraform/objects/live-environment";
+import { Manifest } from "../../src/terraform/objects/manifest";
 import { envVars, resources } from "../../src/terraform/variables";
 import { fail } from "../checks/errors";
 import type { EnvironmentDefinition, IEnvironment } from "../environment";
@@ -99,7 +99,7 @@ export function addPrivateEnvironment(
   return new Manifest(scope, {
     target: owner.target,
     kind: "Environment",
-    identity: isPooled ? { type: "revised", also: () => secrets.values } : { type: "lasting" },
+    identity: isPooled ? { type: "replaced", also: () => secrets.values } : { type: "generated" },
     describe: () => ({
       name,
       namespace: owner.namespace,

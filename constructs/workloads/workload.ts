@@ -1,12 +1,12 @@
 /** What a function runs and with which configuration. A Function and a Job each turn one into a Fission Function. */
+import type { Language } from "../../src/fission/code/languages";
 import type { Spec } from "../../src/fission/kinds";
-import type { Language } from "../../src/fission/languages";
-import type { Handling } from "../../src/terraform/applier";
 import type { Block } from "../../src/terraform/block";
 import type { PlainPackage } from "../../src/terraform/deploy/members";
 import type { Dynamic, DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
-import type { CodeKeys } from "../../src/terraform/job-run";
+import type { CodeKeys } from "../../src/terraform/jobs/run";
+import type { Handling } from "../../src/terraform/objects/applier";
 import type { Shape } from "../checks/check";
 import { reference } from "../checks/common-props";
 import * as is from "../checks/schemas";

@@ -1,7 +1,7 @@
 /** The files of src/adapters/, as they go into a package. */
 import fs from "node:fs";
-import { ADAPTER_FOLDER } from "../fission/adapted-entrypoints";
-import { packageFile } from "../package-file";
+import { packageFile } from "../base/package-file";
+import { ADAPTER_FOLDER } from "../fission/code/adapted-entrypoints";
 import { type ArchiveFile, textFile } from "./files";
 
 const PYTHON = "src/adapters/python";

@@ -1,7 +1,7 @@
 /** The `add` option: files and folders from elsewhere, each at its place in the package. */
 import fs from "node:fs";
 import path from "node:path";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory } from "./directory";
 import { type ArchiveFile, byPath } from "./files";
 import type { Reading } from "./reading";

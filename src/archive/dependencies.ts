@@ -1,6 +1,6 @@
 /** Whether code needs the builder, and the files that make Fission's own builder install what the code lists. */
 import path from "node:path";
-import { type Conventions, rootFiles } from "../fission/languages";
+import { type Conventions, rootFiles } from "../fission/code/languages";
 import { type ArchiveFile, textFile } from "./files";
 import type { Reader } from "./local-code";
 import { dependenciesOf, type NpmManifest, prepareNpmInstall, readManifest } from "./npm";

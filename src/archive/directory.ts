@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { type ArchiveFile, byPath, describeLargest } from "./files";
 import { readOptionalText } from "./text";
 

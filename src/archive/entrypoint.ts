@@ -1,14 +1,14 @@
 /** Checks the entrypoint that a function gives, or works one out from its code. */
-import { isApplication } from "../fission/adapted-entrypoints";
-import { type EntrypointRule, type Listing, ruleProblem } from "../fission/entrypoints";
+import { UserError } from "../base/user-error";
+import { isApplication } from "../fission/code/adapted-entrypoints";
+import { type EntrypointRule, type Listing, ruleProblem } from "../fission/code/entrypoints";
 import {
   CONVENTIONS,
   type Conventions,
   defaultEntrypoint,
   entrypointProblem,
   type Language,
-} from "../fission/languages";
-import { UserError } from "../user-error";
+} from "../fission/code/languages";
 import { contentOf } from "./files";
 import type { LocalCode, Reader } from "./local-code";
 

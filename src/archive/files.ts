@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { formatSize, sha256Hex } from "../bytes";
-import { UserError } from "../user-error";
+import { formatSize, sha256Hex } from "../base/bytes";
+import { UserError } from "../base/user-error";
 
 /** One file of an archive: either on disk or in memory. */
 export type ArchiveFile = {

@@ -1,8 +1,8 @@
 /** Code on this machine, read for one runtime. The synth and `dev` both get what Fission is to run from here. */
-import { sha256Hex } from "../bytes";
-import { isApplication, throughAdapter } from "../fission/adapted-entrypoints";
-import { type Conventions, guessConventions } from "../fission/languages";
-import { UserError } from "../user-error";
+import { sha256Hex } from "../base/bytes";
+import { UserError } from "../base/user-error";
+import { isApplication, throughAdapter } from "../fission/code/adapted-entrypoints";
+import { type Conventions, guessConventions } from "../fission/code/languages";
 import { adapterFiles } from "./adapters";
 import { npmManifestOf, planDependencies } from "./dependencies";
 import { resolveEntrypoint } from "./entrypoint";

@@ -1,5 +1,5 @@
 /** What is probably wrong with a Package's files, in any language. */
-import { shadowedModules } from "../fission/python-modules";
+import { shadowedModules } from "../fission/code/python-modules";
 import { findCredentials } from "./credentials";
 import type { LocalCode } from "./local-code";
 import type { Reading } from "./reading";

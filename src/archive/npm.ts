@@ -1,10 +1,10 @@
 /** What a package.json asks of Fission's Node builder, which runs `npm install` with nothing but the package. */
 import path from "node:path";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import { fissionFrom } from "../fission/releases";
 import { type ArchiveFile, contentOf, textFile } from "./files";
 import type { Reading } from "./reading";
 import { readOptionalText } from "./text";
-import { fissionFrom } from "../fission/releases";
 
 type Dependencies = Readonly<Record<string, string>>;
 

@@ -1,7 +1,7 @@
 /** Local code as the archive that Fission takes: small enough to embed in a Package, or as a file to upload. */
 import fs from "node:fs";
+import { UserError } from "../base/user-error";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../fission/limits";
-import { UserError } from "../user-error";
 import { type ArchiveFile, contentOf, describeLargest, piecesOf } from "./files";
 import type { LocalCode } from "./local-code";
 import { writeZip, zipFiles, zipSizeBound, zipSmall } from "./zip";

@@ -1,9 +1,9 @@
 /** Turns a description of local code into the files of its archive. */
 import fs from "node:fs";
 import path from "node:path";
-import { formatSize, isZip, ZIP_MARK_BYTES } from "../bytes";
+import { formatSize, isZip, ZIP_MARK_BYTES } from "../base/bytes";
+import { UserError } from "../base/user-error";
 import { STORAGE_LIMIT_BYTES } from "../fission/limits";
-import { UserError } from "../user-error";
 import { withAdditions } from "./additions";
 import { type Bundle, bundle } from "./bundle/bundle";
 import type { BundleOptions } from "./bundle/options";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 
 /** The text of a settings file's bytes, without its BOM. */
 export function decodeText(bytes: Uint8Array, name: string): string {

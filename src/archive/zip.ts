@@ -2,8 +2,8 @@
 import { deflateRawSync } from "node:zlib";
 import { Zip, ZipPassThrough } from "fflate";
 import { createSyncFn } from "synckit";
-import { packageFile } from "../package-file";
-import { UserError } from "../user-error";
+import { packageFile } from "../base/package-file";
+import { UserError } from "../base/user-error";
 import { type ArchiveFile, CHANGED, contentOf } from "./files";
 import type { ZipEntry, ZipTasks } from "./zip-worker";
 

@@ -1,6 +1,6 @@
 /** The flags of every command that talks to a cluster. */
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { isObjectName } from "../cluster/objects";
+import { isObjectName } from "../cluster/api/objects";
 import type { Session } from "../cluster/session";
 import { DEFAULTS } from "../fission/defaults";
 import { NAME_LIMIT } from "../fission/limits";
@@ -38,7 +38,7 @@ export function integerBetween(minimum: number, maximum: number): (text: string)
 }
 
 export async function openSession(flags: ClusterFlags): Promise<Session> {
-  const { connect } = await import("../cluster/client.js");
+  const { connect } = await import("../cluster/api/client.js");
   const cluster = connect({ ...flags, timeoutMs: flags.requestTimeout * 1000 });
   const { namespace = cluster.defaultNamespace, fissionNamespace } = flags;
   return { cluster, namespace, fissionNamespace, routerUrl: flags.routerUrl || undefined };

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { printable } from "./output";
 
 /** Throws `refusal` unless the user says yes. */

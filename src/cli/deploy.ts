@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { UserError } from "../base/user-error";
 import type { Message } from "../deploy/messages";
 import type { StackRun } from "../deploy/stack-run";
-import { UserError } from "../user-error";
 import { confirm } from "./confirm";
 import { asText, diffOf } from "./diff-text";
 import { LiveLines } from "./live-lines";
@@ -52,7 +52,7 @@ async function deploy(run: StackRun, { autoApprove }: Flags, signal: AbortSignal
   await shown;
 
   const { Owners } = await import("../deploy/owners.js");
-  const { shownUrl } = await import("../cluster/triggers.js");
+  const { shownUrl } = await import("../cluster/deployed/triggers.js");
   const owners = new Owners(description);
   const enabled = new Set(
     description.objects.filter((object) => object.enabled !== false).map(({ address }) => address),

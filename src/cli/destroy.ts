@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { UserError } from "../base/user-error";
+import { makePrivateFolder } from "../contracts/project-folder";
+import { emptyDescription } from "../contracts/stack-description";
 import { changesOf } from "../deploy/changes";
 import { DestroyRun } from "../deploy/destroy-run";
 import { type RememberedStack, rememberedStacks, withProviders } from "../deploy/frame";
 import { choose, type Stack, synthesize } from "../deploy/synth";
-import { makePrivateFolder } from "../project-folder";
-import { emptyDescription } from "../stack-description";
-import { UserError } from "../user-error";
 import { confirm } from "./confirm";
 import { asText } from "./diff-text";
 import { print, printable, warn, withProgress } from "./output";

@@ -1,12 +1,12 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { Stored } from "../cluster/objects";
+import type { Stored } from "../cluster/api/objects";
 import type { RunningConsole } from "../console/server";
+import { makePrivateFolder, PROJECT_FOLDER } from "../contracts/project-folder";
 import { DEFAULTS } from "../fission/defaults";
-import { PRIVATE_PREFIX, routeUrl } from "../fission/routes";
+import { PRIVATE_PREFIX, routeUrl } from "../fission/events/routes";
 import type { LocalCluster } from "../local/cluster";
 import type { DevLoopOptions } from "../local/dev/dev-loop";
-import { makePrivateFolder, PROJECT_FOLDER } from "../project-folder";
 import { integerBetween } from "./cluster-options";
 import { EXIT } from "./exit-codes";
 import { type LocalFlags, withLocalOptions } from "./local-options";
@@ -104,8 +104,8 @@ async function printAddresses(
   consoles: Map<string, RunningConsole>,
   outputs: Record<string, string> = {},
 ): Promise<void> {
-  const { connect } = await import("../cluster/client.js");
-  const { shownUrl, summarizeTrigger } = await import("../cluster/triggers.js");
+  const { connect } = await import("../cluster/api/client.js");
+  const { shownUrl, summarizeTrigger } = await import("../cluster/deployed/triggers.js");
   const { startConsole } = await import("../console/server.js");
   const objects = [...(await api.listMetadata("Function")), ...(await api.listMetadata("Package"))];
   for (const { namespace = DEFAULTS.namespace } of objects.length > 0 ? objects : [{ namespace: undefined }]) {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Check } from "../cluster/diagnosis";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import type { Check } from "../cluster/doctor/diagnosis";
 import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
 import { EXIT, exitCodeOf } from "./exit-codes";
 import { paint, print, printable, printJson, withProgress, type Style } from "./output";
@@ -16,7 +16,7 @@ export function register(program: Command): void {
 }
 
 async function doctor(flags: ClusterFlags & { json?: boolean }): Promise<void> {
-  const { diagnose } = await import("../cluster/diagnosis.js");
+  const { diagnose } = await import("../cluster/doctor/diagnosis.js");
   let checks: Check[];
   try {
     checks = await withProgress("Checking the cluster", async () => diagnose(await openSession(flags)));

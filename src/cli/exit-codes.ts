@@ -1,4 +1,4 @@
-import { ClusterError, type Reason } from "../cluster/errors";
+import { ClusterError, type Reason } from "../cluster/api/errors";
 
 /** Scripts depend on these. doc/command-line.md lists them. */
 export const EXIT = { failed: 1, usage: 2, notFound: 3, unreachable: 4, denied: 5, changes: 6, losses: 7 } as const;

@@ -42,8 +42,8 @@ async function read(flags: Flags): Promise<{ inventory: Inventory; version?: str
     return { inventory: readSpecs(flags.specs, flags.namespace ?? DEFAULTS.namespace, new Notes()) };
   }
   const { readNamespace } = await import("../import/from-cluster.js");
-  const { readInstallation } = await import("../cluster/installation.js");
-  const { ignoring } = await import("../cluster/errors.js");
+  const { readInstallation } = await import("../cluster/components/installation.js");
+  const { ignoring } = await import("../cluster/api/errors.js");
   const session = await openSession(flags);
   const inventory = await readNamespace(session, new Notes());
   const { release } = (await readInstallation(session).catch(ignoring("forbidden"))) ?? {};

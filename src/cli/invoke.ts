@@ -5,9 +5,9 @@ import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { Option, type Command } from "commander";
-import { findFunction } from "../cluster/functions";
-import { maskPrivateUrls } from "../fission/private-urls";
-import { messageOf, UserError } from "../user-error";
+import { messageOf, UserError } from "../base/user-error";
+import { findFunction } from "../cluster/deployed/functions";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
 import { printableLines, printJson, withProgress } from "./output";
 
@@ -35,7 +35,7 @@ export function register(program: Command): void {
 }
 
 async function call(name: string, flags: Flags): Promise<void> {
-  const { invoke } = await import("../cluster/invoke.js");
+  const { invoke } = await import("../cluster/components/invoke.js");
   const body = await readBody(flags);
   const session = await openSession(flags);
   const fn = await findFunction(session, name);

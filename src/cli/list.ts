@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { formatInventory } from "../cluster/inventory-text";
+import { formatOverview } from "../cluster/deployed/overview-text";
 import { openSession, routerUrlOption, withClusterOptions, type ClusterFlags } from "./cluster-options";
 import { paint, print, printJson, warn, withProgress } from "./output";
 
@@ -13,13 +13,13 @@ export function register(program: Command): void {
 }
 
 async function list(flags: ClusterFlags & { json?: boolean }): Promise<void> {
-  const { readInventory } = await import("../cluster/inventory.js");
+  const { readOverview } = await import("../cluster/deployed/overview.js");
   const session = await openSession(flags);
-  const inventory = await withProgress("Reading functions", () => readInventory(session, { jobResults: true }));
-  if (flags.json) printJson(inventory);
-  else print(formatInventory(inventory, colour));
-  inventory.warnings.forEach(warn);
-  for (const { kind, name, problem } of inventory.triggers) if (problem) warn(`${kind} "${name}": ${problem}`);
+  const overview = await withProgress("Reading functions", () => readOverview(session, { jobResults: true }));
+  if (flags.json) printJson(overview);
+  else print(formatOverview(overview, colour));
+  overview.warnings.forEach(warn);
+  for (const { kind, name, problem } of overview.triggers) if (problem) warn(`${kind} "${name}": ${problem}`);
 }
 
 function colour(cell: string, row: number, column: number): string {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
-import { ClusterError } from "../cluster/errors";
-import { PROJECT_FOLDER } from "../project-folder";
+import { ClusterError } from "../cluster/api/errors";
+import { PROJECT_FOLDER } from "../contracts/project-folder";
 import { withLocalOptions, type LocalFlags } from "./local-options";
 import { note, print, printJson, withProgress } from "./output";
 

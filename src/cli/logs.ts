@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
-import type { Build } from "../cluster/builds";
-import { hasReason, ignoring } from "../cluster/errors";
-import { findFunction } from "../cluster/functions";
-import type { LogLine } from "../cluster/logs";
+import { UserError } from "../base/user-error";
+import { hasReason, ignoring } from "../cluster/api/errors";
+import type { Build } from "../cluster/deployed/builds";
+import { findFunction } from "../cluster/deployed/functions";
+import type { LogLine } from "../cluster/deployed/logs";
 import type { Session } from "../cluster/session";
-import { UserError } from "../user-error";
 import { integerBetween, openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
 import { note, print, printableLines, printJson, warn, withProgress } from "./output";
 
@@ -36,8 +36,8 @@ export function register(program: Command): void {
 }
 
 async function showPodLogs(session: Session, name: string, flags: Flags): Promise<void> {
-  const { followLogs, readLogs } = await import("../cluster/logs.js");
-  const { readInventory } = await import("../cluster/inventory.js");
+  const { followLogs, readLogs } = await import("../cluster/deployed/logs.js");
+  const { readOverview } = await import("../cluster/deployed/overview.js");
   const fn = await findFunction(session, name);
   const onLine = async (line: LogLine): Promise<void> => {
     const text = flags.json ? JSON.stringify(line) : stripVTControlCharacters(line.text);
@@ -46,8 +46,8 @@ async function showPodLogs(session: Session, name: string, flags: Flags): Promis
   /** The pod that held the cause may be gone. False if nothing is known to be wrong. */
   const showProblem = async (): Promise<boolean> => {
     // A reader of logs need not be allowed to list the rest.
-    const inventory = await readInventory(session, { only: fn }).catch(ignoring("forbidden"));
-    const { state, problem } = inventory?.functions[0] ?? {};
+    const overview = await readOverview(session, { only: fn }).catch(ignoring("forbidden"));
+    const { state, problem } = overview?.functions[0] ?? {};
     if (!problem) return false;
     warn(`"${name}": ${state}. ${problem.summary}${problem.stage === "build" ? " See why with --build." : ""}`);
     if (problem.stage === "build") return false;
@@ -66,7 +66,7 @@ async function showPodLogs(session: Session, name: string, flags: Flags): Promis
 
 /** A new function does not exist until its code is built. */
 async function findBuild(session: Session, name: string): Promise<{ build: Build; isFirst: boolean }> {
-  const { firstBuild, latestBuild } = await import("../cluster/builds.js");
+  const { firstBuild, latestBuild } = await import("../cluster/deployed/builds.js");
   const found = await findFunction(session, name).catch(async (error: unknown) => {
     const first = hasReason(error, "not-found") && (await firstBuild(session, name));
     if (!first) throw error;
@@ -79,7 +79,7 @@ async function findBuild(session: Session, name: string): Promise<{ build: Build
 }
 
 async function showBuildLog(session: Session, name: string, flags: Flags): Promise<void> {
-  const { isBuilding } = await import("../cluster/builds.js");
+  const { isBuilding } = await import("../cluster/deployed/builds.js");
   const { build, isFirst } = await withProgress("Waiting for the build", async () => {
     for (;;) {
       const latest = await findBuild(session, name);

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { packageFile } from "../package-file";
-import { messageOf, UserError } from "../user-error";
+import { packageFile } from "../base/package-file";
+import { messageOf, UserError } from "../base/user-error";
 import { EXIT, exitCodeOf } from "./exit-codes";
 import { note, printError } from "./output";
 import { watchOutput } from "./stopping";

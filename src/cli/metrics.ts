@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { findFunction } from "../cluster/functions";
+import { UserError } from "../base/user-error";
+import { findFunction } from "../cluster/deployed/functions";
 import type { Session } from "../cluster/session";
 import { COLUMNS, LATENCY_MEANING, reportOf, type TrafficReport } from "../cluster/traffic/report";
 import type { Traffic } from "../cluster/traffic/timeline";
-import { UserError } from "../user-error";
 import { type ClusterFlags, openSession, prometheusOption, withClusterOptions } from "./cluster-options";
 import { formatTable, note, paint, print, printable, printJson, warn, withProgress } from "./output";
 

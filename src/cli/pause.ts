@@ -10,7 +10,7 @@ export function register(program: Command): void {
 }
 
 async function pause(name: string, flags: TriggerFlags): Promise<void> {
-  const { pauseTrigger } = await import("../cluster/pause.js");
+  const { pauseTrigger } = await import("../cluster/deployed/pause.js");
   const { kind, changed } = await pauseTrigger(await openSession(flags), { name, kind: triggerKindOf(flags.kind) });
   print(
     changed ? `Paused ${kind} "${name}" until \`resume\` or the next deploy.` : `${kind} "${name}" is already paused.`,

@@ -13,7 +13,7 @@ export function register(program: Command): void {
 }
 
 async function resume(name: string, flags: TriggerFlags & { discard?: boolean; force?: boolean }): Promise<void> {
-  const { discardPausedTrigger, resumeTrigger } = await import("../cluster/pause.js");
+  const { discardPausedTrigger, resumeTrigger } = await import("../cluster/deployed/pause.js");
   const act = flags.discard ? discardPausedTrigger : resumeTrigger;
   const { kind, changed } = await act(await openSession(flags), { name, kind: triggerKindOf(flags.kind) }, flags);
   const done = flags.discard ? "Discarded the paused copy of" : "Resumed";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { ClusterError } from "../cluster/errors";
-import type { Source, SourceFile } from "../cluster/source";
+import { ClusterError } from "../cluster/api/errors";
+import type { Source, SourceFile } from "../cluster/deployed/source";
 import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
 import { paint, print, printable, printableLines, printJson, warn, withProgress } from "./output";
 
@@ -19,8 +19,8 @@ async function showSource(
   path: string | undefined,
   flags: ClusterFlags & { json?: boolean },
 ): Promise<void> {
-  const { findFunction } = await import("../cluster/functions.js");
-  const { readSource } = await import("../cluster/source.js");
+  const { findFunction } = await import("../cluster/deployed/functions.js");
+  const { readSource } = await import("../cluster/deployed/source.js");
   const session = await openSession(flags);
   const source = await withProgress("Reading the package", async () =>
     readSource(session, await findFunction(session, name)),

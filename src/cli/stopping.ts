@@ -1,5 +1,5 @@
 /** What ends a command early: a signal, or a reader that leaves. This process takes its children with it. */
-import { messageOf, UserError } from "../user-error";
+import { messageOf, UserError } from "../base/user-error";
 import { EXIT } from "./exit-codes";
 import { note, printError } from "./output";
 

@@ -1,8 +1,8 @@
 /** What each use of the project needs from RBAC, and whether the current user has it. */
+import { AUTH_SECRET } from "../fission/components/signing";
 import { API_GROUP, factsOf, KINDS, kindsOf, TRIGGER_KINDS } from "../fission/kinds";
-import { AUTH_SECRET } from "../fission/signing";
 import { Release } from "../fission/releases";
-import type { Installation } from "./installation";
+import type { Installation } from "./components/installation";
 import type { Session } from "./session";
 
 export interface Permission {

@@ -1,5 +1,5 @@
 /** Text from a cluster, made safe for a terminal and for a log that others read. */
-import { maskPrivateUrls } from "../fission/private-urls";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 
 // Control characters, and the marks that reverse the direction of text.
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,12 +1,12 @@
 /** What the pods of a Deployment say about why they do not serve. */
 import { text } from "node:stream/consumers";
-import type { Cluster } from "./client";
-import { ignoring } from "./errors";
-import type { ObjectOf, Pod } from "./objects";
-import { requestFor } from "./paths";
-import { FETCHER } from "../fission/workloads";
-import { UserError } from "../user-error";
-import { until } from "../waiting";
+import { UserError } from "../base/user-error";
+import { until } from "../base/waiting";
+import { FETCHER } from "../fission/components/workloads";
+import type { Cluster } from "./api/client";
+import { ignoring } from "./api/errors";
+import type { ObjectOf, Pod } from "./api/objects";
+import { requestFor } from "./api/paths";
 
 export type Deployment = ObjectOf<"Deployment">;
 

@@ -1,4 +1,4 @@
-import type { Cluster } from "./client";
+import type { Cluster } from "./api/client";
 
 /** A namespace of a cluster, and where that cluster's Fission is. */
 export interface Session {

@@ -1,11 +1,11 @@
 /** Who is connected to a pod, as its own kernel tables say. */
 import { once } from "node:events";
 import { SocketAddress } from "node:net";
-import { messageOf } from "../user-error";
-import type { Cluster } from "./client";
-import { ClusterError } from "./errors";
-import type { Pod } from "./objects";
-import { openChannels } from "./port-forward";
+import { messageOf } from "../base/user-error";
+import type { Cluster } from "./api/client";
+import { ClusterError } from "./api/errors";
+import type { Pod } from "./api/objects";
+import { openChannels } from "./api/port-forward";
 
 export const SOCKET_TABLES = ["/proc/net/tcp", "/proc/net/tcp6"] as const;
 

@@ -7,7 +7,7 @@ import { reportOf } from "../cluster/traffic/report";
 import type { Html } from "./html";
 import { field } from "./requests";
 import type { TestBench } from "./test-bench";
-import type { Place } from "./views/layout";
+import type { PageLocation } from "./views/layout";
 import { SPANS, trafficPanel } from "./views/traffic";
 
 export interface Context {
@@ -17,7 +17,7 @@ export interface Context {
   readonly traffic: LiveTraffic | string;
 }
 
-export function placeOf({ session }: Context, request: Request): Place {
+export function locationOf({ session }: Context, request: Request): PageLocation {
   return { root: request.baseUrl, here: request.url, context: session.cluster.context, namespace: session.namespace };
 }
 
@@ -26,8 +26,8 @@ export async function trafficPanelFor(context: Context, request: Request, name?:
   const { session, traffic } = context;
   const { cluster, namespace } = session;
   const names = name ? [name] : (await cluster.listMetadata("Function", { namespace })).map((each) => each.name);
-  const place = placeOf(context, request);
-  if (typeof traffic !== "string") return trafficPanel(place, reportOf(await traffic.read(), names), undefined);
+  const location = locationOf(context, request);
+  if (typeof traffic !== "string") return trafficPanel(location, reportOf(await traffic.read(), names), undefined);
   const [span, seconds] = [...SPANS].find(([each]) => each === field(request.query, "last")) ?? [...SPANS][0]!;
-  return trafficPanel(place, reportOf(await readHistory({ url: traffic, namespace, name, seconds }), names), span);
+  return trafficPanel(location, reportOf(await readHistory({ url: traffic, namespace, name, seconds }), names), span);
 }

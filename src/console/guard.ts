@@ -1,7 +1,7 @@
 /** Keeps other users of this computer, and other sites in its browser, away from the cluster's credential. */
 import { timingSafeEqual } from "node:crypto";
 import type { Request, RequestHandler } from "express";
-import { sha256Hex } from "../bytes";
+import { sha256Hex } from "../base/bytes";
 
 const HEADERS = {
   "content-security-policy":

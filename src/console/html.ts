@@ -1,4 +1,4 @@
-import { maskPrivateUrls } from "../fission/private-urls";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 
 /** Markup that is safe to send. Any other value that enters a page is escaped, and its private URLs are masked. */
 export class Html {

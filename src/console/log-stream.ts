@@ -2,10 +2,10 @@
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import type { Response } from "express";
-import type { FissionFunction } from "../cluster/functions";
-import { followLogs, type LogLine } from "../cluster/logs";
+import { messageOf } from "../base/user-error";
+import type { FissionFunction } from "../cluster/deployed/functions";
+import { followLogs, type LogLine } from "../cluster/deployed/logs";
 import type { Session } from "../cluster/session";
-import { messageOf } from "../user-error";
 import type { Html } from "./html";
 import { LINES_GO_HERE, logEnding, logLine, podHeading } from "./views/log";
 

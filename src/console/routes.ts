@@ -1,16 +1,16 @@
 import express, { type ErrorRequestHandler, Router } from "express";
-import { firstBuild } from "../cluster/builds";
-import { ClusterError, hasReason } from "../cluster/errors";
-import { readInventory } from "../cluster/inventory";
-import { formatInventory } from "../cluster/inventory-text";
-import { readJobs } from "../cluster/jobs";
-import { readInvocations } from "../cluster/local-records";
-import { discardPausedTrigger, pauseTrigger, resumeTrigger } from "../cluster/pause";
+import { packageFile } from "../base/package-file";
+import { messageOf, UserError } from "../base/user-error";
+import { ClusterError, hasReason } from "../cluster/api/errors";
+import { firstBuild } from "../cluster/deployed/builds";
+import { readJobs } from "../cluster/deployed/jobs";
+import { readInvocations } from "../cluster/deployed/local-records";
+import { readOverview } from "../cluster/deployed/overview";
+import { formatOverview } from "../cluster/deployed/overview-text";
+import { discardPausedTrigger, pauseTrigger, resumeTrigger } from "../cluster/deployed/pause";
 import { printable } from "../cluster/plain-text";
 import { triggerKindOf } from "../fission/kinds";
-import { packageFile } from "../package-file";
-import { messageOf, UserError } from "../user-error";
-import { type Context, placeOf, trafficPanelFor } from "./context";
+import { type Context, locationOf, trafficPanelFor } from "./context";
 import { functionRoutes } from "./function-routes";
 import { backOf, field, testFormOf, wantsHtml } from "./requests";
 import { firstBuildPage } from "./views/build";
@@ -31,28 +31,28 @@ export function routes(context: Context): Router {
   router.use(functionRoutes(context));
 
   router.get("/", async (request, response) => {
-    const inventory = await readInventory(session);
+    const overview = await readOverview(session);
     if (!wantsHtml(request)) {
-      const lines = [formatInventory(inventory), ...inventory.warnings.map(printable)];
+      const lines = [formatOverview(overview), ...overview.warnings.map(printable)];
       return void response.type("text").send(`${lines.join("\n")}\n`);
     }
     const view = { filter: field(request.query, "filter"), page: Number(field(request.query, "page")) };
-    response.send(overviewPage(placeOf(context, request), inventory, await readInvocations(session), view).markup);
+    response.send(overviewPage(locationOf(context, request), overview, await readInvocations(session), view).markup);
   });
   router.get("/traffic", async (request, response) => {
-    response.send(trafficPage(placeOf(context, request), await trafficPanelFor(context, request)).markup);
+    response.send(trafficPage(locationOf(context, request), await trafficPanelFor(context, request)).markup);
   });
   router.get("/builds/:name", async (request, response) => {
     const { name } = request.params;
     const build = await firstBuild(session, name);
     if (!build) throw new ClusterError("not-found", `No package "${name}" in namespace "${session.namespace}".`);
-    response.send(firstBuildPage(placeOf(context, request), name, build).markup);
+    response.send(firstBuildPage(locationOf(context, request), name, build).markup);
   });
   router.get("/jobs/:name", async (request, response) => {
     const { name } = request.params;
     const job = (await readJobs(session, true)).jobs.get(name);
     if (!job) throw new ClusterError("not-found", `No run of a Job "${name}" in namespace "${session.namespace}".`);
-    response.send(jobPage(placeOf(context, request), job).markup);
+    response.send(jobPage(locationOf(context, request), job).markup);
   });
 
   for (const [action, act] of Object.entries(SWITCHES)) {
@@ -74,7 +74,7 @@ export function routes(context: Context): Router {
     if (response.headersSent) return next(error);
     response.status(statusOf(error));
     if (wantsHtml(request))
-      response.send(errorPage(placeOf(context, request), messageOf(error), backOf(request)).markup);
+      response.send(errorPage(locationOf(context, request), messageOf(error), backOf(request)).markup);
     else response.type("text").send(`${printable(messageOf(error))}\n`);
   }) satisfies ErrorRequestHandler);
   return router;

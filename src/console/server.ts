@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import express from "express";
-import type { Cluster } from "../cluster/client";
+import { listen, LOOPBACK } from "../base/loopback";
+import type { Cluster } from "../cluster/api/client";
 import { LiveTraffic } from "../cluster/traffic/live";
 import { DEFAULTS } from "../fission/defaults";
-import { listen, LOOPBACK } from "../loopback";
 import { guard } from "./guard";
 import { routes } from "./routes";
 import { TestBench } from "./test-bench";

@@ -1,7 +1,7 @@
 /** The Test page's memory. A form is answered with a redirect, so Back and reload send nothing and lose nothing. */
-import { findFunction } from "../cluster/functions";
+import { UserError } from "../base/user-error";
+import { findFunction } from "../cluster/deployed/functions";
 import type { Session } from "../cluster/session";
-import { UserError } from "../user-error";
 import { sendTestRequest, type TestForm, type TestOutcome } from "./test-request";
 
 /** The same form from the same page within this time is a double click. */

@@ -1,12 +1,12 @@
 /** The console's test request: from the form's fields to what the page shows. */
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage } from "node:http";
-import type { FissionFunction } from "../cluster/functions";
-import { readUpTo } from "../cluster/http";
-import { type Call, invoke } from "../cluster/invoke";
-import { withLogCapture } from "../cluster/logs";
+import { UserError } from "../base/user-error";
+import { readUpTo } from "../cluster/api/http";
+import { type Call, invoke } from "../cluster/components/invoke";
+import type { FissionFunction } from "../cluster/deployed/functions";
+import { withLogCapture } from "../cluster/deployed/logs";
 import type { Session } from "../cluster/session";
-import { UserError } from "../user-error";
 
 export const RESPONSE_LIMIT_BYTES = 1024 * 1024;
 

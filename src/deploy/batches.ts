@@ -1,9 +1,9 @@
 /** The steps that see to many objects. Each refers to all of them, and a plan of a few must not pull in the rest. */
-import { closure, type Node } from "../config-graph";
-import type { StackDescription } from "../stack-description";
-import { PARTIAL_VARIABLE } from "../step-inputs";
-import type { Block, TerraformConfig } from "../terraform-config";
-import { bookkeepingAt } from "../bookkeeping";
+import { bookkeepingAt } from "../contracts/bookkeeping";
+import { closure, type Node } from "../contracts/config-graph";
+import type { StackDescription } from "../contracts/stack-description";
+import { PARTIAL_VARIABLE } from "../contracts/step-inputs";
+import type { BlockJson, TerraformConfig } from "../contracts/terraform-config";
 
 /** By the address of a step, and then by its key: the hash of an item, as the state has it. */
 export type ItemHashes = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
@@ -14,7 +14,7 @@ interface Batch {
   readonly items: string;
 }
 
-interface Settings extends Block {
+interface Settings extends BlockJson {
   readonly triggers_replace: { readonly items: string };
   readonly depends_on: readonly string[];
   readonly lifecycle?: { readonly replace_triggered_by: readonly string[] };
@@ -39,7 +39,7 @@ export class Batches {
     const locals = { ...config.locals };
     for (const batch of this.batches) {
       const references: Record<string, string> = {};
-      for (const [key, item] of Object.entries(locals[batch.items] as Block)) {
+      for (const [key, item] of Object.entries(locals[batch.items] as BlockJson)) {
         locals[localOf(batch, key)] = item;
         references[key] = `\${local.${localOf(batch, key)}}`;
         this.itemLocals.push(`local.${localOf(batch, key)}`);
@@ -60,7 +60,7 @@ export class Batches {
     for (const batch of this.batches) {
       const name = batch.address.split(".")[1]!;
       const step = steps[name] as Settings;
-      const items = Object.entries(locals[batch.items] as Block);
+      const items = Object.entries(locals[batch.items] as BlockJson);
       const isAffected = ([key]: [string, unknown]): boolean => affected.has(`local.${localOf(batch, key)}`);
       const others = items.filter((item) => !isAffected(item)).map(([key]) => [key, hashes[batch.address]?.[key]]);
       const follows = step.lifecycle?.replace_triggered_by.filter((each) => affected.has(each)) ?? [];

@@ -1,6 +1,6 @@
 /** `--changed`: which of a stack's resources can have a plan, given what was last deployed from here. */
-import { sha256Hex } from "../bytes";
-import { closure, graphOf, type Node, PROVIDERS } from "../config-graph";
+import { sha256Hex } from "../base/bytes";
+import { closure, graphOf, type Node, PROVIDERS } from "../contracts/config-graph";
 import { Batches, type ItemHashes } from "./batches";
 import { type Excerpt, excerptOf } from "./excerpt";
 import type { Stack } from "./synth";

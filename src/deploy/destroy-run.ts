@@ -2,11 +2,12 @@
 import { rm } from "node:fs/promises";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { packageFile } from "../package-file";
-import { runProcess } from "../processes";
-import type { ClearInput } from "../step-inputs";
-import { type Block, type TerraformConfig, writeConfig } from "../terraform-config";
-import { UserError } from "../user-error";
+import { packageFile } from "../base/package-file";
+import { runProcess } from "../base/processes";
+import { UserError } from "../base/user-error";
+import { bookkeepingAddress, bookkeepingAt, type BookkeepingRole, clusterWordOf } from "../contracts/bookkeeping";
+import type { ClearInput } from "../contracts/step-inputs";
+import { type BlockJson, type TerraformConfig, writeConfig } from "../contracts/terraform-config";
 import { objectBefore } from "./changes/objects";
 import type { Message } from "./messages";
 import type { Attributes, Plan } from "./plan";
@@ -14,13 +15,12 @@ import { PlanFile } from "./plan-file";
 import type { StackRunOptions } from "./stack-run";
 import type { Stack } from "./synth";
 import { Terraform } from "./terraform";
-import { bookkeepingAddress, bookkeepingAt, type BookkeepingRole, clusterWordOf } from "../bookkeeping";
 
 /** Has the plan work out settings that hold an expression. */
 const CONNECTIONS_OUTPUT = "cdktf-fission-connections";
 
 /** They may hold expressions. */
-const connectionsOf = ({ provider }: TerraformConfig): Block[] => [provider?.kubernetes ?? []].flat();
+const connectionsOf = ({ provider }: TerraformConfig): BlockJson[] => [provider?.kubernetes ?? []].flat();
 
 /** An app that has changed since its deploy would have the `bridge` step make copies of what it has lost. */
 function withoutBridge({ resource }: TerraformConfig): TerraformConfig["resource"] {
@@ -69,7 +69,7 @@ export class DestroyRun {
 
   async apply(onMessage: (message: Message) => void): Promise<void> {
     const { name, config } = this.stack;
-    const evaluated = this.plan.prior_state?.values?.outputs?.[CONNECTIONS_OUTPUT]?.value as Block[] | undefined;
+    const evaluated = this.plan.prior_state?.values?.outputs?.[CONNECTIONS_OUTPUT]?.value as BlockJson[] | undefined;
     await rm(path.join(this.options.folder, `${name}.deployed.json`), { force: true });
     // First, since the state says where to look.
     for (const connection of evaluated ?? connectionsOf(config)) await this.clear(connection);
@@ -98,7 +98,7 @@ export class DestroyRun {
   }
 
   /** Removes what the state does not know: paused triggers, and what unfinished deploys have left. */
-  private async clear(connection: Block): Promise<void> {
+  private async clear(connection: BlockJson): Promise<void> {
     const clusterWord = clusterWordOf(connection.alias as string | undefined);
     const [record] = (this.before("record", clusterWord)?.metadata ?? []) as ClearInput["record"][];
     const objects = (this.plan.resource_changes ?? []).map((resource) => objectBefore(resource)?.metadata);

@@ -1,6 +1,6 @@
 /** The part of a configuration that a plan of some targets needs. Terraform would parse and validate all of it, thrice. */
-import { closure, destinationOf, type Node, PROVIDERS } from "../config-graph";
-import type { Block, Blocks, TerraformConfig } from "../terraform-config";
+import { closure, destinationOf, type Node, PROVIDERS } from "../contracts/config-graph";
+import type { BlockJson, Blocks, TerraformConfig } from "../contracts/terraform-config";
 
 /** Applied with no targets, an excerpt would destroy the rest. So it needs this variable, which only its own plan sets. */
 export const EXCERPT_GUARD = { variable: "cdktf_fission_excerpt", value: "with-targets" };
@@ -75,7 +75,7 @@ export function excerptOf(config: TerraformConfig, graph: Graph, targets: readon
   );
   const kept = closure([...targets, ...forcing, ...always], needsOf);
 
-  const leadingThere = (entries: readonly Block[] | undefined): Block[] | undefined =>
+  const leadingThere = (entries: readonly BlockJson[] | undefined): BlockJson[] | undefined =>
     entries?.filter((entry) => kept.has(destinationOf(entry)) || !graph.has(destinationOf(entry)));
   const { variable, value } = EXCERPT_GUARD;
   const validation = { condition: `\${var.${variable} == "${value}"}`, error_message: WARNING };

@@ -2,17 +2,17 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { closure, graphOf, PROVIDERS } from "../config-graph";
-import { emptyDescription } from "../stack-description";
+import { UserError } from "../base/user-error";
+import { closure, graphOf, PROVIDERS } from "../contracts/config-graph";
+import { emptyDescription } from "../contracts/stack-description";
 import {
-  type Block,
+  type BlockJson,
   CONFIG_FILE,
   CROSS_STACK_PREFIX,
   entriesOf,
   type TerraformConfig,
   writeConfig,
-} from "../terraform-config";
-import { UserError } from "../user-error";
+} from "../contracts/terraform-config";
 import { EXCERPT_GUARD, only } from "./excerpt";
 import { seal, type Sealed, unseal } from "./seal";
 import { inDependencyOrder, type Stack } from "./synth";
@@ -64,7 +64,7 @@ function providersOf(config: TerraformConfig): TerraformConfig {
 
 export async function saveFrame(folder: string, { name, config, dependencies }: Stack, lineage: string): Promise<void> {
   const guarded = entriesOf(config.resource)
-    .filter(({ block }) => (block.lifecycle as Block | undefined)?.prevent_destroy)
+    .filter(({ block }) => (block.lifecycle as BlockJson | undefined)?.prevent_destroy)
     .map((entry) => `${entry.type}.${entry.name}`);
   const providers = seal(JSON.stringify(providersOf(config), withoutCredentials), lineage);
   const frame: Frame = { terraform: config.terraform, providers, dependencies, guarded };

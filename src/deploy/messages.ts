@@ -1,5 +1,5 @@
 /** What Terraform prints with `-json`. */
-import type { TerraformConfig } from "../terraform-config";
+import type { TerraformConfig } from "../contracts/terraform-config";
 
 interface Diagnostic {
   readonly severity: string;

@@ -1,6 +1,6 @@
 /** Which of the library's constructs a Terraform resource belongs to, and what the user calls that. */
+import type { DescribedOwner, StackDescription } from "../contracts/stack-description";
 import { kindsWhere, NAMESPACED_KINDS } from "../fission/kinds";
-import type { DescribedOwner, StackDescription } from "../stack-description";
 
 /** A suffix starts with a capital, which no object's name has. */
 const SUFFIX = /_[A-Z].*/;

@@ -4,8 +4,8 @@ import { randomBytes } from "node:crypto";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
-import { sha256Hex } from "../bytes";
-import { isRunning } from "../processes";
+import { sha256Hex } from "../base/bytes";
+import { isRunning } from "../base/processes";
 
 /** Waits on a pipe that the kernel closes however this process dies. A dying Terraform may still write once. */
 const JANITOR = 'trap "" HUP INT TERM; read _; rm -rf "$0" || { sleep 1; rm -rf "$0"; }';

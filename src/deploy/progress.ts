@@ -1,6 +1,6 @@
 /** What each function and Job is doing, from Terraform's messages during an apply. */
-import type { DescribedOwner, StackDescription } from "../stack-description";
-import { NOTICE, phaseMark, type StepName, WAITING } from "../step-inputs";
+import type { DescribedOwner, StackDescription } from "../contracts/stack-description";
+import { NOTICE, phaseMark, type StepName, WAITING } from "../contracts/step-inputs";
 import type { Message } from "./messages";
 import { blockOf, Owners } from "./owners";
 

@@ -2,18 +2,18 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import { bookkeepingAt } from "../contracts/bookkeeping";
+import { blockOf } from "../contracts/config-graph";
+import { writeConfig } from "../contracts/terraform-config";
 import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
-import { blockOf } from "../config-graph";
 import { saveFrame } from "./frame";
 import type { Message } from "./messages";
 import type { Plan } from "./plan";
 import { PlanFile } from "./plan-file";
-import type { Stack } from "./synth";
 import type { State } from "./state";
+import type { Stack } from "./synth";
 import { type PlanOutline, Terraform, type TerraformOptions } from "./terraform";
-import { writeConfig } from "../terraform-config";
-import { bookkeepingAt } from "../bookkeeping";
 
 export interface StackRunOptions extends TerraformOptions {
   /** A private folder, for the record of the last deploy. */

@@ -1,7 +1,7 @@
 /** What the tools read of a stack's Terraform state. */
-import { sha256Hex } from "../bytes";
+import { sha256Hex } from "../base/bytes";
+import { bookkeepingAt } from "../contracts/bookkeeping";
 import type { ItemHashes } from "./batches";
-import { bookkeepingAt } from "../bookkeeping";
 
 export interface State {
   /** A random id that it has for life. */

@@ -2,11 +2,16 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import path from "node:path";
 import { readOptionalText } from "../archive/text";
-import { DESCRIPTION_FILE, DESCRIPTION_FORMAT, emptyDescription, type StackDescription } from "../stack-description";
-import { messageOf, UserError } from "../user-error";
-import type { Log } from "../log";
-import { runProcess } from "../processes";
-import type { TerraformConfig } from "../terraform-config";
+import type { Log } from "../base/log";
+import { runProcess } from "../base/processes";
+import { messageOf, UserError } from "../base/user-error";
+import {
+  DESCRIPTION_FILE,
+  DESCRIPTION_FORMAT,
+  emptyDescription,
+  type StackDescription,
+} from "../contracts/stack-description";
+import type { TerraformConfig } from "../contracts/terraform-config";
 
 export interface ProjectSettings {
   readonly app: string;

@@ -1,4 +1,4 @@
-import { sha256Hex } from "../bytes";
+import { sha256Hex } from "../base/bytes";
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 const QUALIFIED_PART = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
@@ -53,7 +53,7 @@ export function defaultName(constructPath: string, limit: number): string {
   return name.length <= limit && !lostLetters ? name : withHash(name, path, limit);
 }
 
-/** The name of a revised or lasting object, less what its revision has added. */
+/** The name of an object that has a revision, less what that has added. */
 export function withoutSuffix(name: string): string {
   return name.replace(/-[0-9a-f]{8}$/, "");
 }

@@ -1,10 +1,10 @@
 /** The triggers' rows of the table of kinds. A new kind of trigger needs a row here, a construct, and its export. */
 import * as z from "zod";
 import { DEFAULTS } from "./defaults";
+import { routeOf } from "./events/routes";
 import { count, flag, text, textMap, texts } from "./fields";
 import type { KindFacts } from "./kinds";
 import { podSpecSchema } from "./pod-spec";
-import { routeOf } from "./routes";
 
 const functionref = z.object({
   type: z.enum(["name", "function-weights"]),

@@ -4,15 +4,15 @@ import path from "node:path";
 import { LocalCode, type Reader } from "../archive/local-code";
 import type { CodeSource } from "../archive/source";
 import { pathFrom } from "../archive/text";
-import { isZip } from "../bytes";
-import { holdsCode } from "../cluster/source";
-import { unzip } from "../cluster/unzip";
-import type { Language } from "../fission/languages";
+import { isZip } from "../base/bytes";
+import { messageOf, UserError } from "../base/user-error";
+import { holdsCode } from "../cluster/deployed/source";
+import { unzip } from "../cluster/deployed/unzip";
+import type { Language } from "../fission/code/languages";
 import type { ArchiveSpec } from "../fission/specs";
-import { messageOf, UserError } from "../user-error";
 import type { Found, Notify } from "./found";
 import type { Inventory, LocalArchive } from "./inventory";
-import { Member, Place, withOptions } from "./model";
+import { Member, ProjectPath, withOptions } from "./model";
 import { runtimeOf } from "./runtimes";
 import type { ProjectFile } from "./starter";
 
@@ -146,9 +146,9 @@ export class CodeImporter {
     }
   }
 
-  private place(now: string): Place {
+  private place(now: string): ProjectPath {
     const isDownload = now.startsWith(this.staging + path.sep);
-    return new Place(now, pathFrom(isDownload ? this.staging : this.project, now));
+    return new ProjectPath(now, pathFrom(isDownload ? this.staging : this.project, now));
   }
 
   private memberFor(source: Local): Member {

@@ -1,8 +1,8 @@
+import { download } from "../cluster/components/storage";
 import type { Session } from "../cluster/session";
-import { download } from "../cluster/storage";
+import { storageId } from "../fission/components/services";
+import { PRIVATE_PREFIX } from "../fission/events/routes";
 import { NAMESPACED_KINDS } from "../fission/kinds";
-import { PRIVATE_PREFIX } from "../fission/routes";
-import { storageId } from "../fission/services";
 import type { Notes } from "./found";
 import { Inventory } from "./inventory";
 import { tidy } from "./tidy";

@@ -2,8 +2,8 @@
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import { z } from "zod";
+import { messageOf, UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
-import { messageOf, UserError } from "../user-error";
 import type { Notes } from "./found";
 import { Inventory, type LocalArchive } from "./inventory";
 import { type Document, readDocuments } from "./spec-files";

@@ -1,11 +1,11 @@
 /** A tidy spec as Fission takes it: with its defaults, and without what it ignores. */
 import { isDeepStrictEqual } from "node:util";
-import { entrypointOf } from "../fission/adapted-entrypoints";
+import { entrypointOf } from "../fission/code/adapted-entrypoints";
 import { DEFAULTS } from "../fission/defaults";
+import { routeOf } from "../fission/events/routes";
 import type { Kind, Spec } from "../fission/kinds";
 import type { Container, PodSpec, Resources } from "../fission/pod-spec";
 import { cpuQuantity, mebibytes, memoryQuantity, millicores } from "../fission/quantities";
-import { routeOf } from "../fission/routes";
 import { valueAt } from "../terraform/patches";
 import type { Found, Notify } from "./found";
 import { isTree } from "./tidy";

@@ -3,7 +3,7 @@ import type { Found, Named } from "./found";
 import { isTree } from "./tidy";
 
 /** A path on this machine, and how the project's `main.ts` gets there. */
-export class Place {
+export class ProjectPath {
   constructor(
     readonly now: string,
     readonly fromProject: string,
@@ -46,7 +46,7 @@ export class Declaration {
   /** The plain values, places and other declarations in it. */
   get parts(): unknown[] {
     const partsOf = (value: unknown): unknown[] =>
-      value instanceof Declaration || value instanceof Place || !isTree(value)
+      value instanceof Declaration || value instanceof ProjectPath || !isTree(value)
         ? [value]
         : Object.values(value).flatMap(partsOf);
     return partsOf([this.props, this.form]);

@@ -1,6 +1,6 @@
 /** A model as the TypeScript that a person would have written. Names and values go in only as literals. */
 import { format } from "prettier";
-import { adoptionId, Declaration, Member, type Model, Place, shortcutArguments } from "./model";
+import { adoptionId, Declaration, Member, type Model, ProjectPath, shortcutArguments } from "./model";
 import { isTree } from "./tidy";
 
 const TAKEN =
@@ -35,7 +35,7 @@ function statementsOf({ declarations }: Model): string {
   const list = (values: readonly unknown[]): string => values.map(print).join(", ");
   function print(value: unknown): string {
     if (value instanceof Declaration) return names.get(value)!;
-    if (value instanceof Place) return `here(${quote(value.fromProject)})`;
+    if (value instanceof ProjectPath) return `here(${quote(value.fromProject)})`;
     if (value instanceof Member)
       return `fission.${value.owner}.${value.name}${value.args ? `(${list(value.args)})` : ""}`;
     if (Array.isArray(value)) return `[${list(value)}]`;
@@ -74,7 +74,7 @@ function statementsOf({ declarations }: Model): string {
 /** `context` is the kubeconfig's context that the stack is tied to, if any. */
 export function programOf(model: Model, stack: string, context: string | undefined): Promise<string> {
   const name = classNameOf(stack);
-  const hasPlaces = model.declarations.some(({ parts }) => parts.some((part) => part instanceof Place));
+  const hasPlaces = model.declarations.some(({ parts }) => parts.some((part) => part instanceof ProjectPath));
   const { applier, ...settings } = model.settings;
   const options = Object.entries(settings).map(([key, value]) => `${key}: ${JSON.stringify(value)},`);
   const reason =

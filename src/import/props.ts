@@ -2,14 +2,14 @@
  * The props for what a spec says, without those that repeat a default. They need not be complete: whatever they miss
  * shows when the stack is tried, and becomes a patch.
  */
+import { defaultEntrypoint } from "../fission/code/languages";
+import { RUNTIME_PORT } from "../fission/components/workloads";
 import { DEFAULTS } from "../fission/defaults";
+import { QUEUES, type MessageQueueType } from "../fission/events/queues";
+import { routeOf } from "../fission/events/routes";
 import type { Spec } from "../fission/kinds";
-import { defaultEntrypoint } from "../fission/languages";
 import type { EnvVar, PodSpec, Resources } from "../fission/pod-spec";
 import { mebibytes, millicores } from "../fission/quantities";
-import { QUEUES, type MessageQueueType } from "../fission/queues";
-import { routeOf } from "../fission/routes";
-import { RUNTIME_PORT } from "../fission/workloads";
 import type { ImportedCode } from "./code";
 import type { Found } from "./found";
 import { compact, Member, type Props, unless, withOptions } from "./model";

@@ -4,7 +4,7 @@ import path from "node:path";
 import ignore from "ignore";
 import { loadAll, YAMLException } from "js-yaml";
 import { readOptionalText } from "../archive/text";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { isTree, type Tree } from "./tidy";
 
 const FILE_LIMIT_MIB = 16;

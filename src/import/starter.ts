@@ -3,11 +3,11 @@ import { lstatSync, statSync } from "node:fs";
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
+import { packageFile } from "../base/package-file";
+import { runProcess } from "../base/processes";
+import { messageOf, UserError } from "../base/user-error";
+import { PROJECT_FOLDER } from "../contracts/project-folder";
 import { kebabCase } from "../fission/names";
-import { packageFile } from "../package-file";
-import { messageOf, UserError } from "../user-error";
-import { runProcess } from "../processes";
-import { PROJECT_FOLDER } from "../project-folder";
 
 const STARTER = "examples/hello";
 const STARTER_FILES = ["README.md", "main.test.ts", "main.ts", "src/main.py"];

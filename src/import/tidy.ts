@@ -1,7 +1,7 @@
 /** One form for a spec, however it was written, so that two can be compared field by field. */
 import { z } from "zod";
+import { UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
-import { UserError } from "../user-error";
 import type { Found, Notes, Notify } from "./found";
 
 interface FieldSchema {

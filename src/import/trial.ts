@@ -1,8 +1,8 @@
 /** Runs a model through the library itself, which is the one judge of what its props allow and make. */
 import * as fission from "../../constructs";
+import { messageOf, UserError } from "../base/user-error";
 import { App, TerraformStack } from "../terraform/framework";
-import { messageOf, UserError } from "../user-error";
-import { adoptionId, Declaration, Member, type Model, Place, type Props, shortcutArguments } from "./model";
+import { adoptionId, Declaration, Member, type Model, ProjectPath, type Props, shortcutArguments } from "./model";
 import { isTree } from "./tidy";
 
 type Callable = (...args: unknown[]) => unknown;
@@ -56,7 +56,7 @@ export function construct({ settings, declarations }: Model, outdir: string): Ma
   >;
   const valueOf = (value: unknown): unknown => {
     if (value instanceof Declaration) return made.get(value);
-    if (value instanceof Place) return value.now;
+    if (value instanceof ProjectPath) return value.now;
     if (value instanceof Member)
       return value.args
         ? library[value.owner]![value.name]!(...value.args.map(valueOf))

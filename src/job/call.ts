@@ -1,7 +1,7 @@
 /** Calls the function once. Only failures that come before the function runs are tried again. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../bytes";
-import { signedHeaders } from "../fission/signing";
+import { sha256Hex } from "../base/bytes";
+import { signedHeaders } from "../fission/components/signing";
 import { NotSentError, type Reply, send } from "./request";
 import { type DriverEnvironment, RESULT_LIMIT_BYTES, STARTUP_SECONDS } from "./settings";
 

@@ -35,7 +35,7 @@ export function historyAfter(record: JobRecord, run: Run, succeededAt: string): 
 }
 
 /** If `run` only goes back to code that has succeeded, the record of the last success, which then stands. */
-export function standingSuccess(record: JobRecord, run: Run): JobRecord | undefined {
+export function currentSuccess(record: JobRecord, run: Run): JobRecord | undefined {
   const { succeededCode, succeededRunKey: runKey, succeededAt: finishedAt } = lastSuccessOf(record);
   const isIn = (list?: string): boolean => keysIn(list).some((key) => keysOf(run).includes(key));
   const isGoingBack = isIn(succeededCode) ? record.codeKey !== run.CODE_KEY : isIn(record.replacedCode);

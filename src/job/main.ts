@@ -1,7 +1,7 @@
 /** The driver that runs in a Job's pod. The build bundles it into one script, which the pod gets as an argument. */
-import { maskPrivateUrls } from "../fission/private-urls";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 import { callFunction } from "./call";
-import { historyAfter, lastSuccessOf, standingSuccess } from "./history";
+import { historyAfter, lastSuccessOf, currentSuccess } from "./history";
 import type { JobRecord } from "./record";
 import { RecordStore } from "./record-store";
 import type { DriverEnvironment } from "./settings";
@@ -16,9 +16,9 @@ async function run(environment: DriverEnvironment): Promise<void> {
   const isDone = record.outcome === "succeeded" && record.runKey === runKey && isCodeDone;
   if (isDone || record.attempt === attempt) return console.log(`Nothing to do: this run is ${record.outcome}.`);
 
-  const standing = standingSuccess(record, environment);
-  if (standing) {
-    await store.write({ ...standing, attempt }, version);
+  const success = currentSuccess(record, environment);
+  if (success) {
+    await store.write({ ...success, attempt }, version);
     return console.log("Nothing to do: this code has run before.");
   }
 

@@ -43,3 +43,9 @@ export function encodeRecord(record: JobRecord): Record<string, string> {
   const entries = Object.entries(record) as [string, string][];
   return Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
 }
+
+/** The driver's namespace, and the name of its record there. */
+export interface RecordRef {
+  readonly name: string;
+  readonly namespace: string;
+}

@@ -3,11 +3,11 @@ import { fork } from "node:child_process";
 import { on } from "node:events";
 import { open, readFile } from "node:fs/promises";
 import path from "node:path";
-import { packageFile } from "../package-file";
-import { UserError } from "../user-error";
+import type { Log } from "../base/log";
+import { packageFile } from "../base/package-file";
+import { UserError } from "../base/user-error";
+import { makePrivateFolder } from "../contracts/project-folder";
 import type { LocalClusterOptions } from "./cluster";
-import type { Log } from "../log";
-import { makePrivateFolder } from "../project-folder";
 
 export const RECORD_FILE = "daemon.json";
 

@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
 import http from "node:http";
-import type { Cluster } from "../cluster/client";
+import { type Log, silent } from "../base/log";
+import { listen } from "../base/loopback";
+import { UserError } from "../base/user-error";
+import type { Cluster } from "../cluster/api/client";
 import { kindsOf } from "../fission/kinds";
 import { Release } from "../fission/releases";
-import { listen } from "../loopback";
-import { UserError } from "../user-error";
 import type { Context } from "./context";
 import { ControlPlane } from "./control-plane/control-plane";
 import { generateCrds, readCrds } from "./control-plane/crds";
 import type { Store } from "./control-plane/store";
 import { openClusterFolder } from "./folder";
-import { type Log, silent } from "../log";
+import { startWebhook } from "./stand-ins/admission/webhook";
 import { installChart } from "./stand-ins/chart";
-import type { CodeOverrides } from "./stand-ins/code-overrides";
-import type { FunctionLogLine } from "./stand-ins/function-pods";
+import type { CodeOverrides } from "./stand-ins/executor/code-overrides";
+import type { FunctionLogLine } from "./stand-ins/executor/function-pods";
 import { type StandInOptions, startStandIns } from "./stand-ins/stand-ins";
-import { startWebhook } from "./stand-ins/webhook";
 import { terraformEnv } from "./tools";
 
 /** The stand-ins write under the name of Fission's binary, and must not give up on a busy machine. */
@@ -86,7 +86,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     await plane.startApiServer();
 
     // These take about as long as the API server does to start, so they load meanwhile.
-    const { connect } = await import("../cluster/client.js");
+    const { connect } = await import("../cluster/api/client.js");
     const { Store } = await import("./control-plane/store.js");
     const crds = crdsDirectory ? await readCrds(crdsDirectory, release) : generateCrds(release);
     const toolEnv = await terraformEnv({ log });

@@ -4,10 +4,10 @@ import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
 import which from "which";
-import { sha256Hex } from "../bytes";
-import { UserError } from "../user-error";
-import type { Log } from "../log";
-import { runProcess } from "../processes";
+import { sha256Hex } from "../base/bytes";
+import type { Log } from "../base/log";
+import { runProcess } from "../base/processes";
+import { UserError } from "../base/user-error";
 
 const CLIENTS = ["micromamba", "mamba", "conda"];
 const PROGRESS_INTERVAL_MS = 10_000;

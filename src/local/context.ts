@@ -1,10 +1,10 @@
-import type { Cluster } from "../cluster/client";
+import type { Log } from "../base/log";
+import type { Cluster } from "../cluster/api/client";
 import { DEFAULTS } from "../fission/defaults";
 import type { Release } from "../fission/releases";
 import type { Certificates } from "./control-plane/certificates";
 import type { Store } from "./control-plane/store";
 import type { ClusterFolder } from "./folder";
-import type { Log } from "../log";
 
 /** The namespace of Fission's own components. */
 export const FISSION_NAMESPACE = DEFAULTS.fissionNamespace;

@@ -3,7 +3,7 @@ import { chmod, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises
 import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { Release } from "../fission/releases";
 
 const FORMAT = 1;

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { LOOPBACK } from "../loopback";
-import { messageOf } from "../user-error";
+import { LOOPBACK } from "../base/loopback";
+import { messageOf } from "../base/user-error";
 
 /** As Go's servers word it. */
 export const NOT_FOUND = "404 page not found\n";

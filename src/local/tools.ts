@@ -1,9 +1,9 @@
 import { link, mkdir, readdir, realpath, writeFile } from "node:fs/promises";
 import path from "node:path";
 import which from "which";
+import { silent, type Log } from "../base/log";
+import { runProcess } from "../base/processes";
 import { cachedFolder, condaPrefix } from "./conda";
-import { silent, type Log } from "../log";
-import { runProcess } from "../processes";
 
 interface Tool {
   /** What to install from conda-forge when PATH has no usable version. */

@@ -1,7 +1,7 @@
-import type { Cluster } from "../cluster/client";
+import { UserError } from "../base/user-error";
+import type { Cluster } from "../cluster/api/client";
+import type { Claim, ClaimsInput } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
-import type { Claim, ClaimsInput } from "../step-inputs";
-import { UserError } from "../user-error";
 import { prepareAdoption } from "./adoption";
 import { LiveObjects } from "./live-objects";
 

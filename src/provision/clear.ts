@@ -1,8 +1,8 @@
 /** Before `cdktf-fission destroy` applies its plan: removes what that plan cannot know. */
-import type { Cluster } from "../cluster/client";
-import { ignoring } from "../cluster/errors";
+import type { Cluster } from "../cluster/api/client";
+import { ignoring } from "../cluster/api/errors";
+import type { ClearInput } from "../contracts/step-inputs";
 import { LABELS } from "../fission/labels";
-import type { ClearInput } from "../step-inputs";
 import { Journal } from "./journal";
 import { pausedOf } from "./paused";
 import { findOwn, OWN_KINDS, sweep } from "./sweep";

@@ -1,9 +1,9 @@
 /** Reaches the cluster that a kubernetes provider names, by that provider's rules and never by kubectl's. */
 import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
-import { readKubeconfig } from "../cluster/kubeconfig";
-import { CLUSTER_VARIABLES, expandHome, splitClusterProblem } from "../provider-overrides";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import { readKubeconfig } from "../cluster/api/kubeconfig";
+import { CLUSTER_VARIABLES, expandHome, splitClusterProblem } from "../contracts/provider-overrides";
 
 const VARIABLES = {
   ...CLUSTER_VARIABLES,

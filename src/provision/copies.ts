@@ -1,6 +1,6 @@
 /** Objects under other names. Fission names a pod's main container as the object, so that is renamed too. */
-import type { FissionFunction } from "../cluster/functions";
-import type { Metadata, ObjectOf } from "../cluster/objects";
+import type { Metadata, ObjectOf } from "../cluster/api/objects";
+import type { FissionFunction } from "../cluster/deployed/functions";
 import { STATE_ANNOTATION } from "../fission/labels";
 
 type Labels = Readonly<Record<string, string>>;

@@ -3,11 +3,11 @@
  * upgrade and put back after it. Meanwhile the Deployments that read them are paused, so that none starts on the new
  * ones. The copy is on the cluster, where the next deploy finds it if this one is cut short.
  */
-import type { Cluster } from "../cluster/client";
-import type { Stored } from "../cluster/objects";
+import type { Cluster } from "../cluster/api/client";
+import type { Stored } from "../cluster/api/objects";
 import { type Deployment, selectorOf } from "../cluster/pods";
-import { DRAWN_CREDENTIALS, type DrawnCredential, MONITORS } from "../fission/chart";
-import type { InstalledInput } from "../step-inputs";
+import type { InstalledInput } from "../contracts/step-inputs";
+import { DRAWN_CREDENTIALS, type DrawnCredential, MONITORS } from "../fission/components/chart";
 import { readHelmValues } from "./helm-values";
 
 const COPY = "cdktf-fission-credentials";

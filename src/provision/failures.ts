@@ -1,6 +1,6 @@
 /** The error of a step that sees to many objects. */
-import { listOf, NAMES_SHOWN } from "../name-list";
-import { UserError } from "../user-error";
+import { listOf, NAMES_SHOWN } from "../base/name-list";
+import { UserError } from "../base/user-error";
 import { announce } from "./run";
 
 /** Terraform's error keeps only the last 8 KiB of a step's output. */

@@ -1,8 +1,8 @@
 /** The last step of a deploy. */
-import type { Cluster } from "../cluster/client";
-import { Site } from "../cluster/site";
-import { removePods, trialNameOf } from "../cluster/trial-load";
-import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from "../step-inputs";
+import type { Cluster } from "../cluster/api/client";
+import { LiveFission } from "../cluster/components/live-fission";
+import { removePods, trialNameOf } from "../cluster/loading/trial-load";
+import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from "../contracts/step-inputs";
 import { removeCopies } from "./bridge/remove";
 import { Journal, versionOf } from "./journal";
 import { markDropped } from "./paused";
@@ -19,14 +19,14 @@ async function removeTrialPods(
   namespace: string,
   declared: readonly Declared[],
 ): Promise<void> {
-  const site = await Site.find(cluster, { ...input, namespace });
+  const fission = await LiveFission.find(cluster, { ...input, namespace });
   const names = new Set(declared.filter(({ kind }) => kind === "Function").map(({ name }) => trialNameOf(name)));
   const pods = await cluster.listMetadata("Pod", {
-    namespace: site.podNamespace,
+    namespace: fission.podNamespace,
     labelSelector: `functionNamespace=${namespace}`,
   });
   for (const name of new Set(pods.map(({ labels }) => labels?.functionName ?? "")))
-    if (names.has(name)) await removePods(site, `functionName=${name},functionNamespace=${namespace}`);
+    if (names.has(name)) await removePods(fission, `functionName=${name},functionNamespace=${namespace}`);
 }
 
 export async function finish(cluster: Cluster, input: FinishInput): Promise<void> {

@@ -1,6 +1,6 @@
 /** The values of a release, from Helm's own record. Unlike the app, it has those that came through the escape hatch. */
 import { gunzipSync } from "node:zlib";
-import type { Cluster } from "../cluster/client";
+import type { Cluster } from "../cluster/api/client";
 
 export type HelmValues = Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>;
 

@@ -1,12 +1,12 @@
 /** Readies a Helm release of Fission for an upgrade, and then waits until it takes objects, or says why it does not. */
-import type { Cluster } from "../cluster/client";
-import { ClusterError } from "../cluster/errors";
-import { excerptOf } from "../cluster/load-failure";
-import type { Pod } from "../cluster/objects";
+import { UserError } from "../base/user-error";
+import { until } from "../base/waiting";
+import type { Cluster } from "../cluster/api/client";
+import { ClusterError } from "../cluster/api/errors";
+import type { Pod } from "../cluster/api/objects";
+import { excerptOf } from "../cluster/loading/load-failure";
 import { awaitDeployment, crashOf, type Deployment, hasRolledOut, logOf } from "../cluster/pods";
-import type { InstalledInput } from "../step-inputs";
-import { UserError } from "../user-error";
-import { until } from "../waiting";
+import type { InstalledInput } from "../contracts/step-inputs";
 import { Credentials } from "./credentials";
 import { allowElection, handOver, hasStandbys, isLed } from "./leaders";
 

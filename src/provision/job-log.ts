@@ -1,9 +1,9 @@
-import type { Cluster } from "../cluster/client";
-import { thrownIn } from "../cluster/load-failure";
-import { readLogs } from "../cluster/logs";
-import { maskPrivateUrls } from "../fission/private-urls";
+import type { Cluster } from "../cluster/api/client";
+import { readLogs } from "../cluster/deployed/logs";
+import { thrownIn } from "../cluster/loading/load-failure";
+import type { JobLogInput } from "../contracts/step-inputs";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 import { decodeRecord, encodeRecord } from "../job/record";
-import type { JobLogInput } from "../step-inputs";
 
 const LOG_LINES = 500;
 

@@ -1,10 +1,10 @@
 /** What the last deploy that ended found on the cluster. It is a Secret, which the state's record owns. */
-import { sha256Hex } from "../bytes";
-import type { Cluster } from "../cluster/client";
-import { hasReason } from "../cluster/errors";
-import type { Metadata, ObjectOf, ObjectRef } from "../cluster/objects";
+import { sha256Hex } from "../base/bytes";
+import type { Cluster } from "../cluster/api/client";
+import { hasReason } from "../cluster/api/errors";
+import type { Metadata, ObjectOf, ObjectRef } from "../cluster/api/objects";
+import { type Deployer, JOURNAL_SUFFIX, type Turn } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
-import { type Deployer, JOURNAL_SUFFIX, type Turn } from "../step-inputs";
 
 /** Each is a key of the Secret, and holds JSON. */
 export interface Entries {

@@ -1,6 +1,6 @@
 /** Fission's Deployments whose pods elect a leader. */
-import type { Cluster } from "../cluster/client";
-import type { Metadata, Pod, Stored } from "../cluster/objects";
+import type { Cluster } from "../cluster/api/client";
+import type { Metadata, Pod, Stored } from "../cluster/api/objects";
 import { type Deployment, hasRolledOut, selectorOf } from "../cluster/pods";
 
 const REVISION_ANNOTATION = "deployment.kubernetes.io/revision";

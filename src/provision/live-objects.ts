@@ -1,7 +1,7 @@
-import type { Cluster } from "../cluster/client";
-import type { Metadata, ObjectKind, Stored } from "../cluster/objects";
-import { Site } from "../cluster/site";
-import type { Subject } from "../step-inputs";
+import type { Cluster } from "../cluster/api/client";
+import type { Metadata, ObjectKind, Stored } from "../cluster/api/objects";
+import { LiveFission } from "../cluster/components/live-fission";
+import type { Subject } from "../contracts/step-inputs";
 
 /** What a step that sees to many objects reads of the cluster. Each list is fetched once. */
 export class LiveObjects {
@@ -30,9 +30,9 @@ export class LiveObjects {
     return (await this.list(kind, ref.namespace)).find(({ metadata }) => metadata.name === ref.name);
   }
 
-  site({ namespace, fissionNamespace }: Pick<Subject, "namespace" | "fissionNamespace">): Promise<Site> {
-    return this.once(["site", namespace, fissionNamespace], () =>
-      Site.find(this.cluster, { namespace, fissionNamespace }),
+  fission({ namespace, fissionNamespace }: Pick<Subject, "namespace" | "fissionNamespace">): Promise<LiveFission> {
+    return this.once(["fission", namespace, fissionNamespace], () =>
+      LiveFission.find(this.cluster, { namespace, fissionNamespace }),
     );
   }
 }

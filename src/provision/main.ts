@@ -1,13 +1,14 @@
-/** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/provisioner.ts. */
+/** Terraform runs this during an apply, with the step's name as its argument. See src/terraform/steps/provisioner.ts. */
 import { inspect } from "node:util";
 import { gunzipSync } from "node:zlib";
-import { Cluster } from "../cluster/client";
-import { ClusterError } from "../cluster/errors";
-import { maskPrivateUrls } from "../fission/private-urls";
-import { ITEMS_VARIABLE, type StepInputs, type StepName } from "../step-inputs";
-import { messageOf, UserError } from "../user-error";
+import { messageOf, UserError } from "../base/user-error";
+import { Cluster } from "../cluster/api/client";
+import { ClusterError } from "../cluster/api/errors";
+import { ITEMS_VARIABLE, type StepInputs, type StepName } from "../contracts/step-inputs";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 import { bridge } from "./bridge/build";
 import { awaitBridge, bridgeAhead } from "./bridge/relay";
+import { check } from "./check/checks";
 import { checkClaims } from "./claims";
 import { clear } from "./clear";
 import { type Connection, kubeConfigOf } from "./connection";
@@ -16,7 +17,6 @@ import { awaitInstallation } from "./installed";
 import { keepJobLog } from "./job-log";
 import { ensureNamespace } from "./namespace";
 import { ensureBuilder } from "./rollout/builder";
-import { check } from "./rollout/checks";
 import { serve } from "./rollout/serve";
 import { ifPossible } from "./run";
 import { uploadArchive } from "./upload";

@@ -1,6 +1,6 @@
-import type { Cluster } from "../cluster/client";
+import type { Cluster } from "../cluster/api/client";
+import type { NamespaceInput } from "../contracts/step-inputs";
 import { STAMP_ANNOTATION } from "../fission/labels";
-import type { NamespaceInput } from "../step-inputs";
 
 export async function ensureNamespace(cluster: Cluster, input: NamespaceInput): Promise<void> {
   const { name, labels, annotations, stamp } = input;

@@ -1,10 +1,10 @@
 /** Terraform does not know a paused trigger, so nothing else would notice that its stack no longer has it. */
-import type { Cluster } from "../cluster/client";
-import type { Metadata } from "../cluster/objects";
-import { fromRecord, type Paused, PAUSED_LABEL } from "../cluster/paused-record";
+import { UserError } from "../base/user-error";
+import type { Cluster } from "../cluster/api/client";
+import type { Metadata } from "../cluster/api/objects";
+import { fromRecord, type Paused, PAUSED_LABEL } from "../cluster/deployed/paused-record";
+import type { Deployer, FinishInput } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
-import type { Deployer, FinishInput } from "../step-inputs";
-import { UserError } from "../user-error";
 
 /** Each with the metadata of its record. */
 export async function pausedOf(

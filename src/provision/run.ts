@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { ClusterError } from "../cluster/errors";
-import { TransientError } from "../cluster/retry";
-import { maskPrivateUrls } from "../fission/private-urls";
-import { NOTICE, phaseMark, type WhenUnable } from "../step-inputs";
+import { ClusterError } from "../cluster/api/errors";
+import { TransientError } from "../cluster/api/retry";
+import { NOTICE, phaseMark, type WhenUnable } from "../contracts/step-inputs";
+import { maskPrivateUrls } from "../fission/events/private-urls";
 
 /** Each check takes a pod, often from a pool that callers need too. */
 export const CHECKS_AT_ONCE = 3;

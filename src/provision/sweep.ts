@@ -1,10 +1,10 @@
 /** Deletes what a deploy that did not end has made, and that the stack does not have. */
-import type { Cluster } from "../cluster/client";
-import { ignoring } from "../cluster/errors";
-import type { Metadata } from "../cluster/objects";
+import type { Cluster } from "../cluster/api/client";
+import { ignoring } from "../cluster/api/errors";
+import type { Metadata } from "../cluster/api/objects";
+import { GENERATED_KINDS, type OwnKind } from "../contracts/step-inputs";
 import { factsOf, type Kind, NAMESPACED_KINDS } from "../fission/kinds";
 import { STATE_ANNOTATION } from "../fission/labels";
-import { GENERATED_KINDS, type OwnKind } from "../step-inputs";
 
 /** Each can be named only by an earlier one. */
 export const OWN_KINDS: readonly OwnKind[] = [...NAMESPACED_KINDS.toReversed(), ...Object.values(GENERATED_KINDS)];

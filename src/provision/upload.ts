@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import { sha256OfFile } from "../bytes";
-import type { Cluster } from "../cluster/client";
-import { upload } from "../cluster/storage";
-import { archiveUrl } from "../fission/services";
-import type { UploadInput } from "../step-inputs";
+import { sha256OfFile } from "../base/bytes";
+import type { Cluster } from "../cluster/api/client";
+import { upload } from "../cluster/components/storage";
+import type { UploadInput } from "../contracts/step-inputs";
+import { archiveUrl } from "../fission/components/services";
 
 export async function uploadArchive(cluster: Cluster, input: UploadInput): Promise<void> {
   const { file, receipt, fissionNamespace, namespace, isStored } = input;

@@ -1,7 +1,7 @@
 /** Resources and data sources whose bodies are written at synth, when every construct exists. No binding is needed. */
 import { Construct } from "constructs";
-import type { Role } from "../stack-description";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import type { Role } from "../contracts/stack-description";
 import { logicalIdOf } from "./addresses";
 import {
   concat,

@@ -1,4 +1,4 @@
-import type { TerraformConfig } from "../terraform-config";
+import type { TerraformConfig } from "../contracts/terraform-config";
 import type { TerraformStack } from "./framework";
 
 type Edit = (config: TerraformConfig) => void;

@@ -6,11 +6,11 @@ import {
   type StackContents,
   type StackDescription,
   UNKNOWN,
-} from "../stack-description";
-import type { KubernetesObject } from "./applier";
+} from "../contracts/stack-description";
 import { editConfig } from "./config-edits";
 import { isDynamic, isToken } from "./expression";
 import type { TerraformStack } from "./framework";
+import type { KubernetesObject } from "./objects/applier";
 import { addStackFile } from "./stack-files";
 
 type Section = keyof StackContents;

@@ -2,7 +2,7 @@
  * Terraform expressions in which users' text stays text and their tokens still resolve.
  * CDKTF's `Fn` is no use for that: it leaves quotes and `%{` unescaped, and takes any `${` for an interpolation.
  */
-import { sha256Hex } from "../bytes";
+import { sha256Hex } from "../base/bytes";
 import { type IResolvable, type IResolveContext, ref, type TerraformStack, Token, Tokenization } from "./framework";
 
 /** How CDKTF spells a string token, and a number token that was turned into text. */

@@ -1,9 +1,9 @@
 /** The providers that the library declares itself, aimed at the same cluster as a kubernetes provider of the stack. */
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
+import { clusterWordOf } from "../contracts/bookkeeping";
 import { refuseHcl } from "./block";
 import { TerraformProvider } from "./framework";
 import type { Target } from "./target";
-import { clusterWordOf } from "../bookkeeping";
 
 const SHARED_ARGUMENTS = [
   ...["host", "username", "password", "token", "insecure", "tls_server_name", "proxy_url", "exec"],

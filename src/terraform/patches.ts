@@ -1,5 +1,5 @@
 /** Changes to single fields of an object, from the library or through the user's escape hatches. */
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { isPlainObject, isToken } from "./expression";
 
 export interface Patch {

@@ -1,6 +1,6 @@
 /** The cluster that a construct deploys to: one of the stack's kubernetes providers, and the applier. */
 import type { Construct } from "constructs";
-import { UserError } from "../user-error";
+import { UserError } from "../base/user-error";
 import { type TerraformProvider, TerraformStack } from "./framework";
 
 export type ApplierName = "kubernetes" | "kubectl";

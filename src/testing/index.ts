@@ -2,8 +2,8 @@
 import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { adapt } from "../adapters/node/adapt";
+import { listen } from "../base/loopback";
 import { createApp, type Handler } from "../local/hosts/node-runtime";
-import { listen } from "../loopback";
 
 /** The request of a `call`. */
 export interface CallOptions {

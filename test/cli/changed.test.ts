@@ -4,10 +4,10 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { emptyDescription } from "../../src/contracts/stack-description";
+import { type BlockJson, writeConfig } from "../../src/contracts/terraform-config";
 import { StackRun } from "../../src/deploy/stack-run";
-import { type Block, writeConfig } from "../../src/terraform-config";
 import { terraformEnv } from "../../src/local/tools";
-import { emptyDescription } from "../../src/stack-description";
 import { folder } from "../support/files";
 import { cleanEnv } from "../support/terraform";
 
@@ -22,7 +22,7 @@ async function deployer(binary: "terraform" | "tofu", env: Record<string, string
     folder: records,
     onlyChanged: true,
   };
-  const deploy = async (resources: Record<string, Block>, { withIdle = false, rest = {} } = {}) => {
+  const deploy = async (resources: Record<string, BlockJson>, { withIdle = false, rest = {} } = {}) => {
     const config = { ...rest, resource: { terraform_data: resources } };
     await writeConfig(directory, config);
     const description = emptyDescription("app");

@@ -5,7 +5,7 @@ import http from "node:http";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
-import { listen, type Listener } from "../../src/loopback";
+import { listen, type Listener } from "../../src/base/loopback";
 import { eventually } from "../local/fixture";
 import { descendantsOf, stillAlive } from "../local/processes";
 import { Dev, Project } from "./project";

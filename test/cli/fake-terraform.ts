@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { eventually } from "../local/fixture";
 import { folder, writeTree } from "../support/files";
 

@@ -1,7 +1,7 @@
 /** `diff` and `deploy` run what `cdktf` runs. These stacks need no cluster. */
 import { expect, onTestFinished, test } from "vitest";
+import { packageFile } from "../../src/base/package-file";
 import { terraformEnv } from "../../src/local/tools";
-import { packageFile } from "../../src/package-file";
 import { folder } from "../support/files";
 import { cleanEnv, start, succeed } from "../support/terraform";
 import { FakeProject } from "./fake-terraform";

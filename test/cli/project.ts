@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 
 export class Project {
   readonly directory = realpathSync(mkdtempSync(path.join(os.tmpdir(), "cdktf-fission-project-")));

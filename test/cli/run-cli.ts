@@ -1,7 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { expect } from "vitest";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 
 export interface Run {
   readonly child: ChildProcessWithoutNullStreams;

@@ -1,7 +1,7 @@
 /** The steps around a Helm upgrade. The local cluster has no Deployment controller, so the tests play it, and Helm. */
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import type { Stored } from "../../src/cluster/objects";
+import type { Stored } from "../../src/cluster/api/objects";
 import { awaitInstallation } from "../../src/provision/installed";
 import { eventually, ref, useCluster } from "../local/fixture";
 import { request } from "../support/requests";

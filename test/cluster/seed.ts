@@ -2,7 +2,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
-import { connect } from "../../src/cluster/client";
+import { connect } from "../../src/cluster/api/client";
 import type { Session } from "../../src/cluster/session";
 import { LABELS } from "../../src/fission/labels";
 import { encodeRecord, type JobRecord } from "../../src/job/record";

@@ -5,7 +5,7 @@ import { App, LocalBackend, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { answering, useCluster } from "../local/fixture";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { send, type HttpRequest } from "../../src/cluster/http";
+import { send, type HttpRequest } from "../../src/cluster/api/http";
 import { startConsole, type RunningConsole } from "../../src/console/server";
 import { ECHO, seedFailedBuild, seedJob, seedSchedule, sessionOf } from "../cluster/seed";
 import { answering, eventually, ref, useCluster } from "../local/fixture";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { PAUSED_LABEL } from "../../src/cluster/paused-record";
+import { PAUSED_LABEL } from "../../src/cluster/deployed/paused-record";
 import { answering, eventually } from "../local/fixture";
 import { CliProject } from "../support/cli-project";
 import { inventory } from "../support/inventory";

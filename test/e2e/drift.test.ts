@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { connect } from "../../src/cluster/client";
+import { connect } from "../../src/cluster/api/client";
 import { STATE_ANNOTATION } from "../../src/fission/labels";
 import { answering, ref } from "../local/fixture";
 import { CliProject } from "../support/cli-project";

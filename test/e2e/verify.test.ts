@@ -1,9 +1,9 @@
 /** A green deploy means that the new code answers, and a red one that the old code still does. */
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
+import { NOTICE } from "../../src/contracts/step-inputs";
 import { LABELS } from "../../src/fission/labels";
 import { CHECKS_AT_ONCE } from "../../src/provision/run";
-import { NOTICE } from "../../src/step-inputs";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { leastDeployer } from "../support/deployer";

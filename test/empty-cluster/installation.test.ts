@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { connect } from "../../src/cluster/client";
-import { forward } from "../../src/cluster/port-forward";
+import { connect } from "../../src/cluster/api/client";
+import { forward } from "../../src/cluster/api/port-forward";
 import { InstallingApp } from "../support/installing";
 
 async function emptyCluster(values: object) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { send } from "../../src/cluster/http";
+import { send } from "../../src/cluster/api/http";
 import { answering, eventually, literal, ref, useCluster } from "./fixture";
 
 const local = useCluster({ fissionVersion: "1.22", namespaces: ["listed"] });

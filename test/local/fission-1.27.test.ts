@@ -4,18 +4,18 @@ import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { sha256Hex } from "../../src/bytes";
-import { connect } from "../../src/cluster/client";
-import { send } from "../../src/cluster/http";
-import { forward } from "../../src/cluster/port-forward";
-import { download, upload } from "../../src/cluster/storage";
+import { sha256Hex } from "../../src/base/bytes";
+import { listen } from "../../src/base/loopback";
+import { connect } from "../../src/cluster/api/client";
+import { send } from "../../src/cluster/api/http";
+import { forward } from "../../src/cluster/api/port-forward";
+import { download, upload } from "../../src/cluster/components/storage";
+import { archiveUrl } from "../../src/fission/components/services";
+import { signedHeaders } from "../../src/fission/components/signing";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../../src/fission/limits";
-import { archiveUrl } from "../../src/fission/services";
-import { signedHeaders } from "../../src/fission/signing";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
-import { listen } from "../../src/loopback";
-import { answering, eventually, literal, ref, useCluster, zipOf } from "./fixture";
 import { request } from "../support/requests";
+import { answering, eventually, literal, ref, useCluster, zipOf } from "./fixture";
 
 const local = useCluster({ fissionVersion: "1.27", pruneMinimumAgeMs: 0 });
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { ZipArchive } from "archiver";
 import { afterAll, beforeAll, expect, vi } from "vitest";
-import type { Cluster } from "../../src/cluster/client";
+import type { Cluster } from "../../src/cluster/api/client";
 import { type LocalCluster, type LocalClusterOptions, startLocalCluster } from "../../src/local/cluster";
 
 export type Files = Record<string, string | Buffer | { link: string } | { script: string }>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, test } from "vitest";
 import WebSocket from "ws";
-import { send } from "../../src/cluster/http";
+import { send } from "../../src/cluster/api/http";
 import { answering, ref, useCluster, zipOf, type Files } from "./fixture";
 
 const local = useCluster();

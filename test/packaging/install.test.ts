@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { useCluster } from "../local/fixture";
 import { folder, writeTree } from "../support/files";
 import { cleanEnv, start, succeed } from "../support/terraform";

@@ -3,15 +3,15 @@ import path from "node:path";
 import getPort from "get-port";
 import { expect, onTestFinished, test } from "vitest";
 import * as fission from "../../constructs";
-import { isReady, type Pod } from "../../src/cluster/objects";
-import { type Forward, forwardToPod } from "../../src/cluster/port-forward";
+import { isReady, type Pod } from "../../src/cluster/api/objects";
+import { type Forward, forwardToPod } from "../../src/cluster/api/port-forward";
+import { Release } from "../../src/fission/releases";
 import { ensureTool } from "../../src/local/tools";
 import { useTab } from "../console/browser";
 import { eventually } from "../local/fixture";
 import { folder } from "../support/files";
 import { REAL, useFission } from "../support/scenario";
 import { startTool, tool } from "../support/tools";
-import { Release } from "../../src/fission/releases";
 
 const fixture = useFission();
 const tab = useTab();

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { folder, type Tree, writeTree } from "./files";
 import { APPLIER } from "./project";
 import { residentProviders } from "./resident-providers";

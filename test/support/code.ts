@@ -4,7 +4,7 @@ import { type Code, Runtime } from "../../constructs";
 import { type LocalOrigin, toSource } from "../../constructs/packaging/package-code";
 import { contentOf } from "../../src/archive/files";
 import { LocalCode, type Reader } from "../../src/archive/local-code";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { folder, type Tree } from "./files";
 
 export const readerOf = (runtime: Runtime): Reader => ({

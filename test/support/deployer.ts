@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { load, loadAll } from "js-yaml";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { folder } from "./files";
-import type { Scenario } from "./scenario";
 import { request } from "./requests";
+import type { Scenario } from "./scenario";
 
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 

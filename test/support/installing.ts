@@ -1,7 +1,7 @@
 /** An app whose first stack installs Fission, deployed with the real `cdktf`. */
 import { onTestFinished } from "vitest";
+import { packageFile } from "../../src/base/package-file";
 import { terraformEnv } from "../../src/local/tools";
-import { packageFile } from "../../src/package-file";
 import { Project } from "../cli/project";
 import { cleanEnv, type Run, start, succeed } from "./terraform";
 

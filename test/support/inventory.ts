@@ -1,4 +1,4 @@
-import type { Cluster } from "../../src/cluster/client";
+import type { Cluster } from "../../src/cluster/api/client";
 import { type Kind, KINDS } from "../../src/fission/kinds";
 import { request } from "./requests";
 

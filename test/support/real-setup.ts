@@ -1,7 +1,7 @@
 /** Runs once before `npm run test:cluster`, and tells the tests which Fission they face. */
 import type { TestProject } from "vitest/node";
-import { connect } from "../../src/cluster/client";
-import { readInstallation } from "../../src/cluster/installation";
+import { connect } from "../../src/cluster/api/client";
+import { readInstallation } from "../../src/cluster/components/installation";
 
 export interface RealFission {
   readonly kubeconfigPath: string;

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as fission from "../../constructs";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 
 /** By the format of the state that each wrote. */
 export const RELEASES = { 1: "39ca9ab", 2: "2d83647" };

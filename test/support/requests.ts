@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
-import type { Cluster } from "../../src/cluster/client";
-import { ignoring } from "../../src/cluster/errors";
+import type { Cluster } from "../../src/cluster/api/client";
+import { ignoring } from "../../src/cluster/api/errors";
 
 /** Any request to the API server, for kinds and subresources that the product never touches. */
 export async function request(api: Cluster, method: string, url: string, body?: unknown, type?: string): Promise<any> {

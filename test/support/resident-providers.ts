@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import path from "node:path";
-import { startProcess, type TetheredProcess } from "../../src/processes";
+import { startProcess, type TetheredProcess } from "../../src/base/processes";
 import { MIRRORED_PROVIDERS, terraformEnv } from "../../src/local/tools";
 import { folder } from "./files";
 import { cleanEnv } from "./terraform";

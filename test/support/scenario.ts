@@ -3,18 +3,18 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, inject } from "vitest";
-import { connect } from "../../src/cluster/client";
-import type { Stored } from "../../src/cluster/objects";
-import { type Forward, forward } from "../../src/cluster/port-forward";
+import { connect } from "../../src/cluster/api/client";
+import type { Stored } from "../../src/cluster/api/objects";
+import { type Forward, forward } from "../../src/cluster/api/port-forward";
+import { logOf } from "../../src/cluster/pods";
+import { Release } from "../../src/fission/releases";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
 import { terraformEnv } from "../../src/local/tools";
-import { logOf } from "../../src/cluster/pods";
 import { Fixture } from "../local/fixture";
 import { APPLIER, Project, type ProjectOptions } from "./project";
 import { noteCreations } from "./requests";
 import { borrowCluster } from "./shared-clusters";
-import { Release } from "../../src/fission/releases";
 
 export const REAL = inject("realFission");
 

@@ -3,7 +3,7 @@ import path from "node:path";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, LocalBackend, TerraformStack, Testing } from "cdktf";
 import * as fission from "../../constructs";
-import { DESCRIPTION_FILE, type StackDescription } from "../../src/stack-description";
+import { DESCRIPTION_FILE, type StackDescription } from "../../src/contracts/stack-description";
 import { folder } from "./files";
 
 export const PYTHON_CODE = fission.Code.fromInline("def main():\n    return 'ok'\n", "main.py");

@@ -1,6 +1,6 @@
 import path from "node:path";
 import ts from "typescript";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 
 /** Type-checks `sources` as files of a user's project, against the built declarations. Gives `name: message` lines. */
 export function typeErrors(sources: Record<string, string>): string[] {

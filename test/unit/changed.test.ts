@@ -1,9 +1,9 @@
 import { Fn, TerraformDataSource, TerraformOutput, TerraformResource, type TerraformStack } from "cdktf";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
+import { changedFiles, listingOf } from "../../src/contracts/file-listing";
+import { entriesOf, type TerraformConfig } from "../../src/contracts/terraform-config";
 import { ChangeFinder } from "../../src/deploy/changed";
-import { entriesOf, type TerraformConfig } from "../../src/terraform-config";
-import { changedFiles, listingOf } from "../../src/file-listing";
 import { ensureTool } from "../../src/local/tools";
 import { folder } from "../support/files";
 import { environmentIn, functionIn, synthesized } from "../support/synth";

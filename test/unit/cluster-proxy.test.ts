@@ -4,8 +4,8 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "selfsigned";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { send } from "../../src/cluster/http";
-import { forwardToPod } from "../../src/cluster/port-forward";
+import { send } from "../../src/cluster/api/http";
+import { forwardToPod } from "../../src/cluster/api/port-forward";
 import { acceptTunnels, clusterAt, type Mock, readyPod, serve } from "./mock-cluster";
 
 const NAME = "api.cluster.invalid";
@@ -126,7 +126,7 @@ test.each<[string, string, boolean]>([
   ["https://[2001:db8::7]", "2001:db8:0::7", false],
   ["https://[2001:db8::7]", "[2001:db8::7]:8443", true],
 ])("with only HTTPS_PROXY, %s and NO_PROXY=%j: proxied is %s", async (server, NO_PROXY, isProxied) => {
-  const { proxyFromEnvironment } = await import("../../src/cluster/proxy");
+  const { proxyFromEnvironment } = await import("../../src/cluster/api/proxy");
   const proxy = proxyFromEnvironment(server, { HTTPS_PROXY: "proxy.example:3128", NO_PROXY });
   expect(proxy).toBe(isProxied ? "http://proxy.example:3128" : undefined);
 });

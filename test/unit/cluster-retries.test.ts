@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { expect, test } from "vitest";
-import type { Cluster } from "../../src/cluster/client";
-import { forwardToPod } from "../../src/cluster/port-forward";
+import type { Cluster } from "../../src/cluster/api/client";
+import { forwardToPod } from "../../src/cluster/api/port-forward";
 import { acceptTunnels, clusterAt, readyPod, serve } from "./mock-cluster";
 
 type Fault = (response: ServerResponse) => void;

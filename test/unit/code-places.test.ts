@@ -4,8 +4,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { Code, type DirectoryOptions, zipDirectory } from "../../constructs";
-import { readKubeconfig } from "../../src/cluster/kubeconfig";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
+import { readKubeconfig } from "../../src/cluster/api/kubeconfig";
 import { read } from "../support/code";
 import { folder } from "../support/files";
 

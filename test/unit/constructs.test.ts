@@ -6,9 +6,9 @@ import { type App, DataResource, type TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import * as fission from "../../constructs";
-import { entrypointOf } from "../../src/fission/adapted-entrypoints";
-import { read, treeOf } from "../support/code";
+import { entrypointOf } from "../../src/fission/code/adapted-entrypoints";
 import { zipOf } from "../local/fixture";
+import { read, treeOf } from "../support/code";
 import { folder, type Tree } from "../support/files";
 import { environmentIn, functionIn, manifests, newStack, PYTHON_CODE, synth, warnings } from "../support/synth";
 

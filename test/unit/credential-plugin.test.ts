@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
-import { connect } from "../../src/cluster/client";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
+import { connect } from "../../src/cluster/api/client";
 import { folder } from "../support/files";
 import { clusterAt, serve } from "./mock-cluster";
 

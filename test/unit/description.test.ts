@@ -4,7 +4,7 @@ import path from "node:path";
 import { TerraformVariable } from "cdktf";
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { folder } from "../support/files";
 import { APPLIERS } from "../support/project";
 import { environmentIn, functionIn, synthesized } from "../support/synth";

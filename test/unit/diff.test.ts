@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { emptyDescription } from "../../src/contracts/stack-description";
 import { changesOf } from "../../src/deploy/changes";
-import { emptyDescription } from "../../src/stack-description";
 
 const deleted = (type: string, name: string, before: object = {}) =>
   ({

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { DEFAULT_EXCLUDES } from "../../src/archive/directory";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { EXAMPLE_NAMES } from "../examples/folders";
 import { typeErrors } from "../support/typecheck";
 

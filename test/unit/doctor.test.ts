@@ -1,6 +1,6 @@
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { type Check, diagnose } from "../../src/cluster/diagnosis";
+import { type Check, diagnose } from "../../src/cluster/doctor/diagnosis";
 import type { Permission } from "../../src/cluster/permissions";
 import { KINDS } from "../../src/fission/kinds";
 import { clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { cronProblem, nextFiring } from "../../src/fission/cron";
+import { signature } from "../../src/fission/components/signing";
+import { cronProblem, nextFiring } from "../../src/fission/events/cron";
+import { compileTemplate, pathProblem, type Route, routesConflict } from "../../src/fission/events/routes";
 import { defaultName, shorten } from "../../src/fission/names";
 import { millicores } from "../../src/fission/quantities";
-import { compileTemplate, pathProblem, type Route, routesConflict } from "../../src/fission/routes";
-import { signature } from "../../src/fission/signing";
 import { Release } from "../../src/fission/releases";
 
 describe("default names", () => {

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { emptyDescription } from "../../src/contracts/stack-description";
 import { rememberedStacks, saveFrame } from "../../src/deploy/frame";
 import { unseal } from "../../src/deploy/seal";
-import { emptyDescription } from "../../src/stack-description";
 import { folder } from "../support/files";
 
 test("a frame names a resource that must not be destroyed, and shows no secret to one who lacks the state", async () => {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { typeErrors } from "../support/typecheck";
 
 test("a handler's result with no status does not compile", () => {

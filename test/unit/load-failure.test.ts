@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { excerptOf, headlineOf } from "../../src/cluster/load-failure";
+import { excerptOf, headlineOf } from "../../src/cluster/loading/load-failure";
 
 const TRACEBACK = [
   "Traceback (most recent call last):",

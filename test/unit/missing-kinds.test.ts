@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readInventory } from "../../src/cluster/inventory";
-import { pauseTrigger } from "../../src/cluster/pause";
+import { readOverview } from "../../src/cluster/deployed/overview";
+import { pauseTrigger } from "../../src/cluster/deployed/pause";
 import { clusterAt, serve } from "./mock-cluster";
 
 /** A cluster with one schedule, which answers as an API server does for the kinds that match `lacking`. */
@@ -20,7 +20,7 @@ async function sessionWithout(lacking: RegExp) {
 
 test("the tools go on without a kind of trigger that this Fission lacks", async () => {
   const session = await sessionWithout(/messagequeuetriggers/);
-  expect((await readInventory(session)).triggers.map(({ name }) => name)).toEqual(["nightly"]);
+  expect((await readOverview(session)).triggers.map(({ name }) => name)).toEqual(["nightly"]);
   await expect(pauseTrigger(session, { name: "absent" })).rejects.toMatchObject({ reason: "not-found" });
 });
 

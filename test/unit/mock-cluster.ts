@@ -6,7 +6,7 @@ import type { AddressInfo, Socket } from "node:net";
 import { KubeConfig } from "@kubernetes/client-node";
 import { onTestFinished } from "vitest";
 import { WebSocketServer } from "ws";
-import { Cluster } from "../../src/cluster/client";
+import { Cluster } from "../../src/cluster/api/client";
 
 export interface Mock {
   readonly server: http.Server;

@@ -2,8 +2,8 @@
 import { TerraformResource, type TerraformStack } from "cdktf";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { closure } from "../../src/config-graph";
-import { withPackages } from "../../src/provision/rollout/packages";
+import { closure } from "../../src/contracts/config-graph";
+import { withPackages } from "../../src/provision/check/packages";
 import { Needs } from "../../src/terraform/deploy/needs";
 import { environmentIn, functionIn, synthesized } from "../support/synth";
 import { clusterAt, serve } from "./mock-cluster";

@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { excerptOf } from "../../src/cluster/load-failure";
+import { packageFile } from "../../src/base/package-file";
+import { excerptOf } from "../../src/cluster/loading/load-failure";
 import { printable, printableLines } from "../../src/cluster/plain-text";
 import { html } from "../../src/console/html";
 import { testPanel } from "../../src/console/views/test";
-import { packageFile } from "../../src/package-file";
 
 const SECRET = "0b5c1c9e-7d3a-4f60-8a21-93e4d7c6f1ab";
 const URL = `http://router.fission/_private/${SECRET}/orders`;

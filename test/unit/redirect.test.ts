@@ -2,9 +2,9 @@ import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
+import { emptyDescription } from "../../src/contracts/stack-description";
 import { assumedNamespaces } from "../../src/local/dev/namespaces";
 import { redirect, withoutAmbientSettings } from "../../src/local/dev/redirect";
-import { emptyDescription } from "../../src/stack-description";
 import { APPLIERS } from "../support/project";
 import { functionIn, PYTHON_CODE, synthesized } from "../support/synth";
 

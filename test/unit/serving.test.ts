@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Site } from "../../src/cluster/site";
+import { LiveFission } from "../../src/cluster/components/live-fission";
 import { retireOldPods } from "../../src/provision/rollout/pool";
 import { clusterAt, readyPod, serve } from "./mock-cluster";
 
@@ -30,8 +30,8 @@ async function deletedGiven(pods: () => object[], idlePods = () => [pod("spare")
     if (request.method === "DELETE") deleted.push(last);
     response.end(JSON.stringify({ metadata: {}, items: list(last, searchParams.get("labelSelector") ?? "") }));
   });
-  const site = await Site.find(clusterAt(url), { namespace: "default", fissionNamespace: "fission" });
-  await retireOldPods(site, { metadata: { uid: "fn" } } as any, { metadata: { uid: "new" } } as any);
+  const fission = await LiveFission.find(clusterAt(url), { namespace: "default", fissionNamespace: "fission" });
+  await retireOldPods(fission, { metadata: { uid: "fn" } } as any, { metadata: { uid: "new" } } as any);
   return deleted.sort();
 }
 

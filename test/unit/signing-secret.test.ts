@@ -1,11 +1,16 @@
 import { text } from "node:stream/consumers";
 import { afterEach, expect, test, vi } from "vitest";
-import { sha256Hex } from "../../src/bytes";
-import type { Cluster } from "../../src/cluster/client";
-import { invoke } from "../../src/cluster/invoke";
-import { loadSigner } from "../../src/cluster/signer";
-import { download } from "../../src/cluster/storage";
-import { signature, SIGNATURE_HEADER, type SignedService, TIMESTAMP_HEADER } from "../../src/fission/signing";
+import { sha256Hex } from "../../src/base/bytes";
+import type { Cluster } from "../../src/cluster/api/client";
+import { invoke } from "../../src/cluster/components/invoke";
+import { loadSigner } from "../../src/cluster/components/signer";
+import { download } from "../../src/cluster/components/storage";
+import {
+  signature,
+  SIGNATURE_HEADER,
+  type SignedService,
+  TIMESTAMP_HEADER,
+} from "../../src/fission/components/signing";
 import { acceptTunnels, clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";
 
 afterEach(() => vi.unstubAllEnvs());

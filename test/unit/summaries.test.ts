@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { runtimeNameOf } from "../../src/cluster/inventory";
-import { recordName } from "../../src/cluster/paused-record";
-import { summarizeTrigger } from "../../src/cluster/triggers";
+import { runtimeNameOf } from "../../src/cluster/deployed/overview";
+import { recordName } from "../../src/cluster/deployed/paused-record";
+import { summarizeTrigger } from "../../src/cluster/deployed/triggers";
+import { storageId } from "../../src/fission/components/services";
 import type { TriggerKind } from "../../src/fission/kinds";
-import { storageId } from "../../src/fission/services";
 
 function summary(kind: TriggerKind, spec: object, status?: object) {
   const trigger: any = { metadata: { name: "t" }, spec: { functionref: { type: "name", name: "f" }, ...spec }, status };

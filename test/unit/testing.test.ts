@@ -5,7 +5,7 @@ import express from "express";
 import { Hono } from "hono";
 import { expect, test, vi } from "vitest";
 import type { Handler } from "../../constructs";
-import { packageFile } from "../../src/package-file";
+import { packageFile } from "../../src/base/package-file";
 import { call } from "../../src/testing";
 import { typeErrors } from "../support/typecheck";
 

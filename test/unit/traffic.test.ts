@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { LoadHistory } from "../../src/cluster/load-history";
+import { LoadHistory } from "../../src/cluster/loading/load-history";
+import { trialNameOf } from "../../src/cluster/loading/trial-load";
 import { samplesIn } from "../../src/cluster/traffic/live";
 import { readHistory } from "../../src/cluster/traffic/prometheus";
 import { COLUMNS } from "../../src/cluster/traffic/report";
 import { STEPS, Timeline } from "../../src/cluster/traffic/timeline";
-import { trialNameOf } from "../../src/cluster/trial-load";
 import { serve } from "./mock-cluster";
 
 const calls = (value: number, labels = {}) => ({

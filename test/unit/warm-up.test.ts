@@ -2,8 +2,8 @@ import { TerraformVariable } from "cdktf";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { cronProblem, nextFiring } from "../../src/fission/cron";
-import { earlierCron } from "../../src/fission/earlier-cron";
+import { cronProblem, nextFiring } from "../../src/fission/events/cron";
+import { earlierCron } from "../../src/fission/events/earlier-cron";
 import { functionIn, manifests, newStack, warnings } from "../support/synth";
 
 test.each([

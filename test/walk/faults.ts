@@ -3,7 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import { onTestFinished } from "vitest";
-import { listen } from "../../src/loopback";
+import { listen } from "../../src/base/loopback";
 import { eventually } from "../local/fixture";
 import { deployerWith } from "../support/deployer";
 import { descendantsOf, isAnyRunning, signalAll } from "../support/process-tree";

@@ -1,7 +1,7 @@
 /** Random edits, each deployed with a fault at a random moment, and then deployed again or reverted. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { until } from "../../src/waiting";
+import { until } from "../../src/base/waiting";
 import { eventually } from "../local/fixture";
 import type { CliProject } from "../support/cli-project";
 import { inventory } from "../support/inventory";

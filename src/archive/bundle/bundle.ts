@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Esbuild from "esbuild";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
 import { type ArchiveFile, changedError, textFile } from "../files";
 import type { Reading } from "../reading";
 import { externalsToInstall } from "./externals";

@@ -1,6 +1,6 @@
 /** Which of a bundle's externals the builder installs, and at which versions. */
 import { isBuiltin } from "node:module";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
 import { FOREIGN_PROTOCOL, LOCAL_PATH } from "../npm";
 import { type Reading, some } from "../reading";
 import { packageNamed } from "./inputs";

@@ -1,7 +1,7 @@
 /** esbuild's errors, each with the option of `Code.bundle` that mends it. */
 import path from "node:path";
 import type { Message } from "esbuild";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
 import type { Reading } from "../reading";
 import { pathFrom } from "../text";
 import { packageHolding, packageNamed } from "./inputs";

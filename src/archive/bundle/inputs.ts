@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Metafile } from "esbuild";
-import { sha256Hex } from "../../bytes";
+import { sha256Hex } from "../../base/bytes";
 import type { BundleOptions } from "./options";
 import { compilerOptionsOf } from "./tsconfig";
 

@@ -1,8 +1,8 @@
 /** Fission's builder reads only a requirements.txt. This makes one from a pyproject.toml, and brings local code along. */
 import fs from "node:fs";
 import path from "node:path";
-import { ADAPTER_FOLDER } from "../../fission/adapted-entrypoints";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
+import { ADAPTER_FOLDER } from "../../fission/code/adapted-entrypoints";
 import { placed } from "../additions";
 import type { Plan, Subject } from "../dependencies";
 import { type ArchiveFile, textFile } from "../files";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import ignore from "ignore";
 import { z } from "zod";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
 import type { Reading } from "../reading";
 import { ancestorsOf, pathFrom } from "../text";
 import { poetryDependencies, poetryRequirements } from "./poetry";

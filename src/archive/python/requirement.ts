@@ -1,7 +1,7 @@
 /** One dependency, as PEP 508 writes it. */
 import { createRequire } from "node:module";
 import type * as Pep440 from "@renovatebot/pep440";
-import type { Conventions } from "../../fission/languages";
+import type { Conventions } from "../../fission/code/languages";
 import { type Reading, some } from "../reading";
 
 export interface Requirement {

@@ -1,7 +1,7 @@
 /** Checks a requirements.txt against Fission's builder, which has nothing but the package. */
 import path from "node:path";
-import type { Conventions } from "../../fission/languages";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
+import type { Conventions } from "../../fission/code/languages";
 import { type ArchiveFile, contentOf } from "../files";
 import type { Reading } from "../reading";
 import { noteUnmet, parseRequirement, type Requirement } from "./requirement";

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Toml from "smol-toml";
 import { z } from "zod";
-import { messageOf, UserError } from "../../user-error";
+import { messageOf, UserError } from "../../base/user-error";
 import type { Reading } from "../reading";
 import { readOptionalText } from "../text";
 

@@ -1,6 +1,6 @@
 /** What happened to a function in some span of time. */
-import { METRICS } from "../../fission/metrics";
-import { HANG_UP_METHOD } from "../../fission/services";
+import { METRICS } from "../../fission/components/metrics";
+import { HANG_UP_METHOD } from "../../fission/components/services";
 
 export interface Sample {
   readonly name: string;

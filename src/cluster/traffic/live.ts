@@ -2,12 +2,12 @@
 import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
 import parse from "parse-prometheus-text-format";
-import { METRICS_PORT } from "../../fission/services";
-import { messageOf } from "../../user-error";
-import { ClusterError, hasReason } from "../errors";
-import { send } from "../http";
-import type { Pod } from "../objects";
-import { forwardToPod } from "../port-forward";
+import { messageOf } from "../../base/user-error";
+import { METRICS_PORT } from "../../fission/components/services";
+import { ClusterError, hasReason } from "../api/errors";
+import { send } from "../api/http";
+import type { Pod } from "../api/objects";
+import { forwardToPod } from "../api/port-forward";
 import type { Session } from "../session";
 import { type Sample, SERIES } from "./counts";
 import { Timeline, type Traffic } from "./timeline";

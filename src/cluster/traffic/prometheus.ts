@@ -1,8 +1,8 @@
 /** Traffic as Prometheus, or a server with its HTTP interface, has stored it. */
 import { z } from "zod";
-import { formatSize } from "../../bytes";
-import { messageOf, UserError } from "../../user-error";
-import { readUpTo, send } from "../http";
+import { formatSize } from "../../base/bytes";
+import { messageOf, UserError } from "../../base/user-error";
+import { readUpTo, send } from "../api/http";
 import { type Sample, SERIES } from "./counts";
 import { STEPS, Timeline, type Traffic } from "./timeline";
 

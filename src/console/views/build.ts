@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Build } from "../../cluster/builds";
-import { BUILD_WORDS } from "../../cluster/standing";
+import type { Build } from "../../cluster/deployed/builds";
+import { BUILD_WORDS } from "../../cluster/deployed/status";
 import { html, type Html } from "../html";
-import { layout, type Place } from "./layout";
+import { layout, type PageLocation } from "./layout";
 import { empty, notice, stateBadge, textBlock } from "./parts";
 
 function logCard(build: Build): Html {
@@ -22,9 +22,9 @@ export function buildPanel(build: Build | undefined): Html {
   return html`${!build.serving && notice("busy", note)}${logCard(build)}`;
 }
 
-export function firstBuildPage(place: Place, name: string, build: Build): Html {
-  return layout(place, `${name} · Build log`, [
-    html`<a class="back" href="${place.root}/">← Functions</a>
+export function firstBuildPage(location: PageLocation, name: string, build: Build): Html {
+  return layout(location, `${name} · Build log`, [
+    html`<a class="back" href="${location.root}/">← Functions</a>
       <h1>${name}</h1>`,
     notice("busy", "No function runs this code. A deploy creates the function once its code has built."),
     logCard(build),

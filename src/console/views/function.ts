@@ -1,7 +1,7 @@
-import type { FunctionSummary } from "../../cluster/inventory";
+import type { FunctionSummary } from "../../cluster/deployed/overview";
 import { html, type Html } from "../html";
 import { lastRun } from "./job";
-import { functionHref, layout, type Place } from "./layout";
+import { functionHref, layout, type PageLocation } from "./layout";
 import { notice, problemCard, stateBadge } from "./parts";
 import { defaultButton } from "./test";
 import { PAUSE_NOTE, triggerList } from "./triggers";
@@ -17,7 +17,13 @@ const TABS = {
 
 export type Tab = keyof typeof TABS;
 
-export function functionPage(place: Place, fn: FunctionSummary, warnings: string[], current: Tab, panel: Html): Html {
+export function functionPage(
+  location: PageLocation,
+  fn: FunctionSummary,
+  warnings: string[],
+  current: Tab,
+  panel: Html,
+): Html {
   const title = fn.job?.name ?? fn.name;
   const facts = Object.entries({
     Runtime: fn.runtime,
@@ -28,14 +34,14 @@ export function functionPage(place: Place, fn: FunctionSummary, warnings: string
   }).filter(([, value]) => value);
   const tabs = Object.entries(TABS).map(
     ([tab, { title, path }]) =>
-      html`<a href="${functionHref(place, fn.name)}${path}" aria-current="${tab === current ? "page" : "false"}"
+      html`<a href="${functionHref(location, fn.name)}${path}" aria-current="${tab === current ? "page" : "false"}"
         >${title}</a
       >`,
   );
   const buildLogLink =
-    fn.problem?.stage === "build" && html`<a href="${functionHref(place, fn.name)}/build">The whole log</a>`;
-  return layout(place, `${title} · ${TABS[current].title}`, [
-    html`<a class="back" href="${place.root}/">← Functions</a>
+    fn.problem?.stage === "build" && html`<a href="${functionHref(location, fn.name)}/build">The whole log</a>`;
+  return layout(location, `${title} · ${TABS[current].title}`, [
+    html`<a class="back" href="${location.root}/">← Functions</a>
       <div class="title">
         <h1>${title}</h1>
         ${stateBadge(fn.state)}
@@ -55,7 +61,7 @@ export function functionPage(place: Place, fn: FunctionSummary, warnings: string
     current === "test" && defaultButton(),
     (fn.job ?? fn.triggers.length > 0) &&
       html`<section class="card padded" aria-label="Triggers">
-        ${fn.job && lastRun(place, fn.job)}${triggerList(place, fn.triggers, { owner: fn.name, keepsTestForm: current === "test" })}
+        ${fn.job && lastRun(location, fn.job)}${triggerList(location, fn.triggers, { owner: fn.name, keepsTestForm: current === "test" })}
         ${fn.triggers.some(({ paused }) => paused) && PAUSE_NOTE}
       </section>`,
     html`<nav class="tabs" aria-label="Function">${tabs}</nav>`,

@@ -1,17 +1,17 @@
-import type { Invocation } from "../../cluster/local-records";
+import type { Invocation } from "../../cluster/deployed/local-records";
 import { formatDuration } from "../../cluster/traffic/report";
 import { html, type Html } from "../html";
-import { functionHref, type Place } from "./layout";
+import { functionHref, type PageLocation } from "./layout";
 import { empty, statusBadge, timeAgo } from "./parts";
 
-export function invocationsPanel(place: Place, invocations: Invocation[] | undefined): Html {
+export function invocationsPanel(location: PageLocation, invocations: Invocation[] | undefined): Html {
   if (!invocations) return empty("Only the local cluster records invocations.");
   if (invocations.length === 0) return empty("No invocations yet.");
   const rows = invocations.map(
     (call) =>
       html`<tr>
         <td>${statusBadge(call.status)}</td>
-        <td><a href="${functionHref(place, call.function)}/invocations">${call.function}</a></td>
+        <td><a href="${functionHref(location, call.function)}/invocations">${call.function}</a></td>
         <td class="request">
           <code><b>${call.method}</b> ${call.path}${call.query}</code>
           <small>from ${call.source}</small>

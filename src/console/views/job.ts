@@ -1,7 +1,7 @@
-import type { JobSummary } from "../../cluster/jobs";
-import { runProblemOf } from "../../cluster/standing";
+import type { JobSummary } from "../../cluster/deployed/jobs";
+import { runProblemOf } from "../../cluster/deployed/status";
 import { html, type Html } from "../html";
-import { layout, type Place } from "./layout";
+import { layout, type PageLocation } from "./layout";
 import { badge, empty, problemCard, textBlock, timeAgo, type Tone } from "./parts";
 
 const TONES: Partial<Record<JobSummary["outcome"], Tone>> = { succeeded: "good", running: "busy", failed: "bad" };
@@ -12,7 +12,7 @@ function runLine({ outcome, finishedAt }: JobSummary): Html {
 }
 
 /** A result may be a secret, so it is on a page of its own. */
-export function lastRun({ root }: Place, job: JobSummary): Html {
+export function lastRun({ root }: PageLocation, job: JobSummary): Html {
   const word = { succeeded: "Show result", failed: "Show failure" }[job.outcome as string];
   return html`<p class="run">
     ${runLine(job)}
@@ -20,7 +20,7 @@ export function lastRun({ root }: Place, job: JobSummary): Html {
   </p>`;
 }
 
-export function jobPage(place: Place, job: JobSummary): Html {
+export function jobPage(location: PageLocation, job: JobSummary): Html {
   const { name, result, error, thrown } = job;
   const problem = runProblemOf(job);
   const card = (label: string, text: string): Html =>
@@ -28,8 +28,8 @@ export function jobPage(place: Place, job: JobSummary): Html {
       <header><h2>${label}</h2></header>
       ${text ? textBlock(label, text) : empty("The response was empty.")}
     </div>`;
-  return layout(place, `${name} · Last run`, [
-    html`<a class="back" href="${place.root}/">← Functions</a>
+  return layout(location, `${name} · Last run`, [
+    html`<a class="back" href="${location.root}/">← Functions</a>
       <h1>${name}</h1>
       <p class="run">${runLine(job)}</p>`,
     problem ? [problemCard(problem), thrown && error && card("Response", error)] : card("Result", result ?? ""),

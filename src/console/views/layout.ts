@@ -2,7 +2,7 @@ import { html, type Content, type Html } from "../html";
 import { notice } from "./parts";
 
 /** Where a page is. */
-export interface Place {
+export interface PageLocation {
   /** The path of the console, which is its token. */
   readonly root: string;
   /** This page's path and query below `root`. */
@@ -11,11 +11,11 @@ export interface Place {
   readonly namespace: string;
 }
 
-export function functionHref({ root }: Place, name: string): string {
+export function functionHref({ root }: PageLocation, name: string): string {
   return `${root}/functions/${encodeURIComponent(name)}`;
 }
 
-export function layout({ root, context, namespace }: Place, title: string, content: Content): Html {
+export function layout({ root, context, namespace }: PageLocation, title: string, content: Content): Html {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -47,12 +47,12 @@ export function layout({ root, context, namespace }: Place, title: string, conte
     </html>`;
 }
 
-export function errorPage(place: Place, message: string, back: string): Html {
+export function errorPage(location: PageLocation, message: string, back: string): Html {
   return layout(
-    place,
+    location,
     "Error",
     html`<h1>That did not work</h1>
       ${notice("bad", message)}
-      <p><a href="${place.root}${back}">${back === "/" ? "Back to the functions" : "Go back"}</a></p>`,
+      <p><a href="${location.root}${back}">${back === "/" ? "Back to the functions" : "Go back"}</a></p>`,
   );
 }

@@ -1,13 +1,13 @@
-import type { FirstBuild, FunctionSummary, Inventory } from "../../cluster/inventory";
-import { jobsWithoutFunction, triggersWithoutFunction } from "../../cluster/inventory-text";
-import type { Invocation } from "../../cluster/local-records";
-import type { JobSummary } from "../../cluster/jobs";
-import { type Problem, runProblemOf } from "../../cluster/standing";
-import { triggerStateOf } from "../../cluster/triggers";
+import type { JobSummary } from "../../cluster/deployed/jobs";
+import type { Invocation } from "../../cluster/deployed/local-records";
+import type { FirstBuild, FunctionSummary, Overview } from "../../cluster/deployed/overview";
+import { jobsWithoutFunction, triggersWithoutFunction } from "../../cluster/deployed/overview-text";
+import { type Problem, runProblemOf } from "../../cluster/deployed/status";
+import { triggerStateOf } from "../../cluster/deployed/triggers";
 import { html, type Content, type Html } from "../html";
 import { invocationsPanel } from "./invocations";
 import { lastRun } from "./job";
-import { functionHref, layout, type Place } from "./layout";
+import { functionHref, layout, type PageLocation } from "./layout";
 import { empty, notice, stateBadge } from "./parts";
 import { PAUSE_NOTE, triggerList } from "./triggers";
 
@@ -22,20 +22,20 @@ export interface OverviewView {
 }
 
 export function overviewPage(
-  place: Place,
-  inventory: Inventory,
+  location: PageLocation,
+  overview: Overview,
   invocations: Invocation[] | undefined,
   view: OverviewView,
 ): Html {
-  const strayTriggers = triggersWithoutFunction(inventory);
-  const otherJobs = jobsWithoutFunction(inventory);
-  return layout(place, "Functions", [
+  const strayTriggers = triggersWithoutFunction(overview);
+  const otherJobs = jobsWithoutFunction(overview);
+  return layout(location, "Functions", [
     html`<div class="heading">
       <div>
         <h1>Functions</h1>
-        <p class="muted">${tally(inventory)} · <a href="${place.root}/traffic">Traffic</a></p>
+        <p class="muted">${tally(overview)} · <a href="${location.root}/traffic">Traffic</a></p>
       </div>
-      <form role="search" action="${place.root}/">
+      <form role="search" action="${location.root}/">
         <input
           type="search"
           name="filter"
@@ -46,22 +46,22 @@ export function overviewPage(
         <button>Filter</button>
       </form>
     </div>`,
-    inventory.warnings.map((warning) => notice("busy", warning)),
-    functionList(place, inventory, view),
-    inventory.triggers.some(({ paused }) => paused) && PAUSE_NOTE,
+    overview.warnings.map((warning) => notice("busy", warning)),
+    functionList(location, overview, view),
+    overview.triggers.some(({ paused }) => paused) && PAUSE_NOTE,
     otherJobs.length > 0 &&
       section(
         "Other Jobs",
         html`<ul class="card functions">
-          ${otherJobs.map((job) => otherJobItem(place, job))}
+          ${otherJobs.map((job) => otherJobItem(location, job))}
         </ul>`,
       ),
     strayTriggers.length > 0 &&
       section(
         "Triggers whose function is missing",
-        html`<div class="card padded">${triggerList(place, strayTriggers)}</div>`,
+        html`<div class="card padded">${triggerList(location, strayTriggers)}</div>`,
       ),
-    invocations && section("Recent invocations", invocationsPanel(place, invocations.slice(0, RECENT_INVOCATIONS))),
+    invocations && section("Recent invocations", invocationsPanel(location, invocations.slice(0, RECENT_INVOCATIONS))),
   ]);
 }
 
@@ -72,7 +72,7 @@ function section(title: string, content: Content): Html {
   </section>`;
 }
 
-function tally({ functions, firstBuilds, triggers }: Inventory): string {
+function tally({ functions, firstBuilds, triggers }: Overview): string {
   const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
   const paused = triggers.filter((trigger) => trigger.paused).length;
   const failed = [...functions, ...firstBuilds].filter(({ problem }) => problem).length;
@@ -86,7 +86,11 @@ function tally({ functions, firstBuilds, triggers }: Inventory): string {
     .join(" · ");
 }
 
-function functionList(place: Place, { functions, firstBuilds, namespace }: Inventory, view: OverviewView): Content {
+function functionList(
+  location: PageLocation,
+  { functions, firstBuilds, namespace }: Overview,
+  view: OverviewView,
+): Content {
   // What is broken comes first, so that it is not on a later page.
   const rows: Row[] = [...firstBuilds, ...functions].sort((a, b) => Number(!a.problem) - Number(!b.problem));
   if (rows.length === 0) return empty(`No functions in namespace "${namespace}". Deploy a stack, then reload.`);
@@ -96,10 +100,10 @@ function functionList(place: Place, { functions, firstBuilds, namespace }: Inven
   const pages = Math.ceil(matching.length / PAGE_SIZE);
   const page = Math.min(Math.max(Math.trunc(view.page) || 1, 1), pages);
   const link = (to: number, text: string): Html =>
-    html`<a href="${place.root}/?filter=${encodeURIComponent(view.filter)}&page=${to}">${text}</a>`;
+    html`<a href="${location.root}/?filter=${encodeURIComponent(view.filter)}&page=${to}">${text}</a>`;
   return [
     html`<ul class="card functions" aria-label="Functions">
-      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((row) => ("triggers" in row ? functionItem(place, row) : firstBuildItem(place, row)))}
+      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((row) => ("triggers" in row ? functionItem(location, row) : firstBuildItem(location, row)))}
     </ul>`,
     pages > 1 &&
       html`<nav class="pages" aria-label="Pages">
@@ -122,8 +126,8 @@ function problemLine(problem: Problem | undefined, href: string, linkText: strin
   return problem && html`<p class="why">${problem.summary} <a href="${href}">${linkText}</a></p>`;
 }
 
-function functionItem(place: Place, { name, runtime, state, problem, triggers, job }: FunctionSummary): Html {
-  const href = functionHref(place, name);
+function functionItem(location: PageLocation, { name, runtime, state, problem, triggers, job }: FunctionSummary): Html {
+  const href = functionHref(location, name);
   return html`<li>
     <div>
       <a class="name" href="${href}">${job?.name ?? name}</a>
@@ -131,13 +135,13 @@ function functionItem(place: Place, { name, runtime, state, problem, triggers, j
     </div>
     <div>
       ${problem?.stage === "build" ? problemLine(problem, `${href}/build`, "Build log") : problemLine(problem, href, "Details")}
-      ${job && lastRun(place, job)}${triggers.length > 0 && triggerList(place, triggers, { owner: name })}
+      ${job && lastRun(location, job)}${triggers.length > 0 && triggerList(location, triggers, { owner: name })}
       ${!job && triggers.length === 0 && html`<span class="muted">No triggers</span>`}
     </div>
   </li>`;
 }
 
-function firstBuildItem({ root }: Place, { name, state, problem }: FirstBuild): Html {
+function firstBuildItem({ root }: PageLocation, { name, state, problem }: FirstBuild): Html {
   const href = `${root}/builds/${encodeURIComponent(name)}`;
   return html`<li>
     <div>
@@ -148,10 +152,10 @@ function firstBuildItem({ root }: Place, { name, state, problem }: FirstBuild): 
   </li>`;
 }
 
-function otherJobItem(place: Place, job: JobSummary): Html {
+function otherJobItem(location: PageLocation, job: JobSummary): Html {
   const problem = runProblemOf(job);
   return html`<li>
     <span class="name">${job.name}</span>
-    <div>${problem && html`<p class="why">${problem.summary}</p>`}${lastRun(place, job)}</div>
+    <div>${problem && html`<p class="why">${problem.summary}</p>`}${lastRun(location, job)}</div>
   </li>`;
 }

@@ -1,5 +1,5 @@
 /** Small pieces that several pages use. */
-import type { Problem, State } from "../../cluster/standing";
+import type { Problem, State } from "../../cluster/deployed/status";
 import { html, type Content, type Html } from "../html";
 
 export type Tone = "good" | "busy" | "bad" | "quiet";

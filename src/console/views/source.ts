@@ -1,17 +1,17 @@
 import path from "node:path";
 import hljs from "highlight.js/lib/common";
-import { formatSize } from "../../bytes";
-import type { FunctionSummary } from "../../cluster/inventory";
-import type { Source, SourceFile } from "../../cluster/source";
+import { formatSize } from "../../base/bytes";
+import type { FunctionSummary } from "../../cluster/deployed/overview";
+import type { Source, SourceFile } from "../../cluster/deployed/source";
 import { type Content, html, Html } from "../html";
-import { functionHref, type Place } from "./layout";
+import { functionHref, type PageLocation } from "./layout";
 import { empty, notice, textBlock } from "./parts";
 
 /** Highlighting blocks the server, and a browser is slow to lay out more text than this. */
 const HIGHLIGHT_LIMIT_BYTES = 128 * 1024;
 const DISPLAY_LIMIT_BYTES = 1024 * 1024;
 
-export function sourcePanel(place: Place, fn: FunctionSummary, source: Source, chosenPath: string): Html {
+export function sourcePanel(location: PageLocation, fn: FunctionSummary, source: Source, chosenPath: string): Html {
   const { files } = source;
   if (files.length === 0) return empty(source.notice ?? "The package has no files.");
   const shown = chosenPath ? files.find((file) => file.path === chosenPath) : mainFile(files, fn.entrypoint);
@@ -21,7 +21,7 @@ export function sourcePanel(place: Place, fn: FunctionSummary, source: Source, c
       html`<li>
         <a
           id="file-${index}"
-          href="${functionHref(place, fn.name)}?file=${encodeURIComponent(file.path)}#file-${index}"
+          href="${functionHref(location, fn.name)}?file=${encodeURIComponent(file.path)}#file-${index}"
           aria-current="${file === shown ? "page" : "false"}"
           ><span>${file.path}</span>${file.binary && html`<small>binary</small>`}</a
         >

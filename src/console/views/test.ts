@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
-import { formatSize } from "../../bytes";
-import type { FunctionSummary } from "../../cluster/inventory";
+import { formatSize } from "../../base/bytes";
+import type { FunctionSummary } from "../../cluster/deployed/overview";
 import { formatDuration } from "../../cluster/traffic/report";
 import { asTyped, type Html, html } from "../html";
 import type { TestState } from "../test-bench";
 import { RESPONSE_LIMIT_BYTES, type TestForm, type TestOutcome } from "../test-request";
-import { functionHref, type Place } from "./layout";
+import { functionHref, type PageLocation } from "./layout";
 import { empty, notice, statusBadge, textBlock } from "./parts";
 
 export const TEST_FORM = "test";
@@ -19,13 +19,13 @@ export function defaultButton(): Html {
 }
 
 export function testPanel(
-  place: Place,
+  location: PageLocation,
   fn: FunctionSummary,
   { form, outcome }: TestState = { form: blankForm(fn) },
 ): Html {
   const options = METHODS.map((method) => html`<option ${method === form.method && "selected"}>${method}</option>`);
   return html`<div class="test">
-    <form id="${TEST_FORM}" class="card padded" method="post" action="${functionHref(place, fn.name)}/test">
+    <form id="${TEST_FORM}" class="card padded" method="post" action="${functionHref(location, fn.name)}/test">
       <input type="hidden" name="function" value="${fn.name}" />
       <input type="hidden" name="page" value="${randomUUID()}" />
       <label class="method"

@@ -2,7 +2,7 @@ import type { Figures } from "../../cluster/traffic/counts";
 import { COLUMNS, formatDuration, LATENCY_MEANING, type TrafficReport } from "../../cluster/traffic/report";
 import { type Content, html, type Html } from "../html";
 import { chart, type Chart, clockTime } from "./chart";
-import { functionHref, layout, type Place } from "./layout";
+import { functionHref, layout, type PageLocation } from "./layout";
 import { notice } from "./parts";
 
 /** In seconds, the spans of history that can be chosen. The first is the default. */
@@ -47,13 +47,13 @@ function table(label: string, heading: string, rows: readonly [Content, Figures]
 }
 
 /** `span` is absent without Prometheus. */
-export function trafficPanel(place: Place, report: TrafficReport, span: string | undefined): Html {
+export function trafficPanel(location: PageLocation, report: TrafficReport, span: string | undefined): Html {
   const { functions, history, stepSeconds, since, warnings } = report;
   const spans = [...SPANS.keys()].map(
     (each) => html`<a href="?last=${each}" aria-current="${each === span ? "page" : "false"}">${each}</a>`,
   );
   const busiestFirst = [...functions].sort((a, b) => b.calls - a.calls);
-  const link = (name: string): Html => html`<a href="${functionHref(place, name)}/traffic">${name}</a>`;
+  const link = (name: string): Html => html`<a href="${functionHref(location, name)}/traffic">${name}</a>`;
   const steps = history.filter(({ calls, coldStarts }) => calls + coldStarts > 0).reverse();
   return html`${warnings.map((warning) => notice("busy", warning))}
     ${span && html`<nav class="tabs" aria-label="History">${spans}</nav>`}
@@ -77,9 +77,9 @@ export function trafficPanel(place: Place, report: TrafficReport, span: string |
     </details>`;
 }
 
-export function trafficPage(place: Place, panel: Html): Html {
-  return layout(place, "Traffic", [
-    html`<a class="back" href="${place.root}/">← Functions</a>
+export function trafficPage(location: PageLocation, panel: Html): Html {
+  return layout(location, "Traffic", [
+    html`<a class="back" href="${location.root}/">← Functions</a>
       <h1>Traffic</h1>`,
     panel,
   ]);

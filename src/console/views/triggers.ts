@@ -1,7 +1,7 @@
-import { shownUrl, triggerStateOf, type TriggerSummary } from "../../cluster/triggers";
+import { shownUrl, triggerStateOf, type TriggerSummary } from "../../cluster/deployed/triggers";
 import { KINDS } from "../../fission/kinds";
 import { type Content, html, type Html } from "../html";
-import type { Place } from "./layout";
+import type { PageLocation } from "./layout";
 import { badge } from "./parts";
 import { TEST_FORM } from "./test";
 
@@ -21,13 +21,17 @@ export function switchId({ kind, name }: Pick<TriggerSummary, "kind" | "name">):
 }
 
 /** Triggers, each with its buttons. */
-export function triggerList(place: Place, triggers: TriggerSummary[], options: TriggerListOptions = {}): Html {
+export function triggerList(
+  location: PageLocation,
+  triggers: TriggerSummary[],
+  options: TriggerListOptions = {},
+): Html {
   return html`<ul class="triggers">
-    ${triggers.map((trigger) => triggerItem(place, trigger, options))}
+    ${triggers.map((trigger) => triggerItem(location, trigger, options))}
   </ul>`;
 }
 
-function triggerItem(place: Place, trigger: TriggerSummary, options: TriggerListOptions): Html {
+function triggerItem(location: PageLocation, trigger: TriggerSummary, options: TriggerListOptions): Html {
   const { kind, name, paused, droppedFrom, problem, weights } = trigger;
   const weight = weights?.[options.owner ?? ""];
   const state = triggerStateOf(trigger);
@@ -44,24 +48,28 @@ function triggerItem(place: Place, trigger: TriggerSummary, options: TriggerList
       <small>${remarks.filter(Boolean).join(" · ")}</small>
     </div>
     ${state && badge(paused ? "busy" : "bad", state)}
-    <form method="post">${buttons(place, trigger, options)}</form>
+    <form method="post">${buttons(location, trigger, options)}</form>
   </li>`;
 }
 
-function buttons(place: Place, trigger: TriggerSummary, { owner, keepsTestForm }: TriggerListOptions): Content {
+function buttons(
+  location: PageLocation,
+  trigger: TriggerSummary,
+  { owner, keepsTestForm }: TriggerListOptions,
+): Content {
   const { kind, name, paused, droppedFrom } = trigger;
-  const query = new URLSearchParams({ kind: KINDS[kind].word, name, back: place.here }).toString();
+  const query = new URLSearchParams({ kind: KINDS[kind].word, name, back: location.here }).toString();
   const button = (action: string, text: string, id?: string): Html =>
     html`<button
       ${id && html`id="${id}"`}
       ${keepsTestForm && html`form="${TEST_FORM}"`}
-      formaction="${place.root}/${action}?${query}"
+      formaction="${location.root}/${action}?${query}"
       aria-label="${text} ${name}"
     >
       ${text}
     </button>`;
   // A route that is shared by weight appears once for each function, and an id may appear only once.
-  const isFirst = !owner || trigger.functions[0] === owner || place.here.startsWith("/functions/");
+  const isFirst = !owner || trigger.functions[0] === owner || location.here.startsWith("/functions/");
   const id = isFirst ? switchId(trigger) : undefined;
   if (!paused) return button("pause", "Pause", id);
   return [

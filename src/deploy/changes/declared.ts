@@ -1,6 +1,6 @@
 /** What a plan does to one construct that the stack declares. */
+import type { DescribedObject, DescribedOwner, Role, StackDescription } from "../../contracts/stack-description";
 import { KINDS } from "../../fission/kinds";
-import type { DescribedObject, DescribedOwner, Role, StackDescription } from "../../stack-description";
 import { blockOf, type Owners } from "../owners";
 import { does, type ResourceChange } from "../plan";
 import type { Change } from "./change";

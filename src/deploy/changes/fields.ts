@@ -1,7 +1,7 @@
 /** The differences between two states of a Fission object, in the words of the props. */
 import { isDeepStrictEqual } from "node:util";
-import { entrypointOf } from "../../fission/adapted-entrypoints";
-import { UNKNOWN } from "../../stack-description";
+import { UNKNOWN } from "../../contracts/stack-description";
+import { entrypointOf } from "../../fission/code/adapted-entrypoints";
 
 export interface Versions {
   /** As it is, and as it was last declared. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { changedFiles } from "../../file-listing";
-import type { DescribedPackage } from "../../stack-description";
+import { changedFiles } from "../../contracts/file-listing";
+import type { DescribedPackage } from "../../contracts/stack-description";
 import type { ResourceChange } from "../plan";
 
 const FILES_NAMED = 5;

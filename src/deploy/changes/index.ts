@@ -1,12 +1,12 @@
 /** Terraform's plan in the user's words. */
+import { bookkeepingAt, type BookkeepingRole } from "../../contracts/bookkeeping";
+import type { DescribedOwner, StackDescription } from "../../contracts/stack-description";
 import { kebabCase } from "../../fission/names";
-import type { DescribedOwner, StackDescription } from "../../stack-description";
 import { blockOf, ownerIdIn, Owners } from "../owners";
 import { does, type Plan, type ResourceChange } from "../plan";
 import type { Change } from "./change";
 import { carriesCalls, NAMESPACE_DELETED, OwnerChanges, UNEXPLAINED, wordOf } from "./declared";
 import { objectBefore, routeName } from "./objects";
-import { bookkeepingAt, type BookkeepingRole } from "../../bookkeeping";
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {

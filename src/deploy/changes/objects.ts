@@ -1,7 +1,7 @@
 /** The Fission object in a resource's change, under either applier. */
 import { load } from "js-yaml";
+import { PRIVATE_PREFIX, type RouteFields, routeOf } from "../../fission/events/routes";
 import { API_VERSION, type Kind } from "../../fission/kinds";
-import { PRIVATE_PREFIX, type RouteFields, routeOf } from "../../fission/routes";
 import type { Attributes, ResourceChange } from "../plan";
 import { type Difference, differences } from "./fields";
 

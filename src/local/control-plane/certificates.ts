@@ -1,5 +1,5 @@
 import { generate } from "selfsigned";
-import { LOOPBACK } from "../../loopback";
+import { LOOPBACK } from "../../base/loopback";
 
 /** PEM text. One certificate identifies every loopback server, and the API server as a client of the node. */
 export interface Certificates {

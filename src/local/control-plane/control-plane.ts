@@ -4,11 +4,11 @@ import { rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import getPort from "get-port";
-import { LOOPBACK } from "../../loopback";
-import { UserError } from "../../user-error";
+import type { Log } from "../../base/log";
+import { LOOPBACK } from "../../base/loopback";
+import { startProcess, type TetheredProcess } from "../../base/processes";
+import { UserError } from "../../base/user-error";
 import type { ClusterFolder } from "../folder";
-import type { Log } from "../../log";
-import { startProcess, type TetheredProcess } from "../../processes";
 import { ensureTool } from "../tools";
 import { type Certificates, makeCertificates } from "./certificates";
 

@@ -3,10 +3,10 @@ import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { load } from "js-yaml";
 import { z } from "zod";
-import type { ObjectOf } from "../../cluster/objects";
+import { UserError } from "../../base/user-error";
+import type { ObjectOf } from "../../cluster/api/objects";
 import { API_GROUP, factsOf, type Kind, KINDS, kindsOf } from "../../fission/kinds";
 import { type Feature, Release } from "../../fission/releases";
-import { UserError } from "../../user-error";
 
 type Definition = ObjectOf<"CustomResourceDefinition">;
 

@@ -1,7 +1,7 @@
 /** What the stand-ins put into the objects that they write. */
 import type { V1OwnerReference } from "@kubernetes/client-node";
-import type { DeleteOptions } from "../../cluster/client";
-import { type ObjectKind, type ObjectRef, resourceOf, type StoredMetadata } from "../../cluster/objects";
+import type { DeleteOptions } from "../../cluster/api/client";
+import { type ObjectKind, type ObjectRef, resourceOf, type StoredMetadata } from "../../cluster/api/objects";
 
 /** No kubelet would end a Pod's grace period. */
 export const AT_ONCE: DeleteOptions = { gracePeriodSeconds: 0 };

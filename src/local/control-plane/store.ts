@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig, makeInformer, type KubernetesListObject, type KubernetesObject } from "@kubernetes/client-node";
-import { Cluster } from "../../cluster/client";
-import { hasReason } from "../../cluster/errors";
-import type { ObjectKind, ObjectRef, Stored } from "../../cluster/objects";
-import { requestFor } from "../../cluster/paths";
-import { messageOf } from "../../user-error";
-import type { Log } from "../../log";
+import type { Log } from "../../base/log";
+import { messageOf } from "../../base/user-error";
+import { Cluster } from "../../cluster/api/client";
+import { hasReason } from "../../cluster/api/errors";
+import type { ObjectKind, ObjectRef, Stored } from "../../cluster/api/objects";
+import { requestFor } from "../../cluster/api/paths";
 import { keyOf } from "./objects";
 
 const RETRY_MS = 250;

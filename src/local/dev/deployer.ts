@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { ignoring } from "../../cluster/errors";
-import { DEV_VARIABLES, emptyDescription } from "../../stack-description";
+import type { Log } from "../../base/log";
+import { ignoring } from "../../cluster/api/errors";
+import { DEV_VARIABLES, emptyDescription } from "../../contracts/stack-description";
+import { type TerraformConfig, writeConfig } from "../../contracts/terraform-config";
+import { Progress } from "../../deploy/progress";
+import { StackRun } from "../../deploy/stack-run";
+import { choose, type Stack, synthesize } from "../../deploy/synth";
+import type { TerraformOptions } from "../../deploy/terraform";
 import type { LocalCluster } from "../cluster";
 import { remove } from "../folder";
-import type { Log } from "../../log";
 import { assumedNamespaces } from "./namespaces";
 import { redirect, withoutAmbientSettings } from "./redirect";
 import { applySeeds, readSeeds } from "./seeds";
-import { choose, type Stack, synthesize } from "../../deploy/synth";
-import { Progress } from "../../deploy/progress";
-import { StackRun } from "../../deploy/stack-run";
-import type { TerraformOptions } from "../../deploy/terraform";
-import { type TerraformConfig, writeConfig } from "../../terraform-config";
 
 export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "variableFiles" | "signal"> {
   readonly project: string;

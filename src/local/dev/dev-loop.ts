@@ -3,13 +3,13 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { watch, type FSWatcher } from "chokidar";
 import type { Reading } from "../../archive/reading";
-import { messageOf, UserError } from "../../user-error";
+import type { Log } from "../../base/log";
+import { messageOf, UserError } from "../../base/user-error";
+import { readProjectSettings, type Stack } from "../../deploy/synth";
 import type { LocalCluster } from "../cluster";
-import type { Log } from "../../log";
 import { AppOutputs } from "./app-outputs";
 import { Deployer, type DeployerOptions } from "./deployer";
 import { isWithin, LiveCode, type Outcome } from "./live-code";
-import { readProjectSettings, type Stack } from "../../deploy/synth";
 
 /** Outside function code, only these files start a deploy. A log or an editor's swap file must not. */
 const APP_FILE =

@@ -2,11 +2,11 @@ import path from "node:path";
 import { LocalCode } from "../../archive/local-code";
 import type { Reading } from "../../archive/reading";
 import type { CodeSource } from "../../archive/source";
-import { isUsable } from "../../cluster/builds";
-import type { FissionPackage } from "../../cluster/functions";
+import { isUsable } from "../../cluster/deployed/builds";
+import type { FissionPackage } from "../../cluster/deployed/functions";
+import type { DescribedPackage } from "../../contracts/stack-description";
+import { CONVENTIONS } from "../../fission/code/languages";
 import { LABELS } from "../../fission/labels";
-import { CONVENTIONS } from "../../fission/languages";
-import type { DescribedPackage } from "../../stack-description";
 import type { LocalCluster } from "../cluster";
 
 export function isWithin(file: string, root: string): boolean {

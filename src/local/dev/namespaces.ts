@@ -1,8 +1,8 @@
 import { loadAll } from "js-yaml";
-import { isObjectName } from "../../cluster/objects";
-import type { DescribedNamespace } from "../../stack-description";
+import { isObjectName } from "../../cluster/api/objects";
+import type { DescribedNamespace } from "../../contracts/stack-description";
+import { type BlockJson, entriesOf } from "../../contracts/terraform-config";
 import type { Stack } from "../../deploy/synth";
-import { type Block, entriesOf } from "../../terraform-config";
 
 interface Placed {
   readonly kind?: string;
@@ -10,7 +10,7 @@ interface Placed {
 }
 
 /** The objects of a resource that the user declared. One that is a Terraform expression says nothing before the plan. */
-function objectsOf(type: string, block: Block): (Placed | null)[] {
+function objectsOf(type: string, block: BlockJson): (Placed | null)[] {
   const { manifest, yaml_body: yaml, metadata, namespace, override_namespace } = block;
   if (typeof (namespace ?? override_namespace) === "string")
     return [{ metadata: { namespace: String(namespace ?? override_namespace) } }];

@@ -1,14 +1,14 @@
 /** Rewrites a synthesized stack so that applying it reaches the local cluster and local state, and nothing else. */
-import { UserError } from "../../user-error";
-import { MIRRORED_PROVIDERS } from "../tools";
+import { UserError } from "../../base/user-error";
+import { type BlockJson, CROSS_STACK_PREFIX, entriesOf, type TerraformConfig } from "../../contracts/terraform-config";
 import type { Stack } from "../../deploy/synth";
-import { type Block, CROSS_STACK_PREFIX, entriesOf, type TerraformConfig } from "../../terraform-config";
+import { MIRRORED_PROVIDERS } from "../tools";
 
 /** Variables by which Terraform, a provider or the library's steps could find another cluster or backend. */
 const AMBIENT_SETTINGS = /^(KUBE|TF_|HELM_|FISSION_STORAGESVC_URL$|SYNTH_HCL_OUTPUT$|CDKTF_TARGET_STACK_ID$)/;
 
 /** By provider type: the only settings that it keeps. */
-const CONNECTIONS: Readonly<Record<string, (config_path: string) => Block>> = {
+const CONNECTIONS: Readonly<Record<string, (config_path: string) => BlockJson>> = {
   kubernetes: (config_path) => ({ config_path }),
   kubectl: (config_path) => ({ config_path, load_config_file: true }),
   helm: (config_path) => ({ kubernetes: { config_path } }),
@@ -69,7 +69,7 @@ export function redirect(
   }
 
   const kept = [...providers].filter((provider) => allowed.includes(typeOf(provider)));
-  const settingsOf = (provider: string): Block[] => {
+  const settingsOf = (provider: string): BlockJson[] => {
     const declared = [original.provider?.[provider] ?? []].flat();
     const connection = CONNECTIONS[typeOf(provider)]?.(redirection.kubeconfigPath);
     // The default configuration too, which Terraform would otherwise imply.
@@ -96,21 +96,21 @@ function cachedRelease(name: string, wanted: { source?: string; version?: string
 }
 
 /** Points a reference to another stack of the app at that stack's local state. False for any other remote state. */
-function redirectRemoteState(name: string, block: Block, { stackNames, stateFileOf }: Redirection): boolean {
+function redirectRemoteState(name: string, block: BlockJson, { stackNames, stateFileOf }: Redirection): boolean {
   const stack = stackNames.find((candidate) => name === CROSS_STACK_PREFIX + candidate);
   if (stack) Object.assign(block, { backend: "local", workspace: undefined, config: { path: stateFileOf(stack) } });
   return stack !== undefined;
 }
 
-function provisionersOf(block: Block): Block[] {
-  const listed = [block.provisioner ?? []].flat() as Block[];
+function provisionersOf(block: BlockJson): BlockJson[] {
+  const listed = [block.provisioner ?? []].flat() as BlockJson[];
   // One item may hold several, each under its type.
-  return listed.flatMap((item) => Object.values(item).flat() as Block[]);
+  return listed.flatMap((item) => Object.values(item).flat() as BlockJson[]);
 }
 
 /** Points one of the library's steps at the local cluster. False if the user has replaced its provisioner. */
-function redirectStep(block: Block, { kubeconfigPath }: Redirection): boolean {
-  const environment = provisionersOf(block)[0]?.environment as Block | undefined;
+function redirectStep(block: BlockJson, { kubeconfigPath }: Redirection): boolean {
+  const environment = provisionersOf(block)[0]?.environment as BlockJson | undefined;
   if (!environment?.FISSION_CONNECTION) return false;
   environment.FISSION_CONNECTION = JSON.stringify({ config_path: kubeconfigPath });
   return true;

@@ -2,10 +2,10 @@
 import { loadAll, YAMLException } from "js-yaml";
 import { z } from "zod";
 import { readOptionalText } from "../../archive/text";
-import type { Cluster } from "../../cluster/client";
-import { ignoring } from "../../cluster/errors";
+import { UserError } from "../../base/user-error";
+import type { Cluster } from "../../cluster/api/client";
+import { ignoring } from "../../cluster/api/errors";
 import { textMap } from "../../fission/fields";
-import { UserError } from "../../user-error";
 
 const seed = z.looseObject({
   kind: z.enum(["Secret", "ConfigMap"]),

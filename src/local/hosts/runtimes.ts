@@ -2,12 +2,12 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { CONSTRAINTS } from "../../archive/python/plan";
-import { sha256Hex } from "../../bytes";
+import { sha256Hex } from "../../base/bytes";
+import type { Log } from "../../base/log";
+import { packageFile } from "../../base/package-file";
+import { runProcess } from "../../base/processes";
 import type { Spec } from "../../fission/kinds";
-import { packageFile } from "../../package-file";
 import { cachedFolder } from "../conda";
-import type { Log } from "../../log";
-import { runProcess } from "../../processes";
 import { ensureTool } from "../tools";
 
 export interface HostRuntime {

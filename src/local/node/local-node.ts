@@ -1,7 +1,7 @@
 import type { V1Container, V1ContainerState, V1PodStatus } from "@kubernetes/client-node";
-import { ignoring } from "../../cluster/errors";
-import type { Json, Metadata, ObjectRef, Stored } from "../../cluster/objects";
-import { LOOPBACK } from "../../loopback";
+import { LOOPBACK } from "../../base/loopback";
+import { ignoring } from "../../cluster/api/errors";
+import type { Json, Metadata, ObjectRef, Stored } from "../../cluster/api/objects";
 import type { Context } from "../context";
 import { AT_ONCE, keyOf, timestamp } from "../control-plane/objects";
 import { type Sandbox, startKubelet } from "./kubelet";

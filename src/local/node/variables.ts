@@ -1,5 +1,5 @@
 import type { V1Container, V1EnvVarSource } from "@kubernetes/client-node";
-import type { ObjectRef } from "../../cluster/objects";
+import type { ObjectRef } from "../../cluster/api/objects";
 import type { Store } from "../control-plane/store";
 
 export type Variables = Record<string, string>;

@@ -1,8 +1,8 @@
 /** What Fission's Helm chart leaves in a cluster, for tools that look there. The Deployments run nothing. */
 import { randomBytes } from "node:crypto";
 import type { V1Container } from "@kubernetes/client-node";
-import { ignoring } from "../../cluster/errors";
-import { RECORDER } from "../../cluster/local-records";
+import { ignoring } from "../../cluster/api/errors";
+import { RECORDER } from "../../cluster/deployed/local-records";
 import {
   EXECUTOR_LABELS,
   EXECUTOR_PORT,
@@ -13,8 +13,8 @@ import {
   ROUTER_PORT,
   STORAGE_LABELS,
   STORAGE_PORT,
-} from "../../fission/services";
-import { AUTH_SECRET, AUTH_VARIABLE } from "../../fission/signing";
+} from "../../fission/components/services";
+import { AUTH_SECRET, AUTH_VARIABLE } from "../../fission/components/signing";
 import type { Release } from "../../fission/releases";
 import { type Context, FISSION_NAMESPACE } from "../context";
 import type { ServicePorts } from "../hosts/cluster-dns";

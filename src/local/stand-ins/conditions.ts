@@ -1,4 +1,4 @@
-import type { Condition, FissionStatus, StoredMetadata } from "../../cluster/objects";
+import type { Condition, FissionStatus, StoredMetadata } from "../../cluster/api/objects";
 import type { Kind } from "../../fission/kinds";
 import type { Context } from "../context";
 import { timestamp } from "../control-plane/objects";

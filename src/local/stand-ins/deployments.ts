@@ -1,15 +1,15 @@
 /** The Deployments of pools, builders and functions. The API server judges each write, as it does Fission's. */
 import type { V1Container, V1OwnerReference } from "@kubernetes/client-node";
-import { ignoring } from "../../cluster/errors";
-import type { ObjectRef, Stored } from "../../cluster/objects";
-import { FETCHER } from "../../fission/workloads";
-import { messageOf } from "../../user-error";
+import { messageOf } from "../../base/user-error";
+import { ignoring } from "../../cluster/api/errors";
+import type { ObjectRef, Stored } from "../../cluster/api/objects";
+import { FETCHER } from "../../fission/components/workloads";
 import type { Context } from "../context";
 import { AT_ONCE, keyOf, ownedBy } from "../control-plane/objects";
 import type { Sandbox } from "../node/kubelet";
 import type { LocalNode, PodDescription } from "../node/local-node";
 import { PodLog } from "../node/pod-log";
-import { LoadError } from "./host-pool";
+import { LoadError } from "./executor/host-pool";
 
 export interface DeploymentDescription extends ObjectRef {
   /** Its selector too, which can never change. */

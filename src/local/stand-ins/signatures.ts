@@ -1,6 +1,12 @@
 import { timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { AUTH_SECRET, signature, SIGNATURE_HEADER, TIMESTAMP_HEADER, type SignedService } from "../../fission/signing";
+import {
+  AUTH_SECRET,
+  signature,
+  SIGNATURE_HEADER,
+  TIMESTAMP_HEADER,
+  type SignedService,
+} from "../../fission/components/signing";
 import { FISSION_NAMESPACE, type Context } from "../context";
 import { dataOf } from "../node/variables";
 

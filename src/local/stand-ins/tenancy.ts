@@ -1,7 +1,7 @@
-import { ignoring } from "../../cluster/errors";
-import type { Stored } from "../../cluster/objects";
+import { ignoring } from "../../cluster/api/errors";
+import type { Stored } from "../../cluster/api/objects";
+import { AUTH_SECRET } from "../../fission/components/signing";
 import { ENABLED_LABEL, MANAGED_BY_ANNOTATION } from "../../fission/labels";
-import { AUTH_SECRET } from "../../fission/signing";
 import { type Context, FISSION_NAMESPACE } from "../context";
 import { ownedBy } from "../control-plane/objects";
 import { type Component, COMPONENTS, NAMESPACES_VARIABLE } from "./chart";

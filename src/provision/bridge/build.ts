@@ -1,17 +1,17 @@
 /** The step before any deletion. Copies answer for the Functions and routes that are about to go. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../bytes";
-import type { Cluster } from "../../cluster/client";
-import { ignoring } from "../../cluster/errors";
-import type { Metadata, ObjectOf, Stored } from "../../cluster/objects";
-import type { Site } from "../../cluster/site";
+import { sha256Hex } from "../../base/bytes";
+import { UserError } from "../../base/user-error";
+import type { Cluster } from "../../cluster/api/client";
+import { ignoring } from "../../cluster/api/errors";
+import type { Metadata, ObjectOf, Stored } from "../../cluster/api/objects";
+import type { LiveFission } from "../../cluster/components/live-fission";
+import type { BridgeInput } from "../../contracts/step-inputs";
+import { executorOf, poolSizeOf } from "../../fission/components/workloads";
 import type { Kind } from "../../fission/kinds";
 import { LABELS, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
-import { executorOf, poolSizeOf } from "../../fission/workloads";
-import type { BridgeInput } from "../../step-inputs";
-import { UserError } from "../../user-error";
 import { environmentCopy, functionCopy, metadataCopy } from "../copies";
 import { Journal } from "../journal";
 import { LiveObjects } from "../live-objects";
@@ -59,11 +59,11 @@ class Bridge {
       });
     if (names.size + routes.length > 0) await sleep(ROUTER_LAG_MS);
     for (const { metadata } of functions.filter((fn) => names.has(fn.metadata.name)))
-      await awaitColdStarts(await this.site(), metadata.uid);
+      await awaitColdStarts(await this.fission(), metadata.uid);
   }
 
-  private site(): Promise<Site> {
-    return this.live.site({ ...this.input, namespace: this.namespace });
+  private fission(): Promise<LiveFission> {
+    return this.live.fission({ ...this.input, namespace: this.namespace });
   }
 
   private stays(kind: Kind, name: string): boolean {
@@ -103,18 +103,18 @@ class Bridge {
     const environment = await live.find("Environment", { name: fn.spec.environment.name, namespace });
     const leaving = environment && this.isEnvironmentLeaving(environment) ? environment : undefined;
     if (!leaving && !this.isLeaving("Function", fn.metadata)) return undefined;
-    const site = await this.site();
+    const fission = await this.fission();
     const path = fn.metadata.name;
-    if (executorOf(fn) !== "poolmgr" && (await this.isDown(site, fn))) return undefined;
+    if (executorOf(fn) !== "poolmgr" && (await this.isDown(fission, fn))) return undefined;
     try {
       const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) });
       const name = leaving
-        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(site, leaving))
+        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(fission, leaving))
         : undefined;
       const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
       const made = await this.ensure("Function", { ...copy, spec });
       if (executorOf(made) !== "poolmgr")
-        await rollOutDeployment(site, made, { ...site, path, name: made.metadata.name, waits: true });
+        await rollOutDeployment(fission, made, { ...fission, path, name: made.metadata.name, waits: true });
       return made.metadata.name;
     } catch (error) {
       // One that cannot start must not keep itself from being removed.
@@ -128,19 +128,19 @@ class Bridge {
     return labels[LABELS.bridge] ? { [LABELS.bridge]: labels[LABELS.bridge]! } : {};
   }
 
-  private async isDown(site: Site, { metadata }: Stored<"Function">): Promise<boolean> {
-    const selection = { namespace: site.podNamespace, labelSelector: `functionUid=${metadata.uid}` };
+  private async isDown(fission: LiveFission, { metadata }: Stored<"Function">): Promise<boolean> {
+    const selection = { namespace: fission.podNamespace, labelSelector: `functionUid=${metadata.uid}` };
     const [deployment] = await this.cluster.list("Deployment", selection);
     return Boolean(deployment?.spec?.replicas) && !deployment?.status?.availableReplicas;
   }
 
-  private async copyEnvironment(site: Site, environment: Stored<"Environment">): Promise<string> {
+  private async copyEnvironment(fission: LiveFission, environment: Stored<"Environment">): Promise<string> {
     const { metadata } = environment;
     const made = await this.ensure(
       "Environment",
       environmentCopy(environment, copyNameOf(metadata), labelsOf(metadata)),
     );
-    if (poolSizeOf(made.spec) > 0) await awaitPool(site, made, { path: metadata.name });
+    if (poolSizeOf(made.spec) > 0) await awaitPool(fission, made, { path: metadata.name });
     return made.metadata.name;
   }
 }

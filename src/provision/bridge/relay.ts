@@ -3,10 +3,10 @@
  * only to Terraform, an ordinary step makes the copies, and the destroy provisioner holds the deletions back until then.
  */
 import fs from "node:fs";
-import type { Cluster } from "../../cluster/client";
-import type { BridgeInput } from "../../step-inputs";
-import { UserError } from "../../user-error";
-import { until } from "../../waiting";
+import { UserError } from "../../base/user-error";
+import { until } from "../../base/waiting";
+import type { Cluster } from "../../cluster/api/client";
+import type { BridgeInput } from "../../contracts/step-inputs";
 import { runFile } from "../run";
 import { bridge } from "./build";
 

@@ -1,14 +1,14 @@
 /** Takes the calls back from the copies that `build.ts` has made. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Cluster } from "../../cluster/client";
-import { ignoring } from "../../cluster/errors";
-import type { Stored } from "../../cluster/objects";
-import { Site } from "../../cluster/site";
+import type { Cluster } from "../../cluster/api/client";
+import { ignoring } from "../../cluster/api/errors";
+import type { Stored } from "../../cluster/api/objects";
+import { LiveFission } from "../../cluster/components/live-fission";
+import type { Written } from "../../contracts/step-inputs";
+import { routeOf, routesConflict } from "../../fission/events/routes";
 import type { Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
-import { routeOf, routesConflict } from "../../fission/routes";
 import { Release } from "../../fission/releases";
-import type { Written } from "../../step-inputs";
 import type { Journal } from "../journal";
 import { awaitColdStarts } from "../rollout/cold-starts";
 import { ROUTER_LAG_MS } from "../rollout/routes";
@@ -74,8 +74,8 @@ export async function removeCopies(
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
     await restore(cluster, journal, namespace, names);
     await sleep(ROUTER_LAG_MS);
-    const site = await Site.find(cluster, place);
-    await Promise.all(functions.map(({ metadata }) => awaitColdStarts(site, metadata.uid)));
+    const fission = await LiveFission.find(cluster, place);
+    await Promise.all(functions.map(({ metadata }) => awaitColdStarts(fission, metadata.uid)));
   }
   for (const { metadata } of functions) await cluster.delete("Function", metadata);
   for (const { metadata } of environments) await cluster.delete("Environment", metadata);

@@ -1,6 +1,6 @@
-import type { Cluster } from "../../cluster/client";
-import { ignoring } from "../../cluster/errors";
-import type { Stored } from "../../cluster/objects";
+import type { Cluster } from "../../cluster/api/client";
+import { ignoring } from "../../cluster/api/errors";
+import type { Stored } from "../../cluster/api/objects";
 import { TRIGGER_KINDS, type TriggerKind } from "../../fission/kinds";
 import { functionsOf } from "../../fission/triggers";
 import type { Journal } from "../journal";

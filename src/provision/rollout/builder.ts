@@ -1,12 +1,12 @@
-import type { Cluster } from "../../cluster/client";
-import { LABELS } from "../../fission/labels";
-import { builderSelector } from "../../fission/workloads";
-import type { BuilderInput } from "../../step-inputs";
-import { UserError } from "../../user-error";
-import { until } from "../../waiting";
-import { readEnvironment, REACTION_SECONDS, touch } from "./environments";
+import { UserError } from "../../base/user-error";
+import { until } from "../../base/waiting";
+import type { Cluster } from "../../cluster/api/client";
+import { LiveFission } from "../../cluster/components/live-fission";
 import { awaitDeployment, type Deployment, hasRolledOut, selectorOf } from "../../cluster/pods";
-import { Site } from "../../cluster/site";
+import type { BuilderInput } from "../../contracts/step-inputs";
+import { builderSelector } from "../../fission/components/workloads";
+import { LABELS } from "../../fission/labels";
+import { readEnvironment, REACTION_SECONDS, touch } from "./environments";
 
 /** A builder that is merely late appears within this time. */
 const LATE_SECONDS = 2;
@@ -20,11 +20,11 @@ async function isBuilt(cluster: Cluster, { name, namespace, prefix }: BuilderInp
 /** Waits until Fission has a builder that will take the Package, and has it make one if it has lost track. */
 export async function ensureBuilder(cluster: Cluster, input: BuilderInput): Promise<void> {
   const { path, environment: name } = input;
-  const site = await Site.find(cluster, input);
-  const read = (): ReturnType<typeof readEnvironment> => readEnvironment(site, name, path);
+  const fission = await LiveFission.find(cluster, input);
+  const read = (): ReturnType<typeof readEnvironment> => readEnvironment(fission, name, path);
   const find = async (): Promise<Deployment | undefined> => {
     const labelSelector = selectorOf(builderSelector(await read()));
-    return (await cluster.list("Deployment", { namespace: site.builderNamespace, labelSelector }))[0];
+    return (await cluster.list("Deployment", { namespace: fission.builderNamespace, labelSelector }))[0];
   };
   const { spec } = await read();
   const subject = `${path}: the builder of Environment "${input.shownAs}"`;
@@ -34,7 +34,7 @@ export async function ensureBuilder(cluster: Cluster, input: BuilderInput): Prom
     );
   }
   if (!(await until(LATE_SECONDS, find))) {
-    await touch(site, await read());
+    await touch(fission, await read());
     if (!(await until(2 * REACTION_SECONDS, find))) {
       throw new UserError(
         `${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`,

@@ -1,8 +1,8 @@
 /** A call from before a change still needs the old Package and Environment, until its pod has loaded them. */
-import { isReady, type Pod } from "../../cluster/objects";
+import { until } from "../../base/waiting";
+import { isReady, type Pod } from "../../cluster/api/objects";
+import type { LiveFission } from "../../cluster/components/live-fission";
 import { selectorOf } from "../../cluster/pods";
-import type { Site } from "../../cluster/site";
-import { until } from "../../waiting";
 import { findPool, REACTION_SECONDS } from "./environments";
 
 /**
@@ -12,13 +12,13 @@ import { findPool, REACTION_SECONDS } from "./environments";
 const RETRY_SECONDS = 22;
 
 /** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
-export async function awaitIdlePod(site: Site, environmentUid: string): Promise<void> {
+export async function awaitIdlePod(fission: LiveFission, environmentUid: string): Promise<void> {
   const labelSelector = selectorOf({ environmentUid, managed: "true" });
   await until(2 * REACTION_SECONDS, async () => {
-    const idle = await site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector });
+    const idle = await fission.cluster.list("Pod", { namespace: fission.podNamespace, labelSelector });
     if (idle.some(isReady)) return true;
     // The local cluster shows a pool's pods only as a count.
-    const { spec, status } = (await findPool(site, environmentUid)) ?? {};
+    const { spec, status } = (await findPool(fission, environmentUid)) ?? {};
     return !spec?.replicas || (idle.length === 0 && Boolean(status?.availableReplicas));
   });
 }
@@ -33,13 +33,13 @@ function isLoading({ metadata }: Pod): boolean {
 }
 
 /** Returns the function's pods, once no call waits for one or for its load. */
-export async function awaitColdStarts(site: Site, functionUid = ""): Promise<Pod[]> {
+export async function awaitColdStarts(fission: LiveFission, functionUid = ""): Promise<Pod[]> {
   const listPods = (): Promise<Pod[]> =>
-    site.cluster.list("Pod", { namespace: site.podNamespace, labelSelector: selectorOf({ functionUid }) });
+    fission.cluster.list("Pod", { namespace: fission.podNamespace, labelSelector: selectorOf({ functionUid }) });
   let pods = await listPods();
   if (pods.length === 0) return pods;
   const pools = new Set(pods.map(({ metadata }) => metadata.labels?.environmentUid ?? ""));
-  await Promise.all([...pools].map((uid) => awaitIdlePod(site, uid)));
+  await Promise.all([...pools].map((uid) => awaitIdlePod(fission, uid)));
   await until(RETRY_SECONDS + REACTION_SECONDS, async () => !(pods = await listPods()).some(isLoading));
   return pods;
 }

@@ -1,16 +1,16 @@
 /** Brings the Deployment of a function in line with its Function, where Fission would not. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { ClusterError, ignoring } from "../../cluster/errors";
-import type { FissionFunction } from "../../cluster/functions";
-import { executorOf, functionSelector } from "../../fission/workloads";
-import type { ServeInput } from "../../step-inputs";
-import { UserError } from "../../user-error";
-import { until } from "../../waiting";
+import { UserError } from "../../base/user-error";
+import { until } from "../../base/waiting";
+import { ClusterError, ignoring } from "../../cluster/api/errors";
+import { type LiveFission, whileStarting } from "../../cluster/components/live-fission";
+import type { FissionFunction } from "../../cluster/deployed/functions";
+import { awaitDeployment, type Deployment, hasRolledOut, isLeaving } from "../../cluster/pods";
+import type { ServeInput } from "../../contracts/step-inputs";
+import { executorOf, functionSelector } from "../../fission/components/workloads";
 import { POD_SECONDS, REACTION_SECONDS, readEnvironment } from "./environments";
 import { dropKeptConnections } from "./kept-connections";
-import { awaitDeployment, type Deployment, hasRolledOut, isLeaving } from "../../cluster/pods";
-import { type Site, whileStarting } from "../../cluster/site";
 import { hasFunction } from "./templates";
 
 /** Fission updates a Deployment within moments, or never. */
@@ -30,24 +30,24 @@ class FunctionDeployment {
   private readonly selection: { namespace: string; labelSelector: string };
 
   constructor(
-    private readonly site: Site,
+    private readonly fission: LiveFission,
     private readonly fn: FissionFunction,
     private readonly path: string,
   ) {
-    this.selection = { namespace: site.podNamespace, labelSelector: `functionUid=${fn.metadata.uid}` };
+    this.selection = { namespace: fission.podNamespace, labelSelector: `functionUid=${fn.metadata.uid}` };
   }
 
   readonly find = async (): Promise<Deployment | undefined> =>
-    (await this.site.cluster.list("Deployment", this.selection)).find((each) => !isLeaving(each));
+    (await this.fission.cluster.list("Deployment", this.selection)).find((each) => !isLeaving(each));
 
   /**
    * The Deployment, if Fission will never update it: its selector would have to change, as after a change of labels
    * or of Environment, its autoscaler was refused first, as for a minScale of 0, or it has never had a ready pod.
    */
   async findStuck(): Promise<Deployment | undefined> {
-    const { site, fn, path } = this;
+    const { fission, fn, path } = this;
     const environment =
-      executorOf(fn) === "container" ? undefined : await readEnvironment(site, fn.spec.environment.name, path);
+      executorOf(fn) === "container" ? undefined : await readEnvironment(fission, fn.spec.environment.name, path);
     const deployment = await this.find();
     if (!deployment || !isDeepStrictEqual(deployment.spec?.selector.matchLabels, functionSelector(fn, environment)))
       return deployment;
@@ -57,9 +57,9 @@ class FunctionDeployment {
 
   /** Has Fission make the Deployment afresh. Its pods stay, and serve beside the new ones until those are ready. */
   async remake({ metadata, spec }: Deployment): Promise<void> {
-    const { site, fn } = this;
-    const { cluster } = site;
-    await site.require(REPAIR_PERMISSIONS).catch((error: unknown) => {
+    const { fission, fn } = this;
+    const { cluster } = fission;
+    await fission.require(REPAIR_PERMISSIONS).catch((error: unknown) => {
       if (!(error instanceof ClusterError)) throw error;
       throw new UserError(
         `${this.path}: Fission cannot update this function's Deployment, so the old code still answers. To replace it: ${error.message}`,
@@ -81,7 +81,7 @@ class FunctionDeployment {
     let refusal = "";
     // While Fission still waits for a first Deployment that never got ready, a request only shares that failure.
     const isMade = await until(3 * REACTION_SECONDS, () =>
-      whileStarting(this.site, this.fn, async (outcome) => {
+      whileStarting(this.fission, this.fn, async (outcome) => {
         await until(3 * REACTION_SECONDS, async () => outcome() ?? (await this.find()));
         const made = await this.find();
         refusal = outcome()?.body ?? "";
@@ -98,14 +98,14 @@ class FunctionDeployment {
   private async scaleUp({ metadata, spec }: Deployment, replicas: number): Promise<void> {
     const wanted = Math.min(replicas, this.fn.spec.InvokeStrategy.ExecutionStrategy.MaxScale ?? 1);
     if (wanted > (spec?.replicas ?? 0))
-      await this.site.cluster.patch("Deployment", metadata, { spec: { replicas: wanted } });
+      await this.fission.cluster.patch("Deployment", metadata, { spec: { replicas: wanted } });
   }
 
   async awaitPods(also: () => boolean = () => true): Promise<void> {
     const { SpecializationTimeout = 0 } = this.fn.spec.InvokeStrategy.ExecutionStrategy;
     const isDone = (deployment: Deployment): boolean => also() && hasRolledOut(deployment, Infinity);
     const subject = `${this.path}: the function's new Deployment`;
-    await awaitDeployment(this.site.cluster, {
+    await awaitDeployment(this.fission.cluster, {
       subject,
       seconds: POD_SECONDS + SpecializationTimeout,
       find: this.find,
@@ -115,7 +115,7 @@ class FunctionDeployment {
 
   /** Removes the pods that a remade Deployment left, in this deploy or in one that was interrupted. */
   async removeOrphans(): Promise<void> {
-    const { cluster } = this.site;
+    const { cluster } = this.fission;
     const sets = (await cluster.listMetadata("ReplicaSet", this.selection).catch(ignoring("forbidden"))) ?? [];
     const orphans = sets.filter(({ ownerReferences = [] }) => ownerReferences.length === 0);
     for (const metadata of orphans) await cluster.delete("ReplicaSet", metadata);
@@ -127,17 +127,21 @@ class FunctionDeployment {
   }
 
   async hasLeavingPods(): Promise<boolean> {
-    return (await this.site.cluster.list("Pod", this.selection)).some(isLeaving);
+    return (await this.fission.cluster.list("Pod", this.selection)).some(isLeaving);
   }
 }
 
-export async function rollOutDeployment(site: Site, fn: FissionFunction, { path, waits }: ServeInput): Promise<void> {
-  const deployment = new FunctionDeployment(site, fn, path);
+export async function rollOutDeployment(
+  fission: LiveFission,
+  fn: FissionFunction,
+  { path, waits }: ServeInput,
+): Promise<void> {
+  const deployment = new FunctionDeployment(fission, fn, path);
   const stuck = await deployment.findStuck();
   if (stuck) await deployment.remake(stuck);
   else if (!waits) return;
   else if (!(await deployment.find())) await deployment.create();
   await deployment.awaitPods();
   await deployment.removeOrphans();
-  if (await deployment.hasLeavingPods()) await dropKeptConnections(site, fn, path);
+  if (await deployment.hasLeavingPods()) await dropKeptConnections(fission, fn, path);
 }

@@ -1,13 +1,13 @@
 /** An Environment's pool of idle pods. */
 import { isDeepStrictEqual } from "node:util";
-import { ignoring } from "../../cluster/errors";
-import type { ObjectOf } from "../../cluster/objects";
-import { lostLabels, poolSelector } from "../../fission/workloads";
-import { Release } from "../../fission/releases";
-import { UserError } from "../../user-error";
-import { until } from "../../waiting";
+import { UserError } from "../../base/user-error";
+import { until } from "../../base/waiting";
+import { ignoring } from "../../cluster/api/errors";
+import type { ObjectOf } from "../../cluster/api/objects";
+import type { LiveFission } from "../../cluster/components/live-fission";
 import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "../../cluster/pods";
-import type { Site } from "../../cluster/site";
+import { lostLabels, poolSelector } from "../../fission/components/workloads";
+import { Release } from "../../fission/releases";
 import { hasEnvironment } from "./templates";
 
 export type Environment = ObjectOf<"Environment">;
@@ -18,14 +18,16 @@ export const REACTION_SECONDS = 10;
 /** How long Fission itself waits for a pool's pod, which may have an image to pull. */
 export const POD_SECONDS = 300;
 
-export async function readEnvironment(site: Site, name: string, path: string): Promise<Environment> {
-  const environment = await site.cluster.get("Environment", { name, namespace: site.namespace });
+export async function readEnvironment(fission: LiveFission, name: string, path: string): Promise<Environment> {
+  const environment = await fission.cluster.get("Environment", { name, namespace: fission.namespace });
   if (environment) return environment;
-  throw new UserError(`${path}: there is no Environment "${name}" in namespace "${site.namespace}". Deploy it first.`);
+  throw new UserError(
+    `${path}: there is no Environment "${name}" in namespace "${fission.namespace}". Deploy it first.`,
+  );
 }
 
 /** Changes the spec and not its meaning, since Fission's controllers overlook any other write. */
-export async function touch({ cluster }: Site, { metadata, spec }: Environment): Promise<void> {
+export async function touch({ cluster }: LiveFission, { metadata, spec }: Environment): Promise<void> {
   const change = spec.allowAccessToExternalNetwork
     ? {
         allowedFunctionsPerContainer:
@@ -37,32 +39,38 @@ export async function touch({ cluster }: Site, { metadata, spec }: Environment):
   await cluster.patch("Environment", metadata, patch).catch(ignoring("conflict"));
 }
 
-export async function findPool(site: Site, environmentUid = ""): Promise<Deployment | undefined> {
+export async function findPool(fission: LiveFission, environmentUid = ""): Promise<Deployment | undefined> {
   const labelSelector = selectorOf({ environmentUid, executorType: "poolmgr" });
-  const pools = await site.cluster.list("Deployment", { namespace: site.podNamespace, labelSelector });
+  const pools = await fission.cluster.list("Deployment", { namespace: fission.podNamespace, labelSelector });
   // Code in an OCI image has a pool of its own, which a label tells apart.
   return pools.find((pool) => !isLeaving(pool) && !Object.keys(pool.metadata.labels ?? {}).includes("ociImageHash"));
 }
 
 /** After an Environment's labels have changed, Fission's every update of its pool is refused. */
-async function reselect(site: Site, environment: Environment, pool: Deployment): Promise<void> {
-  const { cluster } = site;
-  await site.require(["create", "delete"].map((verb) => ({ verb, group: "apps", resource: "deployments" })));
+async function reselect(fission: LiveFission, environment: Environment, pool: Deployment): Promise<void> {
+  const { cluster } = fission;
+  await fission.require(["create", "delete"].map((verb) => ({ verb, group: "apps", resource: "deployments" })));
   const labels = poolSelector(environment);
   const { name, namespace, annotations, ownerReferences, uid } = pool.metadata;
   if (!(await cluster.delete("Deployment", pool.metadata, { uid }).catch(ignoring("conflict")))) return;
   const template = { ...pool.spec!.template, metadata: { ...pool.spec!.template.metadata, labels } };
   const spec = { replicas: 0, selector: { matchLabels: labels }, template };
   await cluster.create("Deployment", { metadata: { name, namespace, labels, annotations, ownerReferences }, spec });
-  await touch(site, environment);
+  await touch(fission, environment);
 }
 
 /** Before 1.25 the executor sees only pods with the pool's first labels, so a pool without them would serve nothing. */
-async function followLabels(site: Site, environment: Environment, pool: Deployment, subject: string): Promise<void> {
+async function followLabels(
+  fission: LiveFission,
+  environment: Environment,
+  pool: Deployment,
+  subject: string,
+): Promise<void> {
   const selector = pool.spec?.selector.matchLabels ?? {};
   if (isDeepStrictEqual(selector, poolSelector(environment))) return;
   const lost = lostLabels(selector, environment);
-  if (lost.length === 0 || (await site.release())?.has("relabelledPools")) return reselect(site, environment, pool);
+  if (lost.length === 0 || (await fission.release())?.has("relabelledPools"))
+    return reselect(fission, environment, pool);
   if (hasEnvironment(pool, environment.spec)) return;
   throw new UserError(
     `${subject} keeps its old settings, since Fission before ${Release.firstWith("relabelledPools").name} cannot update a pool whose labels have changed. ` +
@@ -79,19 +87,19 @@ export interface PoolWait {
 }
 
 /** Waits until the pool has no pod with the Environment's earlier settings. */
-export async function awaitPool(site: Site, environment: Environment, wait: PoolWait): Promise<void> {
+export async function awaitPool(fission: LiveFission, environment: Environment, wait: PoolWait): Promise<void> {
   const { path, shownAs = environment.metadata.name, ready = 1 } = wait;
   const subject = `${path}: the pool of Environment "${shownAs}"`;
-  const find = (): Promise<Deployment | undefined> => findPool(site, environment.metadata.uid);
+  const find = (): Promise<Deployment | undefined> => findPool(fission, environment.metadata.uid);
   const pool = await until(3 * REACTION_SECONDS, find);
   if (!pool)
     throw new UserError(`${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`);
-  await followLabels(site, environment, pool, subject);
+  await followLabels(fission, environment, pool, subject);
   await until(REACTION_SECONDS, async () => {
     const latest = await find();
     return latest && latest.spec?.replicas !== 0 && hasEnvironment(latest, environment.spec);
   });
-  await awaitDeployment(site.cluster, {
+  await awaitDeployment(fission.cluster, {
     subject,
     seconds: POD_SECONDS,
     find,

@@ -3,14 +3,14 @@ import http from "node:http";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../bytes";
-import { send } from "../../cluster/http";
-import { internalPortOf } from "../../cluster/invoke";
-import type { Pod } from "../../cluster/objects";
-import { forwardToPod } from "../../cluster/port-forward";
-import { loadSigner } from "../../cluster/signer";
-import type { Site } from "../../cluster/site";
-import { HANG_UP_METHOD, internalPath } from "../../fission/services";
+import { sha256Hex } from "../../base/bytes";
+import { send } from "../../cluster/api/http";
+import type { Pod } from "../../cluster/api/objects";
+import { forwardToPod } from "../../cluster/api/port-forward";
+import { internalPortOf } from "../../cluster/components/invoke";
+import type { LiveFission } from "../../cluster/components/live-fission";
+import { loadSigner } from "../../cluster/components/signer";
+import { HANG_UP_METHOD, internalPath } from "../../fission/components/services";
 
 /** A connection can be caught only while it is idle, so several senders try at random moments. */
 const SENDERS = 6;
@@ -20,12 +20,22 @@ const LONGEST_PAUSE_MS = 50;
 const PATIENCE_MS = 1000;
 
 /** Sends them through one router until `signal` aborts. */
-export async function hangUp(site: Site, router: Pod, functionName: string, signal: AbortSignal): Promise<void> {
-  const signer = await loadSigner(site.cluster, "router-internal", [site.fissionNamespace, site.namespace], router);
+export async function hangUp(
+  fission: LiveFission,
+  router: Pod,
+  functionName: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const signer = await loadSigner(
+    fission.cluster,
+    "router-internal",
+    [fission.fissionNamespace, fission.namespace],
+    router,
+  );
   // No handler runs. Node and Flask hang up on the method, FastAPI on the accent, and Go on a body that it never asks for.
-  const uri = `${internalPath(site.namespace, functionName)}/healthz?é`;
+  const uri = `${internalPath(fission.namespace, functionName)}/healthz?é`;
   const [method, body] = [HANG_UP_METHOD, Buffer.from("x")];
-  const tunnel = await forwardToPod(site.cluster, router, internalPortOf(router)!);
+  const tunnel = await forwardToPod(fission.cluster, router, internalPortOf(router)!);
   const agent = new http.Agent({ keepAlive: true });
   const sendMany = async (): Promise<void> => {
     while (!signal.aborted) {

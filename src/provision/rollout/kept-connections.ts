@@ -4,18 +4,18 @@
  * So the pods are made to hang up, for as long as their own tables of sockets show a caller.
  */
 import { setTimeout as sleep } from "node:timers/promises";
-import { ClusterError } from "../../cluster/errors";
-import type { FissionFunction } from "../../cluster/functions";
-import { internalPortOf } from "../../cluster/invoke";
-import { isReady, type Pod } from "../../cluster/objects";
+import { ClusterError } from "../../cluster/api/errors";
+import { isReady, type Pod } from "../../cluster/api/objects";
+import { internalPortOf } from "../../cluster/components/invoke";
+import type { LiveFission } from "../../cluster/components/live-fission";
+import type { FissionFunction } from "../../cluster/deployed/functions";
 import { isLeaving, mainContainerOf } from "../../cluster/pods";
-import type { Site } from "../../cluster/site";
 import { readPeers } from "../../cluster/sockets";
+import { WAITING } from "../../contracts/step-inputs";
+import { ROUTER_LABELS } from "../../fission/components/services";
+import { RUNTIME_PORT } from "../../fission/components/workloads";
 import { DEFAULTS } from "../../fission/defaults";
-import { ROUTER_LABELS } from "../../fission/services";
-import { RUNTIME_PORT } from "../../fission/workloads";
 import { Release } from "../../fission/releases";
-import { WAITING } from "../../step-inputs";
 import { hangUp } from "./hang-up";
 
 /** How long kube-proxy goes on sending new connections to a pod that is leaving. */
@@ -43,14 +43,14 @@ class OldPods {
   private readonly since = Date.now();
 
   constructor(
-    private readonly site: Site,
+    private readonly fission: LiveFission,
     private readonly fn: FissionFunction,
   ) {}
 
   /** Why one of them may still get a call, if one may. */
   async findHold(): Promise<string | undefined> {
-    const selection = { namespace: this.site.podNamespace, labelSelector: `functionUid=${this.fn.metadata.uid}` };
-    const pods = (await this.site.cluster.list("Pod", selection)).filter((pod) => isLeaving(pod) && isRunning(pod));
+    const selection = { namespace: this.fission.podNamespace, labelSelector: `functionUid=${this.fn.metadata.uid}` };
+    const pods = (await this.fission.cluster.list("Pod", selection)).filter((pod) => isLeaving(pod) && isRunning(pod));
     return (await Promise.all(pods.map((pod) => this.holdOn(pod)))).find(Boolean);
   }
 
@@ -58,7 +58,7 @@ class OldPods {
     const container = mainContainerOf(pod);
     const port = pod.spec?.containers.find(({ name }) => name === container)?.ports?.[0]?.containerPort;
     try {
-      const [peer] = await readPeers(this.site.cluster, pod, container, port ?? RUNTIME_PORT);
+      const [peer] = await readPeers(this.fission.cluster, pod, container, port ?? RUNTIME_PORT);
       return peer && `${peer} is still connected to pod "${pod.metadata.name}".`;
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
@@ -70,12 +70,12 @@ class OldPods {
 }
 
 /** Ends once no call can reach a pod of the function that is leaving. At the latest, that is when the pod has gone. */
-export async function dropKeptConnections(site: Site, fn: FissionFunction, path: string): Promise<void> {
-  const selection = { namespace: site.fissionNamespace, labelSelector: `application=${ROUTER_LABELS.application}` };
-  const [pods, release] = await Promise.all([site.cluster.list("Pod", selection), site.release()]);
+export async function dropKeptConnections(fission: LiveFission, fn: FissionFunction, path: string): Promise<void> {
+  const selection = { namespace: fission.fissionNamespace, labelSelector: `application=${ROUTER_LABELS.application}` };
+  const [pods, release] = await Promise.all([fission.cluster.list("Pod", selection), fission.release()]);
   const routers = pods.filter((pod) => isReady(pod) && keepsConnections(pod, release));
   await sleep(ENDPOINT_LAG_MS);
-  const old = new OldPods(site, fn);
+  const old = new OldPods(fission, fn);
   const hold = routers.length > 0 && (await old.findHold());
   if (!hold) return;
   console.log(`${path}${WAITING}the old pods get no calls. ${hold}`);
@@ -85,6 +85,6 @@ export async function dropKeptConnections(site: Site, fn: FissionFunction, path:
     do await sleep(LOOK_EVERY_MS);
     while (!stop.signal.aborted && (await old.findHold()));
   };
-  const tasks = [watch(), ...routers.map((router) => hangUp(site, router, fn.metadata.name, stop.signal))];
+  const tasks = [watch(), ...routers.map((router) => hangUp(fission, router, fn.metadata.name, stop.signal))];
   await Promise.all(tasks.map((task) => task.finally(() => stop.abort())));
 }

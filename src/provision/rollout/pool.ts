@@ -1,10 +1,10 @@
 /** Sees that no old pod of a pooled function gets calls. */
 import { setTimeout as sleep } from "node:timers/promises";
-import type { FissionFunction } from "../../cluster/functions";
-import type { Pod } from "../../cluster/objects";
+import type { Pod } from "../../cluster/api/objects";
+import type { LiveFission } from "../../cluster/components/live-fission";
+import type { FissionFunction } from "../../cluster/deployed/functions";
 import { isLeaving } from "../../cluster/pods";
-import type { Site } from "../../cluster/site";
-import { GENERATION_LABEL } from "../../fission/workloads";
+import { GENERATION_LABEL } from "../../fission/components/workloads";
 import { awaitColdStarts } from "./cold-starts";
 import type { Environment } from "./environments";
 import { ROUTER_LAG_MS } from "./routes";
@@ -15,9 +15,13 @@ const TEMPLATE_LABEL = "pod-template-hash";
  * Fission's router sends calls to any pod with the function's name, and its executor removes only those of the
  * Environment that the function has now. So the others are removed here. They still finish the calls that they have.
  */
-export async function retireOldPods(site: Site, fn: FissionFunction, environment: Environment): Promise<void> {
-  const { cluster, podNamespace: namespace } = site;
-  const pods = await awaitColdStarts(site, fn.metadata.uid);
+export async function retireOldPods(
+  fission: LiveFission,
+  fn: FissionFunction,
+  environment: Environment,
+): Promise<void> {
+  const { cluster, podNamespace: namespace } = fission;
+  const pods = await awaitColdStarts(fission, fn.metadata.uid);
   if (pods.length === 0) return;
 
   const labelSelector = `environmentUid=${environment.metadata.uid},managed=true`;

@@ -1,10 +1,10 @@
 /** Whether the cluster has what Terraform says it has written. */
 import { isDeepStrictEqual } from "node:util";
-import type { Cluster } from "../../cluster/client";
-import type { ObjectOf, Stored } from "../../cluster/objects";
+import { UserError } from "../../base/user-error";
+import type { Cluster } from "../../cluster/api/client";
+import type { ObjectOf, Stored } from "../../cluster/api/objects";
+import { TERRAFORM_MANAGER, type Written } from "../../contracts/step-inputs";
 import type { Kind } from "../../fission/kinds";
-import { TERRAFORM_MANAGER, type Written } from "../../step-inputs";
-import { UserError } from "../../user-error";
 import type { LiveObjects } from "../live-objects";
 import { includes } from "./templates";
 

@@ -1,11 +1,11 @@
 /** The step after objects are written, which ends once they are what answers. */
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { Cluster } from "../../cluster/client";
-import type { Stored } from "../../cluster/objects";
+import type { Cluster } from "../../cluster/api/client";
+import type { Stored } from "../../cluster/api/objects";
+import type { Batch, Written } from "../../contracts/step-inputs";
+import { executorOf, poolSizeOf } from "../../fission/components/workloads";
 import type { Kind } from "../../fission/kinds";
-import { executorOf, poolSizeOf } from "../../fission/workloads";
-import type { Batch, Written } from "../../step-inputs";
 import { takeOverFromCopies } from "../bridge/remove";
 import { failWith, type Finding, findingFor } from "../failures";
 import { Journal } from "../journal";
@@ -23,22 +23,22 @@ const ROLLOUTS_AT_ONCE = 10;
 async function rollOut(live: LiveObjects, fn: Stored<"Function">, item: Written): Promise<void> {
   const { path, fissionNamespace } = item;
   const { name, namespace, generation = 1 } = fn.metadata;
-  const site = await live.site({ namespace, fissionNamespace });
+  const fission = await live.fission({ namespace, fissionNamespace });
   const waits = item.whenUnable !== "skip";
-  await refreshRoutes(site, name);
+  await refreshRoutes(fission, name);
   if (executorOf(fn) !== "poolmgr")
-    return rollOutDeployment(site, fn, { path, name, namespace, fissionNamespace, waits });
+    return rollOutDeployment(fission, fn, { path, name, namespace, fissionNamespace, waits });
   if (!waits) return;
   const environment = await live.once(["pool", namespace, fn.spec.environment.name], async () => {
-    const found = await readEnvironment(site, fn.spec.environment.name, path);
+    const found = await readEnvironment(fission, fn.spec.environment.name, path);
     // When its pool has rolled, Fission removes the pods that came from the earlier one.
-    if (poolSizeOf(found.spec) > 0) await awaitPool(site, found, { path, ready: 0 });
+    if (poolSizeOf(found.spec) > 0) await awaitPool(fission, found, { path, ready: 0 });
     return found;
   });
   // A call from before the change may be waiting for the function's only pod.
   const { uid = "" } = environment.metadata;
-  if (generation > 1) await live.once(["idle", uid], () => awaitIdlePod(site, uid));
-  await retireOldPods(site, fn, environment);
+  if (generation > 1) await live.once(["idle", uid], () => awaitIdlePod(fission, uid));
+  await retireOldPods(fission, fn, environment);
 }
 
 class Serving {

@@ -1,8 +1,8 @@
 /** Whether a Deployment's pod template has caught up with the Function or Environment that it is made from. */
+import type { Deployment } from "../../cluster/pods";
+import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fission/components/workloads";
 import type { Spec } from "../../fission/kinds";
 import type { Container } from "../../fission/pod-spec";
-import { FETCHER, LOAD_FLAG, type LoadRequest, loadRequestOf } from "../../fission/workloads";
-import type { Deployment } from "../../cluster/pods";
 
 /** Kubernetes and Fission add to what is declared, so only that is compared. */
 export function includes(actual: unknown, wanted: unknown): boolean {

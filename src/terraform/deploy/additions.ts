@@ -1,4 +1,4 @@
-import type { Block, TerraformConfig } from "../../terraform-config";
+import type { BlockJson, TerraformConfig } from "../../contracts/terraform-config";
 import { toJson } from "../expression";
 import { DefaultTokenResolver, StringConcat, type TerraformStack, Tokenization } from "../framework";
 
@@ -39,7 +39,7 @@ export class Additions {
   }
 
   /** A resource that was added. */
-  blockAt(address: string): Block {
+  blockAt(address: string): BlockJson {
     const [type = "", name = ""] = address.split(".");
     return this.config.resource![type]![name]!;
   }

@@ -1,12 +1,12 @@
 /** Gives a stack, for each of its clusters, the blocks that span a whole deploy. */
-import type { DescribedStep } from "../../stack-description";
-import type { Block as Settings } from "../../terraform-config";
+import type { DescribedStep } from "../../contracts/stack-description";
+import type { BlockJson } from "../../contracts/terraform-config";
 import { Block } from "../block";
 import { editConfig } from "../config-edits";
 import { StackDescriber } from "../describer";
 import { isDynamic } from "../expression";
 import { ownAlias } from "../own-providers";
-import { addStepScript } from "../provisioner";
+import { addStepScript } from "../steps/provisioner";
 import { perTarget, type Target } from "../target";
 import { Additions } from "./additions";
 import { addApplierGuard } from "./applier-guard";
@@ -38,9 +38,9 @@ export const membersOf: (target: Target) => Members = perTarget((target) => {
 });
 
 /** The library's resources that this cluster's providers apply, by address. */
-function blocksOn(target: Target, needs: Needs, own: ReadonlySet<string>): Map<string, Settings> {
+function blocksOn(target: Target, needs: Needs, own: ReadonlySet<string>): Map<string, BlockJson> {
   const providers = [target.providerAddress, `kubectl.${ownAlias(target)}`];
-  const isHere = (address: string, { provider }: Settings): boolean =>
+  const isHere = (address: string, { provider }: BlockJson): boolean =>
     own.has(address) && /^kube/.test(address) && providers.includes(provider as string | undefined);
   return new Map([...needs.blocks].filter(([address, block]) => isHere(address, block)));
 }

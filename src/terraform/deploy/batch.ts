@@ -1,8 +1,8 @@
 /** A step that sees to many objects in one process. */
-import type { DescribedStep } from "../../stack-description";
-import type { Deployer, StepInputs, StepName, WhenUnable } from "../../step-inputs";
+import type { DescribedStep } from "../../contracts/stack-description";
+import type { Deployer, StepInputs, StepName, WhenUnable } from "../../contracts/step-inputs";
 import { type DynamicFields, hcl, raw, unmarked } from "../expression";
-import { type InputOf, provisioner } from "../provisioner";
+import { type InputOf, provisioner } from "../steps/provisioner";
 import type { Target } from "../target";
 import type { Additions } from "./additions";
 import { deployStampOf } from "./references";

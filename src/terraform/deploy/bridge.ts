@@ -2,9 +2,9 @@
  * Terraform deletes a renamed Function or route before it creates the new one. Only the destruction of something that
  * came after the object comes before that, so the step that has copies answer is a destroy provisioner.
  */
-import type { Names } from "../../step-inputs";
+import type { Names } from "../../contracts/step-inputs";
 import { digest, type Expression, hcl, templates, unmarked } from "../expression";
-import { provisioner } from "../provisioner";
+import { provisioner } from "../steps/provisioner";
 import type { Steps } from "./batch";
 import { type Member, namesOf } from "./members";
 import type { Records } from "./records";

@@ -4,8 +4,8 @@
  */
 import fs from "node:fs";
 import path from "node:path";
-import { localStatePathOf, type TerraformConfig } from "../../terraform-config";
-import { UserError } from "../../user-error";
+import { UserError } from "../../base/user-error";
+import { localStatePathOf, type TerraformConfig } from "../../contracts/terraform-config";
 import { App, type TerraformStack } from "../framework";
 
 const sizeOf = (file: string): number | undefined => fs.statSync(file, { throwIfNoEntry: false })?.size;

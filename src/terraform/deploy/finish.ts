@@ -1,8 +1,8 @@
 /** The last step of a deploy, which removes what unfinished ones have left. */
+import { GENERATED_KINDS, type Names } from "../../contracts/step-inputs";
+import type { BlockJson } from "../../contracts/terraform-config";
 import { STATE_ANNOTATION } from "../../fission/labels";
 import { TRIGGERS } from "../../fission/triggers";
-import { GENERATED_KINDS, type Names } from "../../step-inputs";
-import type { Block as Settings } from "../../terraform-config";
 import { hcl, isDynamic, raw } from "../expression";
 import type { Steps } from "./batch";
 import type { Bridge } from "./bridge";
@@ -14,7 +14,7 @@ export interface FinishOptions {
   readonly kept: Names;
   readonly bridge: Bridge;
   /** The library's resources on this cluster, by address. */
-  readonly blocks: ReadonlyMap<string, Settings>;
+  readonly blocks: ReadonlyMap<string, BlockJson>;
   readonly steps: readonly string[];
   /** What else it waits for. */
   readonly after: readonly string[];
@@ -29,7 +29,7 @@ function declaredOf({ kind, name, namespace, enabled, naming: { revision, salt }
 function markGenerated({ target, add }: Steps, blocks: FinishOptions["blocks"]): [string, unknown][] {
   return [...blocks].flatMap(([address, block]): [string, unknown][] => {
     const kind = (GENERATED_KINDS as Partial<Record<string, string>>)[address.split(".")[0]!];
-    const metadata = block.metadata as Settings | undefined;
+    const metadata = block.metadata as BlockJson | undefined;
     if (!kind || !metadata?.generate_name || block.count === 0) return [];
     const lifecycle = (block.lifecycle ?? {}) as { ignore_changes?: string[] };
     metadata.annotations = { ...(metadata.annotations as object), [STATE_ANNOTATION]: add.resolve(stateIdOf(target)) };

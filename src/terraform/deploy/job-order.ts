@@ -1,6 +1,6 @@
-import { closure } from "../../config-graph";
-import { listOf } from "../../name-list";
-import type { Block as Settings } from "../../terraform-config";
+import { listOf } from "../../base/name-list";
+import { closure } from "../../contracts/config-graph";
+import type { BlockJson } from "../../contracts/terraform-config";
 import type { Additions } from "./additions";
 import type { Member } from "./members";
 import { Needs } from "./needs";
@@ -24,7 +24,7 @@ export function explainFailedJobs(add: Additions, members: readonly Member[], ou
       const some = functions.filter(({ resource }) => isIn(resource.address));
       return some.length > 0 ? `\n\n${start}: ${listOf(some.map(({ path }) => path))}.` : [];
     });
-    const { precondition = [] } = (add.blockAt(outcome).lifecycle ?? {}) as { precondition?: Settings[] };
+    const { precondition = [] } = (add.blockAt(outcome).lifecycle ?? {}) as { precondition?: BlockJson[] };
     for (const each of precondition) each.error_message = String(each.error_message) + add.resolve(sentences.join(""));
   }
 }

@@ -1,8 +1,8 @@
 /** Objects that an unfinished deploy has created, and that the state lacks or has as tainted. */
 import { API_VERSION } from "../../fission/kinds";
 import { STATE_ANNOTATION } from "../../fission/labels";
-import { APPLIERS } from "../appliers";
 import { concat, type Expression, hcl, raw } from "../expression";
+import { APPLIERS } from "../objects/appliers";
 import type { Target } from "../target";
 import type { Additions } from "./additions";
 import type { Member } from "./members";

@@ -1,12 +1,12 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
+import type { HealthRequest, Names, WhenUnable } from "../../contracts/step-inputs";
 import { loadSettingsOf } from "../../fission/fields";
 import { type Kind, KINDS } from "../../fission/kinds";
 import { TRIGGERS } from "../../fission/triggers";
-import type { HealthRequest, Names, WhenUnable } from "../../step-inputs";
-import type { KubernetesObject } from "../applier";
 import type { Block } from "../block";
 import { digest, type DynamicFields, isDynamic, type Text } from "../expression";
-import type { Naming } from "../identity";
+import type { KubernetesObject } from "../objects/applier";
+import type { Naming } from "../objects/identity";
 import { updateAt } from "../patches";
 import type { Target } from "../target";
 

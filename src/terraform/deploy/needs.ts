@@ -1,16 +1,16 @@
-import { addressesIn, closure, graphOf, type Node } from "../../config-graph";
-import { type Block, entriesOf, type TerraformConfig } from "../../terraform-config";
+import { addressesIn, closure, graphOf, type Node } from "../../contracts/config-graph";
+import { type BlockJson, entriesOf, type TerraformConfig } from "../../contracts/terraform-config";
 
 /** Which resources, data sources and modules each one of a configuration waits for. */
 export class Needs {
   readonly graph: ReadonlyMap<string, Node>;
   /** By address. */
-  readonly blocks: ReadonlyMap<string, Block>;
+  readonly blocks: ReadonlyMap<string, BlockJson>;
   private readonly known = new Map<string, readonly string[]>();
   private users?: Map<string, string[]>;
 
   constructor(private readonly config: TerraformConfig) {
-    const entries = (prefix: string, blocks: TerraformConfig["resource"]): [string, Block][] =>
+    const entries = (prefix: string, blocks: TerraformConfig["resource"]): [string, BlockJson][] =>
       entriesOf(blocks).map(({ type, name, block }) => [`${prefix}${type}.${name}`, block]);
     const modules = Object.entries(config.module ?? {}).map(([name, block]) => [`module.${name}`, block] as const);
     this.graph = graphOf(config);
@@ -38,7 +38,8 @@ export class Needs {
 
   /** Those with `create_before_destroy`, which Terraform forces on all that they need. */
   createdFirst(): Set<string> {
-    const asks = ([, { lifecycle }]: [string, Block]): boolean => (lifecycle as Block)?.create_before_destroy === true;
+    const asks = ([, { lifecycle }]: [string, BlockJson]): boolean =>
+      (lifecycle as BlockJson)?.create_before_destroy === true;
     return closure(
       [...this.blocks].filter(asks).map(([address]) => address),
       this.of,

@@ -2,19 +2,19 @@
  * What the cluster knows of a state, since the state alone cannot be believed. The record ties the two together, and
  * the receipt exists only while the last deploy has ended. See doc/architecture.md.
  */
-import { sha256Hex } from "../../bytes";
+import { sha256Hex } from "../../base/bytes";
+import type { BookkeepingRole } from "../../contracts/bookkeeping";
+import { type Deployer, JOURNAL_SUFFIX } from "../../contracts/step-inputs";
 import { DEFAULTS } from "../../fission/defaults";
 import { STACK_ANNOTATION, STAMP_ANNOTATION } from "../../fission/labels";
 import { kebabCase, shorten } from "../../fission/names";
-import { type Deployer, JOURNAL_SUFFIX } from "../../step-inputs";
 import { concat, digest, type DynamicFields, type Expression, hcl, raw, type Text, unmarked } from "../expression";
-import { stampOf } from "../provisioner";
+import { stampOf } from "../steps/provisioner";
 import type { Target } from "../target";
 import type { Additions } from "./additions";
 import type { Member } from "./members";
 import type { Needs } from "./needs";
 import { deployStampOf, nameFor, stateIdOf } from "./references";
-import type { BookkeepingRole } from "../../bookkeeping";
 
 const NOW = raw("plantimestamp()");
 

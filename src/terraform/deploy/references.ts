@@ -1,8 +1,8 @@
 /** What any block can know of the deploy that it is part of. `records.ts` declares these. */
+import type { BookkeepingRole } from "../../contracts/bookkeeping";
 import { type Expression, hcl, raw } from "../expression";
 import { ownAlias } from "../own-providers";
 import type { Target } from "../target";
-import type { BookkeepingRole } from "../../bookkeeping";
 
 /** Those that are no resources, which the tools need not know. */
 type Helper = "stamp" | "journal" | `${string}-place` | `left-${number}`;

@@ -1,10 +1,10 @@
 /** The steps around the moves of a deploy: each is checked before any is made, and read back afterwards. */
+import type { WhenUnable } from "../../contracts/step-inputs";
+import type { BlockJson } from "../../contracts/terraform-config";
 import { DEFAULTS } from "../../fission/defaults";
 import type { Spec } from "../../fission/kinds";
-import type { WhenUnable } from "../../step-inputs";
-import type { Block as Settings } from "../../terraform-config";
-import { APPLIERS } from "../appliers";
 import { digest, hcl } from "../expression";
+import { APPLIERS } from "../objects/appliers";
 import type { Steps } from "./batch";
 import { checkedDigestOf, isMove, type Member, namesOf, specByPrefix, whenUnable } from "./members";
 import type { Needs } from "./needs";
@@ -19,7 +19,7 @@ const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Env
  */
 const MANY_FUNCTIONS = 20;
 
-const dependenciesOf = (block: Settings): string[] => (block.depends_on ?? []) as string[];
+const dependenciesOf = (block: BlockJson): string[] => (block.depends_on ?? []) as string[];
 
 export class Waves {
   /** The addresses of the steps. */
@@ -148,7 +148,7 @@ export class Waves {
   }
 }
 
-function waitFor(block: Settings, ...addresses: string[]): void {
+function waitFor(block: BlockJson, ...addresses: string[]): void {
   block.depends_on = [...new Set([...dependenciesOf(block), ...addresses])];
 }
 

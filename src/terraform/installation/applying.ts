@@ -1,4 +1,4 @@
-import { TERRAFORM_MANAGER } from "../../step-inputs";
+import { TERRAFORM_MANAGER } from "../../contracts/step-inputs";
 import type { Body } from "../block";
 import type { Expression } from "../expression";
 import type { ITerraformDependable } from "../framework";

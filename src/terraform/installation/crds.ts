@@ -1,8 +1,8 @@
 /** Fission's CRDs, which its chart does not hold. */
 import fs from "node:fs";
 import { Construct } from "constructs";
+import { TERRAFORM_MANAGER } from "../../contracts/step-inputs";
 import { API_GROUP } from "../../fission/kinds";
-import { TERRAFORM_MANAGER } from "../../step-inputs";
 import { Block, DataBlock } from "../block";
 import { concat, Expression, hcl, raw } from "../expression";
 import type { ITerraformDependable } from "../framework";

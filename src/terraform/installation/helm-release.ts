@@ -2,14 +2,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Construct } from "constructs";
-import { sha256Hex } from "../../bytes";
-import { CHART, MONITORING_GROUP, MONITORS } from "../../fission/chart";
+import { sha256Hex } from "../../base/bytes";
+import { CHART, MONITORING_GROUP, MONITORS } from "../../fission/components/chart";
 import { Block, type Body, DataBlock } from "../block";
 import { digest, hcl, templates } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { declareHelm } from "../own-providers";
-import { addStepTwice, type Step } from "../provisioner";
 import { addStackFile, ASSETS } from "../stack-files";
+import { addStepTwice, type Step } from "../steps/provisioner";
 import type { Target } from "../target";
 
 const NAME = "fission";

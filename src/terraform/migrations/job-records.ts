@@ -1,13 +1,9 @@
 /** What keeps an upgrade from running a Job again. */
 import type { Construct } from "constructs";
+import type { RecordRef } from "../../job/record";
 import { type Body, DataBlock } from "../block";
 import { concat, type Expression, hcl, type Text } from "../expression";
 import type { Target } from "../target";
-
-interface RecordRef {
-  readonly name: string;
-  readonly namespace: string;
-}
 
 /** Format 1 missed a Tenant that is declared after its Job, and so kept the record in another namespace. */
 export class FormerRecord {

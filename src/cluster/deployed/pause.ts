@@ -1,0 +1,132 @@
+/**
+ * Fission has no switch on a trigger, so a pause moves it into a ConfigMap and a resume moves it back.
+ * Both write the new copy before they remove the old one, and wherever both exist the live trigger counts.
+ */
+import { UserError } from "../../base/user-error";
+import { KINDS, TRIGGER_KINDS, type TriggerKind } from "../../fission/kinds";
+import { TOOLS_MANAGER } from "../api/client";
+import { ClusterError, hasReason, ignoring } from "../api/errors";
+import type { ObjectOf, Stored } from "../api/objects";
+import type { Session } from "../session";
+import { fromRecord, PAUSED_LABEL, recordName, toRecord } from "./paused-record";
+import { readEachKind, type StoredTrigger } from "./triggers";
+
+const ATTEMPTS = 5;
+
+export interface TriggerRef {
+  readonly name: string;
+  /** Needed only when several kinds share the name. */
+  readonly kind?: TriggerKind;
+}
+
+export interface Switched {
+  readonly kind: TriggerKind;
+  /** False if the trigger was in the wanted state already. */
+  readonly changed: boolean;
+}
+
+interface Copies {
+  readonly kind: TriggerKind;
+  readonly live?: StoredTrigger;
+  readonly record?: Stored<"ConfigMap">;
+}
+
+export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+  return retryingConflicts(async () => {
+    const { kind, live } = await find(session, ref);
+    if (!live) return { kind, changed: false };
+    await saveRecord(session, kind, live);
+    await session.cluster.delete(kind, live.metadata, live.metadata);
+    // A resume that ran meanwhile saw both copies, and took the record for a stale one.
+    await saveRecord(session, kind, live);
+    return { kind, changed: true };
+  });
+}
+
+export function resumeTrigger(session: Session, ref: TriggerRef, { force = false } = {}): Promise<Switched> {
+  // Fission writes the new trigger's status at once, so the attempt that created it may not be the last.
+  let changed = false;
+  return retryingConflicts(async () => {
+    const { kind, live, record } = await find(session, ref);
+    if (live?.metadata.deletionTimestamp) {
+      throw new UserError(`${kind} "${ref.name}" is still being deleted. Resume it once its finalizers have run.`);
+    }
+    if (!record) return { kind, changed };
+    const { trigger: saved, droppedFrom } = fromRecord(record);
+    if (droppedFrom && !live && !force) {
+      throw new UserError(
+        `The stack "${droppedFrom}" no longer has ${kind} "${ref.name}", so no deploy would ever remove it. Discard it, or run \`resume --force\`.`,
+      );
+    }
+    const metadata = { ...saved.metadata, managedFields: undefined };
+    const current = live ?? (await session.cluster.create(kind, { ...saved, metadata }));
+    changed ||= !live;
+    await restoreOwners(session, kind, current, saved);
+    await session.cluster.delete("ConfigMap", record.metadata, record.metadata);
+    return { kind, changed };
+  });
+}
+
+/** Deletes a paused trigger for good. */
+export async function discardPausedTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+  const { kind, record } = await find(session, ref);
+  return { kind, changed: record !== undefined && (await session.cluster.delete("ConfigMap", record.metadata)) };
+}
+
+async function find({ cluster, namespace }: Session, { name, kind: wanted }: TriggerRef): Promise<Copies> {
+  const candidates = await readEachKind(wanted ? [wanted] : TRIGGER_KINDS, async (kind): Promise<Copies> => {
+    const live = await cluster.get(kind, { namespace, name });
+    return { kind, live, record: await cluster.get("ConfigMap", { namespace, name: recordName(kind, name) }) };
+  });
+  const found = candidates.filter(({ live, record }) => live ?? record);
+  if (found.length > 1) {
+    const choices = found.map(({ kind }) => `--kind ${KINDS[kind].word}`).join(" or ");
+    throw new UserError(`${found.length} kinds of trigger are named "${name}". Choose one with ${choices}.`);
+  }
+  const [copies] = found;
+  if (!copies) {
+    const message = `No ${wanted ?? "trigger"} "${name}" in namespace "${namespace}". \`cdktf-fission list\` shows the names.`;
+    throw new ClusterError("not-found", message);
+  }
+  if (copies.record && !copies.record.metadata.labels?.[PAUSED_LABEL]) {
+    throw new UserError(`ConfigMap "${copies.record.metadata.name}" is in the way of the paused trigger. Rename it.`);
+  }
+  return copies;
+}
+
+async function saveRecord({ cluster }: Session, kind: TriggerKind, trigger: StoredTrigger): Promise<void> {
+  const record = toRecord(kind, trigger);
+  const replaced = await cluster.replace("ConfigMap", record).catch(ignoring("not-found"));
+  if (!replaced) await cluster.create("ConfigMap", record);
+}
+
+/**
+ * Hands the fields back to whoever managed them. While this tool owns a field, a server-side
+ * apply that leaves it out does not remove it.
+ */
+async function restoreOwners(
+  { cluster }: Session,
+  kind: TriggerKind,
+  live: StoredTrigger,
+  saved: ObjectOf<TriggerKind>,
+): Promise<void> {
+  const entries = live.metadata.managedFields ?? [];
+  const others = entries.filter((entry) => entry.manager !== TOOLS_MANAGER);
+  if (others.length === entries.length) return;
+  const deployedSince = others.some((entry) => entry.operation === "Apply" && !entry.subresource);
+  const managedFields = deployedSince ? others : saved.metadata.managedFields;
+  if (!managedFields?.length) return;
+  const { resourceVersion } = live.metadata;
+  await cluster.patch(kind, live.metadata, { metadata: { resourceVersion, managedFields } });
+}
+
+/** A conflict means that a deploy or a controller wrote first, so look again. */
+async function retryingConflicts<T>(attempt: () => Promise<T>): Promise<T> {
+  for (let count = 1; ; count++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (count === ATTEMPTS || !hasReason(error, "conflict")) throw error;
+    }
+  }
+}

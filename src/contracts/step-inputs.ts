@@ -1,0 +1,247 @@
+/** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
+import type { Kind, Spec } from "../fission/kinds";
+
+/** Both appliers write as one manager, so that a switch between them leaves no field behind. */
+export const TERRAFORM_MANAGER = "Terraform";
+
+interface Named {
+  readonly name: string;
+  readonly namespace: string;
+}
+
+/** The object that a step is about. */
+export interface Subject extends Named {
+  /** Its construct's path, for messages. */
+  readonly path: string;
+  readonly fissionNamespace: string;
+}
+
+export interface HealthRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+  /** Absent if any 2xx will do. */
+  readonly status?: number;
+}
+
+/** Which deploys a step belongs to. */
+export interface Deployer {
+  readonly stack: string;
+  /** The value of `STATE_ANNOTATION`. */
+  readonly state: string;
+  /** The Secret that ties the state to this cluster. */
+  readonly record: Named;
+  /** When the state began to keep its record in that namespace. */
+  readonly began: string;
+  readonly fissionNamespace: string;
+}
+
+/** With this the record's name is that of the journal, in which the last step notes what it has found. */
+export const JOURNAL_SUFFIX = "-journal";
+
+/** The input of a step that sees to many objects at once. They are under their Terraform addresses. */
+export interface Batch<Item> extends Deployer {
+  readonly items: Readonly<Record<string, Item>>;
+}
+
+interface Verified extends Subject {
+  readonly whenUnable: WhenUnable;
+}
+
+export interface FunctionCheck extends Verified {
+  readonly kind: "Function";
+  readonly labels?: Record<string, string>;
+  readonly spec: Spec<"Function">;
+  readonly healthCheck?: HealthRequest;
+  /** The spec has only the start of its Package's name, and Terraform may be still to create that. */
+  readonly hasPrefix?: boolean;
+  /** The `CHECKED_ANNOTATION` that it is to get. */
+  readonly checked: string;
+  /** If one of these is not there yet, a later step checks the function. */
+  readonly callees?: readonly Named[];
+}
+
+/** An Environment as it will be once the checks have passed. */
+export interface EnvironmentCheck extends Verified {
+  readonly kind: "Environment";
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  readonly spec: Spec<"Environment">;
+  /**
+   * Set if the code that its functions have now is to be tried with it. By name, those that are not simply loaded:
+   * `false` skips one, and a request calls it too.
+   */
+  readonly functions?: Readonly<Record<string, HealthRequest | false>>;
+}
+
+export interface CheckInput extends Batch<FunctionCheck | EnvironmentCheck> {
+  /** For a step that some functions have moved before: all of the stack's. */
+  readonly functions?: readonly (Named & { readonly path: string })[];
+}
+
+/** An object that Terraform says it has written. */
+export interface Written extends Omit<Verified, keyof Named> {
+  /** Null if it is turned off. */
+  readonly object: { readonly kind: Kind; readonly metadata: Named; readonly spec: object } | null;
+  /** The dotted paths of fields that Fission may have changed since. */
+  readonly computed: readonly string[];
+}
+
+export interface ServeInput extends Subject {
+  /** False if the step only repairs what Fission would never update. */
+  readonly waits: boolean;
+}
+
+/** The kinds outside Fission's of which the library makes objects with generated names. */
+export const GENERATED_KINDS = {
+  kubernetes_job_v1: "Job",
+  kubernetes_network_policy_v1: "NetworkPolicy",
+  kubernetes_role_binding_v1: "RoleBinding",
+  kubernetes_role_v1: "Role",
+  kubernetes_service_account_v1: "ServiceAccount",
+  kubernetes_secret_v1: "Secret",
+} as const;
+
+export type OwnKind = Kind | (typeof GENERATED_KINDS)[keyof typeof GENERATED_KINDS];
+
+export interface Declared extends Named {
+  readonly kind: OwnKind;
+  /** For an object whose name has a salt: its revision's id, and the salt. */
+  readonly salt?: readonly [string, string];
+}
+
+/** As far as the synth knows them. For an object with a suffix, the name is how it starts. */
+export type Names = readonly (Named & { readonly kind: Kind })[];
+
+/** Counts the deploys that have changed which Functions, routes and Environments the stack has. */
+export interface Turn {
+  readonly number: number;
+  /** A hash of their names. */
+  readonly names: string;
+}
+
+export interface FinishInput extends Batch<Declared | null> {
+  readonly stamp: string;
+  readonly turn: Turn;
+  /** What is to stay on the cluster though the stack does not have it. */
+  readonly kept: Names;
+  /** Unset if a token is part of a name. */
+  readonly triggers?: Names;
+  readonly namespaces: readonly string[];
+}
+
+/** A state from before format 3 has no record, and its `state` is empty. */
+export interface ClearInput extends Pick<Deployer, "stack" | "state" | "began"> {
+  readonly record?: Named;
+  readonly namespaces: readonly string[];
+}
+
+export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
+  /** The Functions, routes and Environments that stay. */
+  readonly staying: Names;
+}
+
+export interface BuilderInput extends Subject {
+  readonly environment: string;
+  /** The Environment that messages name, of which that may be a copy. */
+  readonly shownAs: string;
+  /** How the names of this code's Packages start. */
+  readonly prefix: string;
+  readonly timeoutSeconds: number;
+}
+
+/** Its subject is the Job's function. */
+export interface JobLogInput extends Omit<Subject, "path"> {
+  readonly record: Named;
+}
+
+export interface Claim extends Named {
+  readonly kind: Kind;
+  readonly path: string;
+}
+
+/** An object that the user takes over from another tool. Paths are dotted, and start at its spec. */
+export interface Adoption extends Named {
+  readonly kind: Kind;
+  /** The fields that are not sent, and must stay. */
+  readonly kept: readonly string[];
+  /** The lists that are sent, and must replace what is there. */
+  readonly lists: readonly string[];
+  /** For a function that is to have a Deployment: how it scales if it has had none. */
+  readonly scale?: object;
+}
+
+export interface ClaimsInput {
+  readonly stack: string;
+  readonly state: string;
+  readonly adoptions: readonly Adoption[];
+  /** Objects that the stack would take over if they exist. */
+  readonly objects: readonly Claim[];
+  /** Objects of this stack, each with one of another stack that it cannot stand beside. */
+  readonly rivalries: readonly { readonly own: Claim; readonly rival: Claim; readonly rivalStack: string }[];
+}
+
+export interface InstalledInput {
+  readonly path: string;
+  readonly release: string;
+  /** Whether Helm is about to write the release, or has. */
+  readonly moment: "before" | "after";
+  readonly fissionNamespace: string;
+  readonly timeoutSeconds: number;
+}
+
+export interface UploadInput {
+  readonly file: string;
+  /** Where Terraform will read the URL and the checksum. */
+  readonly receipt: string;
+  readonly fissionNamespace: string;
+  readonly namespace: string;
+  /** A Package holds these bytes already. */
+  readonly isStored: boolean;
+}
+
+export interface NamespaceInput {
+  readonly name: string;
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  readonly stamp: string;
+}
+
+/** By each step's name, its input. */
+export interface StepInputs {
+  upload: UploadInput;
+  namespace: NamespaceInput;
+  claims: ClaimsInput;
+  bridge: BridgeInput;
+  "bridge-ahead": BridgeInput;
+  "bridge-wait": Record<string, never>;
+  builder: BuilderInput;
+  check: CheckInput;
+  serve: Batch<Written>;
+  finish: FinishInput;
+  clear: ClearInput;
+  "job-log": JobLogInput;
+  installed: InstalledInput;
+}
+
+export type StepName = keyof StepInputs;
+
+/**
+ * What to do where the deployer cannot run a step: end the deploy, say so in one line, or omit it in silence. A
+ * connection that fails ends the deploy too, except with `skip`, which is for `verify: false`.
+ */
+export type WhenUnable = "fail" | "say" | "omit" | "skip";
+
+/** Starts a line by which a step says which functions have reached a phase, as in `cdktf-fission checking: a, b`. */
+export const phaseMark = (phase: string): string => `cdktf-fission ${phase}: `;
+
+/** Follows a construct's path in a line that says why a step takes long. */
+export const WAITING = ": waiting until ";
+
+export const ITEMS_VARIABLE = "FISSION_STEP_ITEMS_";
+
+/** Set by `deploy --changed`, which gives a step only some of its items. */
+export const PARTIAL_VARIABLE = "FISSION_STEP_IS_PARTIAL";
+
+export const NOTICE = "cdktf-fission: this deploy is not verified.";

@@ -1,0 +1,94 @@
+/** Fission's Helm chart: where it is published, and what must be switched on in it for a feature to do anything. */
+import type { Feature } from "../releases";
+
+export const CHART = { name: "fission-all", repository: "https://fission.github.io/fission-charts" } as const;
+
+export function crdsUrlOf(version: string): string {
+  return `https://raw.githubusercontent.com/fission/fission/v${version}/crds/v1`;
+}
+
+/** What only the cluster's owner can decide. */
+export interface Choice {
+  /** It is made once one of these Helm values is true, or with `anyValue` once one is set at all. */
+  readonly values: readonly string[];
+  readonly anyValue?: boolean;
+  /** What a release must have to ask for it. */
+  readonly since?: Feature;
+  readonly advice: string;
+}
+
+export interface ChartFeature {
+  /** As users know it. */
+  readonly title: string;
+  /** The Helm value that switches it on: a section of its own, and a key. */
+  readonly value: string;
+  /** What shows that it is on: a Deployment of the chart's, or a variable of that Deployment that is "true". */
+  readonly sign: { readonly deployment: string; readonly variable?: string };
+  readonly choice?: Choice;
+}
+
+export const CHART_FEATURES = {
+  canary: {
+    title: "a Canary",
+    value: "canaryDeployment.enabled",
+    sign: { deployment: "canaryconfig" },
+    choice: {
+      values: ["prometheus.serviceEndpoint"],
+      anyValue: true,
+      advice: "Set prometheus.serviceEndpoint to the URL of a Prometheus that scrapes Fission's routers.",
+    },
+  },
+  gateway: {
+    title: "a route with a gateway",
+    value: "gatewayAPI.enabled",
+    sign: { deployment: "router", variable: "GATEWAY_API_ENABLED" },
+  },
+  tool: {
+    title: "a function with a tool",
+    value: "mcp.enabled",
+    sign: { deployment: "mcp" },
+    choice: {
+      values: ["authentication.enabled", "mcp.allowInsecure"],
+      advice:
+        "Set authentication.enabled to true, with which every route asks for a login too. Or set mcp.allowInsecure to true, with which whoever reaches the MCP server can call every tool.",
+    },
+  },
+  keda: {
+    title: "a queue trigger",
+    value: "mqt_keda.enabled",
+    sign: { deployment: "mqtrigger-keda" },
+    choice: {
+      values: ["internalAuth.enabled"],
+      anyValue: true,
+      since: "internalRouter",
+      advice:
+        "KEDA's connectors do not sign their calls. Set internalAuth.enabled to false, with which any pod can call any function and read or delete stored code. Or set it to true, if your connectors do sign.",
+    },
+  },
+  kafka: {
+    title: "a Kafka trigger without KEDA",
+    value: "kafka.enabled",
+    sign: { deployment: "mqtrigger-kafka" },
+    choice: { values: ["kafka.brokers"], anyValue: true, advice: "Set kafka.brokers to their addresses." },
+  },
+} satisfies Record<string, ChartFeature>;
+
+export type ChartFeatureName = keyof typeof CHART_FEATURES;
+
+/** By Helm value, the Prometheus Operator's kind that it creates. Without that kind the release would fail. */
+export const MONITORS = { serviceMonitor: "servicemonitors", podMonitor: "podmonitors" } as const;
+export const MONITORING_GROUP = "monitoring.coreos.com";
+
+/** A key of a Secret in Fission's namespace, which the chart draws at random for each upgrade. */
+export interface DrawnCredential {
+  readonly secret: string;
+  readonly key: string;
+  /** The section and key of a Helm value that sets it instead. */
+  readonly value?: readonly [string, string];
+}
+
+export const DRAWN_CREDENTIALS: readonly DrawnCredential[] = [
+  { secret: "router", key: "password" },
+  { secret: "router", key: "jwtSigningKey", value: ["authentication", "jwtSigningKey"] },
+  { secret: "influxdb", key: "password" },
+];

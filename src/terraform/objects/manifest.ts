@@ -1,0 +1,273 @@
+/** One Fission object as Terraform resources, under whichever applier the scope has. */
+import type { Construct } from "constructs";
+import type { DescribedObject } from "../../contracts/stack-description";
+import type { Adoption, Claim } from "../../contracts/step-inputs";
+import { API_VERSION, type Kind, type Spec } from "../../fission/kinds";
+import { CHECKED_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
+import { Block, type Body, type Condition } from "../block";
+import { membersOf } from "../deploy/assembly";
+import { checkedDigestOf, type Member, type Verification, type Verified } from "../deploy/members";
+import { deployStampOf, stateIdOf } from "../deploy/references";
+import { contentOf, known, StackDescriber } from "../describer";
+import { type Expression, hcl, isDynamic, isToken, raw, type Text } from "../expression";
+import type { ITerraformDependable } from "../framework";
+import { MOVED_FROM_PATH } from "../migrations/addresses";
+import { isFromEarlierFormat } from "../migrations/revisions";
+import { overridden, type Patch, patched, updateAt, valueAt } from "../patches";
+import type { Target } from "../target";
+import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
+import { APPLIERS } from "./appliers";
+import { addSwitch, handOver } from "./hand-over";
+import { type Identity, Naming } from "./identity";
+import { Ownership } from "./ownership";
+
+export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
+  /** The name, or its start for an object that is not `fixed`. */
+  readonly name: string;
+  readonly spec: (name: Text) => object;
+  readonly dependsOn: readonly ITerraformDependable[];
+  readonly handling?: Handling;
+  /** False, or a token, if the object may be left off the cluster. */
+  readonly enabled?: unknown;
+  /** The object exists already, and Terraform imports it. An expression says so at plan time. */
+  readonly adopted?: boolean | Expression;
+  /**
+   * For an object that the user adopts: the fields of its spec that hold only a default, by dotted path, and what is
+   * sent in place of each. With undefined nothing is, and the field keeps its value.
+   */
+  readonly undeclared?: Readonly<Record<string, unknown>>;
+  /** What stops the plan. */
+  readonly conditions?: readonly Condition[];
+}
+
+export interface ManifestOptions {
+  readonly target: Target;
+  readonly kind: Kind;
+  readonly identity?: Identity;
+  /** Called at synth. */
+  readonly describe: () => Description;
+  /** For an object whose writes reach callers at once. Called at synth. */
+  readonly verification?: () => Verification;
+}
+
+/** The argument through which `addOverride` reaches the object, under either applier. */
+const OVERRIDES = "manifest";
+
+function orUndefined<T extends object>(map: T | undefined): T | undefined {
+  return map && Object.keys(map).length > 0 ? map : undefined;
+}
+
+function countOf({ enabled = true }: Description): unknown {
+  if (enabled === true) return undefined;
+  return enabled === false ? 0 : hcl`${enabled} ? 1 : 0`;
+}
+
+export class Manifest {
+  readonly resource: Block;
+  readonly naming: Naming;
+  /** The user's, in the order in which they apply. */
+  readonly patches: Patch[] = [];
+  private readonly applier: Applier;
+  private readonly prerequisites: Block[] = [];
+
+  /** Its resources are children of `scope`, and their ids are part of users' Terraform addresses. */
+  constructor(
+    private readonly scope: Construct,
+    private readonly options: ManifestOptions,
+  ) {
+    const { target, kind, identity = { type: "fixed" } } = options;
+    const contents = {
+      declared: () => this.declaredContent(),
+      edits: () => this.edits(),
+      dependsOn: () => options.describe().dependsOn,
+    };
+    this.applier = APPLIERS[target.options.applier];
+    this.naming = new Naming(scope, identity, target, contents);
+    this.applier.prepare(target);
+    this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body(), MOVED_FROM_PATH);
+    const ownership = Ownership.of(target);
+    this.waitFor(ownership.step);
+    if (this.naming.isFixed) {
+      ownership.takeovers.push(() => this.takeover());
+      ownership.adoptions.push(() => this.adoption());
+    }
+    membersOf(target).objects.push(() => this.member());
+    this.prerequisites.push(...addSwitch(scope, { target, kind, resource: this.resource }, this.naming));
+    StackDescriber.of(target.stack).add("objects", () => this.summary());
+  }
+
+  /** The object's name on the cluster. */
+  get name(): Text {
+    const { key } = this.naming;
+    if (key === undefined) return this.naming.nameFrom(this.options.describe().name);
+    return hcl`${this.resource.at("")}[${key}]${raw(this.applier.namePath)}`;
+  }
+
+  /** The object with the user's patches and overrides, and with every default. Ask at synth. */
+  get object(): KubernetesObject {
+    return this.objectOf(this.options.describe());
+  }
+
+  /** All that the object waits for, but the steps that guard it. Ask at synth. */
+  get dependencies(): readonly ITerraformDependable[] {
+    const added = this.resource.dependsOn ?? [];
+    return [...this.options.describe().dependsOn, ...added.map((fqn) => ({ fqn }))];
+  }
+
+  waitFor(prerequisite: Block): void {
+    this.prerequisites.push(prerequisite);
+  }
+
+  /** Lets the description's `handling.seeded` work on every applier. */
+  seed(describe: () => Pick<Seed, "values"> & { readonly spec: object }): void {
+    const { target, kind } = this.options;
+    const seed = this.applier.seed?.(this.scope, target, () => {
+      const { name, namespace, dependsOn, enabled = true } = this.options.describe();
+      const { spec, values } = describe();
+      const object = { apiVersion: API_VERSION, kind, metadata: { name, namespace }, spec };
+      return { object, values, enabled, dependsOn: [...dependsOn, Ownership.of(target).step] };
+    });
+    if (seed) this.waitFor(seed);
+  }
+
+  private declaredContent(): unknown[] {
+    const { name, namespace, labels, annotations, spec } = this.options.describe();
+    return [name, namespace, labels, annotations, spec(name)];
+  }
+
+  private edits(): unknown[] {
+    // `kubernetes_manifest` edits any object in place for an override, and users' states have its name without them.
+    const overrides = this.applier !== APPLIERS.kubernetes && this.resource.overridesOf(OVERRIDES);
+    // A removal is in a digest as a null.
+    const patches = this.patches.map(({ path, value }) => [path, value ?? null]);
+    return overrides ? [...patches, overrides] : patches;
+  }
+
+  private takeover(): Claim | undefined {
+    const { name, namespace, adopted, enabled } = this.options.describe();
+    // A token may come from something that waits for the claims step. Stacks may share a tenant, which has no namespace.
+    if (adopted || !this.resource.isDeclared || enabled === false || !namespace || isDynamic([name, namespace]))
+      return undefined;
+    return { kind: this.options.kind, name, namespace, path: this.scope.node.path };
+  }
+
+  private adoption(): Adoption | undefined {
+    const description = this.options.describe();
+    const { name, namespace = "", undeclared } = description;
+    if (!undeclared || !this.resource.isDeclared || isDynamic([name, namespace])) return undefined;
+    const { spec } = this.objectOf(description, undeclared);
+    const declared = (this.objectOf(description).spec as Partial<Spec<"Function">>).InvokeStrategy?.ExecutionStrategy;
+    const { ExecutorType, MinScale, MaxScale, TargetCPUPercent } = declared ?? {};
+    return {
+      kind: this.options.kind,
+      name,
+      namespace,
+      kept: Object.keys(undeclared).filter((path) => valueAt(spec, path) === undefined),
+      lists: Object.keys(spec).filter((key) => Array.isArray(valueAt(spec, key))),
+      scale: ExecutorType && ExecutorType !== "poolmgr" ? known({ MinScale, MaxScale, TargetCPUPercent }) : undefined,
+    };
+  }
+
+  private member(): Member {
+    const { target, kind, describe, verification } = this.options;
+    const { resource, naming } = this;
+    const description = describe();
+    const { name: start, namespace, enabled = true, adopted, handling = {} } = description;
+    return {
+      ...{ target, kind, resource, naming, start, namespace, enabled },
+      path: this.scope.node.path,
+      name: this.name,
+      mayBeAdopted: Boolean(adopted),
+      computed: [...(handling.computed ?? []), ...(handling.seeded ?? [])],
+      verification: verification && this.verified(verification(), this.objectOf(description)),
+    };
+  }
+
+  private verified(verification: Verification, object: KubernetesObject): Verified {
+    // The user may have aimed the Function at another Package.
+    const isAsDeclared = this.patches.every(({ path }) => !"spec.package.packageref.name".startsWith(path.join(".")));
+    const isOverridden = valueAt(this.resource.overridesOf(OVERRIDES), "spec.package") !== undefined;
+    return {
+      ...verification,
+      object,
+      plainPackage: isAsDeclared && !isOverridden ? verification.plainPackage : undefined,
+    };
+  }
+
+  /** `object` with what the steps of later deploys go by. */
+  private marked(object: KubernetesObject): KubernetesObject {
+    const { target, kind, verification } = this.options;
+    const { metadata } = object;
+    // Stacks may share a tenant, which has no namespace.
+    if (!metadata.namespace) return object;
+    const checked = kind === "Function" && verification && checkedDigestOf(this.verified(verification(), object));
+    const marks = { [STATE_ANNOTATION]: stateIdOf(target), ...(checked && { [CHECKED_ANNOTATION]: checked }) };
+    const annotations = isToken(metadata.annotations)
+      ? hcl`merge(${metadata.annotations}, ${marks})`
+      : { ...metadata.annotations, ...marks };
+    const { revision, isEdited } = this.naming;
+    // For any edit, kubectl_manifest would replace a replaced object of an earlier format under the name that it has.
+    const mayBeOlder = this.applier.upserts && revision && !isEdited;
+    const next = mayBeOlder
+      ? hcl`[${metadata}, ${{ ...metadata, annotations }}][${isFromEarlierFormat(revision)} ? 0 : 1]`
+      : { ...metadata, annotations };
+    return { ...object, metadata: next as KubernetesObject["metadata"] };
+  }
+
+  private summary(): DescribedObject | undefined {
+    if (!this.resource.isDeclared) return undefined;
+    const description = this.options.describe();
+    const { name, namespace, enabled = true } = description;
+    return {
+      construct: this.scope.node.path,
+      kind: this.options.kind,
+      name: known(name),
+      hasSuffix: !this.naming.isFixed,
+      namespace: known(namespace),
+      enabled: known(enabled as boolean),
+      address: this.resource.address,
+      // A Package's is mostly its archive.
+      content:
+        this.options.kind === "Package" ? undefined : contentOf(this.objectOf(description, description.undeclared)),
+    };
+  }
+
+  private objectOf(description: Description, undeclared: Description["undeclared"] = {}): KubernetesObject {
+    const { target, kind } = this.options;
+    const { namespace, labels } = description;
+    const name = this.naming.nameFrom(description.name);
+    // Only an object with a fixed name can be mistaken for another stack's.
+    const owner = this.naming.isFixed && namespace && { [STACK_ANNOTATION]: target.stack.node.id };
+    const annotations = orUndefined({ ...description.annotations, ...owner });
+    const metadata = { name, namespace, labels: orUndefined(labels), annotations };
+    const spec = Object.entries(undeclared).reduce(
+      (rest, [path, value]) => updateAt(rest, path, () => value),
+      description.spec(name),
+    );
+    const object = patched({ apiVersion: API_VERSION, kind, metadata, spec }, this.patches);
+    const overrides = this.resource.overridesOf(OVERRIDES);
+    return overrides ? overridden(object, overrides) : object;
+  }
+
+  private body(): Body {
+    const { naming, resource } = this;
+    const { target, kind, describe } = this.options;
+    const description = describe();
+    const { conditions } = description;
+    const object = this.marked(this.objectOf(description, description.undeclared));
+    const resentOn = naming.isEdited ? deployStampOf(target) : undefined;
+    const body = this.applier.body(target, object, { ...naming.handling(description.handling), resentOn });
+    return {
+      provider: body.provider,
+      dependsOn: [...description.dependsOn, ...this.prerequisites],
+      arguments: { ...body.arguments, for_each: naming.forEach, count: countOf(description) },
+      absorbs: resource.overridesOf(OVERRIDES) && OVERRIDES,
+      lifecycle: orUndefined({
+        ...body.lifecycle,
+        ...naming.lifecycle,
+        ...(conditions && { precondition: conditions }),
+      }),
+      companions: naming.isFixed ? handOver({ target, kind, resource }, description, body.provider) : undefined,
+    };
+  }
+}

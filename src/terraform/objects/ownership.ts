@@ -1,0 +1,57 @@
+/**
+ * One step for each stack and cluster. It stops the deploy before it takes what another stack has there, and readies
+ * what it adopts.
+ */
+import type { Adoption, Claim, ClaimsInput } from "../../contracts/step-inputs";
+import type { Block } from "../block";
+import { membersOf } from "../deploy/assembly";
+import { whenUnableToTidy } from "../deploy/members";
+import { deployStampOf, stateIdOf } from "../deploy/references";
+import { digest, type DynamicFields } from "../expression";
+import { ownAlias } from "../own-providers";
+import { addStep, type Step } from "../steps/provisioner";
+import { perTarget, type Target } from "../target";
+
+export class Ownership {
+  static readonly of: (target: Target) => Ownership = perTarget((target) => new Ownership(target));
+
+  /** Asked at synth: each gives an object that may be another stack's. */
+  readonly takeovers: (() => Claim | undefined)[] = [];
+  /** Asked at synth. */
+  readonly adoptions: (() => Adoption | undefined)[] = [];
+  rivalries: () => ClaimsInput["rivalries"] = () => [];
+  readonly step: Block;
+
+  private constructor(target: Target) {
+    const describe = (): Step<"claims"> => {
+      const objects = this.takeovers.flatMap((claim) => claim() ?? []);
+      const rivalries = this.rivalries();
+      const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
+      const input: DynamicFields<ClaimsInput> = {
+        stack: target.stack.node.id,
+        state: stateIdOf(target),
+        objects,
+        rivalries,
+        adoptions,
+      };
+      const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
+      const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
+      const trigger = digest([...names, ...adoptions.map((adoption) => JSON.stringify(adoption))].sort(), 16);
+      // Packages come after it, and Terraform allows only this order before them.
+      return {
+        trigger: [trigger, deployStampOf(target)],
+        input,
+        whenUnable: whenUnableToTidy(membersOf(target).objects.map((member) => member())),
+        lifecycle: { create_before_destroy: true },
+      };
+    };
+    const isNeeded = (): boolean =>
+      this.takeovers.length + this.rivalries().length > 0 || this.adoptions.some((adoption) => adoption());
+    this.step = addStep(target.stack, `claims-${ownAlias(target)}`, {
+      name: "claims",
+      target,
+      describe,
+      when: isNeeded,
+    });
+  }
+}
