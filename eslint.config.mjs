@@ -2,9 +2,12 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
+import noImportCircles from "./scripts/no-import-circles.mjs";
 
-/** The folders under src/ that each layer may import. */
+/** The folders under src/ that each layer may import, beside the two that all may. */
 const layers = {
+  "src/base": [],
+  "src/contracts": ["fission", "archive"],
   constructs: ["fission", "archive", "terraform", "job"],
   "src/fission": [],
   "src/archive": ["fission"],
@@ -20,7 +23,9 @@ const layers = {
   "src/console": ["fission", "job", "cluster"],
   "src/cli": ["fission", "archive", "job", "cluster", "deploy", "import", "local", "console"],
 };
-const folders = Object.keys(layers).map((layer) => layer.replace("src/", ""));
+const folders = Object.keys(layers)
+  .map((layer) => layer.replace("src/", ""))
+  .filter((folder) => !["base", "contracts"].includes(folder));
 
 const importRules = Object.entries(layers).map(([layer, allowed]) => {
   const forbidden = folders.filter((folder) => !allowed.includes(folder) && !layer.endsWith(folder));
@@ -44,7 +49,11 @@ export default defineConfig(
     files: ["constructs/**/*.ts", "src/**/*.ts"],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    plugins: { own: { rules: { "no-import-circles": noImportCircles } } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "own/no-import-circles": "error",
+    },
   },
   {
     files: ["constructs/**/*.ts", "src/**/*.ts"],

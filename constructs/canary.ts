@@ -4,18 +4,19 @@ import type { Spec } from "../src/fission/kinds";
 import { NAME_LIMIT } from "../src/fission/limits";
 import { concat, type DynamicFields, publicToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
+import type { Description } from "../src/terraform/objects/description";
 import { REVISION_SUFFIX_LENGTH } from "../src/terraform/objects/identity";
-import type { Description } from "../src/terraform/objects/manifest";
 import { strict } from "./checks/check";
 import { commonShape, reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import { integer } from "./checks/schemas";
 import { warn } from "./checks/warnings";
-import type { IFunction } from "./function-base";
 import type { HttpTrigger } from "./http-trigger";
 import { checkReference } from "./identity/references";
 import { needChartFeature } from "./installing/needs";
-import { type CommonProps, OwnedObject } from "./object";
+import type { CommonProps } from "./interfaces/common";
+import type { ICallable } from "./interfaces/function";
+import { OwnedObject } from "./object";
 import { requireFeature } from "./scopes/settings";
 
 /** The props of a `Canary`. */
@@ -23,9 +24,9 @@ export interface CanaryProps extends CommonProps {
   /** A route whose `weights` list `from` and `to`. Those weights are where the rollout starts. */
   readonly trigger: HttpTrigger;
   /** The function that has the traffic now. */
-  readonly from: IFunction;
+  readonly from: ICallable;
   /** The function that should get it. */
-  readonly to: IFunction;
+  readonly to: ICallable;
   /**
    * The share of the traffic that moves in each step.
    * @default 20

@@ -12,13 +12,14 @@ import * as is from "./checks/schemas";
 import type { ScalingOptions } from "./executor";
 import { FunctionBase, servingShape } from "./function-base";
 import type { ConfigurationOptions, ServingOptions } from "./function-options";
-import type { CommonProps } from "./object";
+import type { CommonProps } from "./interfaces/common";
+import type { Workload } from "./interfaces/function";
 import { releaseOf } from "./scopes/settings";
 import { addPrivateCalls } from "./workloads/private-calls";
 import { checkRequests, requestsCpu } from "./workloads/resources";
 import { addSecretVariables, nameOf } from "./workloads/secret-variables";
 import { scalingShape, warnIfNeverScales } from "./workloads/strategy";
-import { configurationShape, references, type Workload } from "./workloads/workload";
+import { configurationShape, references } from "./workloads/workload";
 
 /** The props of a `ContainerFunction`. */
 export interface ContainerFunctionProps extends CommonProps, ScalingOptions, ConfigurationOptions, ServingOptions {

@@ -10,7 +10,7 @@ import { fissionFrom } from "../src/fission/releases";
 import type { HealthCheck, Verification } from "../src/terraform/deploy/members";
 import { digest, type Dynamic, type DynamicFields, isDynamic, type Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description, Manifest } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
 import { type Patch, patched } from "../src/terraform/patches";
 import { envVars, resources } from "../src/terraform/variables";
 import { check, strict } from "./checks/check";
@@ -18,89 +18,18 @@ import { commonShape, existingShape, toAttributes } from "./checks/common-props"
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { warn } from "./checks/warnings";
-import type { ResourceOptions, SecretKeyReference } from "./function-options";
 import { adoptedParts } from "./identity/adopted-environment";
 import { forgetFormerOwner } from "./identity/former-owner";
-import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import type { ExistingAttributes } from "./interfaces/common";
+import type { Builder, EnvironmentDefinition, EnvironmentProps, IEnvironment } from "./interfaces/environment";
+import type { ResourceOptions } from "./interfaces/resources";
+import { FissionObject, OwnedObject } from "./object";
 import { type CustomRuntimeOptions, Runtime } from "./runtime";
 import { releaseOf, settingsOf } from "./scopes/settings";
 import { bodyLimitMb, withBodyLimit } from "./workloads/body-limit";
-import { addBuilderCopy, type Builder, builderIn } from "./workloads/builder";
+import { addBuilderCopy, builderIn } from "./workloads/builder";
 import { checkRequests, resourcesShape } from "./workloads/resources";
 import { addSecretVariables, checkApart, secretVariablesSchema } from "./workloads/secret-variables";
-
-/** The props of an `Environment`. */
-export interface EnvironmentProps extends CommonProps, ResourceOptions {
-  /** The language runtime, as in `Runtime.PYTHON`. */
-  readonly runtime: Runtime;
-  /**
-   * How many idle pods stand ready for functions on `Executor.pool()`. With 0, only `Executor.deployment()` works.
-   * @default 3
-   */
-  readonly poolSize?: number;
-  /**
-   * The version of Fission's interface to the runtime. With 1 a function is one file with no entrypoint and no build.
-   * Below 3 the pool always has 3 pods. From Fission 1.25 on it cannot change.
-   * @default - 3, or 1 for a runtime that has no other
-   */
-  readonly version?: 1 | 2 | 3;
-  /**
-   * Variables that every function of this Environment sees.
-   * @default {}
-   */
-  readonly env?: Readonly<Record<string, string>>;
-  /**
-   * Variables for every function that go through a Secret. Each is a value, which may be a token, or names a Secret
-   * that exists.
-   * @default {}
-   */
-  readonly secretEnv?: Readonly<Record<string, string | SecretKeyReference>>;
-  /**
-   * The largest body, in MiB, that Node's runtime parses for a handler. It answers a larger one with 413.
-   * @default 1
-   */
-  readonly bodyLimitMb?: number;
-  /**
-   * The name of the Secret that pulls the runtime's and the builder's images.
-   * @default - none
-   */
-  readonly imagePullSecret?: string;
-  /**
-   * Part of a Kubernetes pod spec, with Kubernetes' own keys, that Fission merges into each runtime pod.
-   * @default - Fission's own pod spec
-   */
-  readonly podSpec?: Readonly<Record<string, unknown>>;
-  /**
-   * Hand the runtime the zip itself instead of its files.
-   * @default - true for the JVM runtimes
-   */
-  readonly keepArchive?: boolean;
-  /**
-   * Whether to run a builder. Set it to true when only another app's Packages need one.
-   * @default - true if a Package in this app needs a build
-   */
-  readonly builder?: boolean;
-  /**
-   * Variables for the builder, such as `PIP_INDEX_URL`. Setting them turns the builder on.
-   * @default {}
-   */
-  readonly builderEnv?: Readonly<Record<string, string>>;
-  /**
-   * The builder's memory and CPU. Setting them turns the builder on.
-   * @default - no requests and no limits
-   */
-  readonly builderResources?: ResourceOptions;
-  /**
-   * Part of a Kubernetes pod spec that Fission merges into the builder's pod. Setting it turns the builder on.
-   * @default - Fission's own pod spec
-   */
-  readonly builderPodSpec?: Readonly<Record<string, unknown>>;
-  /**
-   * How long a pod that is being removed keeps serving the requests that it has.
-   * @default 360
-   */
-  readonly terminationGraceSeconds?: number;
-}
 
 /** Where to find an Environment that this stack does not own. */
 export interface EnvironmentAttributes extends ExistingAttributes {
@@ -109,30 +38,6 @@ export interface EnvironmentAttributes extends ExistingAttributes {
    * @default - the rules that a `main.py`, `main.js` or `main.go` in the code suggests
    */
   readonly runtime?: Runtime;
-}
-
-/** An Environment of this app, or one from `Environment.fromName`. */
-export interface IEnvironment extends FissionObject {
-  /** Its runtime, if known. */
-  readonly runtime: Runtime | undefined;
-  /** @internal Whether the runtime is known to get the archive itself instead of its files. */
-  readonly keepsArchive: boolean;
-  /** @internal Whether it is known to be of version 1. */
-  readonly takesOneFile: boolean;
-  /** @internal Undefined for one that is only named, whose settings are unknown. */
-  readonly definition: EnvironmentDefinition | undefined;
-  /** @internal Turns the builder on, or fails on behalf of `requester`. Returns the Environment that is to build for it. */
-  needBuilder(requester: FissionObject): Builder;
-}
-
-/** @internal What functions need to know of an Environment that this app declares. */
-export interface EnvironmentDefinition {
-  readonly props: EnvironmentProps;
-  readonly manifest: Manifest;
-  /** With its patches. Ask at synth. Fission names the runtime's container as the Environment, so it takes the `name`. */
-  spec(name: Text): DynamicFields<Spec<"Environment">>;
-  /** How a change of the Environment is tried on `user`: not at all, by loading it, or by calling it too. */
-  checkWith(user: FissionObject, check: HealthCheck | false | undefined): void;
 }
 
 const runtime = is.must("a Runtime, as in Runtime.PYTHON", (value) => value instanceof Runtime);

@@ -4,7 +4,7 @@ import type { Spec } from "../src/fission/kinds";
 import type { Verification } from "../src/terraform/deploy/members";
 import type { DynamicFields, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
 import { type Shape, strict } from "./checks/check";
 import { existingShape } from "./checks/common-props";
 import { fail } from "./checks/errors";
@@ -16,26 +16,27 @@ import type {
   ToolOptions,
   VerificationOptions,
 } from "./function-options";
-import type { HttpTrigger, RouteOptions } from "./http-trigger";
+import type { RouteOptions } from "./http-options";
+import type { HttpTrigger } from "./http-trigger";
 import { leftOut } from "./identity/adoption";
 import { forgetFormerOwner } from "./identity/former-owner";
 import { needChartFeature } from "./installing/needs";
-import { type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import type { ExistingAttributes } from "./interfaces/common";
+import type { ICallable, Workload } from "./interfaces/function";
+import type { ScheduleOptions } from "./interfaces/schedule";
+import { FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
 import { requireFeature, settingsOf } from "./scopes/settings";
-import type { ScheduleOptions, TimeTrigger } from "./time-trigger";
+import type { TimeTrigger } from "./time-trigger";
 import { healthRequest, verificationShape } from "./workloads/health-check";
 import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
-import type { Workload } from "./workloads/workload";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
-export interface IFunction extends FissionObject {
+export interface IFunction extends ICallable {
   /** Adds an `HttpTrigger` for this function, as in `addRoute("/hello")` or `addRoute({ prefix: "/api" })`. */
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger;
   /** Adds a `TimeTrigger` for this function, as in `addSchedule("@hourly")`. */
   addSchedule(cron: string | ScheduleOptions, options?: Partial<ScheduleOptions>): TimeTrigger;
-  /** @internal Undefined for a function that is only named. */
-  readonly workload?: Workload;
 }
 
 const streamingSchema = strict<StreamingOptions>({

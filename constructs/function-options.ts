@@ -1,53 +1,10 @@
 import type { Code } from "./code";
-import type { IEnvironment } from "./environment";
 import type { Executor } from "./executor";
-import type { IFunction } from "./function-base";
 import type { HttpMethod } from "./http-options";
-import type { BuildOptions, IPackage } from "./package";
-
-/** A Secret or ConfigMap: its name, or its resource from the kubernetes provider. */
-export type ConfigSource = string | { readonly metadata: { readonly name: string } };
-
-/** One value of a Secret that exists, in the same namespace. It never enters Terraform's state. */
-export interface SecretKeyReference {
-  /** The Secret. */
-  readonly secret: ConfigSource;
-  /** The key of the value in it. */
-  readonly key: string;
-}
-
-/** What Kubernetes reserves for a pod on its node. */
-export interface ResourceRequests {
-  /**
-   * Memory in MiB.
-   * @default - the limit
-   */
-  readonly memoryMb?: number;
-  /**
-   * CPU: cores such as `0.25`, or a string such as `"250m"`.
-   * @default - the limit
-   */
-  readonly cpu?: number | string;
-}
-
-/** Each pod's memory and CPU. */
-export interface ResourceOptions {
-  /**
-   * The limit of each pod's memory, in MiB.
-   * @default - a function has its Environment's. Otherwise there is none
-   */
-  readonly memoryMb?: number;
-  /**
-   * The limit of each pod's CPU: cores such as `0.25`, or a string such as `"250m"`.
-   * @default - a function has its Environment's. Otherwise there is none
-   */
-  readonly cpu?: number | string;
-  /**
-   * Requests below the limits, or without any.
-   * @default - the same as the limits
-   */
-  readonly requests?: ResourceRequests;
-}
+import type { IEnvironment } from "./interfaces/environment";
+import type { ICallable } from "./interfaces/function";
+import type { BuildOptions, IPackage } from "./interfaces/package";
+import type { ConfigSource, ResourceOptions, SecretKeyReference } from "./interfaces/resources";
 
 /** The variables, files and resources of one function. A changed value reaches that function and no other. */
 export interface ConfigurationOptions extends ResourceOptions {
@@ -66,7 +23,7 @@ export interface ConfigurationOptions extends ResourceOptions {
    * Functions that this one may call, with no public route. Each variable gets a private URL of its function.
    * @default {}
    */
-  readonly calls?: Readonly<Record<string, IFunction>>;
+  readonly calls?: Readonly<Record<string, ICallable>>;
   /**
    * Secrets that the function reads at `/secrets/<namespace>/<name>/<key>`. A `ContainerFunction` gets variables.
    * @default []

@@ -5,10 +5,11 @@ import { commonShape, toAttributes } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import { ExistingFunction, FunctionBase, type IFunction, servingShape } from "./function-base";
 import type { HandlerOptions, ServingOptions } from "./function-options";
-import type { CommonProps, ExistingAttributes } from "./object";
-import type { IPackage, Package } from "./package";
+import type { CommonProps, ExistingAttributes } from "./interfaces/common";
+import type { Workload } from "./interfaces/function";
+import type { IPackage } from "./interfaces/package";
+import type { Package } from "./package";
 import { codeWorkload, handlerShape } from "./workloads/code-workload";
-import type { Workload } from "./workloads/workload";
 
 /** The props of a `Function`. */
 export interface FunctionProps extends CommonProps, HandlerOptions, ServingOptions {}

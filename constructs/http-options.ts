@@ -1,3 +1,5 @@
+import type { TriggerProps } from "./interfaces/common";
+import type { WarningId } from "./interfaces/settings";
 /** An HTTP method that a route can claim. */
 export type HttpMethod = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE" | "CONNECT" | "OPTIONS" | "TRACE";
 
@@ -85,4 +87,54 @@ export interface CorsOptions {
    * @default - the browser's own time
    */
   readonly maxAgeSeconds?: number;
+}
+
+/** Which requests a route claims, and how it is reached. */
+export interface RouteOptions extends TriggerProps {
+  /**
+   * The exact path, with variables as `{id}` or `{id:[0-9]+}`. The function gets each in an `X-Fission-Params-*` header,
+   * and a Node handler in `request.params`.
+   * @default - none, so set `prefix`
+   */
+  readonly path?: string;
+  /**
+   * A path and everything below it.
+   * @default - none, so set `path`
+   */
+  readonly prefix?: string;
+  /**
+   * Show the function the whole path, instead of what follows `prefix`.
+   * @default false
+   */
+  readonly keepPrefix?: boolean;
+  /**
+   * The methods that the route claims. GET does not imply HEAD.
+   * @default ["GET"]
+   */
+  readonly methods?: readonly HttpMethod[];
+  /**
+   * The Host header that a request must have.
+   * @default - `configure`'s, else any
+   */
+  readonly host?: string;
+  /**
+   * Have Fission create an Ingress for the route.
+   * @default false
+   */
+  readonly ingress?: boolean | IngressOptions;
+  /**
+   * Have Fission attach the route to a Gateway. Needs Fission 1.26.
+   * @default - none
+   */
+  readonly gateway?: GatewayOptions;
+  /**
+   * Let other sites' pages call the route. Needs Fission 1.24.
+   * @default - the router adds no CORS headers
+   */
+  readonly cors?: CorsOptions;
+  /**
+   * Warnings about this route that are not given.
+   * @default []
+   */
+  readonly silenceWarnings?: readonly WarningId[];
 }

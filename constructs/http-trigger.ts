@@ -9,79 +9,29 @@ import { known, StackDescriber } from "../src/terraform/describer";
 import { type DynamicFields, isDynamic, isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import { isLetGo } from "../src/terraform/letting-go";
-import type { Description, Manifest } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
+import type { Manifest } from "../src/terraform/objects/manifest";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { atSynth, warn, warningIds } from "./checks/warnings";
-import type { WarningId } from "./configure";
-import type { IFunction } from "./function-base";
-import type { CorsOptions, GatewayOptions, HttpMethod, IngressOptions } from "./http-options";
+import type { CorsOptions, RouteOptions } from "./http-options";
 import { leftOut } from "./identity/adoption";
+import type { ICallable } from "./interfaces/function";
 import { checkExposure, exposureShape, exposureSpec, methods } from "./routing/exposure";
 import { misrepresented, sharedCors } from "./routing/preflight";
 import { staged } from "./routing/staging";
 import { type ClaimedRoute, Claims } from "./scopes/claims";
 import { releaseOf, settingsOf } from "./scopes/settings";
-import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+import { byName, Trigger, triggerShape } from "./trigger";
 
 /** One function's share of a route's requests. */
 export interface WeightedFunction {
   /** The function. */
-  readonly function: IFunction;
+  readonly function: ICallable;
   /** Its share in percent. The shares of a route add up to 100. */
   readonly weight: number;
-}
-
-/** Which requests a route claims, and how it is reached. */
-export interface RouteOptions extends TriggerProps {
-  /**
-   * The exact path, with variables as `{id}` or `{id:[0-9]+}`. The function gets each in an `X-Fission-Params-*` header,
-   * and a Node handler in `request.params`.
-   * @default - none, so set `prefix`
-   */
-  readonly path?: string;
-  /**
-   * A path and everything below it.
-   * @default - none, so set `path`
-   */
-  readonly prefix?: string;
-  /**
-   * Show the function the whole path, instead of what follows `prefix`.
-   * @default false
-   */
-  readonly keepPrefix?: boolean;
-  /**
-   * The methods that the route claims. GET does not imply HEAD.
-   * @default ["GET"]
-   */
-  readonly methods?: readonly HttpMethod[];
-  /**
-   * The Host header that a request must have.
-   * @default - `configure`'s, else any
-   */
-  readonly host?: string;
-  /**
-   * Have Fission create an Ingress for the route.
-   * @default false
-   */
-  readonly ingress?: boolean | IngressOptions;
-  /**
-   * Have Fission attach the route to a Gateway. Needs Fission 1.26.
-   * @default - none
-   */
-  readonly gateway?: GatewayOptions;
-  /**
-   * Let other sites' pages call the route. Needs Fission 1.24.
-   * @default - the router adds no CORS headers
-   */
-  readonly cors?: CorsOptions;
-  /**
-   * Warnings about this route that are not given.
-   * @default []
-   */
-  readonly silenceWarnings?: readonly WarningId[];
 }
 
 /** The props of an `HttpTrigger`. */
@@ -90,7 +40,7 @@ export interface HttpTriggerProps extends RouteOptions {
    * The function that answers.
    * @default - none, so set `weights`
    */
-  readonly function?: IFunction;
+  readonly function?: ICallable;
   /**
    * Several functions, each of which answers a share of the requests at random.
    * @default - none, so set `function`
@@ -120,7 +70,7 @@ export class HttpTrigger extends Trigger {
   readonly url: string;
   readonly resource: TerraformResource;
   /** @internal */
-  readonly functions: readonly IFunction[];
+  readonly functions: readonly ICallable[];
   private readonly props: HttpTriggerProps;
   private readonly manifest: Manifest;
   private canary?: Construct;
@@ -151,7 +101,7 @@ export class HttpTrigger extends Trigger {
   }
 
   /** @internal */
-  weightOf(target: IFunction): number | undefined {
+  weightOf(target: ICallable): number | undefined {
     return this.props.weights?.find((share) => share.function === target)?.weight;
   }
 
@@ -209,7 +159,7 @@ export class HttpTrigger extends Trigger {
     return { type: "function-weights", name: "", functionweights };
   }
 
-  private checkFunctions(): IFunction[] {
+  private checkFunctions(): ICallable[] {
     const { function: only, weights } = this.props;
     if (only && !weights) return [only];
     if (only || !weights) fail(this, "set exactly one of function and weights.");

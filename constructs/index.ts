@@ -8,24 +8,31 @@ export {
   type OciOptions,
   type UrlOptions,
 } from "./code";
-export { type Applier, configure, type ConfigureOptions, type WarningId } from "./configure";
+export { configure } from "./configure";
 export { ContainerFunction, type ContainerFunctionProps } from "./container-function";
-export { Environment, type EnvironmentAttributes, type EnvironmentProps, type IEnvironment } from "./environment";
+export { Environment, type EnvironmentAttributes } from "./environment";
 export { Executor, type ExecutorOptions, type PoolOptions, type ScalingOptions } from "./executor";
 export { Function, type FunctionProps } from "./function";
 export { FunctionBase, type IFunction } from "./function-base";
 export type * from "./function-options";
 export type * from "./handler";
 export type * from "./http-options";
-export { HttpTrigger, type HttpTriggerProps, type RouteOptions, type WeightedFunction } from "./http-trigger";
+export { HttpTrigger, type HttpTriggerProps, type WeightedFunction } from "./http-trigger";
 export { Installation, type InstallationProps } from "./installation";
+export type { CommonProps, ExistingAttributes, ITenant, TriggerProps } from "./interfaces/common";
+export type { EnvironmentProps, IEnvironment } from "./interfaces/environment";
+export type { ICallable } from "./interfaces/function";
+export type { BuildOptions, IPackage } from "./interfaces/package";
+export type { ConfigSource, ResourceOptions, ResourceRequests, SecretKeyReference } from "./interfaces/resources";
+export type { ScheduleOptions, TimeTriggerProps } from "./interfaces/schedule";
+export type { Applier, ConfigureOptions, IInstallation, WarningId } from "./interfaces/settings";
 export { type DriverOptions, Job, type JobProps, type Toleration } from "./job";
 export { MessageQueueTrigger, type MessageQueueTriggerProps, type MessageQueueType } from "./message-queue-trigger";
-export { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
-export { type BuildOptions, type IPackage, Package, type PackageAttributes, type PackageProps } from "./package";
+export { FissionObject, OwnedObject } from "./object";
+export { Package, type PackageAttributes, type PackageProps } from "./package";
 export { type CustomRuntimeOptions, Runtime } from "./runtime";
 export { Tenant, type TenantProps } from "./tenant";
-export { type ScheduleOptions, TimeTrigger, type TimeTriggerProps } from "./time-trigger";
-export { Trigger, type TriggerProps } from "./trigger";
+export { TimeTrigger } from "./time-trigger";
+export { Trigger } from "./trigger";
 export { WatchTrigger, type WatchTriggerProps } from "./watch-trigger";
 export { zipDirectory, type ZippedDirectory } from "./zip-directory";

@@ -17,6 +17,7 @@ import * as is from "./checks/schemas";
 import { atSynth, warnOfSplitCluster } from "./checks/warnings";
 import { Needs } from "./installing/needs";
 import { readChart, readCrds } from "./installing/sources";
+import type { IInstallation } from "./interfaces/settings";
 import { OwnedObject } from "./object";
 import { targetOf } from "./scopes/settings";
 
@@ -89,7 +90,7 @@ const schema = strict<InstallationProps>({
 });
 
 /** Fission itself: its CRDs and its Helm release. Give it a stack of its own, and pass it to the others' `configure`. */
-export class Installation extends Construct implements ITerraformDependable {
+export class Installation extends Construct implements IInstallation, ITerraformDependable {
   /** The Fission release. */
   readonly version: string;
   /** The namespace of Fission's own pods. */

@@ -19,7 +19,8 @@ import {
 } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { JobRun } from "../src/terraform/jobs/run";
-import type { Description, Manifest } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
+import type { Manifest } from "../src/terraform/objects/manifest";
 import { updateAt } from "../src/terraform/patches";
 import { strict } from "./checks/check";
 import { commonShape, reference } from "./checks/common-props";
@@ -28,12 +29,13 @@ import * as is from "./checks/schemas";
 import type { IFunction } from "./function-base";
 import type { HandlerOptions } from "./function-options";
 import { checkReference } from "./identity/references";
-import { type CommonProps, OwnedObject } from "./object";
+import type { CommonProps } from "./interfaces/common";
+import type { Workload } from "./interfaces/function";
+import { OwnedObject } from "./object";
 import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import { codeWorkload, handlerShape } from "./workloads/code-workload";
 import { requestBody } from "./workloads/request-body";
 import { idleAtZero, strategySpec } from "./workloads/strategy";
-import type { Workload } from "./workloads/workload";
 
 /** A Kubernetes toleration: which taints of a node do not keep a pod away. */
 export interface Toleration {

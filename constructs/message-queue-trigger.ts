@@ -5,18 +5,19 @@ import type { Spec } from "../src/fission/kinds";
 import { fissionFrom } from "../src/fission/releases";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
 import { checkRange, strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { warn } from "./checks/warnings";
-import type { IFunction } from "./function-base";
-import type { ConfigSource } from "./function-options";
 import { leftOut } from "./identity/adoption";
 import { needChartFeature } from "./installing/needs";
+import type { TriggerProps } from "./interfaces/common";
+import type { ICallable } from "./interfaces/function";
+import type { ConfigSource } from "./interfaces/resources";
 import { releaseOf, settingsOf } from "./scopes/settings";
-import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+import { byName, Trigger, triggerShape } from "./trigger";
 import { nameOf } from "./workloads/secret-variables";
 import { configSource } from "./workloads/workload";
 
@@ -25,7 +26,7 @@ export type { MessageQueueType };
 /** The props of a `MessageQueueTrigger`. */
 export interface MessageQueueTriggerProps extends TriggerProps {
   /** The function that gets each message. */
-  readonly function: IFunction;
+  readonly function: ICallable;
   /** The kind of queue. */
   readonly type: MessageQueueType;
   /**

@@ -9,56 +9,17 @@ import { Block, DataBlock } from "../src/terraform/block";
 import { StackDescriber } from "../src/terraform/describer";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { letGoOf } from "../src/terraform/letting-go";
-import { type Description, Manifest, type ManifestOptions } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
+import { Manifest, type ManifestOptions } from "../src/terraform/objects/manifest";
 import type { Target } from "../src/terraform/target";
 import { check } from "./checks/check";
 import { addPatch } from "./checks/patches";
 import { warnOfSplitCluster } from "./checks/warnings";
 import { canAdopt, nameToAdopt } from "./identity/adoption";
 import { claimOn, logicalIdFor, nameDerivedFrom, type ObjectName } from "./identity/object-name";
+import type { CommonProps } from "./interfaces/common";
 import { Claims } from "./scopes/claims";
 import { requireFeature, settingsOf, targetOf } from "./scopes/settings";
-import type { Tenant } from "./tenant";
-
-/** The props that every construct takes. */
-export interface CommonProps {
-  /**
-   * The object's name on the cluster.
-   * @default - the stack's id and the construct's path in kebab case, shortened with a hash when too long
-   */
-  readonly name?: string;
-  /**
-   * The object's namespace. Fission allows no references between namespaces.
-   * @default - `configure`'s, else "default"
-   */
-  readonly namespace?: string | Tenant;
-  /**
-   * Kubernetes labels.
-   * @default {}
-   */
-  readonly labels?: Readonly<Record<string, string>>;
-  /**
-   * Kubernetes annotations.
-   * @default {}
-   */
-  readonly annotations?: Readonly<Record<string, string>>;
-  /**
-   * Constructs of this library, and any Terraform resources, that must be deployed first.
-   * @default []
-   */
-  readonly dependsOn?: readonly ITerraformDependable[];
-}
-
-/** Where to find an object that this stack does not own. */
-export interface ExistingAttributes {
-  /** The object's name on the cluster. */
-  readonly name: string;
-  /**
-   * The object's namespace.
-   * @default - `configure`'s, else "default"
-   */
-  readonly namespace?: string | Tenant;
-}
 
 /** @internal */
 export interface ObjectType {

@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
-import type { LocalCode, Reader } from "../src/archive/local-code";
+import type { LocalCode } from "../src/archive/local-code";
 import { type Literal, literalOf, writeArchive } from "../src/archive/packing";
+import type { Reader } from "../src/archive/reader";
 import type { DescribedPackage } from "../src/contracts/stack-description";
 import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
@@ -11,8 +12,9 @@ import { digest, type Dynamic, hcl, isToken, publicToken, type Text } from "../s
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import type { CodeKeys } from "../src/terraform/jobs/run";
 import { isLetGo } from "../src/terraform/letting-go";
+import type { Description } from "../src/terraform/objects/description";
 import { KEYED_SUFFIX_LENGTH } from "../src/terraform/objects/identity";
-import { type Description, Manifest } from "../src/terraform/objects/manifest";
+import { Manifest } from "../src/terraform/objects/manifest";
 import { PackageResources } from "../src/terraform/objects/package";
 import { Upload } from "../src/terraform/objects/upload";
 import { check, type Shape, strict } from "./checks/check";
@@ -22,46 +24,16 @@ import { fail, onBehalfOf } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { atSynth, warningIds } from "./checks/warnings";
 import type { Code, CodeOrigin } from "./code";
-import type { WarningId } from "./configure";
-import type { IEnvironment } from "./environment";
 import { canAdopt, nameToAdopt } from "./identity/adoption";
 import { checkReference } from "./identity/references";
-import { type CommonProps, type ExistingAttributes, FissionObject, OwnedObject } from "./object";
+import type { CommonProps, ExistingAttributes } from "./interfaces/common";
+import type { Builder, IEnvironment } from "./interfaces/environment";
+import type { BuildOptions, IPackage } from "./interfaces/package";
+import { FissionObject, OwnedObject } from "./object";
 import { entryOf, type FunctionEntry } from "./packaging/entry";
 import { describeCode, listCode, readCode, readerFor } from "./packaging/package-code";
 import { Runtime } from "./runtime";
 import { requireFeature, settingsOf } from "./scopes/settings";
-import type { Builder } from "./workloads/builder";
-
-/** How code is built, for a `Package` or for the one that a `Function` makes from its `code`. */
-export interface BuildOptions {
-  /**
-   * Whether the code goes through the Environment's builder.
-   * @default - true with a `buildCommand`, a `requirements.txt`, dependencies in `pyproject.toml` or `package.json`, or a
-   * compiled language
-   */
-  readonly build?: boolean;
-  /**
-   * The program that builds, with its arguments. It runs with no shell, reads `$SRC_PKG` and must create `$DEPLOY_PKG`.
-   * @default - the builder's own
-   */
-  readonly buildCommand?: string;
-  /**
-   * Raise it to build and roll out unchanged code again.
-   * @default 0
-   */
-  readonly buildId?: number;
-  /**
-   * How long the deploy waits for Fission to build or accept the code.
-   * @default 600
-   */
-  readonly buildTimeoutSeconds?: number;
-  /**
-   * Warnings about this code that are not given.
-   * @default []
-   */
-  readonly silenceWarnings?: readonly WarningId[];
-}
 
 /** The props of a `Package`. */
 export interface PackageProps extends CommonProps, BuildOptions {
@@ -75,22 +47,6 @@ export interface PackageProps extends CommonProps, BuildOptions {
 export interface PackageAttributes extends ExistingAttributes {
   /** The Environment that it was made for. */
   readonly environment: IEnvironment;
-}
-
-/** A Package of this stack, or one from `Package.fromName`. */
-export interface IPackage extends FissionObject {
-  /** The Environment that builds and runs the code. */
-  readonly environment: IEnvironment;
-  /** @internal `name`, for use within its stack. Ask at synth. */
-  readonly currentName: Text;
-  /** @internal Ask at synth. */
-  readonly plain?: PlainPackage;
-  /** @internal */
-  readonly codeKeys: CodeKeys;
-  /** @internal What `user` runs of the code, given its `entrypoint` prop. */
-  enter(user: OwnedObject, entrypoint: string | undefined): FunctionEntry;
-  /** @internal Fails if `user` could lose the code while it runs it. */
-  checkUser(user: FissionObject): void;
 }
 
 /** @internal */

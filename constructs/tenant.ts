@@ -6,12 +6,13 @@ import { NAME_LIMIT } from "../src/fission/limits";
 import { isDnsLabel } from "../src/fission/names";
 import { isToken } from "../src/terraform/expression";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
 import { addNamespace, addServedCheck, isOnboarded } from "../src/terraform/objects/namespace";
 import { strict } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { flag } from "./checks/schemas";
-import { type CommonProps, OwnedObject } from "./object";
+import type { CommonProps, ITenant } from "./interfaces/common";
+import { OwnedObject } from "./object";
 import { Claims } from "./scopes/claims";
 import { releaseOf, settingsOf } from "./scopes/settings";
 
@@ -40,7 +41,7 @@ function subjectOf(jwt: string): unknown {
 }
 
 /** A namespace of one's own that Fission serves. Pass it as the `namespace` of other constructs, or of `configure`. */
-export class Tenant extends OwnedObject {
+export class Tenant extends OwnedObject implements ITenant {
   /**
    * A stable name for the holder of a JWT: `prefix` and 16 hex digits of the SHA-256 of its `sub` claim.
    * The signature is not verified, and the token reaches neither the output nor the state.
@@ -65,6 +66,8 @@ export class Tenant extends OwnedObject {
   override readonly namespace: string;
   /** The FissionTenant. Before Fission 1.27, which has none, the check that the namespace is served. */
   readonly resource: TerraformResource;
+  /** Always true. */
+  readonly isTenant = true;
   private readonly served: TerraformResource;
 
   constructor(scope: Construct, id: string, props: TenantProps = {}) {

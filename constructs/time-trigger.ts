@@ -6,54 +6,17 @@ import { NAME_LIMIT } from "../src/fission/limits";
 import { cronMistake } from "../src/fission/mistakes";
 import { isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
-import type { Description } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { warn, warningIds } from "./checks/warnings";
-import type { WarningId } from "./configure";
-import type { IFunction } from "./function-base";
 import { leftOut } from "./identity/adoption";
+import type { TimeTriggerProps } from "./interfaces/schedule";
 import { absolutePath } from "./routing/exposure";
 import { warmUpOf, warmUpSeconds } from "./routing/warm-up";
-import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
-
-/** When and how a schedule calls its function. */
-export interface ScheduleOptions extends TriggerProps {
-  /**
-   * Five cron fields, or six with the seconds first, or `"@hourly"` and its kin, or `"@every 90s"`.
-   * Times are UTC unless it starts with a zone, as in `"CRON_TZ=Europe/Paris 0 9 * * 1-5"`.
-   */
-  readonly cron: string;
-  /**
-   * The request's method.
-   * @default "POST"
-   */
-  readonly method?: "GET" | "HEAD" | "POST" | "PUT" | "DELETE";
-  /**
-   * The path that the function sees.
-   * @default "/"
-   */
-  readonly subpath?: string;
-  /**
-   * Load the function's code this long before each tick, without calling its handler, so that the tick meets no cold
-   * start. Allow more than the code takes to load, and less than the function's `idleTimeoutSeconds`.
-   * @default - no warm-up
-   */
-  readonly warmUpSeconds?: number;
-  /**
-   * Warnings about this schedule that are not given.
-   * @default []
-   */
-  readonly silenceWarnings?: readonly WarningId[];
-}
-
-/** The props of a `TimeTrigger`. */
-export interface TimeTriggerProps extends ScheduleOptions {
-  /** The function to call. */
-  readonly function: IFunction;
-}
+import { byName, Trigger, triggerShape } from "./trigger";
 
 const schema = strict<TimeTriggerProps>({
   ...triggerShape,

@@ -2,23 +2,16 @@ import type { Construct } from "constructs";
 import type { FunctionReference } from "../src/fission/triggers";
 import { isToken } from "../src/terraform/expression";
 import type { IResolvable } from "../src/terraform/framework";
-import type { Description, Manifest } from "../src/terraform/objects/manifest";
+import type { Description } from "../src/terraform/objects/description";
+import type { Manifest } from "../src/terraform/objects/manifest";
 import type { Shape } from "./checks/check";
 import { commonShape } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import { must } from "./checks/schemas";
-import type { IFunction } from "./function-base";
 import { checkReference } from "./identity/references";
-import { type CommonProps, type ObjectType, OwnedObject } from "./object";
-
-/** The props that every trigger takes. */
-export interface TriggerProps extends CommonProps {
-  /**
-   * With false the trigger is taken off the cluster, and its function stays. May be a token known at plan time.
-   * @default true
-   */
-  readonly enabled?: boolean | IResolvable;
-}
+import type { TriggerProps } from "./interfaces/common";
+import type { ICallable } from "./interfaces/function";
+import { type ObjectType, OwnedObject } from "./object";
 
 const isSwitch = (value: unknown): boolean =>
   typeof value === "boolean" || (typeof value === "object" && isToken(value));
@@ -30,7 +23,7 @@ export const triggerShape: Shape<TriggerProps> = {
 };
 
 /** @internal */
-export function byName(target: IFunction): FunctionReference {
+export function byName(target: ICallable): FunctionReference {
   return { type: "name", name: target.name };
 }
 
@@ -53,7 +46,7 @@ export abstract class Trigger extends OwnedObject {
 
   /** @internal */
   protected addTrigger(
-    functions: readonly IFunction[],
+    functions: readonly ICallable[],
     content: () => Pick<Description, "spec" | "handling">,
     recreatedOn?: () => unknown,
   ): Manifest {

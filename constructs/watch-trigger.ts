@@ -4,13 +4,14 @@ import type { TerraformResource } from "../src/terraform/framework";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { oneOf } from "./checks/schemas";
-import type { IFunction } from "./function-base";
-import { byName, Trigger, type TriggerProps, triggerShape } from "./trigger";
+import type { TriggerProps } from "./interfaces/common";
+import type { ICallable } from "./interfaces/function";
+import { byName, Trigger, triggerShape } from "./trigger";
 
 /** The props of a `WatchTrigger`. */
 export interface WatchTriggerProps extends TriggerProps {
   /** The function to call. */
-  readonly function: IFunction;
+  readonly function: ICallable;
   /** The kind of object to watch, in the trigger's own namespace. Fission has no working label selector. */
   readonly kind: "Pod" | "Service" | "ReplicationController" | "Job";
 }

@@ -2,7 +2,7 @@ import { Construct } from "constructs";
 import type { z } from "zod";
 import type { Kind } from "../../src/fission/kinds";
 import { isToken } from "../../src/terraform/expression";
-import type { CommonProps, ExistingAttributes } from "../object";
+import type { CommonProps, ExistingAttributes } from "../interfaces/common";
 import type { Shape } from "./check";
 import { annotations, dnsLabel, labels, listOf, must } from "./schemas";
 

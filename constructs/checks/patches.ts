@@ -4,7 +4,7 @@ import { KINDS } from "../../src/fission/kinds";
 import type { Feature, Release } from "../../src/fission/releases";
 import { isPlainObject, isToken } from "../../src/terraform/expression";
 import type { Manifest } from "../../src/terraform/objects/manifest";
-import type { OwnedObject } from "../object";
+import type { ClusterObject } from "../interfaces/common";
 import { releaseOf } from "../scopes/settings";
 import { check } from "./check";
 import { fail } from "./errors";
@@ -55,7 +55,7 @@ function unknownField(root: FieldSchema, path: readonly string[], release: Relea
 }
 
 /** Only a warning, since a Fission newer than the library may have the field. */
-function warnOfUnknownFields(owner: OwnedObject, path: readonly string[], value: unknown): void {
+function warnOfUnknownFields(owner: ClusterObject, path: readonly string[], value: unknown): void {
   if (path[0] !== "spec") return;
   const release = releaseOf(owner);
   const root = { properties: { spec: z.toJSONSchema(KINDS[owner.kind].spec) as FieldSchema } };
@@ -65,7 +65,7 @@ function warnOfUnknownFields(owner: OwnedObject, path: readonly string[], value:
   warn(owner, undefined, "unknown-field", message);
 }
 
-export function addPatch(owner: OwnedObject, manifest: Manifest | undefined, path: unknown, value: unknown): void {
+export function addPatch(owner: ClusterObject, manifest: Manifest | undefined, path: unknown, value: unknown): void {
   if (!manifest)
     fail(
       owner,

@@ -4,7 +4,7 @@ import { StackDescriber } from "../../src/terraform/describer";
 import { isDynamic } from "../../src/terraform/expression";
 import { Annotations, TerraformStack } from "../../src/terraform/framework";
 import type { Target } from "../../src/terraform/target";
-import type { WarningId } from "../configure";
+import type { WarningId } from "../interfaces/settings";
 import { settingsOf } from "../scopes/settings";
 import { listOf, literal, oneOf } from "./schemas";
 

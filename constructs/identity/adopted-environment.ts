@@ -2,13 +2,13 @@
 import { Release } from "../../src/fission/releases";
 import type { Condition } from "../../src/terraform/block";
 import { concat, hcl } from "../../src/terraform/expression";
+import type { Description } from "../../src/terraform/objects/description";
 import { LiveEnvironment } from "../../src/terraform/objects/live-environment";
-import type { Description } from "../../src/terraform/objects/manifest";
-import type { Environment, EnvironmentProps } from "../environment";
+import type { EnvironmentProps, IEnvironment } from "../interfaces/environment";
 import { releaseOf } from "../scopes/settings";
 
 export function adoptedParts(
-  environment: Environment,
+  environment: IEnvironment,
   props: EnvironmentProps,
 ): Pick<Description, "undeclared" | "conditions"> {
   const live = LiveEnvironment.of(environment, environment.target);

@@ -3,7 +3,7 @@ import { NAME_LIMIT } from "../../src/fission/limits";
 import { isDnsLabel } from "../../src/fission/names";
 import { isToken } from "../../src/terraform/expression";
 import { fail } from "../checks/errors";
-import type { FissionObject } from "../object";
+import type { ClusterObject } from "../interfaces/common";
 
 /** Under `dev` the cluster has nothing to adopt. */
 export function canAdopt(): boolean {
@@ -20,7 +20,7 @@ export function leftOut<Props extends object>(
 }
 
 /** The name in `adopt`'s `"namespace/name"`. `ownName` is the `name` prop, where the adopted object must have that. */
-export function nameToAdopt(adopter: FissionObject, id: string, ownName?: string): string {
+export function nameToAdopt(adopter: ClusterObject, id: string, ownName?: string): string {
   const [namespace = "", name = "", ...rest] = String(id).split("/");
   if (rest.length > 0 || ![namespace, name].every((part) => isDnsLabel(part, NAME_LIMIT))) {
     fail(adopter, `adopt was given "${id}". Pass "namespace/name", as in "default/hello".`);

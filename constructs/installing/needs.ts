@@ -7,7 +7,7 @@ import { isDynamic, isToken } from "../../src/terraform/expression";
 import { TerraformStack } from "../../src/terraform/framework";
 import { valueAt } from "../../src/terraform/patches";
 import { fail } from "../checks/errors";
-import type { FissionObject } from "../object";
+import type { ClusterObject } from "../interfaces/common";
 import { settingsOf } from "../scopes/settings";
 
 /** Tells the scope's Installation, if it has one, that `construct` does nothing without `feature`. */
@@ -17,7 +17,7 @@ export function needChartFeature(construct: Construct, feature: ChartFeatureName
 
 export class Needs {
   private readonly features = new Set<ChartFeature>();
-  private readonly objects: FissionObject[] = [];
+  private readonly objects: ClusterObject[] = [];
 
   constructor(
     private readonly installation: Construct,
@@ -30,7 +30,7 @@ export class Needs {
     return valueAt(this.given, path);
   }
 
-  addObject(object: FissionObject): void {
+  addObject(object: ClusterObject): void {
     const home = TerraformStack.of(this.installation);
     if (object.target.stack === home) {
       fail(

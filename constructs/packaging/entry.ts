@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import { resolveEntrypoint } from "../../src/archive/entrypoint";
-import type { Entry, LocalCode, Reader } from "../../src/archive/local-code";
+import type { Entry, LocalCode } from "../../src/archive/local-code";
+import type { Reader } from "../../src/archive/reader";
 import type { Language } from "../../src/fission/code/languages";
 import { isToken } from "../../src/terraform/expression";
 import { fail, onBehalfOf } from "../checks/errors";

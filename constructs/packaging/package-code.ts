@@ -2,18 +2,19 @@
 import fs from "node:fs";
 import type { Construct } from "constructs";
 import { sha256Of } from "../../src/archive/files";
-import { LocalCode, type Reader } from "../../src/archive/local-code";
+import { LocalCode } from "../../src/archive/local-code";
+import type { Reader } from "../../src/archive/reader";
 import type { Reading } from "../../src/archive/reading";
 import type { CodeSource } from "../../src/archive/source";
 import { pathFrom } from "../../src/archive/text";
 import { listingOf } from "../../src/contracts/file-listing";
-import { DEV_VARIABLES, type DescribedPackage } from "../../src/contracts/stack-description";
+import { type DescribedPackage, DEV_VARIABLES } from "../../src/contracts/stack-description";
 import { CONVENTIONS } from "../../src/fission/code/languages";
 import { onBehalfOf } from "../checks/errors";
 import { warn } from "../checks/warnings";
 import type { CodeOrigin } from "../code";
-import type { IEnvironment } from "../environment";
-import type { BuildOptions } from "../package";
+import type { IEnvironment } from "../interfaces/environment";
+import type { BuildOptions } from "../interfaces/package";
 
 export type LocalOrigin = Exclude<CodeOrigin, { kind: "url" | "oci" }>;
 

@@ -7,8 +7,7 @@ import { concat, type DynamicFields, isToken } from "../../src/terraform/express
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
-import type { CorsOptions, GatewayOptions, IngressOptions } from "../http-options";
-import type { RouteOptions } from "../http-trigger";
+import type { CorsOptions, GatewayOptions, IngressOptions, RouteOptions } from "../http-options";
 import { needChartFeature } from "../installing/needs";
 import { requireFeature } from "../scopes/settings";
 

@@ -4,13 +4,15 @@ import { NAME_LIMIT } from "../../src/fission/limits";
 import { defaultName, kebabCase } from "../../src/fission/names";
 import { isToken } from "../../src/terraform/expression";
 import { atSynth, warn } from "../checks/warnings";
-import type { IFunction } from "../function-base";
-import { HttpTrigger, type RouteOptions } from "../http-trigger";
-import { type ScheduleOptions, TimeTrigger } from "../time-trigger";
+import type { RouteOptions } from "../http-options";
+import { HttpTrigger } from "../http-trigger";
+import type { ICallable } from "../interfaces/function";
+import type { ScheduleOptions } from "../interfaces/schedule";
+import { TimeTrigger } from "../time-trigger";
 import type { Trigger } from "../trigger";
 
 /** `id`, or for a second trigger like the first, `id` and a hash of what sets it apart. */
-function freeId(parent: IFunction, id: string, difference: unknown): string {
+function freeId(parent: ICallable, id: string, difference: unknown): string {
   let candidate = id;
   while (parent.node.tryFindChild(candidate))
     candidate = `${id}-${sha256Hex(JSON.stringify([candidate, difference])).slice(0, 6)}`;
@@ -31,7 +33,7 @@ function warnOfOrder<T extends Trigger>(trigger: T, plainId: string, props: Rout
   return trigger;
 }
 
-export function addRoute(parent: IFunction, path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
+export function addRoute(parent: ICallable, path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
   const props = typeof path === "string" ? { path, ...options } : { ...path, ...options };
   const claimed = String(props.path ?? props.prefix);
   const plainId = isToken(claimed) ? "route" : kebabCase(`route-${claimed}`);
@@ -41,7 +43,7 @@ export function addRoute(parent: IFunction, path: string | RouteOptions, options
 }
 
 export function addSchedule(
-  parent: IFunction,
+  parent: ICallable,
   cron: string | ScheduleOptions,
   options?: Partial<ScheduleOptions>,
 ): TimeTrigger {

@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import { isToken } from "../../src/terraform/expression";
-import type { RouteOptions } from "../http-trigger";
+import type { RouteOptions } from "../http-options";
 import { settingsOf } from "../scopes/settings";
 
 /** A route's props under `configure`'s `routePrefix` and `host`. */

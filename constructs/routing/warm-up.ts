@@ -1,4 +1,5 @@
 /** `warmUpSeconds`: a second schedule, whose request loads the code and never reaches the handler. */
+import type { Construct } from "constructs";
 import { DEFAULTS } from "../../src/fission/defaults";
 import { DAY_SECONDS, earlierCron } from "../../src/fission/events/earlier-cron";
 import { WARM_UP_REQUESTS } from "../../src/fission/events/warm-up";
@@ -6,13 +7,13 @@ import { isToken } from "../../src/terraform/expression";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
 import type { PoolOptions } from "../executor";
-import type { TimeTrigger, TimeTriggerProps } from "../time-trigger";
+import type { TimeTriggerProps } from "../interfaces/schedule";
 
 export const warmUpSeconds = is.literal(is.integer(1, DAY_SECONDS - 1));
 
 /** What the warm-up's trigger has in place of the schedule's own settings. */
 export function warmUpOf(
-  schedule: TimeTrigger,
+  schedule: Construct,
   { cron, function: { workload } }: TimeTriggerProps,
   seconds: number,
 ): Pick<TimeTriggerProps, "cron" | "method" | "subpath"> {

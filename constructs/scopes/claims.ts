@@ -11,10 +11,10 @@ import { perTarget, type Target } from "../../src/terraform/target";
 import { fail } from "../checks/errors";
 import { atSynth, warn } from "../checks/warnings";
 import type { CorsOptions } from "../http-options";
-import type { OwnedObject } from "../object";
+import type { ClusterObject } from "../interfaces/common";
 
 export interface ClaimedRoute extends Route {
-  readonly trigger: OwnedObject;
+  readonly trigger: ClusterObject;
   readonly cors?: CorsOptions;
 }
 
@@ -22,7 +22,7 @@ const byApp = new WeakMap<Construct, Claims[]>();
 
 const show = ({ methods, host, path }: Route): string => `${methods.join(",")} ${host}${path}`;
 
-function claimOf({ kind, name, namespace, node }: OwnedObject): Claim {
+function claimOf({ kind, name, namespace, node }: ClusterObject): Claim {
   return { kind, name, namespace, path: node.path };
 }
 

@@ -4,7 +4,7 @@ import { DEFAULTS } from "../../src/fission/defaults";
 import { type Feature, Release } from "../../src/fission/releases";
 import { Target } from "../../src/terraform/target";
 import { fail } from "../checks/errors";
-import type { ConfigureOptions } from "../configure";
+import type { ConfigureOptions } from "../interfaces/settings";
 
 type Defaulted = "namespace" | "fissionNamespace" | "fissionVersion" | "applier";
 export type Settings = ConfigureOptions & Required<Pick<ConfigureOptions, Defaulted>>;

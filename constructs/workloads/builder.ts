@@ -2,17 +2,11 @@
 import { Construct } from "constructs";
 import type { Spec } from "../../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
-import type { Text } from "../../src/terraform/expression";
-import type { ITerraformDependable } from "../../src/terraform/framework";
+import type { Description } from "../../src/terraform/objects/description";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
-import { type Description, Manifest } from "../../src/terraform/objects/manifest";
-import type { Environment, IEnvironment } from "../environment";
-
-/** Ask at synth. */
-export interface Builder {
-  readonly name: () => Text;
-  readonly readiness: () => readonly ITerraformDependable[];
-}
+import { Manifest } from "../../src/terraform/objects/manifest";
+import type { Builder, EnvironmentDefinition, IEnvironment } from "../interfaces/environment";
+import type { OwnedObject } from "../object";
 
 export function builderIn(environment: IEnvironment): Builder {
   return { name: () => environment.name, readiness: () => environment.readiness };
@@ -22,7 +16,10 @@ export function builderIn(environment: IEnvironment): Builder {
  * A copy that only builds. An edit of the Environment itself reaches its functions at once, so it has to wait until
  * their new code is built and checked.
  */
-export function addBuilderCopy(environment: Environment, common: () => Omit<Description, "spec">): Builder {
+export function addBuilderCopy(
+  environment: OwnedObject & { readonly definition: EnvironmentDefinition },
+  common: () => Omit<Description, "spec">,
+): Builder {
   const describe = (): Description => {
     const { namespace, labels, annotations, dependsOn } = common();
     const { runtime, builder, imagepullsecret, keeparchive } = environment.definition.manifest.object

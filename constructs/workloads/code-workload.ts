@@ -12,15 +12,17 @@ import * as is from "../checks/schemas";
 import { Executor } from "../executor";
 import type { HandlerOptions, VerificationOptions } from "../function-options";
 import { checkReference } from "../identity/references";
+import type { Workload } from "../interfaces/function";
+import type { IPackage } from "../interfaces/package";
 import type { OwnedObject } from "../object";
-import { buildShape, type IPackage, Package, PACKAGE_NAME_LIMIT } from "../package";
+import { buildShape, Package, PACKAGE_NAME_LIMIT } from "../package";
 import { bodyLimitMb, withBodyLimit } from "./body-limit";
 import { addPrivateCalls } from "./private-calls";
 import { addPrivateEnvironment } from "./private-environment";
 import { checkRequests, overlaidResources, requestsCpu } from "./resources";
 import { nameOf } from "./secret-variables";
 import { poolSchema, scalingSchema, warnIfNeverScales } from "./strategy";
-import { configurationShape, references, type Workload } from "./workload";
+import { configurationShape, references } from "./workload";
 
 export const handlerShape: Shape<HandlerOptions> = {
   ...configurationShape,

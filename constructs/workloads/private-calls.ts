@@ -10,9 +10,9 @@ import type { ITerraformDependable } from "../../src/terraform/framework";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
 import { Manifest } from "../../src/terraform/objects/manifest";
 import { addRandomSecret } from "../../src/terraform/variables";
-import type { IFunction } from "../function-base";
 import type { ConfigurationOptions } from "../function-options";
 import { checkSameCluster } from "../identity/references";
+import type { ICallable } from "../interfaces/function";
 import type { OwnedObject } from "../object";
 import { settingsOf } from "../scopes/settings";
 import { byName } from "../trigger";
@@ -27,7 +27,7 @@ export interface PrivateCalls {
   readonly callees: () => readonly Block[];
 }
 
-function addRoute(caller: OwnedObject, variable: string, callee: IFunction): { url: Text; route: Manifest } {
+function addRoute(caller: OwnedObject, variable: string, callee: ICallable): { url: Text; route: Manifest } {
   checkSameCluster(caller, `calls.${variable}`, callee);
   const scope = new Construct(caller, `Calls-${variable}`);
   const prefix = concat(

@@ -5,7 +5,7 @@ import { isToken } from "../../src/terraform/expression";
 import { type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
-import type { ResourceOptions, ResourceRequests } from "../function-options";
+import type { ResourceOptions, ResourceRequests } from "../interfaces/resources";
 
 const amountsShape: Shape<ResourceRequests> = { memoryMb: is.memoryMb.optional(), cpu: is.cpu.optional() };
 

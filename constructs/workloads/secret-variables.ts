@@ -8,7 +8,7 @@ import { addSecret } from "../../src/terraform/variables";
 import { strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
-import type { ConfigSource, SecretKeyReference } from "../function-options";
+import type { ConfigSource, SecretKeyReference } from "../interfaces/resources";
 import type { OwnedObject } from "../object";
 
 export type SecretValues = Readonly<Record<string, Text | SecretKeyReference>>;

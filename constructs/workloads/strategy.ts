@@ -7,9 +7,9 @@ import { updateAt } from "../../src/terraform/patches";
 import { type Shape, strict } from "../checks/check";
 import * as is from "../checks/schemas";
 import { warn } from "../checks/warnings";
-import type { WarningId } from "../configure";
 import type { ExecutorOptions, PoolOptions, ScalingOptions, Strategy } from "../executor";
 import { leftOut } from "../identity/adoption";
+import type { WarningId } from "../interfaces/settings";
 
 const executorShape: Shape<ExecutorOptions> = {
   idleTimeoutSeconds: is.integer(1).optional(),

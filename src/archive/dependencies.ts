@@ -1,31 +1,14 @@
 /** Whether code needs the builder, and the files that make Fission's own builder install what the code lists. */
 import path from "node:path";
-import { type Conventions, rootFiles } from "../fission/code/languages";
-import { type ArchiveFile, textFile } from "./files";
-import type { Reader } from "./local-code";
+import { rootFiles } from "../fission/code/languages";
+import type { Plan, Subject } from "./dependency-plan";
+import { textFile } from "./files";
 import { dependenciesOf, type NpmManifest, prepareNpmInstall, readManifest } from "./npm";
 import { planPyproject } from "./python/plan";
 import { checkRequirements } from "./python/requirements";
+import type { Reader } from "./reader";
 import { type Reading, some } from "./reading";
-import type { CodeSource, SourceFiles } from "./source";
-
-export interface Plan {
-  /** The user's own files make the builder install or compile something. */
-  readonly hasBuildFile?: boolean;
-  /** `generated` does. */
-  readonly installs?: boolean;
-  /** The user's own code from other projects. */
-  readonly borrowed?: readonly ArchiveFile[];
-  readonly generated?: readonly ArchiveFile[];
-}
-
-export interface Subject {
-  readonly source: CodeSource;
-  readonly content: SourceFiles;
-  readonly paths: readonly string[];
-  readonly conventions: Conventions;
-  readonly reader: Reader;
-}
+import type { CodeSource } from "./source";
 
 /** The package.json that the user put at the package's root, if the builder is to install from it. */
 export function npmManifestOf(source: CodeSource, reader: Reader, { base }: Reading): NpmManifest | undefined {

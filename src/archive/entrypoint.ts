@@ -10,7 +10,7 @@ import {
   type Language,
 } from "../fission/code/languages";
 import { contentOf } from "./files";
-import type { LocalCode, Reader } from "./local-code";
+import type { CodeFacts, Reader } from "./reader";
 
 const WITHOUT_FILES: Record<Language, string | undefined> = {
   python: "main.main",
@@ -37,7 +37,7 @@ function bundleEntrypoint(exports: readonly string[], given?: string): string {
   );
 }
 
-function listingOf({ paths, needsBuild, content }: LocalCode): Listing | undefined {
+function listingOf({ paths, needsBuild, content }: CodeFacts): Listing | undefined {
   const textOf = (wanted: string): string | undefined => {
     const file = content.packed ? undefined : content.files.find(({ path }) => path === wanted);
     return file && contentOf(file).toString();
@@ -58,13 +58,13 @@ function entrypointByRule(rule: EntrypointRule, code?: Listing, given?: string):
 }
 
 /** The user's own files decide, where they can. */
-function defaultOf({ conventions: { language }, content, paths = [] }: LocalCode): string | undefined {
+function defaultOf({ conventions: { language }, content, paths = [] }: CodeFacts): string | undefined {
   const own = content.packed ? paths : content.files.map(({ path }) => path);
   return defaultEntrypoint(language, own) ?? defaultEntrypoint(language, paths);
 }
 
 /** The entrypoint as the user would write it. `code` is undefined if it is not on this machine. */
-export function resolveEntrypoint(reader: Reader, code: LocalCode | undefined, given?: string): string | undefined {
+export function resolveEntrypoint(reader: Reader, code: CodeFacts | undefined, given?: string): string | undefined {
   if (reader.takesOneFile) return undefined;
   const conventions: Conventions = code?.conventions ?? reader.conventions ?? CONVENTIONS.other;
   const { language, entrypoint: rule } = conventions;

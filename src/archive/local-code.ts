@@ -9,26 +9,10 @@ import { resolveEntrypoint } from "./entrypoint";
 import { type ArchiveFile, inMemory, overlaid, pinFiles } from "./files";
 import { noteMistakes } from "./mistakes";
 import { fitsLiteral } from "./packing";
+import type { CodeFacts, Reader } from "./reader";
 import type { Reading } from "./reading";
 import { type CodeSource, readSource, type SourceFiles } from "./source";
 import { listZip } from "./zip";
-
-/** What is known of the Environment and of the build. */
-export interface Reader {
-  /** Undefined for a runtime that the library does not know. */
-  readonly conventions?: Conventions;
-  /** Undefined to decide by the files. */
-  readonly build?: boolean;
-  /** A `buildCommand` may add or drop any file. */
-  readonly hasOwnBuild?: boolean;
-  readonly keepsArchive?: boolean;
-  /** The Environment is of version 1: one bare file, and no entrypoint. */
-  readonly takesOneFile?: boolean;
-  /** The images are the library's pinned ones, or copies of them. */
-  readonly isStock?: boolean;
-  /** The Environment runs a builder when it is asked to. */
-  readonly offersBuilder?: boolean;
-}
 
 /** What a function runs of its code. */
 export interface Entry {
@@ -41,7 +25,7 @@ export interface Entry {
 const pin = (files: readonly ArchiveFile[]): ReturnType<typeof pinFiles> =>
   pinFiles(fitsLiteral(files) ? files.map(inMemory) : files);
 
-export class LocalCode {
+export class LocalCode implements CodeFacts {
   /** The user's files. If one changes on disk before it is packed, packing fails. */
   readonly content: SourceFiles;
   /** The paths that the runtime will see; undefined inside a tar. */

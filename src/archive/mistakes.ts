@@ -1,11 +1,11 @@
 /** What is probably wrong with a Package's files, in any language. */
 import { shadowedModules } from "../fission/code/python-modules";
 import { findCredentials } from "./credentials";
-import type { LocalCode } from "./local-code";
+import type { CodeFacts } from "./reader";
 import type { Reading } from "./reading";
 
 export function noteMistakes(
-  { content, conventions, needsBuild, paths = [], reader }: LocalCode,
+  { content, conventions, needsBuild, paths = [], reader }: CodeFacts,
   { notify }: Reading,
 ): void {
   const credentials = findCredentials(content, paths);

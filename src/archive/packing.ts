@@ -3,11 +3,16 @@ import fs from "node:fs";
 import { UserError } from "../base/user-error";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../fission/limits";
 import { type ArchiveFile, contentOf, describeLargest, piecesOf } from "./files";
-import type { LocalCode } from "./local-code";
 import { writeZip, zipFiles, zipSizeBound, zipSmall } from "./zip";
 
 /** The storage service's limit covers the form around the archive too. */
 const UPLOAD_LIMIT_BYTES = STORAGE_LIMIT_BYTES - 1024;
+
+interface Packable {
+  readonly files: readonly ArchiveFile[];
+  /** Set if this is sent as it is, and not in a zip. */
+  readonly bareFile: ArchiveFile | undefined;
+}
 
 export interface Literal {
   readonly bytes: Buffer;
@@ -30,7 +35,7 @@ export function fitsLiteral(files: readonly ArchiveFile[]): boolean {
 }
 
 /** The archive, unless it is too large for a Package's literal. */
-export function literalOf({ files, bareFile }: LocalCode): Literal | undefined {
+export function literalOf({ files, bareFile }: Packable): Literal | undefined {
   if (!bareFile && fitsLiteral(files)) return new SmallZip(files);
   if (bareFile && bareFile.size > LITERAL_LIMIT_BYTES) return undefined;
   const bytes = bareFile ? contentOf(bareFile) : zipFiles(files, LITERAL_LIMIT_BYTES);
@@ -42,7 +47,7 @@ function copy(file: ArchiveFile, target: string): void {
   for (const piece of piecesOf(file)) fs.appendFileSync(target, piece);
 }
 
-export function writeArchive({ files, bareFile }: LocalCode, target: string): void {
+export function writeArchive({ files, bareFile }: Packable, target: string): void {
   try {
     if (bareFile) copy(bareFile, target);
     else writeZip(files, UPLOAD_LIMIT_BYTES, target);

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { UserError } from "../base/user-error";
-import type { Check } from "../cluster/doctor/diagnosis";
-import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
+import type { Check } from "../cluster/doctor/check";
+import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
 import { EXIT, exitCodeOf } from "./exit-codes";
-import { paint, print, printable, printJson, withProgress, type Style } from "./output";
+import { paint, print, printable, printJson, type Style, withProgress } from "./output";
 
 const STYLES: Record<Check["status"], Style> = { ok: "green", failed: "red", unknown: "yellow" };
 

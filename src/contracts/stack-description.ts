@@ -2,7 +2,7 @@
  * What the synth says about a stack, in a file beside its `cdk.tf.json`. The tools read this, not Terraform's text.
  * A value that only Terraform will know is absent. Within a format, fields are only added.
  */
-import type { Reader } from "../archive/local-code";
+import type { Reader } from "../archive/reader";
 import type { CodeSource } from "../archive/source";
 import type { CONVENTIONS } from "../fission/code/languages";
 import type { Kind } from "../fission/kinds";

@@ -1,34 +1,12 @@
 /** The table of Fission's kinds. The constructs, the tools and the local cluster all go by it. */
 import type { z } from "zod";
+import type { KindFacts } from "./kind-facts";
+import type { Release } from "./releases";
 import { canarySchema, environmentSchema, functionSchema, packageSchema, tenantSchema } from "./specs";
 import { TRIGGERS } from "./triggers";
-import type { Feature, Release } from "./releases";
 
 export const API_GROUP = "fission.io";
 export const API_VERSION = "fission.io/v1";
-
-/** A new kind needs a row here, a construct, and its export. See doc/extending.md. */
-export interface KindFacts {
-  /** Names the kind in API paths. */
-  readonly plural: string;
-  /** What users call it, as in `pause --kind time`. */
-  readonly word: string;
-  readonly spec: z.ZodType;
-  /** What a release must have for it. @default - each supported one has the kind */
-  readonly since?: Feature;
-  /** Its objects are in no namespace. */
-  readonly isClusterScoped?: boolean;
-  /**
-   * Who writes its objects: nearly every stack, only a stack that has its construct, or only Fission. That decides
-   * whether a deployer needs leave to write them, may do without, or never does.
-   */
-  readonly writtenBy: "every stack" | "some stacks" | "Fission";
-  /**
-   * What `import` makes of an object: the construct of that name, with a patch for each field that `props` leaves
-   * different, or a note that says why it is left out.
-   */
-  readonly imported: { readonly construct: string; props?(spec: never): object } | { readonly never: string };
-}
 
 /** Each can name only those before it. */
 export const KINDS = {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { DEFAULTS } from "./defaults";
 import { routeOf } from "./events/routes";
 import { count, flag, text, textMap, texts } from "./fields";
-import type { KindFacts } from "./kinds";
+import type { KindFacts } from "./kind-facts";
 import { podSpecSchema } from "./pod-spec";
 
 const functionref = z.object({

@@ -1,7 +1,8 @@
 /** A Package's code as a `Code`: files that stay where they are, or a download that goes into the project. */
 import fs from "node:fs";
 import path from "node:path";
-import { LocalCode, type Reader } from "../archive/local-code";
+import { LocalCode } from "../archive/local-code";
+import type { Reader } from "../archive/reader";
 import type { CodeSource } from "../archive/source";
 import { pathFrom } from "../archive/text";
 import { isZip } from "../base/bytes";

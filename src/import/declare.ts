@@ -1,7 +1,8 @@
 /** Which constructs stand for the objects, and how they refer to each other. */
 import { holdsCode } from "../cluster/deployed/source";
 import { executorOf } from "../fission/components/workloads";
-import { factsOf, type Kind, type KindFacts, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
+import type { KindFacts } from "../fission/kind-facts";
+import { factsOf, type Kind, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
 import type { ImportedCode } from "./code";
 import { type Found, keyOf, type Named } from "./found";
 import type { Inventory } from "./inventory";

@@ -3,7 +3,8 @@ import path from "node:path";
 import { type Code, Runtime } from "../../constructs";
 import { type LocalOrigin, toSource } from "../../constructs/packaging/package-code";
 import { contentOf } from "../../src/archive/files";
-import { LocalCode, type Reader } from "../../src/archive/local-code";
+import { LocalCode } from "../../src/archive/local-code";
+import type { Reader } from "../../src/archive/reader";
 import { packageFile } from "../../src/base/package-file";
 import { folder, type Tree } from "./files";
 

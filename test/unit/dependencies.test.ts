@@ -2,7 +2,7 @@
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { Code } from "../../constructs";
-import type { Reader } from "../../src/archive/local-code";
+import type { Reader } from "../../src/archive/reader";
 import { NODE, PYTHON, read, treeOf } from "../support/code";
 import { folder, type Tree } from "../support/files";
 

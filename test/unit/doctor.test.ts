@@ -1,6 +1,7 @@
 import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { type Check, diagnose } from "../../src/cluster/doctor/diagnosis";
+import type { Check } from "../../src/cluster/doctor/check";
+import { diagnose } from "../../src/cluster/doctor/diagnosis";
 import type { Permission } from "../../src/cluster/permissions";
 import { KINDS } from "../../src/fission/kinds";
 import { clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";

@@ -4,7 +4,7 @@ import path from "node:path";
 import { UserError } from "../../base/user-error";
 import { ADAPTER_FOLDER } from "../../fission/code/adapted-entrypoints";
 import { placed } from "../additions";
-import type { Plan, Subject } from "../dependencies";
+import type { Plan, Subject } from "../dependency-plan";
 import { type ArchiveFile, textFile } from "../files";
 import { type Reading, some } from "../reading";
 import { lockedVersions } from "./lock";

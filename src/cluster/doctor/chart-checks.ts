@@ -10,7 +10,7 @@ import type { Kind, Spec } from "../../fission/kinds";
 import { ignoring } from "../api/errors";
 import type { Layout } from "../permissions";
 import type { Session } from "../session";
-import type { Finding } from "./diagnosis";
+import type { Finding } from "./check";
 
 const LISTED_NAMES = 5;
 

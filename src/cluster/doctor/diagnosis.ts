@@ -10,16 +10,7 @@ import { authSecretOf } from "../components/signer";
 import { describeRoles, type Layout, missingPermissions, type Need, needs } from "../permissions";
 import type { Session } from "../session";
 import { chartChecks } from "./chart-checks";
-
-export interface Check {
-  readonly name: string;
-  /** `unknown` when the check itself lacks a permission, when the answer is in doubt, and for a warning. */
-  readonly status: "ok" | "failed" | "unknown";
-  readonly detail: string;
-  readonly fix?: string;
-}
-
-export type Finding = Omit<Check, "name">;
+import type { Check, Finding } from "./check";
 
 const INSTALL = "Install Fission, with the Installation construct or by hand (https://fission.io/docs/installation/)";
 

@@ -6,8 +6,8 @@ import { hcl } from "../expression";
 import { MOVED_FROM_PATH } from "../migrations/addresses";
 import type { Target } from "../target";
 import { APPLIERS } from "./appliers";
+import type { Description } from "./description";
 import { Naming } from "./identity";
-import type { Description } from "./manifest";
 
 export interface Receiver {
   readonly target: Target;

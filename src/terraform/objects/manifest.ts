@@ -4,41 +4,23 @@ import type { DescribedObject } from "../../contracts/stack-description";
 import type { Adoption, Claim } from "../../contracts/step-inputs";
 import { API_VERSION, type Kind, type Spec } from "../../fission/kinds";
 import { CHECKED_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
-import { Block, type Body, type Condition } from "../block";
+import { Block, type Body } from "../block";
 import { membersOf } from "../deploy/assembly";
 import { checkedDigestOf, type Member, type Verification, type Verified } from "../deploy/members";
 import { deployStampOf, stateIdOf } from "../deploy/references";
 import { contentOf, known, StackDescriber } from "../describer";
-import { type Expression, hcl, isDynamic, isToken, raw, type Text } from "../expression";
+import { hcl, isDynamic, isToken, raw, type Text } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { MOVED_FROM_PATH } from "../migrations/addresses";
 import { isFromEarlierFormat } from "../migrations/revisions";
 import { overridden, type Patch, patched, updateAt, valueAt } from "../patches";
 import type { Target } from "../target";
-import type { Applier, Handling, KubernetesObject, Seed } from "./applier";
+import type { Applier, KubernetesObject, Seed } from "./applier";
 import { APPLIERS } from "./appliers";
+import type { Description } from "./description";
 import { addSwitch, handOver } from "./hand-over";
 import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
-
-export interface Description extends Omit<KubernetesObject["metadata"], "name"> {
-  /** The name, or its start for an object that is not `fixed`. */
-  readonly name: string;
-  readonly spec: (name: Text) => object;
-  readonly dependsOn: readonly ITerraformDependable[];
-  readonly handling?: Handling;
-  /** False, or a token, if the object may be left off the cluster. */
-  readonly enabled?: unknown;
-  /** The object exists already, and Terraform imports it. An expression says so at plan time. */
-  readonly adopted?: boolean | Expression;
-  /**
-   * For an object that the user adopts: the fields of its spec that hold only a default, by dotted path, and what is
-   * sent in place of each. With undefined nothing is, and the field keeps its value.
-   */
-  readonly undeclared?: Readonly<Record<string, unknown>>;
-  /** What stops the plan. */
-  readonly conditions?: readonly Condition[];
-}
 
 export interface ManifestOptions {
   readonly target: Target;

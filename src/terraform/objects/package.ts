@@ -9,7 +9,8 @@ import { concat, digest, type Dynamic, hcl, isDynamic, raw, type Text } from "..
 import type { ITerraformDependable } from "../framework";
 import { addStep, type Step } from "../steps/provisioner";
 import type { Target } from "../target";
-import { type Description, Manifest } from "./manifest";
+import type { Description } from "./description";
+import { Manifest } from "./manifest";
 
 export interface PackageResourcesOptions {
   readonly target: Target;
