@@ -1,4 +1,5 @@
 /** Text from a cluster, made safe for a terminal and for a log that others read. */
+import stringWidth from "string-width";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 
 // Control characters, and the marks that reverse the direction of text.
@@ -27,9 +28,12 @@ export function formatTable(
 ): string {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  for (const row of cells)
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell))));
   const lines = cells.map((row, index) =>
-    row.map((cell, column) => decorate(cell, index, column) + " ".repeat(widths[column]! - cell.length)).join("  "),
+    row
+      .map((cell, column) => decorate(cell, index, column) + " ".repeat(widths[column]! - stringWidth(cell)))
+      .join("  "),
   );
   return lines.map((line) => line.trimEnd()).join("\n");
 }

@@ -1,10 +1,11 @@
 /** Repeats a request that met a busy server or a broken connection. */
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry, { type RetryContext } from "p-retry";
 import { ClusterError, type Reason } from "./errors";
 
-const FIRST_DELAY_MS = 200;
-const LONGEST_DELAY_MS = 5_000;
-const TOTAL_DELAY_MS = 60_000;
+/** Spread out, because Terraform runs several steps at once. */
+const BACKOFF = { minTimeout: 130, maxTimeout: 5_000, randomize: true };
+const TOTAL_REQUESTED_MS = 60_000;
 
 /** A server that throttles is alive, so it gets more patience than one that fails. */
 const RETRIES = { throttled: 10, failed: 4 };
@@ -33,23 +34,17 @@ export interface RetryOptions {
   readonly signal?: AbortSignal;
 }
 
-export async function withRetries<T>(attempt: () => Promise<T>, { isIdempotent, signal }: RetryOptions): Promise<T> {
-  let waitedMs = 0;
-  for (let retries = 0; ; retries++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!(error instanceof TransientError)) throw error;
-      const { isThrottled, retryAfter } = error.setback;
-      if (!isThrottled && !isIdempotent) throw error;
-      // Spread out, because Terraform runs several steps at once.
-      const backoffMs = Math.min(FIRST_DELAY_MS * 2 ** retries, LONGEST_DELAY_MS) * (0.75 + Math.random() / 2);
-      const delayMs = Math.max(backoffMs, requestedDelayMs(retryAfter));
-      waitedMs += delayMs;
-      if (retries >= RETRIES[isThrottled ? "throttled" : "failed"] || waitedMs > TOTAL_DELAY_MS) throw error;
-      await sleep(delayMs, undefined, { signal }).catch(() => Promise.reject(error));
-    }
-  }
+export function withRetries<T>(attempt: () => Promise<T>, { isIdempotent, signal }: RetryOptions): Promise<T> {
+  let requestedMs = 0;
+  const shouldRetry = async ({ error, retriesConsumed }: RetryContext): Promise<boolean> => {
+    if (!(error instanceof TransientError)) return false;
+    const { isThrottled, retryAfter } = error.setback;
+    const delayMs = Math.max(requestedDelayMs(retryAfter), 0);
+    requestedMs += delayMs;
+    if (requestedMs > TOTAL_REQUESTED_MS || !(isThrottled || (isIdempotent && retriesConsumed < RETRIES.failed))) return false;
+    return sleep(delayMs, true, { signal }).catch(() => false);
+  };
+  return pRetry(attempt, { ...BACKOFF, retries: RETRIES.throttled, shouldRetry, signal });
 }
 
 /** The header holds seconds or a date. */

@@ -2,6 +2,7 @@
  * Fission has no switch on a trigger, so a pause moves it into a ConfigMap and a resume moves it back.
  * Both write the new copy before they remove the old one, and wherever both exist the live trigger counts.
  */
+import pRetry from "p-retry";
 import { UserError } from "../../base/user-error";
 import { KINDS, TRIGGER_KINDS, type TriggerKind } from "../../fission/kinds";
 import { TOOLS_MANAGER } from "../api/client";
@@ -121,12 +122,10 @@ async function restoreOwners(
 }
 
 /** A conflict means that a deploy or a controller wrote first, so look again. */
-async function retryingConflicts<T>(attempt: () => Promise<T>): Promise<T> {
-  for (let count = 1; ; count++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (count === ATTEMPTS || !hasReason(error, "conflict")) throw error;
-    }
-  }
+function retryingConflicts<T>(attempt: () => Promise<T>): Promise<T> {
+  return pRetry(attempt, {
+    retries: ATTEMPTS - 1,
+    minTimeout: 0,
+    shouldRetry: ({ error }) => hasReason(error, "conflict"),
+  });
 }
