@@ -27,18 +27,27 @@ const folders = Object.keys(layers)
   .map((layer) => layer.replace("src/", ""))
   .filter((folder) => !["base", "contracts"].includes(folder));
 
-const importRules = Object.entries(layers).map(([layer, allowed]) => {
+/** `depth` is how many folders an import must climb to leave the layer, since a room may have another layer's name. */
+function importRule(layer, allowed, files, depth) {
   const forbidden = folders.filter((folder) => !allowed.includes(folder) && !layer.endsWith(folder));
   const patterns = [
-    { regex: `^(\\.\\./)+(src/)?(${forbidden.join("|")})/`, message: "Imports go one way: see doc/architecture.md." },
+    {
+      regex: `^(\\.\\./){${depth},}(src/)?(${forbidden.join("|")})/`,
+      message: "Imports go one way: see doc/architecture.md.",
+    },
     { regex: "^cdktf$", message: "Import the framework from src/terraform/framework.ts." },
   ];
   return {
-    files: [`${layer}/**/*.ts`],
+    files: [`${layer}/${files}`],
     ignores: ["src/terraform/framework.ts"],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   };
-});
+}
+
+const importRules = Object.entries(layers).flatMap(([layer, allowed]) => [
+  importRule(layer, allowed, "*.ts", 1),
+  importRule(layer, allowed, "*/**/*.ts", 2),
+]);
 
 export default defineConfig(
   globalIgnores(["dist", "**/cdktf.out", "**/.cdktf-fission"]),

@@ -4,10 +4,8 @@ import type { HealthCheck } from "../../src/terraform/deploy/members";
 import type { DynamicFields, Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import type { Manifest } from "../../src/terraform/objects/manifest";
-import type { check } from "../checks/check";
 import type { FissionObject } from "../object";
 import type { Runtime } from "../runtime";
-import type { bodyLimitMb } from "../workloads/body-limit";
 import type { CommonProps } from "./common";
 import type { ResourceOptions, SecretKeyReference } from "./resources";
 

@@ -2,7 +2,6 @@
 import type { Construct } from "constructs";
 import type { ChartFeatureName } from "../../src/fission/components/chart";
 import type { TerraformProvider } from "../../src/terraform/framework";
-import type { namespace } from "../checks/common-props";
 import type { ClusterObject, ITenant } from "./common";
 
 /** An `Installation`, as `configure` knows it. */

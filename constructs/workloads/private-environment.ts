@@ -1,4 +1,5 @@
 import { Construct } from "constructs";
+import { withOwnPool } from "../../src/fission/environment-copy";
 import type { Spec } from "../../src/fission/kinds";
 import { ENVIRONMENT_NAME_LIMIT } from "../../src/fission/limits";
 import type { EnvVar } from "../../src/fission/pod-spec";
@@ -47,12 +48,8 @@ function copySpec(owner: OwnedObject, shared: EnvironmentDefinition, name: Text,
   const plain = [...inherited, ...(envVars(overrides.env) as EnvVar[])].sort((a, b) => (a.name < b.name ? -1 : 1));
   const env = [...plain, ...secrets.own, ...secrets.existing];
   return {
-    ...spec,
-    // Version 2 is the same but for its pool of 3.
-    version: spec.version === 2 ? 3 : spec.version,
+    ...withOwnPool(spec, overrides.poolSize),
     runtime: { ...spec.runtime, container: env.length > 0 ? { ...container, name, env } : container },
-    builder: undefined,
-    poolsize: overrides.poolSize,
     resources: resources(overrides) ? resources(overlaidResources(shared.props, overrides)) : spec.resources,
   };
 }

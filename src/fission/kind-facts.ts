@@ -21,5 +21,6 @@ export interface KindFacts {
    * What `import` makes of an object: the construct of that name, with a patch for each field that `props` leaves
    * different, or a note that says why it is left out.
    */
-  readonly imported: { readonly construct: string; props?(spec: never): object } | { readonly never: string };
+  readonly imported:
+    { readonly construct: string; readonly props?: (spec: never) => object } | { readonly never: string };
 }

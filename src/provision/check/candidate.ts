@@ -11,6 +11,7 @@ import { candidateName, removePods, withTrialLoad } from "../../cluster/loading/
 import { missingPermissions } from "../../cluster/permissions";
 import { awaitDeployment, crashOf, type Deployment, hasRolledOut, isLeaving, logOf } from "../../cluster/pods";
 import type { HealthRequest } from "../../contracts/step-inputs";
+import { withOwnPool } from "../../fission/environment-copy";
 import { API_GROUP, KINDS, type Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { environmentCopy, functionCopy } from "../copies";
@@ -87,9 +88,11 @@ export function withTrialEnvironment<T>(
   const copy = environmentCopy(original, candidateName(owner, randomBytes(4).toString("hex")), {
     [LABELS.candidate]: owner,
   });
-  // Version 2 is the same but for its pool of 3.
-  const version = copy.spec.version === 2 ? 3 : copy.spec.version;
-  const spec = { ...copy.spec, version, poolsize, terminationGracePeriod: 0, allowedFunctionsPerContainer: undefined };
+  const spec = {
+    ...withOwnPool(copy.spec, poolsize),
+    terminationGracePeriod: 0,
+    allowedFunctionsPerContainer: undefined,
+  };
   return removingAfter(fission, "Environment", owner, async () => {
     const created = await createCandidate(fission, "Environment", { ...copy, spec });
     await awaitPool(fission, created, { path, shownAs: owner });

@@ -1,5 +1,6 @@
 /** An Environment as it is on the cluster when Terraform plans. */
 import { Construct } from "constructs";
+import { COPIED_FIELDS } from "../../fission/environment-copy";
 import { API_VERSION } from "../../fission/kinds";
 import type { EnvVar, Resources } from "../../fission/pod-spec";
 import { DataBlock } from "../block";
@@ -20,15 +21,6 @@ export interface CopySettings {
   readonly resources?: DynamicFields<Resources>;
   readonly poolSize: number;
 }
-
-/** What a copy has as it is, and what each means when it is not set. The API server refuses a null. */
-const COPIED = {
-  terminationGracePeriod: 0,
-  imagepullsecret: "",
-  keeparchive: false,
-  allowAccessToExternalNetwork: false,
-  allowedFunctionsPerContainer: "single",
-};
 
 /** The deepest that an Environment's spec nests. */
 const SPEC_DEPTH = 10;
@@ -102,7 +94,8 @@ export class LiveEnvironment {
       .filter((side) => resources?.[side])
       .map((side) => [side, hcl`merge(${this.field(`resources.${side}`, {})}, ${resources![side]})`]);
     return {
-      ...Object.fromEntries(Object.entries(COPIED).map(([key, unset]) => [key, this.field(key, unset)])),
+      // The API server refuses a null.
+      ...Object.fromEntries(Object.entries(COPIED_FIELDS).map(([key, unset]) => [key, this.field(key, unset)])),
       version: hcl`${this.field("version")} == 1 ? 1 : 3`,
       runtime: hcl`merge(${this.field("runtime", {})}, ${{ container }}, ${podspec})`,
       poolsize: poolSize,
