@@ -34,6 +34,7 @@ const APPLIERS = [
       "python-code",
       "review",
       "rollout-1.22",
+      "schedules",
       "slow-calls",
       "tenant",
       "together",

@@ -7,6 +7,9 @@ import { copyExample, REPOSITORY } from "./folders";
 
 const CDKTF = path.join(REPOSITORY, "node_modules/.bin/cdktf");
 
+/** That command takes seconds to start, and then runs the app and Terraform, as the test does for the others. */
+const THROUGH_CDKTF = "hello";
+
 /** What is particular to one example. The test deploys, calls, changes, deploys, calls and destroys. */
 export interface Scenario {
   /** The stack to deploy, if it does not have the example's name. */
@@ -37,7 +40,8 @@ export class Example {
   }
 
   get outputs(): Record<string, string> {
-    return JSON.parse(fs.readFileSync(path.join(this.directory, "outputs.json"), "utf8"))[this.stack];
+    const { outputs } = this.readJson(`terraform.${this.stack}.tfstate`);
+    return Object.fromEntries(Object.entries<any>(outputs).map(([name, { value }]) => [name, value]));
   }
 
   /** Calls the address in the output `url`, with `suffix` added. A JSON answer is parsed. */
@@ -77,7 +81,7 @@ export class Example {
   }
 
   tryDeploy(): Promise<Run> {
-    return this.cdktf("deploy", "--auto-approve", "--outputs-file", "outputs.json");
+    return this.drive(["deploy", "--auto-approve"], ["apply", "-auto-approve"]);
   }
 
   deploy(): Promise<Run> {
@@ -85,14 +89,31 @@ export class Example {
   }
 
   plan(): Promise<Run> {
-    return succeed(this.cdktf("diff"));
+    return succeed(this.drive(["diff"], ["plan"]));
   }
 
   destroy(): Promise<Run> {
-    return succeed(this.cdktf("destroy", "--auto-approve"));
+    return succeed(this.drive(["destroy", "--auto-approve"], ["destroy", "-auto-approve"]));
   }
 
-  private cdktf(command: string, ...args: string[]): Promise<Run> {
-    return this.run(CDKTF, command, this.stack, ...args, "--skip-provider-lock", "--no-color");
+  private readJson(file: string): any {
+    return JSON.parse(fs.readFileSync(path.join(this.directory, file), "utf8"));
+  }
+
+  private async drive(cdktfArgs: string[], terraformArgs: string[]): Promise<Run> {
+    if (this.name === THROUGH_CDKTF) return this.run(CDKTF, ...cdktfArgs, "--skip-provider-lock", "--no-color");
+    const synth = await this.run("/bin/sh", "-c", this.readJson("cdktf.json").app);
+    if (synth.code !== 0) return synth;
+    const folder = path.join(this.directory, "cdktf.out/stacks", this.stack);
+    const terraform = (...args: string[]) =>
+      this.run(
+        this.fixture.cluster.env.TERRAFORM_BINARY_NAME,
+        `-chdir=${folder}`,
+        ...args,
+        "-no-color",
+        "-input=false",
+      );
+    if (!fs.existsSync(path.join(folder, ".terraform"))) await succeed(terraform("init"));
+    return terraform(...terraformArgs);
   }
 }

@@ -6,6 +6,7 @@ import { compileTemplate, pathProblem, type Route, routesConflict } from "../../
 import { defaultName, shorten } from "../../src/fission/names";
 import { millicores } from "../../src/fission/quantities";
 import { Release } from "../../src/fission/releases";
+import { isCron } from "../../src/local/stand-ins/admission/cron";
 
 describe("default names", () => {
   const paths = fc.oneof(
@@ -86,6 +87,22 @@ describe("cron", () => {
     ["@every 10ms", /shortest interval/],
     ["TZ=Mars/Base @daily", /time zone/],
   ])("%s is refused", (cron, problem) => expect(cronProblem(cron)).toMatch(problem));
+
+  test("the library accepts no schedule that the stand-in refuses", () => {
+    const value = fc.oneof(fc.integer({ min: 0, max: 13 }).map(String), fc.constantFrom("31", "59", "mon", "DEC", "L"));
+    const range = fc.oneof(
+      fc.constantFrom("*", "?"),
+      value,
+      fc.tuple(value, value).map((ends) => ends.join("-")),
+    );
+    const item = fc.tuple(range, fc.constantFrom("", "", "", "/2", "/0", "/90")).map((parts) => parts.join(""));
+    const field = fc.array(item, { minLength: 1, maxLength: 2 }).map((items) => items.join(","));
+    const property = fc.property(field, fc.nat(5), (text, index) => {
+      const cron = Array(6).fill("*").with(index, text).join(" ");
+      expect(cronProblem(cron) !== undefined || isCron(cron), cron).toBe(true);
+    });
+    fc.assert(property, { seed: 5, numRuns: 1000 });
+  });
 });
 
 describe("routes", () => {

@@ -1,6 +1,5 @@
 /** The rules that Fission enforces beyond its schemas, in Go up to 1.24 and partly in CEL after. */
 import type { Stored } from "../../../cluster/api/objects";
-import { cronProblem } from "../../../fission/events/cron";
 import { QUEUES } from "../../../fission/events/queues";
 import { HTTP_METHODS } from "../../../fission/events/routes";
 import type { Kind } from "../../../fission/kinds";
@@ -9,6 +8,7 @@ import { isDnsLabel, isDnsName } from "../../../fission/names";
 import type { Container, PodSpec } from "../../../fission/pod-spec";
 import type { Release } from "../../../fission/releases";
 import type { FunctionReference } from "../../../fission/triggers";
+import { isCron } from "./cron";
 
 interface Review<K extends Kind> {
   readonly object: Stored<K>;
@@ -141,8 +141,8 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
 
   TimeTrigger(review) {
     checkTarget(review, review.object.spec.functionref);
-    const problem = cronProblem(review.object.spec.cron);
-    review.check(!problem || review.release.has("celRules"), `cron: ${problem}`);
+    const { cron } = review.object.spec;
+    review.check(isCron(cron) || review.release.has("celRules"), `cron: "${cron}" is not a valid schedule`);
   },
 
   MessageQueueTrigger(review) {

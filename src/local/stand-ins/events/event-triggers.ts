@@ -5,6 +5,7 @@ import { TIMER_HEADER } from "../../../fission/components/services";
 import { DEFAULTS } from "../../../fission/defaults";
 import { cronProblem, nextFiring } from "../../../fission/events/cron";
 import type { Context } from "../../context";
+import { isCron } from "../admission/cron";
 import { WATCHED_KINDS } from "../admission/rules";
 import type { Component } from "../chart";
 import { reportConditions } from "../conditions";
@@ -50,7 +51,8 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
   supervise("TimeTrigger", "timer", async (trigger, publisher, signal) => {
     const { cron, method = DEFAULTS.schedule.method, subpath = DEFAULTS.schedule.subpath } = trigger.spec;
     const problem = cronProblem(cron);
-    const Ready = { reason: problem ? "InvalidCron" : "CronRegistered", problem };
+    const invalid = isCron(cron) ? undefined : `"${cron}" is not a valid schedule`;
+    const Ready = { reason: invalid ? "InvalidCron" : "CronRegistered", problem: invalid };
     await reportConditions(context, "TimeTrigger", trigger, { Ready });
     while (!problem && !signal.aborted) {
       const due = nextFiring(cron, new Date()).getTime();
