@@ -1,5 +1,5 @@
-/** Deploys examples/hello to a new local cluster with the real `cdktf deploy`, calls it, and cleans up. */
-import { copyFileSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+/** Deploys examples/hello to a new local cluster with `cdktf-fission deploy`, calls it, and cleans up. */
+import { copyFileSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -22,19 +22,17 @@ try {
   console.log("Starting the local cluster");
   await ensureTool("python3", console.log);
   cluster = await startLocalCluster({ directory: path.join(project, "cluster"), log: console.log });
-  const cdktf = path.join(root, "node_modules", ".bin", "cdktf");
-  const args = ["deploy", "--auto-approve", "--skip-provider-lock", "--outputs-file", "outputs.json"];
-  // With CI set, cdktf prints plain lines instead of redrawing a status bar.
-  const env = { ...withoutAmbientSettings(process.env), ...cluster.env, CI: "1" };
-  const { code } = await runProcess(cdktf, args, {
+  console.log("\n$ cdktf-fission deploy --auto-approve");
+  const args = [path.join(root, "dist/src/cli/main.js"), "deploy", "--auto-approve"];
+  const { code } = await runProcess(process.execPath, args, {
     cwd: project,
-    env,
+    env: { ...withoutAmbientSettings(process.env), ...cluster.env },
     onLine: console.log,
     signal: interrupted.signal,
   });
-  if (code !== 0) throw new Error("cdktf deploy did not finish.");
+  if (code !== 0) throw new Error("The deploy did not finish.");
 
-  const { url } = JSON.parse(readFileSync(path.join(project, "outputs.json"), "utf8")).hello;
+  const url = `${cluster.env.FISSION_ROUTER_URL}/hello`;
   const response = await fetch(url);
   console.log(`\nGET ${url}\n${await response.text()}`);
   if (!response.ok) throw new Error(`The function answered ${response.status}.`);
