@@ -64,9 +64,9 @@ async function importProject(directory: string, flags: Flags): Promise<void> {
   // A download's folder stands for its files.
   for (const file of new Set(written.map((name) => name.split("/").slice(0, 2).join("/"))))
     print(printable(path.join(directory, file)));
-  const count = inventory.all("Function").length;
+  const counted = ({ length }: unknown[], noun: string): string => `${length} ${noun}${length === 1 ? "" : "s"}`;
   note(
-    `\nThe stack adopts ${inventory.all().length} objects, with ${count} function${count === 1 ? "" : "s"} among them.`,
+    `\nThe stack adopts ${counted(inventory.all(), "object")}, with ${counted(inventory.all("Function"), "function")} among them.`,
   );
   if (model.settings.applier)
     note(

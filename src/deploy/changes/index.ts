@@ -23,7 +23,9 @@ function goneChange(resource: ResourceChange, stack: string, usedPackages: reado
   const object = objectBefore(resource);
   if (!object || (id && id !== resource.name) || usedPackages.includes(object.metadata.name)) return [];
   const subject = object.kind === "HTTPTrigger" ? routeName(object.spec) : lastWord || named(object.metadata.name);
-  return [{ subject, kind: wordOf(object.kind), ...fate, endsService: !isLetGo && carriesCalls(object.kind) }];
+  // A Package is often named as a function that stays.
+  const detail = object.kind === "Package" ? `package ${fate.detail}` : fate.detail;
+  return [{ subject, kind: wordOf(object.kind), ...fate, detail, endsService: !isLetGo && carriesCalls(object.kind) }];
 }
 
 function otherChange(resource: ResourceChange): Change[] {
