@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { emptyDescription } from "../../src/contracts/stack-description";
 import { changesOf } from "../../src/deploy/changes";
-import { changesOf } from "../../src/deploy/changes/index";
 
 const deleted = (type: string, name: string, before: object = {}) =>
   ({
@@ -45,9 +44,6 @@ test("a destroyed resource of the user's gets its line, though its id starts as 
 });
 
 test("a Package that goes is not taken for the function of its name", () => {
-  const manifest = { apiVersion: "fission.io/v1", kind: "Package", metadata: { name: "shop-api-1234" }, spec: {} };
-  const [type, name] = ["kubernetes_manifest", "package_default_shop-api"];
-  const change = { actions: ["delete"], before: { manifest }, after: null };
-  const plan: any = { resource_changes: [{ address: `${type}.${name}["1234"]`, mode: "managed", type, name, change }] };
-  expect(changesOf(plan, emptyDescription("shop"), "")).toMatchObject([{ subject: "api", detail: "package removed" }]);
+  const gone = deleted("kubernetes_manifest", "package_default_shop-api", object("Package", "shop-api-1234"));
+  expect(lines(gone)).toEqual([["api", "package removed", false]]);
 });
