@@ -24,6 +24,7 @@ export type WorkloadSpec = Pick<
   "environment" | "package" | "secrets" | "configmaps" | "resources" | "podspec"
 >;
 
+/** @internal */
 export interface Workload {
   readonly strategy: Strategy;
   readonly language: Language;
