@@ -31,11 +31,11 @@ const importRules = Object.entries(layers).map(([layer, allowed]) => {
   const forbidden = folders.filter((folder) => !allowed.includes(folder) && !layer.endsWith(folder));
   const patterns = [
     { regex: `^(\\.\\./)+(src/)?(${forbidden.join("|")})/`, message: "Imports go one way: see doc/architecture.md." },
-    { regex: "^cdktf$", message: "Import the framework from src/terraform/framework.ts." },
+    { regex: "^cdkt[fn]$|/framework-types$", message: "Import the framework from src/terraform/framework.ts." },
   ];
   return {
     files: [`${layer}/**/*.ts`],
-    ignores: ["src/terraform/framework.ts"],
+    ignores: ["src/terraform/framework.ts", "src/terraform/framework-types.ts"],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   };
 });

@@ -2,6 +2,7 @@
 import type { Construct } from "constructs";
 import { UserError } from "../base/user-error";
 import { type TerraformProvider, TerraformStack } from "./framework";
+import { checkSameFramework } from "./framework-check";
 
 export type ApplierName = "kubernetes" | "kubectl";
 
@@ -31,6 +32,7 @@ export class Target {
     readonly options: TargetOptions,
   ) {
     this.stack = TerraformStack.of(owner);
+    checkSameFramework(owner, this.stack);
   }
 
   /** Empty for the default provider. */
