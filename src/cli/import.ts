@@ -1,12 +1,15 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { FrameworkName } from "../contracts/frameworks";
 import { DEFAULTS } from "../fission/defaults";
 import { Release } from "../fission/releases";
 import type { Inventory } from "../import/inventory";
 import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
+import { frameworkOption } from "./framework-option";
 import { note, print, printable, withProgress } from "./output";
 
 interface Flags extends ClusterFlags {
+  readonly framework: FrameworkName;
   readonly specs?: string;
   readonly fissionVersion?: string;
 }
@@ -31,7 +34,8 @@ export function register(program: Command): void {
       "--fission-version <version>",
       `the cluster's release (default: what it runs, or ${Release.DEFAULT.name} with --specs)`,
       parseVersion,
-    );
+    )
+    .addOption(frameworkOption());
   withClusterOptions(command).action(importProject);
 }
 
@@ -59,7 +63,7 @@ async function importProject(directory: string, flags: Flags): Promise<void> {
   const fissionVersion = flags.fissionVersion ?? version ?? Release.DEFAULT.name;
   const { model, report, written } = await withProgress("Writing the project", async () => {
     const imported = await importer.importProject(inventory, { ...flags, directory, fissionVersion });
-    return { ...imported, written: await writeProject(directory, imported.files) };
+    return { ...imported, written: await writeProject(directory, imported.files, flags) };
   });
   // A download's folder stands for its files.
   for (const file of new Set(written.map((name) => name.split("/").slice(0, 2).join("/"))))

@@ -1,4 +1,4 @@
-/** Writes a new project: `examples/hello` for `init`, and the same surroundings for `import`. */
+/** Writes a new project: one of the `hello` examples for `init`, and the same surroundings for `import`. */
 import { lstatSync, statSync } from "node:fs";
 import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import os from "node:os";
@@ -6,18 +6,19 @@ import path from "node:path";
 import { packageFile } from "../base/package-file";
 import { runProcess } from "../base/processes";
 import { messageOf, UserError } from "../base/user-error";
+import type { FrameworkName } from "../contracts/frameworks";
 import { PROJECT_FOLDER } from "../contracts/project-folder";
 import { kebabCase } from "../fission/names";
+import { type Language, LANGUAGES } from "./languages";
+import { type Packages, packagesOnFork, textOnFork } from "./on-fork";
 
-const STARTER = "examples/hello";
-const STARTER_FILES = ["README.md", "main.test.ts", "main.ts", "src/main.py"];
+const STARTER_FILES = ["README.md", "main.test.ts", "main.ts"];
 const IGNORED = ["node_modules/", "cdktf.out/", `${PROJECT_FOLDER}/`, "*.tfstate", "*.tfstate.*", "__pycache__/"];
 
-interface Manifest {
+interface Manifest extends Packages {
   readonly name: string;
   readonly version: string;
   readonly files: readonly string[];
-  readonly dependencies: Readonly<Record<string, string>>;
 }
 
 async function readManifest(folder: string): Promise<Manifest> {
@@ -32,35 +33,53 @@ export interface ProjectFile {
 /** By their paths in the project. */
 export type ProjectFiles = ReadonlyMap<string, ProjectFile>;
 
-const starterFile = async (name: string): Promise<[string, ProjectFile]> => [
+export interface ProjectOptions {
+  readonly language?: Language;
+  readonly framework?: FrameworkName;
+}
+
+const starterFile = async (example: string, name: string): Promise<[string, ProjectFile]> => [
   name,
-  { content: await readFile(packageFile(`${STARTER}/${name}`)) },
+  { content: await readFile(packageFile(`${example}/${name}`)) },
 ];
 
 export function projectName(directory: string): string {
   return kebabCase(path.basename(path.resolve(directory))) || "functions";
 }
 
-export async function writeStarter(directory: string): Promise<string[]> {
-  return writeProject(directory, new Map(await Promise.all(STARTER_FILES.map(starterFile))));
+export async function writeStarter(directory: string, options: Required<ProjectOptions>): Promise<string[]> {
+  const { example, sources } = LANGUAGES[options.language];
+  const files = await Promise.all([...STARTER_FILES, ...sources].map((name) => starterFile(example, name)));
+  return writeProject(directory, new Map(files), options);
 }
 
 /** Adds what every project has to `own`. Returns the files that it wrote, and writes none if any of them exists. */
-export async function writeProject(directory: string, own: ProjectFiles): Promise<string[]> {
+export async function writeProject(
+  directory: string,
+  own: ProjectFiles,
+  { language = "python", framework = "cdktf" }: ProjectOptions = {},
+): Promise<string[]> {
+  const { example } = LANGUAGES[language];
   const library = await readManifest(".");
   const tarball = `vendor/${library.name}-${library.version}.tgz`;
-  const example = await readManifest(STARTER);
+  const base = await readManifest(example);
   const name = projectName(directory);
-  const manifest = { ...example, name, dependencies: { ...example.dependencies, [library.name]: `file:${tarball}` } };
-  const settings = JSON.parse(await readFile(packageFile(`${STARTER}/cdktf.json`), "utf8")) as object;
+  const manifest = { ...base, name, dependencies: { ...base.dependencies, [library.name]: `file:${tarball}` } };
+  const settings = JSON.parse(await readFile(packageFile(`${example}/cdktf.json`), "utf8")) as object;
   const json = (value: object): ProjectFile => ({ content: `${JSON.stringify(value, null, 2)}\n` });
   const files = new Map([
     ...own,
-    await starterFile("tsconfig.json"),
+    await starterFile(example, "tsconfig.json"),
     ["cdktf.json", json({ ...settings, projectId: name })],
-    ["package.json", json(manifest)],
+    ["package.json", json(framework === "cdktn" ? { ...manifest, ...packagesOnFork(manifest) } : manifest)],
     [".gitignore", { content: `${IGNORED.join("\n")}\n` }],
   ]);
+  if (framework === "cdktn") {
+    for (const file of STARTER_FILES) {
+      const content = files.get(file)?.content;
+      if (content) files.set(file, { content: textOnFork(content.toString()) });
+    }
+  }
   checkFree(directory, [...files.keys(), tarball]);
 
   files.set(tarball, { content: await packLibrary(library) });

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../src/base/package-file";
 import { useCluster } from "../local/fixture";
-import { folder, writeTree } from "../support/files";
+import { folder, type Tree, writeTree } from "../support/files";
 import { cleanEnv, start, succeed } from "../support/terraform";
 
 vi.setConfig({ testTimeout: 900_000, hookTimeout: 900_000 });
@@ -72,7 +72,7 @@ const HANDLER =
 test("the tarball holds only what users need", () => {
   const paths = packed.files.map((file) => file.path);
   const needed =
-    /^(package\.json|README\.md|LICENSE|dist\/.*\.(js|d\.ts)|examples\/hello\/.*|src\/adapters\/python\/.*\.py|src\/console\/static\/.*|src\/local\/hosts\/(builders|go|python)\/.*)$/;
+    /^(package\.json|README\.md|LICENSE|dist\/.*\.(js|d\.ts)|examples\/hello(-node|-go)?\/.*|src\/adapters\/python\/.*\.py|src\/terraform\/steps\/run-step\.sh|src\/console\/static\/.*|src\/local\/hosts\/(builders|go|python)\/.*)$/;
   expect(paths.filter((file) => !needed.test(file) || /node_modules|tfstate|\.pyc$/.test(file))).toEqual([]);
   expect(paths.filter((file) => /^dist\/src\/(cli|console|local|cluster|provision)\/.*\.d\.ts$/.test(file))).toEqual(
     [],
@@ -129,24 +129,100 @@ describe.each([
   });
 });
 
-test("an app on CDK Terrain deploys, with cdktf aliased to cdktn", async () => {
-  const directory = await outsideApp(tarball, "cdktn@0.24", "cdktf@npm:cdktn@0.24", "tsx@4");
-  // What `cdktn get` would generate, less the other arguments. That command needs Node 22.
-  const provider = `import { TerraformProvider } from "cdktn";
-    class KubernetesProvider extends TerraformProvider {
-      constructor(scope, id, private config) {
-        const terraformGeneratorMetadata = { providerName: "kubernetes", providerVersion: "3.1.0" };
-        super(scope, id, { terraformResourceType: "kubernetes", terraformProviderSource: "hashicorp/kubernetes", terraformGeneratorMetadata });
-      }
-      synthesizeAttributes() { return { config_path: this.config.configPath }; }
-    }`;
-  writeTree(directory, { "main.ts": stack("terrain", "cdktn", provider), "handler.ts": HANDLER });
-  expect(JSON.parse(fs.readFileSync(path.join(directory, "node_modules/cdktf/package.json"), "utf8")).name).toBe(
-    "cdktn",
-  );
-  await run(directory, "npx", "tsx", "main.ts");
-  const output = path.join(directory, "cdktf.out/stacks/terrain");
-  for (const args of [["init"], ["apply", "-auto-approve"]])
-    await run(output, fixture.cluster.env.TERRAFORM_BINARY_NAME, ...args);
-  expect(await fixture.text("/terrain")).toBe("terrain");
+/** Not every registry mirror has the fork's prebuilt provider. It is generated as CDKTF's is, which stands in for it. */
+function forkProvider(): Tree {
+  const read = (file: string): string => fs.readFileSync(path.join(ROOT, "node_modules/@cdktf", file), "utf8");
+  const ported = (file: string): string => read(`provider-kubernetes/${file}`).replace(/(["'])cdktf\1/g, '"cdktn"');
+  const peerDependencies = { cdktn: "^0.24.0", constructs: ">=10.6.0 <10.8.0" };
+  return {
+    "package.json": JSON.stringify({ name: "@cdktn/provider-kubernetes", version: "17.1.0", peerDependencies }),
+    ...Object.fromEntries(["lib/provider/index.js", "lib/provider/index.d.ts"].map((file) => [file, ported(file)])),
+  };
+}
+
+describe("a starter on CDK Terrain", () => {
+  let project: string;
+  const inProject = (file: string): string => path.join(project, file);
+  const own = (...args: string[]) => run(project, inProject("node_modules/.bin/cdktf-fission"), ...args);
+
+  beforeAll(async () => {
+    project = folder();
+    await run(project, process.execPath, packageFile("dist/src/cli/main.js"), "init", ".", "--framework", "cdktn");
+    writeTree(inProject("provider"), forkProvider());
+    await run(project, "npm", "pkg", "set", "dependencies.@cdktn/provider-kubernetes=file:provider");
+    for (const command of ["install", "ci"]) await run(project, "npm", command, "--prefer-offline", "--no-audit");
+  });
+
+  test("has no cdktf, and gets the fork's types from the library", async () => {
+    expect(fs.readFileSync(inProject("package-lock.json"), "utf8")).not.toMatch(/node_modules\/@?cdktf["/]/);
+    writeTree(project, {
+      "types.ts": `import type { TerraformResource } from "cdktn";
+        import type * as fission from "cdktf-fission";
+        declare const fn: fission.Function;
+        export const resource: TerraformResource = fn.resource;
+        // @ts-expect-error: any would pass.
+        export const text: string = fn.resource;`,
+    });
+    await run(project, inProject("node_modules/.bin/tsc"), "--skipLibCheck", "false");
+  });
+
+  test("passes its test and deploys", async () => {
+    await run(project, "npm", "test");
+    writeTree(project, {
+      "main.ts": stack(
+        "terrain",
+        "cdktn",
+        'import { KubernetesProvider } from "@cdktn/provider-kubernetes/lib/provider";',
+      ),
+      "handler.ts": HANDLER,
+    });
+    await own("deploy", "--auto-approve");
+    expect(await fixture.text("/terrain")).toBe("terrain");
+  });
+
+  test("imports a spec folder into another project on the fork", async () => {
+    const spec = { version: 3, runtime: { image: "example.com/runtime" } };
+    const environment = { apiVersion: "fission.io/v1", kind: "Environment", metadata: { name: "old" }, spec };
+    const specs = folder({ "environment.yaml": JSON.stringify(environment) });
+    await own("import", "imported", "--specs", specs, "--framework", "cdktn");
+    expect((await run(inProject("imported"), "npm", "test")).text).toMatch(/pass 1\b/);
+  });
+
+  /** Makes an Environment on `framework`, which it loads after the library, in a project that depends on `declared`. */
+  async function construct(framework: string, ...declared: string[]): Promise<string> {
+    const directory = writeTree(inProject("beside"), {
+      "package.json": JSON.stringify({ dependencies: Object.fromEntries(declared.map((name) => [name, "*"])) }),
+      "main.js": `const fission = require("cdktf-fission");
+        const { App, TerraformStack } = require("${framework}");
+        const stack = new TerraformStack(new App(), "stack");
+        const { resource } = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE });
+        console.log("own", "copy:", String(resource instanceof require("${framework}").TerraformResource));`,
+    });
+    return (await start(process.execPath, ["main.js"], directory, cleanEnv({})).done).text;
+  }
+
+  function installAsCdktf(source: string): void {
+    fs.cpSync(source, inProject("node_modules/cdktf"), { recursive: true });
+    onTestFinished(() => fs.rmSync(inProject("node_modules/cdktf"), { recursive: true }));
+  }
+
+  test("with CDKTF installed too, follows package.json, and refuses a stack of the other framework", async () => {
+    installAsCdktf(path.join(ROOT, "node_modules/cdktf"));
+    expect(await construct("cdktn", "cdktn")).toContain("own copy: true");
+    expect(await construct("cdktf", "cdktf")).toContain("own copy: true");
+    expect(await construct("cdktn", "cdktf", "cdktn")).toContain(
+      "stack/node: the stack is made with cdktn 0.24, but cdktf-fission has loaded cdktf 0.21",
+    );
+  });
+
+  test("with cdktf aliased to the fork, takes a stack of either name", async () => {
+    installAsCdktf(inProject("node_modules/cdktn"));
+    for (const name of ["cdktf", "cdktn"]) expect(await construct(name, "cdktf", "cdktn")).toContain("own copy:");
+  });
+
+  test("with no framework, says what to install", async () => {
+    fs.renameSync(inProject("node_modules/cdktn"), inProject("away"));
+    onTestFinished(() => fs.renameSync(inProject("away"), inProject("node_modules/cdktn")));
+    expect(await construct("cdktn", "cdktn")).toContain("Run `npm install cdktf` or `npm install cdktn`");
+  });
 });
