@@ -35,11 +35,11 @@ function importRule(layer, allowed, files, depth) {
       regex: `^(\\.\\./){${depth},}(src/)?(${forbidden.join("|")})/`,
       message: "Imports go one way: see doc/architecture.md.",
     },
-    { regex: "^cdktf$", message: "Import the framework from src/terraform/framework.ts." },
+    { regex: "^cdkt[fn]$|/framework-types$", message: "Import the framework from src/terraform/framework.ts." },
   ];
   return {
     files: [`${layer}/${files}`],
-    ignores: ["src/terraform/framework.ts"],
+    ignores: ["src/terraform/framework.ts", "src/terraform/framework-types.ts"],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   };
 }
