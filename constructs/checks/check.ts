@@ -1,7 +1,8 @@
 /** Checks props with zod, and words each problem as the bad value and its fix. */
 import { inspect } from "node:util";
 import { Construct } from "constructs";
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { isToken } from "../../src/terraform/expression";
 import { fail } from "./errors";
 
@@ -34,7 +35,7 @@ export function strict<Props>(shape: Shape<Props>): z.ZodType {
 }
 
 function describe(issue: z.core.$ZodIssue, root: string | undefined): string {
-  const path = z.core.toDotPath(root ? [root, ...issue.path] : issue.path);
+  const path = toDotPath(root ? [root, ...issue.path] : issue.path);
   if (issue.code === "unrecognized_keys") return `${path || "it"} ${issue.message}`;
   if (issue.code === "invalid_key") return `the key of ${path} ${issue.issues[0]?.message}`;
   const subject = path || "props";

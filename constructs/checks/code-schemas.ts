@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type BundleOptions, LOADERS } from "../../src/archive/bundle/options";
 import type { DirectoryOptions } from "../../src/archive/directory";
 import { Code, type CodeOrigin, type OciOptions, type UrlOptions } from "../code";

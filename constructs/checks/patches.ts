@@ -1,5 +1,5 @@
 /** Checks what `patch` is given. */
-import { z } from "zod";
+import * as z from "zod";
 import { KINDS } from "../../src/fission/kinds";
 import type { Feature, Release } from "../../src/fission/releases";
 import { isPlainObject, isToken } from "../../src/terraform/expression";

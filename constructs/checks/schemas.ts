@@ -1,5 +1,5 @@
 /** The schemas that props share. Each lets a token pass unless it is a `literal`: Terraform knows its value later. */
-import { z } from "zod";
+import * as z from "zod";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { isDnsLabel, isDnsName, isLabelValue, isQualifiedName } from "../../src/fission/names";
 import { millicores } from "../../src/fission/quantities";

@@ -1,5 +1,5 @@
 /** The workload of a function that runs code in an Environment. */
-import { z } from "zod";
+import * as z from "zod";
 import { isApplication } from "../../src/fission/code/adapted-entrypoints";
 import { loadSettingsOf } from "../../src/fission/fields";
 import { KINDS, type Spec } from "../../src/fission/kinds";

@@ -1,5 +1,5 @@
 /** `secretEnv`: variables that a pod takes from Secrets, be they the library's own or ones that exist. */
-import { z } from "zod";
+import * as z from "zod";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import type { EnvVar } from "../../src/fission/pod-spec";
 import { type Dynamic, isToken, type Text } from "../../src/terraform/expression";

@@ -1,7 +1,8 @@
 /** Synchronous, reproducible zips. One worker serves every large archive of a synth. */
+import { createRequire } from "node:module";
 import { deflateRawSync } from "node:zlib";
 import { Zip, ZipPassThrough } from "fflate";
-import { createSyncFn } from "synckit";
+import type * as Synckit from "synckit";
 import { packageFile } from "../base/package-file";
 import { UserError } from "../base/user-error";
 import { type ArchiveFile, CHANGED, contentOf } from "./files";
@@ -14,6 +15,7 @@ const UNIX = 3;
 
 /** The build bundles it, so that it loads sooner. */
 function worker(): Worker {
+  const { createSyncFn } = createRequire(__filename)("synckit") as typeof Synckit;
   return (started ??= createSyncFn(packageFile("dist/zip-worker.js")));
 }
 

@@ -1,6 +1,7 @@
 /** Results go to stdout. Everything else goes to stderr, so that a pipe sees results only. */
+import { createRequire } from "node:module";
 import { styleText } from "node:util";
-import { createLogUpdate } from "log-update";
+import type * as LogUpdate from "log-update";
 import { printableLines } from "../cluster/plain-text";
 
 export { formatTable, printable, printableLines } from "../cluster/plain-text";
@@ -38,10 +39,12 @@ export function printError(text: string): void {
 }
 
 /** Lines at the foot of stderr, which each call replaces. Undefined unless that is a terminal. */
-export function liveArea(): ReturnType<typeof createLogUpdate> | undefined {
+export function liveArea(): ReturnType<typeof LogUpdate.createLogUpdate> | undefined {
   const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === "dumb") return undefined;
+  const { createLogUpdate } = createRequire(__filename)("log-update") as typeof LogUpdate;
   // Hiding the cursor would take over the signals, which `stopping.ts` needs.
-  return stderr.isTTY && process.env.TERM !== "dumb" ? createLogUpdate(stderr, { showCursor: true }) : undefined;
+  return createLogUpdate(stderr, { showCursor: true });
 }
 
 /** Shows `label` until `work` ends or calls `stop`: a spinner on a terminal, and one line elsewhere. */

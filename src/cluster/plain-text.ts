@@ -1,9 +1,16 @@
 /** Text from a cluster, made safe for a terminal and for a log that others read. */
-import stringWidth from "string-width";
+import { createRequire } from "node:module";
+import type * as StringWidth from "string-width";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 
 // Control characters, and the marks that reverse the direction of text.
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** The library takes long to load, and most text is ASCII. */
+function stringWidth(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return (createRequire(__filename)("string-width") as typeof StringWidth).default(text);
+}
 
 function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;

@@ -14,7 +14,8 @@ const JANITOR = 'trap "" HUP INT TERM; read _; rm -rf "$0" || { sleep 1; rm -rf 
 const PREFIX = `cdktf-fission-plan-${sha256Hex(os.hostname()).slice(0, 8)}-`;
 
 export class PlanFile {
-  private readonly folder = path.resolve(os.tmpdir(), `${PREFIX}${process.pid}-${randomBytes(6).toString("hex")}`);
+  /** Only its owner can enter it. */
+  readonly folder = path.resolve(os.tmpdir(), `${PREFIX}${process.pid}-${randomBytes(6).toString("hex")}`);
   readonly path = path.join(this.folder, "plan");
   private release?: () => void;
 

@@ -52,7 +52,9 @@ export class StackRun {
     await terraform.init();
     this.finder = new ChangeFinder(stack, await this.inputs());
     if (this.options.onlyChanged) this.scope = await this.planChanged();
-    if (this.scope.type === "full") this.accept(await terraform.plan(this.planFile.path));
+    if (this.scope.type !== "full") return;
+    await terraform.stopProviders();
+    this.accept(await terraform.plan(this.planFile.path));
   }
 
   async show(): Promise<Plan> {
@@ -78,7 +80,7 @@ export class StackRun {
 
   /** A saved plan holds secrets. */
   async discard(): Promise<void> {
-    await this.planFile.discard();
+    await this.terraform.stopProviders().finally(() => this.planFile.discard());
   }
 
   private async noteFrame(): Promise<State> {
@@ -138,8 +140,9 @@ export class StackRun {
   private async planTargets(targets: readonly string[], last: DeployRecord): Promise<PlanOutline> {
     if (targets.length === 0) return { hasChanges: false, deletes: [], creates: [] };
     const { directory, config } = this.stack;
+    const starting = this.terraform.keepProviders(this.planFile.folder);
     const excerpt = this.finder.excerptFor(targets, last, last.hashes);
-    await writeConfig(directory, excerpt.config);
+    await Promise.all([starting, writeConfig(directory, excerpt.config)]);
     return this.terraform.plan(this.planFile.path, excerpt.targets).finally(() => writeConfig(directory, config));
   }
 }

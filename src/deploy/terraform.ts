@@ -1,6 +1,7 @@
 /** Terraform's commands, in one stack's folder. */
 import { execFile } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
+import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
 import { readOptionalText } from "../archive/text";
@@ -11,6 +12,7 @@ import { localStatePathOf } from "../contracts/terraform-config";
 import { EXCERPT_GUARD } from "./excerpt";
 import { type Message, parseMessage, problemIn } from "./messages";
 import type { Plan } from "./plan";
+import { REATTACH_VARIABLE, ResidentProviders } from "./resident-providers";
 import { parseState, type State } from "./state";
 import type { Stack } from "./synth";
 
@@ -46,6 +48,8 @@ const KUBECTL_IS_GONE = /original provider configuration at provider\["[^"]*alek
 export class Terraform {
   readonly env: NodeJS.ProcessEnv;
   private readonly binary: string;
+  private readonly residents = new ResidentProviders();
+  private attachment: NodeJS.ProcessEnv = {};
 
   constructor(
     private readonly stack: Pick<Stack, "name" | "directory" | "config">,
@@ -63,11 +67,28 @@ export class Terraform {
     return readOptionalText(path.join(this.stack.directory, ".terraform.lock.hcl"));
   }
 
+  private get dataDirectory(): string {
+    return path.resolve(this.stack.directory, this.env.TF_DATA_DIR ?? ".terraform");
+  }
+
+  /** Until `stopProviders`, its commands share these. Not where the user attaches providers, or wants their logs. */
+  async keepProviders(socketFolder: string): Promise<void> {
+    const { stack, env, lockFile = "", dataDirectory } = this;
+    if (Object.keys(env).some((name) => name === REATTACH_VARIABLE || name.startsWith("TF_LOG"))) return;
+    const options = { config: stack.config, directory: stack.directory, lockFile, dataDirectory, socketFolder, env };
+    this.attachment = { [REATTACH_VARIABLE]: await this.residents.start(options) };
+  }
+
+  async stopProviders(): Promise<void> {
+    this.attachment = {};
+    await this.residents.stop();
+  }
+
   /** Does nothing if it has run for these providers, modules and backend. */
   async init(): Promise<void> {
     const { name, directory, config } = this.stack;
     const { signal, initFlags = [] } = this.options;
-    const marker = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "cdktf-fission-init");
+    const marker = path.join(this.dataDirectory, "cdktf-fission-init");
     const wanted = (): string =>
       sha256Hex(
         JSON.stringify([config.terraform, config.module, this.lockFile, this.binary, this.env.TF_CLI_CONFIG_FILE]),
@@ -149,7 +170,7 @@ export class Terraform {
   private async readState(): Promise<string> {
     const { directory, config } = this.stack;
     const file = localStatePathOf(config);
-    const selected = path.resolve(directory, this.env.TF_DATA_DIR ?? ".terraform", "environment");
+    const selected = path.join(this.dataDirectory, "environment");
     const workspace = this.env.TF_WORKSPACE ?? readOptionalText(selected)?.trim() ?? "default";
     const text = file && workspace === "default" ? readOptionalText(path.resolve(directory, file)) : undefined;
     // OpenTofu may have encrypted it.
@@ -157,9 +178,13 @@ export class Terraform {
   }
 
   private async read(...args: string[]): Promise<string> {
-    const options = { cwd: this.stack.directory, env: this.env, signal: this.options.signal, maxBuffer: Infinity };
+    const env = { ...this.env, ...this.attachment };
+    const options = { cwd: this.stack.directory, env, signal: this.options.signal, maxBuffer: Infinity };
     try {
-      return (await promisify(execFile)(this.binary, args, options)).stdout;
+      const running = promisify(execFile)(this.binary, args, options);
+      // An apply may be running beside it, and callers wait for that.
+      if (running.child.pid) os.setPriority(running.child.pid, os.constants.priority.PRIORITY_LOW);
+      return (await running).stdout;
     } catch (error) {
       throw this.failure(`Terraform cannot read stack ${this.stack.name}: ${messageOf(error)}`);
     }
@@ -178,7 +203,7 @@ export class Terraform {
       onMessage(message);
     };
     signal.throwIfAborted();
-    const options = { cwd: this.stack.directory, env: this.env, onLine };
+    const options = { cwd: this.stack.directory, env: { ...this.env, ...this.attachment }, onLine };
     const running = startProcess(this.binary, [command, "-input=false", "-json", ...args], options);
     const interrupt = (): void => void running.child.kill("SIGTERM");
     signal.addEventListener("abort", interrupt);

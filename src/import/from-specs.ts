@@ -1,7 +1,7 @@
 /** A folder for `fission spec apply`. */
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
 import type { Notes } from "./found";

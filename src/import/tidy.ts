@@ -1,5 +1,5 @@
 /** One form for a spec, however it was written, so that two can be compared field by field. */
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
 import type { Found, Notes, Notify } from "./found";

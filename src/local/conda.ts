@@ -1,21 +1,16 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import os from "node:os";
 import path from "node:path";
 import { lock } from "proper-lockfile";
 import which from "which";
 import { sha256Hex } from "../base/bytes";
+import { cacheDirectory } from "../base/cache";
 import type { Log } from "../base/log";
 import { runProcess } from "../base/processes";
 import { UserError } from "../base/user-error";
 
 const CLIENTS = ["micromamba", "mamba", "conda"];
 const PROGRESS_INTERVAL_MS = 10_000;
-
-function cacheDirectory(): string {
-  const base = process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache");
-  return path.resolve(process.env.CDKTF_FISSION_CACHE || path.join(base, "cdktf-fission"));
-}
 
 /** The cache folder `name`, which `fill` makes once. Processes that ask at the same time wait for the first. */
 export async function cachedFolder(name: string, fill: (folder: string) => Promise<void>): Promise<string> {

@@ -24,6 +24,7 @@ import {
   TerraformStack,
 } from "./framework";
 import { isLetGo } from "./letting-go";
+import { idlePassOf } from "./preparing";
 
 export interface Condition {
   readonly condition: Expression;
@@ -116,6 +117,7 @@ export interface BlockOptions {
 export class Block extends TerraformResource {
   private isAddressedByUser = false;
   private reference?: string;
+  private readonly isIdlePass = idlePassOf(this.cdktfStack);
 
   constructor(
     scope: Construct,
@@ -196,6 +198,7 @@ export class Block extends TerraformResource {
   }
 
   override toTerraform(): object {
+    if (this.isIdlePass()) return {};
     if (this.isForgotten) return { removed: this.forgetting(this.terraformResourceType) };
     if (!this.isDeclared) return {};
     const config = complete(this, super.toTerraform() as Config, this.body());

@@ -86,5 +86,5 @@ test("the next run removes a plan that outlived every process, or is in the cach
   project.write(".cdktf-fission/deploys/gone-4711.plan", "secret");
   expect(await project.start(["diff"]).code).toBe(0);
   expect(fs.readdirSync(project.temporary)).toEqual([]);
-  expect(fs.readdirSync(project.file(".cdktf-fission/deploys"))).toEqual([".gitignore", "app.frame.json"]);
+  expect(fs.readdirSync(project.file(".cdktf-fission/deploys"))).toEqual([".gitignore"]);
 });

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
 import type { Fixture } from "../local/fixture";
+import { residentProviders } from "../support/resident-providers";
 import { cleanEnv, type Run, start, succeed } from "../support/terraform";
 import { copyExample, REPOSITORY } from "./folders";
 
@@ -71,6 +72,7 @@ export class Example {
     const env = cleanEnv({
       ...this.fixture.cluster.env,
       ...Object.fromEntries(variables),
+      ...(this.name !== THROUGH_CDKTF && (await residentProviders(this.fixture.cluster.kubeconfigPath))),
       // Keeps the CLI's spinner out of the output.
       CI: "1",
       CDKTF_HOME: path.join(this.directory, ".cdktf"),

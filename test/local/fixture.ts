@@ -7,6 +7,7 @@ import { ZipArchive } from "archiver";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import type { Cluster } from "../../src/cluster/api/client";
 import { type LocalCluster, type LocalClusterOptions, startLocalCluster } from "../../src/local/cluster";
+import { withoutDescriptions } from "../support/crds";
 
 export type Files = Record<string, string | Buffer | { link: string } | { script: string }>;
 
@@ -63,6 +64,7 @@ export class Fixture {
     this.cluster = await startLocalCluster({
       directory: this.directory,
       log: (line) => this.lines.push(line),
+      crdsDirectory: process.env.FISSION_CRDS_DIR && withoutDescriptions(process.env.FISSION_CRDS_DIR),
       ...options,
     });
     this.cluster.onFunctionLog((entry) => this.lines.push(`${entry.function}: ${entry.line}`));

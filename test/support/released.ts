@@ -15,7 +15,10 @@ export function releasedLibrary(commit = RELEASES[1]): typeof fission {
     fs.mkdirSync(directory, { recursive: true });
     const input = execFileSync("git", ["archive", commit], { cwd: packageFile("."), maxBuffer: Infinity });
     execFileSync("tar", ["-x"], { cwd: directory, input });
-    execFileSync("npm", ["run", "build"], { cwd: directory });
+    const { build } = JSON.parse(fs.readFileSync(path.join(directory, "package.json"), "utf8")).scripts;
+    // Its types were checked when it was released.
+    const unchecked = build.replace(/\btsc\b/, "tsc --noCheck --declaration false --stripInternal false");
+    execFileSync("npm", ["exec", "--no", "--call", unchecked], { cwd: directory });
   }
   return createRequire(import.meta.url)(path.join(directory, "dist/constructs/index.js"));
 }

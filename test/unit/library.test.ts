@@ -16,7 +16,7 @@ test("a handler's result with no status does not compile", () => {
 test("importing the library loads none of the tools", () => {
   const script = 'require("cdktf-fission"); console.log(Object.keys(require.cache).join("\\n"))';
   const loaded = execFileSync("node", ["-e", script], { cwd: packageFile("."), encoding: "utf8" }).split("\n");
-  expect(loaded).toContain(packageFile("dist/constructs/index.js"));
+  expect(loaded).toContain(packageFile("dist/library.js"));
   const tools =
     /dist\/src\/(cli|console|local|cluster|provision)\/|node_modules\/(@kubernetes|commander|express|esbuild|@cdktf)\//;
   expect(loaded.filter((file) => tools.test(file))).toEqual([]);

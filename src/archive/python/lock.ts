@@ -1,6 +1,6 @@
 /** The versions of a uv.lock or a poetry.lock, as pip's constraints. */
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Reading } from "../reading";
 import type { PythonProject } from "./project";
 import { normalize, type Requirement } from "./requirement";

@@ -1,6 +1,6 @@
 /** The table `tool.poetry.dependencies`, which is older than PEP 621. */
 import path from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { normalize, type Requirement } from "./requirement";
 
 const text = z.string().optional();

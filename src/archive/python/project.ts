@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import ignore from "ignore";
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../../base/user-error";
 import type { Reading } from "../reading";
 import { ancestorsOf, pathFrom } from "../text";

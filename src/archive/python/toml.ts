@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Toml from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { messageOf, UserError } from "../../base/user-error";
 import type { Reading } from "../reading";
 import { readOptionalText } from "../text";
@@ -16,7 +17,7 @@ export function readToml<T>(file: string, schema: z.ZodType<T>, { watch }: Readi
     return schema.parse(parse(text));
   } catch (error) {
     const [issue] = error instanceof z.ZodError ? error.issues : [];
-    const cause = issue ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : messageOf(error).split("\n")[0];
+    const cause = issue ? `${toDotPath(issue.path)}: ${issue.message}` : messageOf(error).split("\n")[0];
     const { line } = error as { line?: number };
     throw new UserError(`${file}${line ? `:${line}` : ""} cannot be read (${cause}). Correct it.`);
   }

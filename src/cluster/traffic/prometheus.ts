@@ -1,5 +1,5 @@
 /** Traffic as Prometheus, or a server with its HTTP interface, has stored it. */
-import { z } from "zod";
+import * as z from "zod";
 import { formatSize } from "../../base/bytes";
 import { messageOf, UserError } from "../../base/user-error";
 import { readUpTo, send } from "../api/http";

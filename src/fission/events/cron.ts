@@ -1,5 +1,10 @@
 /** Fission's cron dialect (robfig/cron v3), on top of cron-parser, which accepts more. */
-import { CronExpressionParser } from "cron-parser";
+import { createRequire } from "node:module";
+import type * as CronParser from "cron-parser";
+
+/** Loaded on first use, so that apps with no schedule do not pay for it. */
+export const cronParser = (): typeof CronParser.CronExpressionParser =>
+  (createRequire(__filename)("cron-parser") as typeof CronParser).CronExpressionParser;
 
 const DESCRIPTORS: Readonly<Record<string, string>> = {
   "@yearly": "0 0 1 1 *",
@@ -33,7 +38,7 @@ function mergeItems(field: string, index: number): string {
   const name = FIELD_NAMES[index] ?? "second";
   const values = field.split(",").flatMap((item): (number | string)[] => {
     const alone = FIELD_NAMES.map((other) => (other === name ? item : "*")).join(" ");
-    return CronExpressionParser.parse(alone).fields[name].values;
+    return cronParser().parse(alone).fields[name].values;
   });
   return [...new Set(values)].join(",");
 }
@@ -65,7 +70,7 @@ function schedule(cron: string): Schedule {
   const parsed = parseCron(cron);
   if ("every" in parsed) return interval(parsed.every);
   const { fields, zone: tz = "UTC" } = parsed;
-  return (currentDate) => CronExpressionParser.parse(fields, { currentDate, tz }).next().toDate();
+  return (currentDate) => cronParser().parse(fields, { currentDate, tz }).next().toDate();
 }
 
 /** Why Fission would never fire `cron`, if it would not. */

@@ -1,5 +1,4 @@
-import { CronExpressionParser } from "cron-parser";
-import { parseCron } from "./cron";
+import { cronParser, parseCron } from "./cron";
 
 export const DAY_SECONDS = 86_400;
 
@@ -18,7 +17,7 @@ function listOf(values: readonly number[], count: number): string {
 export function earlierCron(cron: string, seconds: number): string | undefined {
   const parsed = parseCron(cron);
   if ("every" in parsed) return undefined;
-  const { second, minute, hour, dayOfMonth, month, dayOfWeek } = CronExpressionParser.parse(parsed.fields).fields;
+  const { second, minute, hour, dayOfMonth, month, dayOfWeek } = cronParser().parse(parsed.fields).fields;
   const times = hour.values.flatMap((h) =>
     minute.values.flatMap((m) => second.values.map((s) => 3600 * h + 60 * m + s - seconds)),
   );

@@ -57,9 +57,8 @@ export class ControlPlane {
       "listen-peer-urls": ETCD_PEER_URL,
       "initial-advertise-peer-urls": ETCD_PEER_URL,
       "initial-cluster": `default=${ETCD_PEER_URL}`,
-      // A lone member need not wait a second to elect itself.
-      "heartbeat-interval": 20,
-      "election-timeout": 100,
+      // A lone member need not wait a second to elect itself. Faster heartbeats would keep a core busy.
+      "election-timeout": 500,
     });
     await this.start("kube-apiserver", {
       "etcd-servers": ETCD_CLIENT_URL,

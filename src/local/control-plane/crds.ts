@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import path from "node:path";
 import { load } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { UserError } from "../../base/user-error";
 import type { ObjectOf } from "../../cluster/api/objects";
 import { API_GROUP, factsOf, type Kind, KINDS, kindsOf } from "../../fission/kinds";

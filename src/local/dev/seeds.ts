@@ -1,6 +1,6 @@
 /** `dev --apply`: the Secrets and ConfigMaps that a real cluster has already. */
 import { loadAll, YAMLException } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { readOptionalText } from "../../archive/text";
 import { UserError } from "../../base/user-error";
 import type { Cluster } from "../../cluster/api/client";

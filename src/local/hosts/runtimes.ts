@@ -39,7 +39,8 @@ const NODE: HostRuntime = {
   language: "node",
   isSerial: () => false,
   dependencyFiles: ["package.json", "package-lock.json", ".npmrc"],
-  hostCommand: () => Promise.resolve([process.execPath, packageFile(`dist/${HOSTS}/node-host.js`)]),
+  // The build bundles it, so that it starts sooner.
+  hostCommand: () => Promise.resolve([process.execPath, packageFile("dist/node-host.js")]),
 };
 
 const GO: HostRuntime = { language: "go", isSerial: () => false, hostCommand: async (log) => [await buildGoHost(log)] };

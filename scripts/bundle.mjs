@@ -1,0 +1,28 @@
+/** After tsc: the programs that ship as one file, and those that start so often that loading many files would show. */
+import { build } from "esbuild";
+
+const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning", outdir: "dist" };
+
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: {
+      "job-driver": "src/job/main.ts",
+      "deploy-step": "src/provision/main.ts",
+      "node-adapter": "src/adapters/node/load.ts",
+      "node-host": "src/local/hosts/node-host.ts",
+      "pod-preload": "src/local/hosts/pod-preload.ts",
+      "zip-worker": "src/archive/zip-worker.ts",
+    },
+    minify: true,
+    alias: { "whatwg-url": "url" },
+    loader: { ".py": "text" },
+  }),
+  // What an app imports. It keeps its names and lines, for stack traces.
+  build({
+    ...common,
+    entryPoints: { library: "constructs/index.ts" },
+    external: ["constructs", "cdktf-fission"],
+    keepNames: true,
+  }),
+]);
