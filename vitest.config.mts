@@ -11,7 +11,7 @@ const scenarios = (names: string[]): string[] => files(...names.map((name) => `e
 
 /**
  * `npm test` takes the `quick` scenarios: behaviour on the faster applier, and conformance and a rollout on the other.
- * CI takes all but the `extra` ones, nearly all of which it runs with the other applier, to stay within its time.
+ * CI takes all but the `extra` ones, each of which it runs with the other applier.
  * Projects start in the order of their names, so "default", which takes longest, is first.
  */
 const APPLIERS = [
@@ -20,19 +20,16 @@ const APPLIERS = [
     applier: "kubernetes",
     quick: ["conformance-1.27", "rollout-1.27"],
     extra: [
-      "adoption",
       "configuration",
       "conformance-1.22",
       "deployments",
       "destroy",
       "driver",
-      "job",
       "moving-in",
       "node-code",
       "patch",
       "private",
       "python-code",
-      "review",
       "rollout-1.22",
       "schedules",
       "slow-calls",
@@ -40,7 +37,6 @@ const APPLIERS = [
       "together",
       "unfinished",
       "values",
-      "verify",
       "walk",
     ],
   },
@@ -48,13 +44,10 @@ const APPLIERS = [
     name: "kubectl",
     applier: "kubectl",
     quick: ["adoption", "patch", "values"],
-    extra: ["deployments", "moving-in", "names", "rollout-1.27", "upload"],
+    extra: ["job", "names", "review", "rollout-1.27", "upload", "verify"],
   },
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
-
-/** Of large stacks. In CI the fault walk interrupts a small one. */
-const INTERRUPTS = files("compat/interrupt");
 
 /** Fission's own CRDs triple the default applier's time, and the scenarios have judged the manifests by them. */
 const GENERATED_CRDS = { FISSION_CRDS_DIR: "" };
@@ -97,10 +90,10 @@ export default defineConfig({
       }),
       project("empty-cluster", { include: files("empty-cluster/*") }),
       ...["compat", "examples", "packaging"].map((name) =>
-        project(`slow:${name}`, { include: files(`${name}/*`), exclude: INTERRUPTS, env: GENERATED_CRDS }),
+        project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
       project("extra:compat", {
-        include: [...files("compat/tools"), ...INTERRUPTS],
+        include: files("compat/tools"),
         env: { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" },
       }),
       ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {

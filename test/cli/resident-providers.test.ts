@@ -23,7 +23,14 @@ async function initialized() {
   await terraform(["init"]);
   const lockFile = fs.readFileSync(path.join(directory, ".terraform.lock.hcl"), "utf8");
   const dataDirectory = path.join(directory, ".terraform");
-  const options = { config: CONFIG as TerraformConfig, directory, dataDirectory, lockFile, env, socketFolder: folder() };
+  const options = {
+    config: CONFIG as TerraformConfig,
+    directory,
+    dataDirectory,
+    lockFile,
+    env,
+    socketFolder: folder(),
+  };
   return { options, residents, terraform };
 }
 
