@@ -2,6 +2,7 @@
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
+import { asText } from "../base/kubernetes-yaml";
 import { messageOf, UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
 import type { Notes } from "./found";
@@ -11,11 +12,12 @@ import { isTree, tidy } from "./tidy";
 
 const ARCHIVE_SCHEME = "archive://";
 
+const text = z.preprocess(asText, z.string());
 const uploadSchema = z.object({
-  name: z.string(),
-  rootdir: z.string().nullish(),
-  include: z.array(z.string()).min(1),
-  exclude: z.array(z.string()).nullish(),
+  name: text,
+  rootdir: text.nullish(),
+  include: z.array(text).min(1),
+  exclude: z.array(text).nullish(),
 });
 
 function localArchive({ origin, content }: Document, folder: string): LocalArchive {
@@ -60,7 +62,7 @@ export function readSpecs(folder: string, namespace: string, notes: Notes): Inve
     const { origin, content } = document;
     const kind = String(content.kind);
     if (kind === "ArchiveUploadSpec") {
-      uploads.set(content.name, document);
+      uploads.set(asText(content.name), document);
     } else if (Object.hasOwn(KINDS, kind)) {
       try {
         inventory.add({ ...tidy(kind as Kind, content, namespace, notes), origin });

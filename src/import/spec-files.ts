@@ -2,8 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import ignore from "ignore";
-import { loadAll, YAMLException } from "js-yaml";
+import { YAMLException } from "js-yaml";
 import { readOptionalText } from "../archive/text";
+import { loadDocuments } from "../base/kubernetes-yaml";
 import { UserError } from "../base/user-error";
 import { isTree, type Tree } from "./tidy";
 
@@ -46,8 +47,7 @@ function documentsOf(file: string): Document[] {
         )
       }`;
       try {
-        return loadAll(text, null, { json: true }).flatMap((document) => {
-          if (document === null || document === undefined) return [];
+        return loadDocuments(text).flatMap((document) => {
           const content = bounded(document, origin);
           if (!isTree(content) || Array.isArray(content))
             throw new UserError(`${origin} is no Kubernetes object. Remove it, or list its file in .specignore.`);

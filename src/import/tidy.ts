@@ -1,5 +1,6 @@
 /** One form for a spec, however it was written, so that two can be compared field by field. */
 import * as z from "zod";
+import { asText } from "../base/kubernetes-yaml";
 import { UserError } from "../base/user-error";
 import { type Kind, KINDS } from "../fission/kinds";
 import type { Found, Notes, Notify } from "./found";
@@ -8,6 +9,7 @@ interface FieldSchema {
   readonly type?: string;
   readonly properties?: Record<string, FieldSchema>;
   readonly items?: FieldSchema;
+  readonly additionalProperties?: FieldSchema;
   readonly anyOf?: FieldSchema[];
 }
 
@@ -17,6 +19,8 @@ export const isTree = (value: unknown): value is Tree => typeof value === "objec
 
 /** Kubernetes' own types. A zero or a `false` in them can mean something. */
 const EMBEDDED = ["podspec", "container", "resources", "hpaMetrics", "hpaBehavior", "inputSchema"];
+/** Fields of text in those, and lists and maps of text. */
+const EMBEDDED_TEXT = /^(name|value|values|key|image|command|args|hostnames|nodeSelector|matchLabels|secretName)$/;
 /** Here a zero is no default. */
 const POINTERS = ["pollingInterval", "cooldownPeriod", "minReplicaCount", "maxReplicaCount"];
 /** What `fission spec apply` and `kubectl apply` keep their books with. */
@@ -36,24 +40,33 @@ function filled<T extends object>(value: T): T | undefined {
 const defined = (entries: [string, unknown][]): Tree =>
   Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 
+/** An item of a list or a map of text. */
+const itemText = (value: unknown): unknown => asText(value ?? "");
+
 function withoutNulls(value: unknown, key: string): unknown {
-  if (!isTree(value)) return value ?? undefined;
-  if (Array.isArray(value)) return filled(value.map((item) => withoutNulls(item, "")));
-  const rest = defined(Object.entries(value).map(([name, item]) => [name, withoutNulls(item, name)]));
+  const isText = EMBEDDED_TEXT.test(key);
+  if (!isTree(value)) return (isText ? asText(value) : value) ?? undefined;
+  const tidied = (item: unknown, name: string): unknown =>
+    isText && !isTree(item) ? itemText(item) : withoutNulls(item, name);
+  if (Array.isArray(value)) return filled(value.map((item) => tidied(item, "")));
+  const rest = defined(Object.entries(value).map(([name, item]) => [name, tidied(item, name)]));
   return key === "resources" || key === "limits" || key === "requests" ? filled(rest) : rest;
 }
 
 /** Go reads a key in any case, and takes an empty value for none. */
-function walk(value: unknown, schema: FieldSchema, path: string, notify: Notify): unknown {
+function walk(given: unknown, schema: FieldSchema, path: string, notify: Notify): unknown {
   const key = path.split(".").at(-1)!;
-  if (EMBEDDED.includes(key)) return withoutNulls(value, key);
-  const { type, properties, items } = schema.anyOf?.[0] ?? schema;
+  if (EMBEDDED.includes(key)) return withoutNulls(given, key);
+  const { type, properties, items, additionalProperties } = schema.anyOf?.[0] ?? schema;
+  const value = type === "string" ? asText(given) : given;
   const actual = Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
   if (value === null || value === undefined) return undefined;
   if (type && type !== actual) throw new UserError(`${path} must be of type ${type}`);
   if (!isTree(value)) return POINTERS.includes(key) ? value : value || undefined;
   if (Array.isArray(value))
     return filled(value.map((item, index) => walk(item, items ?? {}, `${path}.${index}`, notify)).filter(Boolean));
+  if (!properties && additionalProperties?.type === "string")
+    return filled(defined(Object.entries(value).map(([name, item]) => [name, itemText(item)])));
   if (!properties) return filled(value);
   const entries = Object.entries(value).map(([given, item]): [string, unknown] => {
     const name = Object.keys(properties).find((known) => known.toLowerCase() === given.toLowerCase());
@@ -64,11 +77,11 @@ function walk(value: unknown, schema: FieldSchema, path: string, notify: Notify)
   return key === "streaming" ? defined(entries) : filled(defined(entries));
 }
 
-const textMap = z.record(z.string(), z.coerce.string()).nullish();
+const textMap = z.record(z.string(), z.preprocess(itemText, z.string())).nullish();
 const objectSchema = z.object({
   metadata: z.looseObject({
-    name: z.string().min(1),
-    namespace: z.string().nullish(),
+    name: z.preprocess(asText, z.string().min(1)),
+    namespace: z.preprocess(asText, z.string().nullish()),
     labels: textMap,
     annotations: textMap,
   }),

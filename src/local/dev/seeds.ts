@@ -1,7 +1,8 @@
 /** `dev --apply`: the Secrets and ConfigMaps that a real cluster has already. */
-import { loadAll, YAMLException } from "js-yaml";
+import { YAMLException } from "js-yaml";
 import * as z from "zod";
 import { readOptionalText } from "../../archive/text";
+import { loadDocuments } from "../../base/kubernetes-yaml";
 import { UserError } from "../../base/user-error";
 import type { Cluster } from "../../cluster/api/client";
 import { ignoring } from "../../cluster/api/errors";
@@ -18,7 +19,7 @@ function documentsOf(file: string): unknown[] {
   const text = readOptionalText(file);
   if (text === undefined) throw new UserError(`--apply names ${file}, which does not exist.`);
   try {
-    return loadAll(text).filter(Boolean);
+    return loadDocuments(text);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // The whole message quotes the file, secrets included.
