@@ -22,11 +22,13 @@ const APPLIERS = [
     extra: [
       "configuration",
       "conformance-1.22",
+      "dependencies",
       "deployments",
       "destroy",
       "driver",
       "moving-in",
       "node-code",
+      "own-server",
       "patch",
       "private",
       "python-code",
@@ -89,7 +91,7 @@ export default defineConfig({
         sequence: { groupOrder: 1 },
       }),
       project("empty-cluster", { include: files("empty-cluster/*") }),
-      ...["compat", "examples", "packaging"].map((name) =>
+      ...["compat", "dependencies", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
       project("extra:compat", {

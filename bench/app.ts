@@ -10,6 +10,8 @@ export interface AppInput {
   readonly directory: string;
   readonly functions: readonly string[];
   readonly verify?: boolean;
+  /** With this, the functions are Node's. */
+  readonly requestsPerPod?: number;
 }
 
 /** What someone would write without the library. It has no safe rollout. */
@@ -54,13 +56,17 @@ async function byHand(stack: TerraformStack, { directory, functions }: AppInput)
   }
 }
 
-async function withLibrary(stack: TerraformStack, { variant, directory, functions, verify }: AppInput): Promise<void> {
+async function withLibrary(stack: TerraformStack, input: AppInput): Promise<void> {
+  const { variant, directory, functions, verify, requestsPerPod } = input;
   const fission = await import("cdktf-fission");
   fission.configure(stack, { applier: variant === "kubectl" ? "kubectl" : "kubernetes", verify });
-  const environment = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });
+  const environment = requestsPerPod
+    ? new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE })
+    : new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON });
+  const executor = fission.Executor.pool({ requestsPerPod });
   for (const name of functions) {
     const code = fission.Code.fromDirectory(path.join(directory, name));
-    new fission.Function(stack, name, { environment, code }).addRoute(`/${name}`);
+    new fission.Function(stack, name, { environment, code, executor }).addRoute(`/${name}`);
   }
 }
 

@@ -1,9 +1,6 @@
 /** A first deploy, and `deploy --changed` of one function, against `fission spec apply` or a full deploy. */
-import which from "which";
-import { connect } from "../src/cluster/api/client";
-import { forward } from "../src/cluster/api/port-forward";
-import { terraformEnv } from "../src/local/tools";
-import { Fleet, type BenchCluster } from "./fleet";
+import { deployed, onCluster, onRealCluster, type RealCluster } from "./clusters";
+import { Fleet } from "./fleet";
 import { Peer } from "./peer";
 import { expectThat, median, row, table } from "./report";
 
@@ -12,27 +9,10 @@ const RUNS = 3;
 /** How many times as long as the peer a full deploy takes on the default applier. */
 const FULL_DEPLOY_FACTOR = 3;
 
-type RealCluster = BenchCluster & { readonly kubeconfig: string };
-
 async function medianOf(step: (run: number) => Promise<number>): Promise<number> {
   const seconds: number[] = [];
   for (let run = 0; run < RUNS; run++) seconds.push(await step(run));
   return median(seconds);
-}
-
-/** Deploys a fleet, measures it, and removes it. `measure` is told how long the deploy took. */
-async function deployed<T>(
-  fleet: Fleet,
-  cluster: string | BenchCluster,
-  measure: (fleet: Fleet, seconds: number) => Promise<T>,
-): Promise<T> {
-  try {
-    await fleet.prepare(cluster);
-    return await measure(fleet, await fleet.deploy());
-  } finally {
-    if (typeof cluster !== "string") await fleet.destroy();
-    await fleet.remove();
-  }
 }
 
 function changeOne(fleet: Fleet): Promise<number> {
@@ -58,22 +38,6 @@ async function withPeer(
   }
 }
 
-/** Runs `work` on the real cluster if there is one and a peer for it, else on local ones. */
-async function onCluster(
-  crdsDirectory: () => string,
-  work: (cluster: string | RealCluster) => Promise<void>,
-): Promise<void> {
-  const kubeconfig = which.sync("fission", { nothrow: true }) ? process.env.FISSION_TEST_KUBECONFIG : undefined;
-  if (!kubeconfig) return work(crdsDirectory());
-  const env = { ...(await terraformEnv()), KUBE_CONFIG_PATH: kubeconfig };
-  const router = await forward(connect({ kubeconfig }), {
-    namespace: "fission",
-    labelSelector: "svc=router",
-    port: 8888,
-  });
-  await work({ kubeconfig, env, routerUrl: router.url, stop: async () => {} }).finally(() => router.close());
-}
-
 export function measureChanged(crdsDirectory: () => string): Promise<void> {
   return onCluster(crdsDirectory, async (cluster) => {
     const isLocal = typeof cluster === "string";
@@ -95,11 +59,7 @@ export function measureChanged(crdsDirectory: () => string): Promise<void> {
 }
 
 export function measureFirstDeploy(): Promise<void> {
-  const needsCluster = (): never => {
-    throw new Error("The section first needs `fission` on PATH, and a real cluster in FISSION_TEST_KUBECONFIG.");
-  };
-  return onCluster(needsCluster, async (cluster) => {
-    if (typeof cluster === "string") return;
+  return onRealCluster("first", async (cluster) => {
     const own = await deployed(new Fleet("kubectl", 50), cluster, (_, seconds) => Promise.resolve(seconds));
     const peer = await withPeer(cluster, (_, seconds) => Promise.resolve(seconds));
     table("A first deploy of 50 functions, s", "fission spec apply", "Verified, with the kubectl applier");

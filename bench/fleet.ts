@@ -42,7 +42,7 @@ export class Fleet {
   constructor(
     readonly variant: Variant,
     size: number,
-    private readonly verify?: boolean,
+    private readonly settings: Pick<AppInput, "verify" | "requestsPerPod"> = {},
   ) {
     this.functions = Array.from({ length: size }, (_, index) => `fn${index}`);
     for (const name of this.functions) {
@@ -121,8 +121,8 @@ export class Fleet {
   }
 
   private get input(): string {
-    const { variant, directory, functions, verify } = this;
-    return JSON.stringify({ variant, directory, functions, verify } satisfies AppInput);
+    const { variant, directory, functions, settings } = this;
+    return JSON.stringify({ variant, directory, functions, ...settings } satisfies AppInput);
   }
 
   private get env(): NodeJS.ProcessEnv {

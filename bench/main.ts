@@ -7,6 +7,7 @@ import { measureChanged, measureChangedAtScale, measureFirstDeploy } from "./cha
 import { measureDevLoop } from "./dev-loop";
 import { Fleet, timed } from "./fleet";
 import { expectThat, figure, median, megabytes, printTargets, row, table } from "./report";
+import { measureSharing } from "./sharing";
 
 const VARIANTS: readonly Variant[] = ["by hand", "kubernetes", "kubectl"];
 
@@ -129,7 +130,7 @@ async function deploy(size: number): Promise<void> {
 }
 
 async function verifying(): Promise<void> {
-  const fleets = [false, true].map((verify) => new Fleet("kubectl", 10, verify));
+  const fleets = [false, true].map((verify) => new Fleet("kubectl", 10, { verify }));
   await using(fleets, async () => {
     for (const fleet of fleets) await fleet.prepare(crdsDirectory());
     await sample(fleets, 1, (fleet) => fleet.apply());
@@ -172,7 +173,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   large: largePackage,
   verify: verifying,
   synth,
-  ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy }),
+  ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy, sharing: measureSharing }),
   changed: () => measureChanged(crdsDirectory),
   "changed-500": () => measureChangedAtScale(crdsDirectory),
   ...Object.fromEntries([50, 10, 100, 1000].map((size) => [`deploy-${size}`, () => deploy(size)])),

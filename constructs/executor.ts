@@ -15,8 +15,8 @@ export interface ExecutorOptions {
 /** The options of `Executor.pool`. */
 export interface PoolOptions extends ExecutorOptions {
   /**
-   * The most pods that serve the function at once.
-   * @default 500
+   * The most pods that serve the function at once. Until it has that many, each call that finds no pod ready starts one.
+   * @default - 500. With `requestsPerPod` above 1, a pod starts only when the others are full; before Fission 1.26, 10
    */
   readonly concurrency?: number;
   /**

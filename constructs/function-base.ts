@@ -26,7 +26,7 @@ import type { ICallable, Workload } from "./interfaces/function";
 import type { ScheduleOptions } from "./interfaces/schedule";
 import { FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
-import { requireFeature, settingsOf } from "./scopes/settings";
+import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import type { TimeTrigger } from "./time-trigger";
 import { healthRequest, verificationShape } from "./workloads/health-check";
 import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
@@ -120,7 +120,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
     const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(name),
       ...workload.servingSpec?.(name),
-      ...withAutoscaler(strategySpec(workload.strategy), workload.strategy),
+      ...withAutoscaler(strategySpec(workload.strategy, releaseOf(this)), workload.strategy),
       functionTimeout: timeoutSeconds ?? DEFAULTS.timeoutSeconds,
       streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },

@@ -1,3 +1,4 @@
+export type { Platform } from "../src/fission/code/platform";
 export { Canary, type CanaryProps } from "./canary";
 export {
   type AddOptions,

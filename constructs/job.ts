@@ -276,7 +276,7 @@ export class Job extends OwnedObject {
   private addFunction(name: string, workload: Workload, timeoutSeconds: number): Manifest {
     const spec = (fullName: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(fullName),
-      ...strategySpec(idleAtZero(workload.strategy)),
+      ...strategySpec(idleAtZero(workload.strategy), releaseOf(this)),
       functionTimeout: timeoutSeconds,
     });
     const describe = (): Description => {

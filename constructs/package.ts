@@ -3,6 +3,7 @@ import type { LocalCode } from "../src/archive/local-code";
 import { type Literal, literalOf, writeArchive } from "../src/archive/packing";
 import type { Reader } from "../src/archive/reader";
 import type { DescribedPackage } from "../src/contracts/stack-description";
+import type { Platform } from "../src/fission/code/platform";
 import { LABELS } from "../src/fission/labels";
 import { NAME_LIMIT } from "../src/fission/limits";
 import type { ArchiveSpec } from "../src/fission/specs";
@@ -56,9 +57,16 @@ const command = is.textThat("a program and its arguments, with no shell syntax. 
   /^[^;|&$()<>`\r\n]+$/.test(value),
 );
 
+const platform = strict<Platform>({
+  architecture: is.oneOf(["amd64", "arm64"]).optional(),
+  libc: is.oneOf(["musl", "glibc"]).optional(),
+  pythonVersion: is.textThat('a release of Python, as in "3.13"', (value) => /^3\.\d+$/.test(value)).optional(),
+});
+
 /** @internal */
 export const buildShape: Shape<BuildOptions> = {
   build: is.flag.optional(),
+  installAtSynth: is.flagOr(platform).optional(),
   buildCommand: command.optional(),
   buildId: is.integer(0).optional(),
   buildTimeoutSeconds: is.integer(1).optional(),
@@ -137,8 +145,11 @@ export class Package extends OwnedObject implements IPackage {
     this.reader = readerFor(environment, props);
     if (this.reader.hasOwnBuild && props.build === false)
       fail(this, "buildCommand is set and build is false. Remove one of them.");
+    if (props.installAtSynth && (props.build || this.reader.hasOwnBuild))
+      fail(this, `installAtSynth takes the place of a build. Remove it, or ${props.build ? "build" : "buildCommand"}.`);
 
     const remote = origin.kind === "url" || origin.kind === "oci" ? remoteArchive(origin) : undefined;
+    if (remote && props.installAtSynth) fail(this, "installAtSynth needs Code.fromDirectory or Code.bundle.");
     if (origin.kind !== "url" && origin.kind !== "oci") this.localCode = readCode(this, origin, this.reader, props);
     const { localCode } = this;
     const isBuilt = localCode?.needsBuild ?? this.reader.build ?? false;
@@ -157,8 +168,8 @@ export class Package extends OwnedObject implements IPackage {
     const hash = hashOf(localCode?.hash, isBuiltAsWritten, builderImage);
     this.contentHash = typeof hash === "string" ? hash : publicToken(this.target.stack, () => hash);
     const written = hashOf(localCode?.sourceHash, isBuiltAsWritten, ownBuilderImage(environment.runtime));
-    const { ownHash, borrowedHash: borrowed } = localCode ?? {};
-    this.codeKeys = { deployed: hashOf(ownHash, isBuiltAsWritten, builderImage), written, borrowed };
+    const { ownHash, borrowedHash: borrowed, formerBorrowedHash: formerlyBorrowed } = localCode ?? {};
+    this.codeKeys = { deployed: hashOf(ownHash, isBuiltAsWritten, builderImage), written, borrowed, formerlyBorrowed };
 
     this.field = isBuilt ? "source" : "deployment";
     const family = this.derivedName(PACKAGE_NAME_LIMIT);
@@ -182,7 +193,7 @@ export class Package extends OwnedObject implements IPackage {
           environment: { name: environmentName(), namespace: this.namespace },
           [this.field]: remote ??
             this.upload?.archive() ?? { type: "literal", literal: this.literal?.bytes.toString("base64") },
-          buildcmd: buildCommand,
+          buildcmd: buildCommand ?? localCode?.buildCommand,
         },
       }),
     });

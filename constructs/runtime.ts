@@ -1,5 +1,6 @@
 import { ENTRYPOINT_RULES } from "../src/fission/code/entrypoints";
 import { CONVENTIONS, type Conventions } from "../src/fission/code/languages";
+import { type Platform, PLATFORMS } from "../src/fission/code/platform";
 
 /** The images of a runtime that you build or mirror yourself. */
 export interface CustomRuntimeOptions {
@@ -114,6 +115,13 @@ export class Runtime {
     const isCopy = (own?: string, original?: string): boolean =>
       !own || own.split("/").at(-1) === original?.split("/").at(-1);
     return basedOn.isStock && isCopy(image, basedOn.image) && isCopy(builderImage, basedOn.builderImage);
+  }
+
+  /** @internal Undefined unless its images are official ones. */
+  get platform(): Platform | undefined {
+    if (!this.isStock) return undefined;
+    if (this.conventions?.language === "python") return PLATFORMS.python;
+    return this.image.includes("-debian:") ? PLATFORMS.debian : PLATFORMS.alpine;
   }
 
   private constructor(options: CustomRuntimeOptions, conventions: Conventions | undefined) {

@@ -1,4 +1,5 @@
 /** A Package, as functions know it. */
+import type { Platform } from "../../src/fission/code/platform";
 import type { PlainPackage } from "../../src/terraform/deploy/members";
 import type { Text } from "../../src/terraform/expression";
 import type { CodeKeys } from "../../src/terraform/jobs/run";
@@ -11,10 +12,16 @@ import type { WarningId } from "./settings";
 export interface BuildOptions {
   /**
    * Whether the code goes through the Environment's builder.
-   * @default - true with a `buildCommand`, a `requirements.txt`, dependencies in `pyproject.toml` or `package.json`, or a
-   * compiled language
+   * @default - true with a `buildCommand`, a `requirements.txt`, dependencies in `pyproject.toml`, `Pipfile` or
+   * `package.json`, or a compiled language
    */
   readonly build?: boolean;
+  /**
+   * Install Python's or Node's dependencies on this machine, with uv or npm, so that no builder is needed. They are
+   * for the official image on amd64, unless you give another platform.
+   * @default false
+   */
+  readonly installAtSynth?: boolean | Platform;
   /**
    * The program that builds, with its arguments. It runs with no shell, reads `$SRC_PKG` and must create `$DEPLOY_PKG`.
    * @default - the builder's own

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import type { Construct } from "constructs";
 import { sha256Of } from "../../src/archive/files";
+import type { Destination } from "../../src/archive/installed";
 import { LocalCode } from "../../src/archive/local-code";
 import type { Reader } from "../../src/archive/reader";
 import type { Reading } from "../../src/archive/reading";
@@ -10,26 +11,42 @@ import { pathFrom } from "../../src/archive/text";
 import { listingOf } from "../../src/contracts/file-listing";
 import { type DescribedPackage, DEV_VARIABLES } from "../../src/contracts/stack-description";
 import { CONVENTIONS } from "../../src/fission/code/languages";
+import { type Platform, PLATFORMS } from "../../src/fission/code/platform";
 import { onBehalfOf } from "../checks/errors";
 import { warn } from "../checks/warnings";
 import type { CodeOrigin } from "../code";
 import type { IEnvironment } from "../interfaces/environment";
 import type { BuildOptions } from "../interfaces/package";
+import type { Runtime } from "../runtime";
 
 export type LocalOrigin = Exclude<CodeOrigin, { kind: "url" | "oci" }>;
 
+function destinationOf(runtime: Runtime | undefined, given: true | Platform): Destination {
+  if (process.env[DEV_VARIABLES.runsHere])
+    return { pythonVersion: PLATFORMS.python.pythonVersion, isThisMachine: true };
+  const known = runtime?.platform ?? {};
+  const {
+    architecture = "amd64",
+    libc = known.libc,
+    pythonVersion = known.pythonVersion,
+  } = given === true ? {} : given;
+  return { architecture, libc, pythonVersion };
+}
+
 export function readerFor(
   { runtime, keepsArchive, takesOneFile, definition }: IEnvironment,
-  { build, buildCommand }: BuildOptions,
+  { build, buildCommand, installAtSynth }: BuildOptions,
 ): Reader {
   const hasOwnBuild = buildCommand !== undefined;
   return {
     conventions: runtime?.conventions,
-    build: hasOwnBuild || build,
+    build: hasOwnBuild || (installAtSynth ? undefined : build),
     hasOwnBuild,
     keepsArchive,
     takesOneFile,
     isStock: runtime?.isStock,
+    platform: definition && runtime?.platform,
+    destination: installAtSynth ? destinationOf(runtime, installAtSynth) : undefined,
     offersBuilder:
       definition !== undefined && definition.props.builder !== false && runtime?.builderImage !== undefined,
   };
@@ -74,8 +91,9 @@ export function describeCode({
   source,
   reader,
   needsBuild,
+  buildCommand,
   content,
-}: LocalCode): Pick<DescribedPackage, "source" | "reader" | "isBuilt" | "files"> {
+}: LocalCode): Pick<DescribedPackage, "source" | "reader" | "isBuilt" | "buildCommand" | "files"> {
   const files = content.files.map((file) => {
     const { path, size, executable } = file;
     return { path, size, executable, sha256: sha256Of(file) };
@@ -86,6 +104,7 @@ export function describeCode({
     source: source.kind === "inline" ? undefined : source,
     reader: { ...reader, conventions },
     isBuilt: needsBuild,
+    buildCommand,
     files,
   };
 }

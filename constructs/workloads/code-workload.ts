@@ -43,12 +43,13 @@ function resolvePackage(owner: OwnedObject, options: HandlerOptions): IPackage {
     environment,
     code,
     build,
+    installAtSynth,
     buildCommand,
     buildId,
     buildTimeoutSeconds,
     silenceWarnings,
   } = options;
-  const ofPackage = { code, build, buildCommand, buildId, buildTimeoutSeconds, silenceWarnings };
+  const ofPackage = { code, build, installAtSynth, buildCommand, buildId, buildTimeoutSeconds, silenceWarnings };
   if (!shared) {
     if (!environment || !code) fail(owner, "it has nothing to run. Set package, or both environment and code.");
     checkReference(owner, "environment", environment);
@@ -125,9 +126,9 @@ export function codeWorkload(
     language,
     isApplication: isApplication(language, entrypoint),
     code: {
+      ...codeKeys,
       deployed: [codeKeys.deployed, entrypoint],
       written: [codeKeys.written, entrypoint],
-      borrowed: codeKeys.borrowed,
     },
     sharedEnvironment: shared,
     // Fission's builder writes it.

@@ -1,7 +1,8 @@
 /** The executor's part of a Function's spec. */
 import type { Construct } from "constructs";
-import { DEFAULTS } from "../../src/fission/defaults";
+import { DEFAULTS, sharedConcurrency } from "../../src/fission/defaults";
 import type { Spec } from "../../src/fission/kinds";
+import type { Release } from "../../src/fission/releases";
 import { type Dynamic, type DynamicFields, hcl, isDynamic } from "../../src/terraform/expression";
 import { updateAt } from "../../src/terraform/patches";
 import { type Shape, strict } from "../checks/check";
@@ -87,8 +88,14 @@ type StrategySpec = Pick<
   "InvokeStrategy" | "idletimeout" | "concurrency" | "requestsPerPod" | "retainPods" | "onceOnly"
 >;
 
+function concurrencyFor(requestsPerPod: number, release: Release): Dynamic<number> {
+  const shared = sharedConcurrency(release);
+  if (isDynamic(requestsPerPod)) return hcl`${requestsPerPod} > 1 ? ${shared} : ${DEFAULTS.concurrency}`;
+  return requestsPerPod > 1 ? shared : DEFAULTS.concurrency;
+}
+
 /** Fission's controllers write every scaling field and drop other zeros, so the spec does the same. */
-export function strategySpec(strategy: Strategy): DynamicFields<StrategySpec> {
+export function strategySpec(strategy: Strategy, release: Release): DynamicFields<StrategySpec> {
   const {
     idleTimeoutSeconds = DEFAULTS.idleTimeoutSeconds,
     specializationTimeoutSeconds = DEFAULTS.specializationSeconds,
@@ -109,8 +116,8 @@ export function strategySpec(strategy: Strategy): DynamicFields<StrategySpec> {
   });
   if (strategy.type === "poolmgr") {
     const {
-      concurrency = DEFAULTS.concurrency,
       requestsPerPod = DEFAULTS.requestsPerPod,
+      concurrency = concurrencyFor(requestsPerPod, release),
       retainPods = 0,
       onceOnly,
     } = strategy.options;

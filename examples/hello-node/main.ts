@@ -14,6 +14,8 @@ export class HelloNodeStack extends TerraformStack {
     const slug = new fission.Function(this, "slug", {
       environment: node,
       code: fission.Code.bundle(path.join(__dirname, "src/slug.ts")),
+      // Node serves many calls at once, so they share a pod.
+      executor: fission.Executor.pool({ requestsPerPod: 50 }),
     });
     new TerraformOutput(this, "url", { value: slug.addRoute("/slug").url });
   }

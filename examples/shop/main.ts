@@ -31,11 +31,13 @@ export class ShopStack extends TerraformStack {
     const api = new fission.Function(this, "api", {
       environment: node,
       code: fission.Code.bundle("services/api/app.ts"),
+      executor: fission.Executor.pool({ requestsPerPod: 50 }),
       calls: { WORKER_URL: worker },
     });
     const payments = new fission.Function(this, "payments", {
       environment: node,
       code: fission.Code.bundle("services/payments/webhook.ts"),
+      executor: fission.Executor.pool({ requestsPerPod: 50 }),
       secretEnv: { WEBHOOK_KEY: { secret, key: "webhook-key" } },
       calls: { WORKER_URL: worker },
     });

@@ -6,6 +6,12 @@ import { type ArchiveFile, textFile } from "./files";
 
 const PYTHON = "src/adapters/python";
 
+/** A builder runs its command in the package's folder. */
+export const BUILD_COMMANDS = {
+  python: `python3 ${ADAPTER_FOLDER}/install.py`,
+  go: `sh ${ADAPTER_FOLDER}/build-go.sh`,
+} as const;
+
 const copyOf = (source: string, name: string): ArchiveFile =>
   textFile(`${ADAPTER_FOLDER}/${name}`, fs.readFileSync(packageFile(source), "utf8"));
 
@@ -15,11 +21,19 @@ const READERS = {
     // Whatever type the user's own package.json has.
     textFile(`${ADAPTER_FOLDER}/package.json`, '{ "type": "commonjs" }\n'),
   ],
-  python: (): ArchiveFile[] => ["__init__.py", "asgi.py", "prefix.py"].map((name) => copyOf(`${PYTHON}/${name}`, name)),
+  python: (): ArchiveFile[] =>
+    fs
+      .readdirSync(packageFile(PYTHON))
+      .filter((name) => name.endsWith(".py"))
+      .map((name) => copyOf(`${PYTHON}/${name}`, name)),
 };
 
 const read: Partial<Record<keyof typeof READERS, readonly ArchiveFile[]>> = {};
 
 export function adapterFiles(language: keyof typeof READERS): readonly ArchiveFile[] {
   return (read[language] ??= READERS[language]());
+}
+
+export function builderScript(name: "install.py" | "build-go.sh"): ArchiveFile {
+  return copyOf(`src/adapters/builders/${name}`, name);
 }

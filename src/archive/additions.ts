@@ -2,14 +2,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { UserError } from "../base/user-error";
-import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory } from "./directory";
+import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory, type ListOptions } from "./directory";
 import { type ArchiveFile, byPath } from "./files";
 import type { Reading } from "./reading";
 
 type Options = Omit<DirectoryOptions, "include">;
 
 /** The file or the folder's files at `diskPath`, as they are named under `place`. */
-export function placed(diskPath: string, place: string, rules: Omit<Options, "add"> = {}): ArchiveFile[] {
+export function placed(diskPath: string, place: string, rules: ListOptions = {}): ArchiveFile[] {
   const stats = fs.statSync(diskPath);
   if (stats.isDirectory())
     return listDirectory(diskPath, rules).map((file) => ({ ...file, path: path.posix.join(place, file.path) }));

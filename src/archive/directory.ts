@@ -114,7 +114,9 @@ function resolveRoot(directory: string): string {
   return fs.realpathSync(directory);
 }
 
-export function listDirectory(directory: string, options: Omit<DirectoryOptions, "add"> = {}): ArchiveFile[] {
+export type ListOptions = Omit<DirectoryOptions, "add"> & { readonly mayBeEmpty?: boolean };
+
+export function listDirectory(directory: string, options: ListOptions = {}): ArchiveFile[] {
   const root = resolveRoot(directory);
   const { include = ["."] } = options;
   const selections = include.map((item) => select(root, item));
@@ -165,7 +167,7 @@ export function listDirectory(directory: string, options: Omit<DirectoryOptions,
   if (unmatched !== undefined) {
     throw new UserError(`include has "${unmatched}", which matches no file of ${directory} that is not excluded.`);
   }
-  if (files.length === 0) {
+  if (files.length === 0 && !options.mayBeEmpty) {
     throw new UserError(`${directory} has no files to deploy. Add some, or check exclude and ${IGNORE_FILE}.`);
   }
   return byPath(files);

@@ -4,10 +4,12 @@ import { UserError } from "../base/user-error";
 import { isApplication, throughAdapter } from "../fission/code/adapted-entrypoints";
 import { type Conventions, guessConventions } from "../fission/code/languages";
 import { adapterFiles } from "./adapters";
-import { npmManifestOf, planDependencies } from "./dependencies";
+import { planDependencies } from "./dependencies";
 import { resolveEntrypoint } from "./entrypoint";
 import { type ArchiveFile, inMemory, overlaid, pinFiles } from "./files";
+import type { Installed } from "./installed";
 import { noteMistakes } from "./mistakes";
+import { npmManifestOf } from "./npm/plan";
 import { fitsLiteral } from "./packing";
 import type { CodeFacts, Reader } from "./reader";
 import type { Reading } from "./reading";
@@ -32,13 +34,19 @@ export class LocalCode implements CodeFacts {
   readonly paths: readonly string[] | undefined;
   readonly conventions: Conventions;
   readonly needsBuild: boolean;
-  /** Whether it would need a build without the files that the library adds. */
+  /** In place of the builder's own. */
+  readonly buildCommand: string | undefined;
+  /** What `installAtSynth` has brought. */
+  readonly installed: Installed | undefined;
+  /** Whether it would need a build without what the library adds or installs. */
   readonly isBuiltAsWritten: boolean;
   /** Of the user's files. What the library adds is not in it. */
   readonly hash: string;
   /** Of those that the source itself names, and of those from projects that it depends on, if there are any. */
   readonly ownHash: string;
   readonly borrowedHash: string | undefined;
+  /** Of those that state format 2 took from other projects. */
+  readonly formerBorrowedHash: string | undefined;
   /** Of the user's own inputs. It is `hash`, except for a bundle, whose bytes depend on esbuild too. */
   readonly sourceHash: string;
   private generated: readonly ArchiveFile[];
@@ -59,36 +67,38 @@ export class LocalCode implements CodeFacts {
     this.checkFitsRuntime(content);
 
     const subject = { source, content, paths: ownPaths ?? [], conventions: this.conventions, reader };
-    const {
-      hasBuildFile = false,
-      installs = false,
-      borrowed = [],
-      generated = [],
-    } = planDependencies(subject, reading);
+    const plan = planDependencies(subject, reading);
+    const { hasBuildFile = false, installs = false, borrowed = [], borrowedAtFirst = [], generated = [] } = plan;
     const { hash, files } = pin(overlaid(content.files, borrowed));
     this.content = { ...content, files };
     this.hash = hash;
-    const borrowedPaths = new Set(borrowed.map((file) => file.path));
-    const hashOfPart = (isBorrowed: boolean): string =>
-      pinFiles(files.filter((file) => borrowedPaths.has(file.path) === isBorrowed)).hash;
-    [this.ownHash, this.borrowedHash] = borrowed.length > 0 ? [hashOfPart(false), hashOfPart(true)] : [hash, undefined];
+    const hashOf = (part: readonly ArchiveFile[]): string | undefined =>
+      part.length > 0 ? pinFiles(overlaid([], part)).hash : undefined;
+    this.ownHash = borrowed.length > 0 ? hashOf(content.files)! : hash;
+    [this.borrowedHash, this.formerBorrowedHash] = [hashOf(borrowed), hashOf(borrowedAtFirst)];
     this.sourceHash = sourceHashOf(this.content) ?? hash;
-    this.generated = pin([...(content.bundle?.mapped ?? []), ...generated]).files;
-    this.paths = content.packed ? ownPaths : this.files.map((file) => file.path);
+    this.generated = pin(overlaid(content.bundle?.mapped ?? [], generated)).files;
+    this.paths = content.packed ? ownPaths : this.uninstalledFiles.map((file) => file.path);
+    this.buildCommand = plan.buildCommand;
+    this.installed = plan.installed;
     this.isBuiltAsWritten = reader.build ?? hasBuildFile;
-    this.needsBuild = reader.build ?? (hasBuildFile || installs);
-    noteMistakes(this, reading);
+    this.needsBuild = !reader.destination && (reader.build ?? (hasBuildFile || installs));
+    noteMistakes(this, this.adaptsPython, reading);
   }
 
   /** All that ships. `enter` may add to it. */
   get files(): readonly ArchiveFile[] {
+    return this.installed ? overlaid(this.installed.files, this.uninstalledFiles) : this.uninstalledFiles;
+  }
+
+  get uninstalledFiles(): readonly ArchiveFile[] {
     return this.generated.length > 0 ? overlaid(this.content.files, this.generated) : this.content.files;
   }
 
   /** Of `files`. It is `hash` where the library adds nothing. */
   get shippedHash(): string {
-    if (this.generated.length === 0) return this.hash;
-    return (this.generatedHash ??= sha256Hex(this.hash + pinFiles(this.generated).hash));
+    if (this.generated.length === 0 && !this.installed) return this.hash;
+    return (this.generatedHash ??= sha256Hex(this.hash + pinFiles(this.generated).hash + (this.installed?.key ?? "")));
   }
 
   /** The one file that goes to Fission as it is. */
@@ -109,10 +119,19 @@ export class LocalCode implements CodeFacts {
     return { entrypoint, functionName: throughAdapter(language, entrypoint) };
   }
 
+  /** Whether a Python handler has libraries to prefer to the image's, or files to find in its working directory. */
+  private get adaptsPython(): boolean {
+    const { platform, hasOwnBuild } = this.reader;
+    if (this.conventions.language !== "python" || !platform || hasOwnBuild) return false;
+    return (
+      this.needsBuild || this.installed !== undefined || this.content.files.some(({ path }) => !path.endsWith(".py"))
+    );
+  }
+
   private adapterFor(entrypoint: string | undefined): "node" | "python" | undefined {
     const { conventions, keepsArchive, hasOwnBuild, isStock } = this.reader;
     if (keepsArchive || this.bareFile) return undefined;
-    if (isApplication(this.conventions.language, entrypoint)) return "python";
+    if (isApplication(this.conventions.language, entrypoint) || this.adaptsPython) return "python";
     // Another builder may leave the adapter behind, and a runtime that was only guessed may load code in another way.
     const reachesRuntime = !this.needsBuild || (isStock && !hasOwnBuild);
     return conventions?.language === "node" && reachesRuntime ? "node" : undefined;

@@ -6,6 +6,7 @@ import type { Reading } from "./reading";
 
 export function noteMistakes(
   { content, conventions, needsBuild, paths = [], reader }: CodeFacts,
+  isAdapted: boolean,
   { notify }: Reading,
 ): void {
   const credentials = findCredentials(content, paths);
@@ -15,7 +16,7 @@ export function noteMistakes(
       "Anyone who can read Packages or the state can read them. Exclude them, and use secretEnv or secrets.";
     notify("credentials-in-package", message);
   }
-  const shadowed = shadowedModules(conventions, paths);
+  const shadowed = shadowedModules(conventions, paths, isAdapted);
   if (shadowed.length > 0) {
     const message = `The runtime has its own ${shadowed.join(", ")}, which Python loads instead of the code's. Rename the code's.`;
     notify("shadowed-module", message);

@@ -1,5 +1,7 @@
 /** What the checks of local code go by. */
 import type { Conventions } from "../fission/code/languages";
+import type { Platform } from "../fission/code/platform";
+import type { Destination } from "./installed";
 import type { SourceFiles } from "./source";
 
 /** What is known of the Environment and of the build. */
@@ -15,6 +17,10 @@ export interface Reader {
   readonly takesOneFile?: boolean;
   /** The images are the library's pinned ones, or copies of them. */
   readonly isStock?: boolean;
+  /** Known only for an Environment of this app with official images. */
+  readonly platform?: Platform;
+  /** Set if dependencies are to be installed at synth. */
+  readonly destination?: Destination;
   /** The Environment runs a builder when it is asked to. */
   readonly offersBuilder?: boolean;
 }

@@ -1,3 +1,4 @@
+import { DEV_VARIABLES } from "../contracts/stack-description";
 import path from "node:path";
 import type { Command } from "commander";
 import { ClusterError } from "../cluster/api/errors";
@@ -60,7 +61,7 @@ async function env({ dir, json }: Flags & { json?: boolean }): Promise<void> {
   if (!daemon) {
     throw new ClusterError("unreachable", `No local cluster is running in ${dir}. Run \`cdktf-fission local start\`.`);
   }
-  const variables = { ...daemon.env, KUBECONFIG: daemon.env.KUBE_CONFIG_PATH! };
+  const variables = { ...daemon.env, KUBECONFIG: daemon.env.KUBE_CONFIG_PATH!, [DEV_VARIABLES.runsHere]: "1" };
   const rivals = Object.keys(process.env).filter((name) => OVERRIDES_KUBECONFIG.test(name));
   if (json) return printJson({ ...Object.fromEntries(rivals.map((name) => [name, ""])), ...variables });
   for (const name of rivals) print(`unset ${name}`);

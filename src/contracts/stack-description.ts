@@ -20,6 +20,8 @@ export const DEV_VARIABLES = {
   watchList: "CDKTF_FISSION_WATCH_LIST",
   /** The cluster has nothing to adopt, so an adopted object is created under its name. */
   isLocal: "CDKTF_FISSION_LOCAL",
+  /** Code is to run on this machine, so `installAtSynth` installs for that. `local env` sets it too. */
+  runsHere: "CDKTF_FISSION_RUNS_HERE",
   /** Source maps name the files of this machine. */
   isDebugged: "CDKTF_FISSION_DEBUGGED",
 } as const;
@@ -108,6 +110,8 @@ export interface DescribedPackage extends Declared {
   /** The construct paths of the functions and Jobs that run it. */
   readonly users: readonly string[];
   readonly isBuilt: boolean;
+  /** The library's own, if it replaces the builder's. */
+  readonly buildCommand?: string;
   /** The user's own. */
   readonly files: readonly DescribedFile[];
 }

@@ -2,6 +2,8 @@
  * What Fission or its CLI uses for a setting that is not given. The constructs send these, the local cluster applies
  * them, and the tools assume them. A change here changes every user's objects.
  */
+import type { Release } from "./releases";
+
 export const DEFAULTS = {
   namespace: "default",
   /** Where Fission's own pods run. */
@@ -39,4 +41,16 @@ export function withDefaults<Given extends object, Defaults extends Partial<Give
 ): Required<Pick<Given, keyof Defaults & keyof Given>> {
   const entries = Object.entries(defaults).map(([key, value]) => [key, given[key as keyof Given] ?? value]);
   return Object.fromEntries(entries) as Required<Given>;
+}
+
+/** Fission takes a `concurrency` below zero for no limit, and then starts a pod only when the others are full. */
+export const ON_DEMAND = -1;
+
+/**
+ * The `concurrency` for pods that take several calls each. Up to a limit, Fission starts a pod for each call that finds
+ * none ready. Where the executor admits every call, it passes over a pod that uses more than its CPU limit, or any CPU
+ * if it has none, and would then hold calls for a pod that never comes. So there it keeps room for a few.
+ */
+export function sharedConcurrency(release: Release): number {
+  return release.has("functionServices") ? ON_DEMAND : 10;
 }

@@ -7,6 +7,7 @@ import type { CodeSource } from "../archive/source";
 import { pathFrom } from "../archive/text";
 import { isZip } from "../base/bytes";
 import { messageOf, UserError } from "../base/user-error";
+import { languageOf } from "../fission/code/languages";
 import { holdsCode } from "../cluster/deployed/source";
 import { unzip } from "../cluster/deployed/unzip";
 import type { Language } from "../fission/code/languages";
@@ -104,7 +105,7 @@ export class CodeImporter {
         `The package goes without ${dropped.slice(0, 5).join(", ")}${dropped.length > 5 ? ` and ${dropped.length - 5} more` : ""}`,
       );
     const isBare = lone !== undefined && !read?.content.packed;
-    if (isBare && !reader.takesOneFile && (reader.conventions?.language ?? "other") === "other")
+    if (isBare && !reader.takesOneFile && (reader.conventions?.language ?? languageOf(lone)) === "other")
       notify(
         "differs",
         field,

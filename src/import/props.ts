@@ -2,9 +2,9 @@
  * The props for what a spec says, without those that repeat a default. They need not be complete: whatever they miss
  * shows when the stack is tried, and becomes a patch.
  */
-import { defaultEntrypoint } from "../fission/code/languages";
+import { defaultEntrypoint, languageOf } from "../fission/code/languages";
 import { RUNTIME_PORT } from "../fission/components/workloads";
-import { DEFAULTS } from "../fission/defaults";
+import { DEFAULTS, ON_DEMAND } from "../fission/defaults";
 import { QUEUES, type MessageQueueType } from "../fission/events/queues";
 import { routeOf } from "../fission/events/routes";
 import type { Spec } from "../fission/kinds";
@@ -73,9 +73,11 @@ export function environmentProps({ name, spec }: Found<"Environment">, isBuilder
 
 /** A runtime loads a bare file whatever module the entrypoint names. In a folder it needs the file's own name. */
 export function entrypointFor(given: string | undefined, code: ImportedCode | undefined): string | undefined {
-  const { conventions: { language = "other" } = {}, paths = [], reader } = code?.local ?? {};
+  const { conventions: { language: known = "other" } = {}, paths = [], reader } = code?.local ?? {};
   if (reader?.takesOneFile) return undefined;
   const stem = code?.bareFile?.replace(/\.\w+$/, "");
+  // Of an Environment from elsewhere, only the file tells the language.
+  const language = reader?.conventions || !code?.bareFile ? known : languageOf(code.bareFile);
   const parts = given?.split(".") ?? [];
   const renamed = {
     python: `${stem}.${parts.at(-1) ?? "main"}`,
@@ -84,7 +86,7 @@ export function entrypointFor(given: string | undefined, code: ImportedCode | un
     other: given,
   };
   const entrypoint = stem ? renamed[language] : language === "python" && parts.length === 1 ? `main.${given}` : given;
-  return unless(entrypoint, defaultEntrypoint(language, paths));
+  return unless(entrypoint, defaultEntrypoint(known, paths));
 }
 
 function executorOptions(spec: Spec<"Function">): Props {
@@ -96,7 +98,7 @@ function executorOptions(spec: Spec<"Function">): Props {
   if (ExecutorType === "poolmgr") {
     const { concurrency, requestsPerPod, retainPods, onceOnly } = spec;
     return {
-      concurrency: unless(concurrency, DEFAULTS.concurrency),
+      concurrency: unless(concurrency, (requestsPerPod ?? 1) > 1 ? ON_DEMAND : DEFAULTS.concurrency),
       requestsPerPod: unless(requestsPerPod, DEFAULTS.requestsPerPod),
       retainPods,
       onceOnly,

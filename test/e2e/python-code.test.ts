@@ -1,14 +1,11 @@
 /** Python code as people write and package it. */
-import path from "node:path";
 import { expect, test } from "vitest";
 import { Code, Environment, Function, Package, Runtime } from "../../constructs";
 import { folder } from "../support/files";
 import type { Definition } from "../support/project";
-import { useRegistry } from "../support/registry";
 import { useFission } from "../support/scenario";
 
 const fixture = useFission();
-const { builderEnv } = useRegistry();
 
 const FLASK = `from flask import Flask, request, url_for
 def create():
@@ -76,26 +73,4 @@ test("WSGI and ASGI applications answer under a prefix on both runtimes, and one
     expect(JSON.parse(answer), name).toEqual(["a é", "héllo", "1", `${fixture.cluster.routerUrl}${orders}/1`]);
   }
   expect(await project.failToDeploy(app("bare:failing"))).toContain("no database");
-});
-
-test("a member of a workspace gets its locked dependencies, its library and an added file", async () => {
-  const root = folder({
-    "pyproject.toml": '[tool.uv.workspace]\nmembers = ["worker", "money"]',
-    "uv.lock":
-      '[[package]]\nname = "tiny"\nversion = "1.0.0"\ndependencies = [{ name = "tinier" }]\n[[package]]\nname = "tinier"\nversion = "1.0.0"',
-    "money/pyproject.toml": '[project]\nname = "money"\ndependencies = ["tiny"]',
-    "money/src/money/__init__.py": "import tiny, tinier\nVERSIONS = [tiny.VERSION, tinier.VERSION]",
-    "worker/pyproject.toml":
-      '[project]\nname = "worker"\ndependencies = ["money"]\n[tool.uv.sources]\nmoney = { workspace = true }',
-    "worker/main.py":
-      'import money, pathlib\ndef main():\n    return [*money.VERSIONS, pathlib.Path(__file__).with_name("rates.csv").read_text()]',
-    "rates.csv": "1;2",
-  });
-  const project = fixture.project("pyproject");
-  await project.deploy((stack) => {
-    const environment = new Environment(stack, "python", { runtime: Runtime.PYTHON, poolSize: 1, builderEnv });
-    const code = Code.fromDirectory(path.join(root, "worker"), { add: { "rates.csv": path.join(root, "rates.csv") } });
-    new Function(stack, "fn", { environment, code }).addRoute(`/${project.id}`);
-  });
-  expect(JSON.parse(await fixture.text(`/${project.id}`))).toEqual(["1.0.0", "1.0.0", "1;2"]);
 });

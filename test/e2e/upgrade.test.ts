@@ -29,13 +29,16 @@ test.for(COMMITS)(
       `module.exports = async () => ({ status: 200, body: "${word} " + (process.env.COLOUR ?? "red") + (process.env.KEY ?? "!") });`;
     const migration = `module.exports = async () => (await fetch("${runs.url}", { method: "POST", body: "ran" }), { status: 200, body: "done" });`;
     const bundled = folder({ "package.json": "{}", "job.js": migration });
-    /** The released version shipped no code of a project that pyproject.toml names. */
+    /** Of a project that pyproject.toml names, the first release shipped nothing, and the second only `src`. */
     const monorepo = (word: string) =>
       folder({
-        "job/pyproject.toml": '[project]\ndependencies = ["words @ ../words"]',
+        "job/pyproject.toml": '[project]\nname = "job"\ndependencies = ["words @ ../words"]',
+        "job/uv.lock": `[[package]]\nname = "job"\nsource = { virtual = "." }\ndependencies = [{ name = "words" }]
+          [[package]]\nname = "words"\nversion = "1"\nsource = { directory = "../words" }`,
         "job/main.py": `import urllib.request\ndef main():\n  urllib.request.urlopen("${runs.url}", b"member")\n  return "done"`,
-        "words/pyproject.toml": '[project]\nname = "words"',
-        "words/words.py": `WORD = "${word}"`,
+        "words/pyproject.toml": '[project]\nname = "words"\n[tool.hatch.build.force-include]\n"list.txt" = "list.txt"',
+        "words/list.txt": "",
+        "words/src/words.py": `WORD = "${word}"`,
       });
     const app =
       (library: typeof fission, word = "one"): Definition =>

@@ -72,7 +72,7 @@ const HANDLER =
 test("the tarball holds only what users need", () => {
   const paths = packed.files.map((file) => file.path);
   const needed =
-    /^(package\.json|README\.md|LICENSE|dist\/.*\.(js|d\.ts)|examples\/hello(-node|-go)?\/.*|src\/adapters\/python\/.*\.py|src\/terraform\/steps\/run-step\.sh|src\/console\/static\/.*|src\/local\/hosts\/(builders|go|python)\/.*)$/;
+    /^(package\.json|README\.md|LICENSE|dist\/.*\.(js|d\.ts)|examples\/hello(-node|-go)?\/.*|src\/adapters\/(python\/.*\.py|builders\/.*)|src\/terraform\/steps\/run-step\.sh|src\/console\/static\/.*|src\/local\/hosts\/(builders|go|python)\/.*)$/;
   expect(paths.filter((file) => !needed.test(file) || /node_modules|tfstate|\.pyc$/.test(file))).toEqual([]);
   expect(paths.filter((file) => /^dist\/src\/(cli|console|local|cluster|provision)\/.*\.d\.ts$/.test(file))).toEqual(
     [],

@@ -11,6 +11,7 @@ import { folder, type Tree } from "./files";
 export const readerOf = (runtime: Runtime): Reader => ({
   conventions: runtime.conventions,
   isStock: true,
+  platform: runtime.platform,
   offersBuilder: true,
 });
 export const [NODE, PYTHON] = [Runtime.NODE, Runtime.PYTHON].map(readerOf);

@@ -20,8 +20,8 @@ export function writeTree(directory: string, tree: Tree): string {
 }
 
 /** A new folder with these files, removed after the test file. Its path has a space and an accent on purpose. */
-export function folder(tree: Tree = {}): string {
-  const directory = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "fission tést ")));
+export function folder(tree: Tree = {}, prefix = "fission tést "): string {
+  const directory = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), prefix)));
   made.push(directory);
   return writeTree(directory, tree);
 }

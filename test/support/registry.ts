@@ -1,65 +1,113 @@
-/** A package index and an npm registry with a few packages of the tests' own, for builders that reach no other. */
-import http from "node:http";
-import { buffer } from "node:stream/consumers";
-import { TarArchive } from "archiver";
-import { afterAll, beforeAll } from "vitest";
-import { zipOf } from "../local/fixture";
-import { listenForFunctions } from "./counter";
+/**
+ * Package indexes and an npm registry, for builders and tools that reach no other. They run in a thread of their own,
+ * since a synth that installs blocks this one.
+ */
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { Worker } from "node:worker_threads";
+import { afterAll, beforeAll, inject } from "vitest";
+import { NPM, npmTarball, PRIVATE, PUBLIC, pythonFiles } from "./catalogue";
+import { realWheels } from "./package-tools";
 
-const VERSIONS = ["1.0.0", "2.0.0"];
+/** By path: what is answered before the late releases, and after. */
+type Pages = Record<string, [string | Buffer | undefined, string | Buffer]>;
 
-/** `tiny` needs `tinier`. Each has only a `VERSION`. */
-function wheel(name: string, version: string): Promise<Buffer> {
-  const info = `${name}-${version}.dist-info`;
-  return zipOf({
-    [`${name}.py`]: `VERSION = "${version}"`,
-    [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${name === "tiny" ? "Requires-Dist: tinier\n" : ""}`,
-    [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    [`${info}/RECORD`]: "",
-  });
+/** A path starts with the name of a view, which has no late release until a PUT to it. The view `all` has them. */
+const SERVER = `
+  const { workerData: { pages, host }, parentPort } = require("node:worker_threads");
+  const [released, requests] = [new Set(["all"]), {}];
+  const server = require("node:http").createServer(({ method, url, headers }, response) => {
+    const [, view, ...rest] = decodeURIComponent(url.split("?")[0]).split("/");
+    if (method === "PUT") released.add(view);
+    if (rest.length === 0) return response.end(String(requests[view] ?? 0));
+    requests[view] = (requests[view] ?? 0) + 1;
+    const page = pages[rest.join("/").replace(/\\/$/, "")]?.[Number(released.has(view))];
+    if (page === undefined) return response.writeHead(404).end("{}");
+    const isText = typeof page === "string";
+    const type = !isText ? "application/octet-stream" : page[0] === "{" ? "application/json" : "text/html";
+    const body = Buffer.from(isText ? page.replaceAll("$BASE", "http://" + headers.host + "/" + view) : page);
+    response.writeHead(200, { "content-type": type, "content-length": body.length, "cache-control": "no-store" }).end(body);
+  }).listen(0, host, () => parentPort.postMessage(server.address().port));`;
+
+const digest = (algorithm: string, bytes: Buffer, encoding: "hex" | "base64") =>
+  createHash(algorithm).update(bytes).digest(encoding);
+
+async function makePages(): Promise<Pages> {
+  const pages: Pages = {};
+  const list = (index: string, name: string, file: string, bytes: Buffer, late = false): void => {
+    pages[`files/${index}/${file}`] = [bytes, bytes];
+    const link = `<a href="$BASE/files/${index}/${file}#sha256=${digest("sha256", bytes, "hex")}">${file}</a>\n`;
+    const [early, all = ""] = pages[`${index}/${name}`] ?? [];
+    pages[`${index}/${name}`] = [late ? early : (early ?? "") + link, all + link];
+  };
+  for (const [index, releases] of Object.entries({ simple: PUBLIC, private: PRIVATE, direct: PUBLIC }))
+    for (const release of releases)
+      for (const [file, bytes] of await pythonFiles(release, index))
+        list(index, release.name, file, bytes, release.late);
+  for (const file of await realWheels()) {
+    const name = path.basename(file).split("-")[0].replaceAll("_", "-").toLowerCase();
+    list("simple", name, path.basename(file), fs.readFileSync(file));
+  }
+
+  for (const name of new Set(NPM.map((each) => each.name))) {
+    const entries: { late?: boolean; entry: any }[] = [];
+    for (const release of NPM.filter((each) => each.name === name)) {
+      const { version, late, manifest } = release;
+      const [bytes, place] = [await npmTarball(release), `npm/${name}/-/${path.basename(name)}-${version}.tgz`];
+      pages[place] = pages[`files/${path.basename(place)}`] = [bytes, bytes];
+      const dist = { tarball: `$BASE/${place}`, integrity: `sha512-${digest("sha512", bytes, "base64")}` };
+      entries.push({
+        late,
+        entry: { name, version, ...manifest, dist: { ...dist, shasum: digest("sha1", bytes, "hex") } },
+      });
+    }
+    const packument = (shown: typeof entries): string => {
+      const versions = Object.fromEntries(shown.map(({ entry }) => [entry.version, entry]));
+      const time = Object.fromEntries(Object.keys(versions).map((each) => [each, "2020-01-01T00:00:00.000Z"]));
+      return JSON.stringify({ name, versions, time, "dist-tags": { latest: Object.keys(versions).sort().at(-1) } });
+    };
+    pages[`npm/${name}`] = [packument(entries.filter(({ late }) => !late)), packument(entries)];
+  }
+  return pages;
 }
 
-/** It reads its version from a file of its own, which no bundle could. */
-async function tarball(name: string, version: string): Promise<Buffer> {
-  const archive = new TarArchive({ gzip: true });
-  archive.append(JSON.stringify({ name, version }), { name: "package/package.json" });
-  archive.append('module.exports = JSON.parse(require("fs").readFileSync(__dirname + "/package.json")).version;', {
-    name: "package/index.js",
-  });
-  return (await Promise.all([buffer(archive), archive.finalize()]))[0];
+export class View {
+  constructor(readonly url: string) {}
+
+  /** What aims each tool at it, and at nothing else. */
+  get env(): Record<string, string> {
+    const { url } = this;
+    return {
+      ...{ NPM_CONFIG_AUDIT: "false", NPM_CONFIG_UPDATE_NOTIFIER: "false", NPM_CONFIG_REGISTRY: `${url}/npm/` },
+      ...{ PIP_DISABLE_PIP_VERSION_CHECK: "1", PIP_NO_CACHE_DIR: "1", PIP_INDEX_URL: `${url}/simple/` },
+      ...{ PIP_TRUSTED_HOST: new URL(url).host, UV_DEFAULT_INDEX: `${url}/simple/`, UV_NO_CONFIG: "1" },
+      ...{ UV_PYTHON_DOWNLOADS: "never", UV_NO_CACHE: "1" },
+    };
+  }
+
+  /** The late releases appear. */
+  async release(): Promise<void> {
+    await fetch(this.url, { method: "PUT" });
+  }
+
+  async requests(): Promise<number> {
+    return Number(await (await fetch(this.url)).text());
+  }
 }
 
-export function useRegistry(): { builderEnv: Record<string, string> } {
-  let url = "";
-  const answer = async (path: string): Promise<string | Buffer> => {
-    const [, kind, name, file = ""] = path.split("/");
-    const version = VERSIONS.find((each) => file.includes(each));
-    if (version) return (kind === "simple" ? wheel : tarball)(name, version);
-    if (kind === "simple")
-      return VERSIONS.map((each) => `<a href="${name}-${each}-py3-none-any.whl">file</a>`).join("");
-    const versions = VERSIONS.map((each) => [
-      each,
-      { name, version: each, dist: { tarball: `${url}/npm/${name}/${each}.tgz` } },
-    ]);
-    return JSON.stringify({ name, versions: Object.fromEntries(versions), "dist-tags": { latest: VERSIONS.at(-1) } });
-  };
-  const server = http.createServer(async (request, response) =>
-    response.setHeader("content-type", "text/html").end(await answer(request.url!)),
-  );
-  const builderEnv: Record<string, string> = {
-    NPM_CONFIG_AUDIT: "false",
-    NPM_CONFIG_UPDATE_NOTIFIER: "false",
-    PIP_DISABLE_PIP_VERSION_CHECK: "1",
-    PIP_NO_CACHE_DIR: "1",
-  };
+let pages: Promise<Pages> | undefined;
+
+export function useRegistry(): { builderEnv: Record<string, string>; newView(): View } {
+  let [worker, url, views] = [undefined as Worker | undefined, "", 0];
+  const builderEnv: Record<string, string> = {};
   beforeAll(async () => {
-    url = await listenForFunctions(server);
-    Object.assign(builderEnv, {
-      NPM_CONFIG_REGISTRY: `${url}/npm/`,
-      PIP_INDEX_URL: `${url}/simple/`,
-      PIP_TRUSTED_HOST: new URL(url).host,
-    });
+    const host = inject("realFission")?.hostAddress ?? "127.0.0.1";
+    worker = new Worker(SERVER, { eval: true, workerData: { pages: await (pages ??= makePages()), host } });
+    url = `http://${host}:${(await once(worker, "message"))[0]}`;
+    Object.assign(builderEnv, new View(`${url}/all`).env);
   });
-  afterAll(() => void server.close());
-  return { builderEnv };
+  afterAll(async () => void (await worker?.terminate()));
+  return { builderEnv, newView: () => new View(`${url}/view${++views}`) };
 }

@@ -14,7 +14,7 @@ const bundled = (main: string, tree: Tree = {}, options?: BundleOptions) =>
 /** What the default export returns, or the stack of what it throws, through the adapter as the runtime loads it. */
 function run(code: ReturnType<typeof read>): string {
   const [stem, key] = code.enter(undefined).functionName!.split(".");
-  const script = `import("./${stem}.js").then((m) => m.default["${key}"]).then((handler) => handler()).then(console.log, (e) => console.log(e.stack))`;
+  const script = `import("./${stem}.js").then((m) => m.default["${key}"]).then((handler) => handler()).then((result) => console.log(result.body), (e) => console.log(e.stack))`;
   return execFileSync("node", ["-e", script], { cwd: folder(treeOf(code)), encoding: "utf8", stdio: "pipe" }).trim();
 }
 
@@ -25,9 +25,9 @@ const installed = (name: string, index: string, tree: Tree = {}): Tree => ({
 });
 
 test.each([
-  "exports.handler = async () => 'ok'",
-  "module.exports = async () => 'ok'",
-  "Object.defineProperty(exports, '__esModule', { value: true }); exports.default = async () => 'ok'",
+  "exports.handler = async () => ({ status: 200, body: 'ok' })",
+  "module.exports = async () => ({ status: 200, body: 'ok' })",
+  "Object.defineProperty(exports, '__esModule', { value: true }); exports.default = async () => ({ status: 200, body: 'ok' })",
 ])("the CommonJS handler %s answers", (main) => expect(run(bundled(main))).toBe("ok"));
 
 const THROWING = [
@@ -50,7 +50,8 @@ test("sourceMap: false ships none, and neither it nor minify is a change by the 
 });
 
 test.each([true, false])("no file names a path of this machine, with minify %s", (minify) => {
-  const main = 'import shout from "shout"; const __dirname = "own"; export default () => shout + __dirname;';
+  const main =
+    'import shout from "shout"; const __dirname = "own"; export default () => ({ status: 200, body: shout + __dirname });';
   const shout = installed("shout", "module.exports = typeof __dirname;");
   const linked = folder({ "src/main.ts": main });
   fs.symlinkSync(path.join(folder(shout), "node_modules"), path.join(linked, "node_modules"));
@@ -62,7 +63,7 @@ test.each([true, false])("no file names a path of this machine, with minify %s",
 
 test("loader and define apply, and the error without them names the option", () => {
   const [main, tree] = [
-    'import page from "./page.html"; export default () => page + VERSION;',
+    'import page from "./page.html"; export default () => ({ status: 200, body: page + VERSION });',
     { "src/page.html": "<p>" },
   ];
   expect(() => bundled(main, tree)).toThrow('Set loader: { ".html": "text" }');
@@ -70,7 +71,7 @@ test("loader and define apply, and the error without them names the option", () 
 });
 
 test("drivers that a library never uses are named for external, and only declared ones are installed", () => {
-  const main = 'import orm from "orm"; export default () => typeof orm;';
+  const main = 'import orm from "orm"; export default () => ({ status: 200, body: typeof orm });';
   const tree = {
     ...installed(
       "orm",

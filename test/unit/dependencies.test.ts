@@ -12,54 +12,112 @@ const project = (dependencies: string[], rest = "", name = "worker") =>
   `[project]\nname = "${name}"\ndependencies = ${JSON.stringify(dependencies)}\n${rest}`;
 const locked = (name: string, version: string, rest = "") =>
   `[[package]]\nname = "${name}"\nversion = "${version}"\n${rest}\n`;
-const listsOf = (code: ReturnType<typeof read>) =>
-  ["requirements.txt", "_fission/constraints.txt"].map((name) => treeOf(code)[name].match(/^[\w.].*/gm) ?? []);
+const orderOf = (code: ReturnType<typeof read>) => JSON.parse(treeOf(code)["_fission/install.json"]);
+const linesOf = (batches: { lines: string[] }[]) => batches.flatMap(({ lines }) => lines);
+const edges = (...entries: string[]) => `dependencies = [${entries.map((each) => `{ name = ${each} }`).join(", ")}]`;
+const root = (...entries: string[]) => locked("worker", "0", `source = { virtual = "." }\n${edges(...entries)}`);
 
 describe("pyproject.toml", () => {
+  const wheels = ["py3-none-any", "cp312-cp312-linux_x86_64", "cp313-cp313-win_amd64"].map(
+    (tag, index) => `{ url = "httpx-0.27.0-${tag}.whl", hash = "sha256:${index}" }`,
+  );
   const UV = {
-    "worker/pyproject.toml": project(
-      ["HTTPX[http2] >=0.27 ; python_version > '3'"],
-      '[dependency-groups]\ndev = ["pytest"]',
-    ),
+    "worker/pyproject.toml": project(["HTTPX >=0.27 ; python_version > '3'"], '[dependency-groups]\ndev = ["pytest"]'),
     "worker/uv.lock": [
-      locked("httpx", "0.27.0", 'source = { registry = "x" }\ndependencies = [{ name = "anyio" }]'),
-      locked("anyio", "3.0", `resolution-markers = ["python_full_version < '3.9'"]`),
-      locked("anyio", "4.0", `resolution-markers = ["python_full_version >= '3.9'"]`),
-      locked("pytest", "8.0"),
+      root('"httpx"'),
+      locked(
+        "httpx",
+        "0.27.0",
+        `wheels = [${wheels.join()}]\n${edges(
+          `"anyio", version = "3.0", marker = "python_full_version < '3.10'"`,
+          `"anyio", version = "4.0", marker = "python_full_version >= '3.10'"`,
+          `"fast", marker = "platform_machine == 'x86_64' and (os_name != 'nt' or 'a' in 'b')"`,
+        )}`,
+      ),
+      ...[locked("anyio", "3.0"), locked("anyio", "4.0"), locked("fast", "1"), locked("pytest", "8.0")],
     ].join(""),
   };
 
   test.each<[string, (text: string) => string]>([
     ["as it is", String],
     ["with CRLF and a BOM", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
-  ])("is installed at the versions of uv.lock, %s", (_, save) => {
+  ])("is installed as uv.lock has it, %s", (_, save) => {
     const code = worker(Object.fromEntries(Object.entries(UV).map(([name, text]) => [name, save(text)])));
     expect([code.needsBuild, code.isBuiltAsWritten, code.notices]).toEqual([true, false, []]);
-    expect(listsOf(code)).toEqual([
-      ["httpx[http2]>=0.27 ; python_version > '3'"],
-      ["anyio==3.0 ; (python_full_version < '3.9')", "anyio==4.0 ; (python_full_version >= '3.9')", "httpx==0.27.0"],
+    expect(orderOf(code)).toMatchObject({
+      open: [],
+      exact: [
+        { lines: ["anyio==4.0", 'fast==1 ; platform_machine == "x86_64"'] },
+        { lines: ["httpx==0.27.0 --hash=sha256:0"], isHashed: true },
+      ],
+    });
+  });
+
+  test("a builder of one's own gets a requirements.txt, for any Python", () => {
+    const code = worker(UV, { ...PYTHON, isStock: false, platform: undefined, build: true });
+    expect([code.buildCommand, ...treeOf(code)["requirements.txt"].split("\n").slice(0, 2)]).toEqual([
+      undefined,
+      'anyio==3.0 ; python_version in "3.8 3.9"',
+      expect.stringMatching(/^anyio==4\.0 ; python_version in "3\.10 /),
     ]);
   });
 
-  test("is read in Poetry's syntax, with poetry.lock", () => {
+  test.each<[string, Tree, string]>([
+    ["a new dependency", { "worker/pyproject.toml": project(["httpx", "rich"]) }, "rich"],
+    ["a raised version", { "worker/pyproject.toml": project(["httpx>=1"]) }, "httpx>=1"],
+    ["a new extra", { "worker/pyproject.toml": project(["httpx[http2]"]) }, "httpx"],
+    ["a new source", { "worker/pyproject.toml": project(["httpx @ https://example.com/a.whl"]) }, "httpx"],
+    [
+      "the image's Python",
+      { "worker/uv.lock": `requires-python = "==3.11.*"\n${UV["worker/uv.lock"]}` },
+      "Python 3.13",
+    ],
+  ])("a lock that does not cover %s is warned of, and its other versions stay", (_, tree, named) => {
+    const code = worker({ ...UV, ...tree });
+    expect(code.notices).toEqual([expect.stringMatching(new RegExp(`^no-lock-file: .*not cover ${named}.*uv lock`))]);
+    expect(orderOf(code)).toMatchObject({ exact: [], constraints: expect.arrayContaining(["fast==1"]) });
+  });
+
+  test.each([
+    ['git = "https://example.com/a?lfs=true#0"', /takes a from Git with "lfs"/],
+    ['editable = "../gone"', /a comes from .*gone, which does not exist/],
+    ['moon = "x"', /a from an unknown kind of source, "moon"/],
+  ])("a locked source { %s } stops the synth by name, unless build is false", (source, message) => {
+    const tree = {
+      "worker/pyproject.toml": project(["a"]),
+      "worker/uv.lock": root('"a"') + locked("a", "1", `source = { ${source} }`),
+    };
+    expect(() => worker(tree)).toThrow(message);
+    expect(worker(tree, { ...PYTHON, build: false }).notices).toEqual([expect.stringMatching(message)]);
+  });
+
+  test("is read in Poetry's syntax", () => {
     const dependencies = `python = "^3.10"\na = "^1.2"\nb = "~0.3.1"\nc = "2.0"\nd = "*"\ne = "^0.0.3"\nf = ">= 1, < 3"
-      g = { version = "^0.4", extras = ["x"], python = "<3.11" }\nh = { version = "1", optional = true }`;
-    const code = worker({
-      "worker/pyproject.toml": `[tool.poetry]\nname = "worker"\n[tool.poetry.dependencies]\n${dependencies}`,
-      "worker/poetry.lock": locked("a", "1.5", '[package.dependencies]\nZ_z = ">=1"') + locked("z-z", "1.1"),
-    });
-    expect(listsOf(code)).toEqual([
-      [
-        "a>=1.2,<2",
-        "b>=0.3.1,<0.4",
-        "c==2.0",
-        "d",
-        "e>=0.0.3,<0.0.4",
-        "f>=1,<3",
-        'g[x]>=0.4,<0.5 ; python_version < "3.11"',
-      ],
-      ["a==1.5", "z-z==1.1"],
-    ]);
+      g = { version = "^0.4", extras = ["x"], python = "3.13" }\nh = { version = "1", optional = true }
+      i = { version = "1", python = "<3.11" }\nj = "^4.0 || ^3.0"\nk = "^1 || ^3"`;
+    const code = worker({ "worker/pyproject.toml": `[tool.poetry.dependencies]\n${dependencies}` });
+    expect(linesOf(orderOf(code).open).join(" ")).toBe(
+      "a>=1.2,<2 b>=0.3.1,<0.4 c==2.0 d e>=0.0.3,<0.0.4 f>=1,<3 g[x]>=0.4,<0.5 j>=3.0,<5 k>=3,<4",
+    );
+  });
+
+  test.each<[string, Tree, boolean, RegExp?]>([
+    ["needs nothing", { "pyproject.toml": project(["a"]), "worker/main.py": "import os, flask" }, false],
+    ["needs something", { "pyproject.toml": project(["a"]), "worker/main.py": "import os, a.b as c" }, true],
+    [
+      "is another repository",
+      { "pyproject.toml": project(["a"]), "worker/main.py": "import a", "worker/.git": "" },
+      false,
+    ],
+    [
+      "needs a requirements.txt",
+      { "requirements.txt": "a", "worker/main.py": "from a import b" },
+      false,
+      /imports a,.*Set add:/,
+    ],
+  ])("a project above code that %s", (_, tree, isBuilt, notice) => {
+    const { needsBuild, notices } = worker(tree);
+    expect([needsBuild, notices]).toEqual([isBuilt, notice ? [expect.stringMatching(notice)] : []]);
   });
 
   const LIBRARY = {
@@ -94,7 +152,7 @@ describe("pyproject.toml", () => {
     ],
   ])("brings the code and the dependencies of %s", (_, tree) => {
     const code = worker({ ...LIBRARY, ...tree });
-    expect([code.content.files.map((file) => file.path), listsOf(code)[0], code.notices]).toEqual([
+    expect([code.content.files.map((file) => file.path), linesOf(orderOf(code).open), code.notices]).toEqual([
       ["main.py", "money/__init__.py", "pyproject.toml"],
       ["babel"],
       [],
@@ -106,7 +164,7 @@ describe("pyproject.toml", () => {
     const code = worker({ "worker/pyproject.toml": project([]), "worker/src/shop/wsgi.py": "" });
     expect([code.enter("shop.wsgi:app").functionName, code.enter(undefined).functionName, code.needsBuild]).toEqual([
       "_fission.shop/wsgi:app",
-      "main.main",
+      "_fission.main/main",
       false,
     ]);
   });
@@ -119,20 +177,20 @@ describe("pyproject.toml", () => {
       "the image is another",
       { "worker/pyproject.toml": project(["a"]) },
       { ...PYTHON, isStock: false },
-      /lists a\. Set build: true/,
+      /needs a\. Set build: true/,
     ],
     ["it is broken", { "worker/pyproject.toml": "[project]\nname =" }, PYTHON, /pyproject\.toml:2 cannot be read/],
     [
       "a path leads nowhere",
       { "worker/pyproject.toml": project(["a @ ../a"]) },
       PYTHON,
-      /a\/pyproject\.toml does not exist/,
+      /a comes from .*, which does not exist/,
     ],
     [
-      "the image overrides a pin",
-      { "worker/pyproject.toml": project(["requests"]), "worker/uv.lock": locked("requests", "2.28.2") },
+      "the server overrides a pin",
+      { "worker/pyproject.toml": project(["gevent==24.2.1"]) },
       PYTHON,
-      /^overridden-pin: .*requests 2\.34\.2 in place of ==2\.28\.2/,
+      /^overridden-pin: .*gevent 26\.5\.0 in place of ==24\.2\.1/,
     ],
   ])("builds nothing if %s", (_, tree, reader, notice) => {
     const code = worker(tree, reader);
@@ -155,13 +213,13 @@ describe("requirements.txt", () => {
   );
 
   test.each<[string, string | Buffer]>([
-    ["CRLF", "flask>=3\r\nRequests==2.28.2 \\\r\n  --hash=sha256:0\r\n"],
-    ["UTF-16", Buffer.from("\uFEFFrequests==2.28.2\r\n", "utf16le")],
+    ["CRLF", "flask>=3\r\nGevent==24.2.1 \\\r\n  --hash=sha256:0\r\n"],
+    ["UTF-16", Buffer.from("\uFEFFgevent==24.2.1\r\n", "utf16le")],
     ["another file", "-r more/base.txt\n-r https://example.com/a.txt\n./local"],
-  ])("a pin that the image overrides is warned of, in %s", (_, text) => {
-    const { notices } = worker({ "worker/requirements.txt": text, "worker/more/base.txt": "requests==2.28.2" });
+  ])("a pin that the server overrides is warned of, in %s", (_, text) => {
+    const { notices } = worker({ "worker/requirements.txt": text, "worker/more/base.txt": "gevent==24.2.1" });
     expect(notices).toEqual([
-      expect.stringMatching(/^overridden-pin: .*gets requests 2\.34\.2 in place of ==2\.28\.2\./),
+      expect.stringMatching(/^overridden-pin: .*gets gevent 26\.5\.0 in place of ==24\.2\.1\./),
     ]);
   });
 });

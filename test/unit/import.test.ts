@@ -252,3 +252,33 @@ test("a project that would overwrite a file is not written at all", async () => 
   await expect(writeProject(directory, (await imported(PLAIN)).files)).rejects.toThrow("already has README.md");
   expect(fs.readdirSync(directory)).toEqual(["README.md"]);
 });
+
+test("scalars are read as Fission's CLI reads them", async () => {
+  const specs = `kind: Environment
+metadata:
+  name: python
+  labels: { day: 2024-01-15, on: yes, release: 1.10, mode: 0755 }
+  annotations:
+    empty:
+spec:
+  version: 3
+  keeparchive: no
+  runtime:
+    image: ghcr.io/fission/python-env:1.35.0
+    container: { name: python, env: [{ name: SINCE, value: 2024-01-15 }, { name: PORT, value: 8080 }, { name: AT, value: 12:30 }] }`;
+  const { flat } = await imported({ "specs/all.yaml": specs });
+  for (const part of ['day: "2024-01-15"', 'true: "true"', 'release: "1.1"', 'mode: "493"', 'empty: ""'])
+    expect(flat).toContain(part);
+  for (const value of [/SINCE.{2,12}"2024-01-15"/, /PORT.{2,12}"8080"/, /AT.{2,12}"12:30"/])
+    expect(flat).toMatch(value);
+  expect(flat).not.toContain("keepArchive");
+});
+
+test.each([
+  ["hello.py", "hello.main"],
+  ["hello.js", "hello"],
+])("%s alone, in an Environment from elsewhere, gets the entrypoint %s (row 47)", async (file, entrypoint) => {
+  const bare = fn("hello", { package: { packageref: here("code") } });
+  const { flat } = await imported([upload({ include: [file] }), code(), bare], { [file]: "x" });
+  expect(flat).toContain(`entrypoint: "${entrypoint}"`);
+});

@@ -69,3 +69,27 @@ test("it needs no cast, and loads no CDKTF", () => {
   const loaded = execFileSync("node", ["-e", script], { cwd: packageFile("."), encoding: "utf8" });
   expect([/testing\/index/.test(loaded), /node_modules\/(cdktf|constructs)\//.test(loaded)]).toEqual([true, false]);
 });
+
+test.each<[string, object, RegExp]>([
+  [
+    "Lambda's result",
+    async ({ request }: any) => ({ statusCode: 200, body: request.url }),
+    /does not read statusCode\. Return \{ status/,
+  ],
+  ["text", () => "hello", /returned no status/],
+  ["nothing", ({ request }: any) => void request, /returned no status/],
+  [
+    "a result in place of a callback",
+    async (_: unknown, lambda: any) => ({ statusCode: 200, body: lambda.name }),
+    /must call callback/,
+  ],
+  ["Lambda's callback", (_: unknown, done: any) => done(null, { statusCode: 200 }), /must call callback/],
+])("a handler that gives %s is answered for at once, with what to give", async (_, handler, advice) => {
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  expect(await call(handler)).toMatchObject({ status: 500, body: expect.stringMatching(advice) });
+});
+
+test("a handler may still write the response itself", async () => {
+  const later = async ({ response }: any) => (setTimeout(() => response.send("later"), 20), {});
+  expect(await call(later)).toMatchObject({ status: 200, body: "later" });
+});

@@ -15,9 +15,10 @@ const RUNTIME_PATHS = ["/specialize", "/v2/specialize"];
 
 /** What to serve of a module. The exports of a CommonJS one are under its `default`. */
 export function findServable(loaded: object, exportName: string): object | undefined {
-  const { default: inner, ...outer } = loaded as Record<string, Record<string, unknown> | undefined>;
+  const outer = loaded as Record<string, Record<string, unknown> | undefined>;
+  const inner = outer.default;
   const named = (name: string): unknown[] => [outer[name], inner?.[name]];
-  const candidates = exportName ? named(exportName) : [inner, ...["default", "handler", "app"].flatMap(named)];
+  const candidates = exportName ? named(exportName) : ["default", "handler", "app"].flatMap(named);
   return candidates.find((each): each is object => typeof each === "function" || isApplication(each));
 }
 

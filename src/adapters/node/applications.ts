@@ -11,8 +11,15 @@ interface Application {
   routing?: RequestListener;
   ready?(): Promise<unknown>;
   /** Hono, and others that follow the web's standards. */
-  fetch?(request: Request, environment: unknown): Response | Promise<Response>;
+  fetch?(request: Request, environment: unknown, context: object): Response | Promise<Response>;
 }
+
+/** The process outlives a response, so work after it only needs its failure logged. */
+const EXECUTION = {
+  waitUntil: (work: unknown): void => void Promise.resolve(work).catch(console.error),
+  passThroughOnException: (): void => {},
+  props: {},
+};
 
 function has(value: unknown, ...methods: string[]): boolean {
   return methods.every((method) => typeof (value as Record<string, unknown> | undefined)?.[method] === "function");
@@ -29,7 +36,9 @@ export async function applicationListener(application: Application): Promise<Req
   if (application instanceof Server) return (request, response) => application.emit("request", request, response);
   if (typeof application === "function") return application;
   if (application.fetch)
-    return createRequestListener((request) => application.fetch!(request, process.env), { trustProxy: true });
+    return createRequestListener((request) => application.fetch!(request, process.env, EXECUTION), {
+      trustProxy: true,
+    });
   if (application.callback) return application.callback();
   await application.ready!();
   return application.routing!.bind(application);
@@ -43,12 +52,14 @@ function prefixOf({ url = "/", headers }: IncomingMessage): string {
   return trimmed.endsWith(rest) ? trimmed.slice(0, trimmed.length - rest.length) : "";
 }
 
-/** Shows `listener` the host that was called, and where it is mounted, for its links and redirects. */
+/** Shows `listener` the scheme and the host that were called, and where it is mounted, for its links and redirects. */
 export function mounted(listener: RequestListener): RequestListener {
   return (request, response) => {
     const { headers, rawHeaders } = request;
     const [host, prefix] = [headers["x-forwarded-host"], prefixOf(request)];
     if (typeof host === "string" && host) headers.host = host.split(",")[0];
+    // Express, Koa and Fastify all go by this. The router's connection serves other callers too.
+    Object.assign(request.socket, { encrypted: /^https\b/i.test(String(headers["x-forwarded-proto"])) });
     if (prefix && !headers["x-forwarded-prefix"]) {
       headers["x-forwarded-prefix"] = prefix;
       rawHeaders.push("X-Forwarded-Prefix", prefix);

@@ -1,5 +1,5 @@
-/** Gives a plain handler its route's variables, and logs its errors whole. */
-import type { IncomingMessage } from "node:http";
+/** Gives a plain handler its route's variables, logs its errors whole, and answers if its result has no status. */
+import type { IncomingMessage, ServerResponse } from "node:http";
 
 /** The runtime passes a context and maybe a callback, or a WebSocket and the set of them all. */
 export type RuntimeHandler = (...parameters: unknown[]) => unknown;
@@ -24,16 +24,66 @@ function logged(error: unknown): never {
   throw error;
 }
 
+interface Context {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+}
+
+type Reply = (status: unknown, ...rest: unknown[]) => void;
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+
+/** The runtime would leave the caller waiting until the function's time is up. */
+function refusal(result: unknown, takesCallback: boolean): { status: number; body: string } {
+  const hint = isObject(result) && "statusCode" in result ? " Fission does not read statusCode." : "";
+  const body = takesCallback
+    ? `The handler gave no status.${hint} With two parameters it must call callback(status, body, headers). With one it can return { status, body, headers }.`
+    : `The handler returned no status.${hint} Return { status, body, headers }, as in { status: 200, body: "ok" }.`;
+  console.error(body);
+  return { status: 500, body };
+}
+
+async function callReturning(handler: RuntimeHandler, context?: Context): Promise<unknown> {
+  let hasResponse = false;
+  const watched = context && {
+    ...context,
+    get response(): ServerResponse {
+      hasResponse = true;
+      return context.response;
+    },
+  };
+  const result = await (watched ? handler(watched) : handler());
+  if (context?.response.headersSent) return {};
+  // One that has taken the response may still be writing it.
+  const answersItself = hasResponse && isObject(result) && Object.keys(result).length === 0;
+  return answersItself || (isObject(result) && result.status) ? result : refusal(result, false);
+}
+
+async function callWithCallback(handler: RuntimeHandler, context: Context, reply: Reply): Promise<void> {
+  const refuse = (result: unknown): void => {
+    if (context.response.headersSent) return;
+    const { status, body } = refusal(result, true);
+    reply(status, body);
+  };
+  try {
+    const result = await handler(context, (status: unknown, ...rest: unknown[]) =>
+      status ? reply(status, ...rest) : rest.length > 0 && refuse(rest[0]),
+    );
+    if (isObject(result) && result.constructor === Object && (result.status ?? result.statusCode)) refuse(result);
+  } catch (error) {
+    console.error(error);
+    if (!context.response.headersSent) reply(500, "Internal server error");
+  }
+}
+
 export function enriched(handler: RuntimeHandler): RuntimeHandler {
   const call: RuntimeHandler = (...parameters) => {
-    const { request } = (parameters[0] ?? {}) as { request?: IncomingMessage };
-    if (request) Object.assign(request, { params: paramsOf(request) });
-    try {
-      const result = handler(...parameters);
-      return result instanceof Promise ? result.catch(logged) : result;
-    } catch (error) {
-      logged(error);
-    }
+    const [context, second] = parameters as [Context | undefined, unknown];
+    if (context && !context.request) return handler(...parameters);
+    if (context) Object.assign(context.request, { params: paramsOf(context.request) });
+    return context && typeof second === "function"
+      ? callWithCallback(handler, context, second as Reply)
+      : callReturning(handler, context).catch(logged);
   };
   // The runtime goes by the number of parameters.
   return Object.defineProperty(call, "length", { value: handler.length });

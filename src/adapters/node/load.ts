@@ -36,6 +36,7 @@ function intercept({ listener }: Adapted): void {
 async function load(stem: string, exportName: string): Promise<unknown> {
   const file = EXTENSIONS.map((extension) => stem + extension).find(existsSync) ?? `${stem}.js`;
   if (existsSync(`${file}.map`)) process.setSourceMapsEnabled(true);
+  process.chdir(path.dirname(__dirname));
   try {
     const servable = findServable((await import(pathToFileURL(file).href)) as object, exportName);
     if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);

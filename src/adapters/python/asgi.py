@@ -5,9 +5,11 @@ import queue
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from http.client import responses
 from typing import Any
+
+from .prefix import with_whole_body
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -57,7 +59,7 @@ class Runner:
 
     def as_wsgi(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterator[bytes]:
         asked: asyncio.Queue[Message] = asyncio.Queue()
-        asked.put_nowait({"type": "http.request", "body": _body_of(environ)})
+        asked.put_nowait({"type": "http.request", "body": environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))})
         # Each message comes with a receipt, so that the application writes no faster than the caller reads.
         sent: queue.SimpleQueue[tuple[Message, Future[None]] | None] = queue.SimpleQueue()
 
@@ -101,10 +103,26 @@ def _log_failure(done: Future[None]) -> None:
         traceback.print_exception(done.exception())
 
 
-def _body_of(environ: dict[str, Any]) -> bytes:
-    if environ.get("CONTENT_LENGTH"):
-        return environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"]))
-    return environ["wsgi.input"].read() if environ.get("HTTP_TRANSFER_ENCODING") else b""
+def from_wsgi(application: Callable[..., Any]) -> Callable[[Message, Receive, Send], Awaitable[None]]:
+    """uvicorn's bridge, which gives a chunked body no length and never closes a response."""
+    from uvicorn.middleware.wsgi import WSGIResponder
+
+    workers = ThreadPoolExecutor(max_workers=10)
+
+    async def call(scope: Message, receive: Receive, send: Send) -> None:
+        def mended(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterator[bytes]:
+            uri = b"?".join(filter(None, [scope["raw_path"], scope["query_string"]])).decode("latin-1")
+            response = application({**with_whole_body(environ), "RAW_URI": uri, "REQUEST_URI": uri}, start_response)
+            try:
+                for chunk in response:
+                    yield chunk
+            finally:
+                if hasattr(response, "close"):
+                    response.close()
+
+        await WSGIResponder(mended, workers, scope)(receive, send)
+
+    return call
 
 
 def _scope_of(environ: dict[str, Any]) -> Message:
@@ -123,6 +141,7 @@ def _scope_of(environ: dict[str, Any]) -> Message:
         "scheme": environ["wsgi.url_scheme"],
         "root_path": decoded("SCRIPT_NAME"),
         "path": decoded("SCRIPT_NAME") + decoded("PATH_INFO"),
+        "raw_path": environ["RAW_URI"].partition("?")[0].encode("latin-1"),
         "query_string": environ["QUERY_STRING"].encode("latin-1"),
         "headers": list(headers.items()),
         "client": (environ.get("REMOTE_ADDR", ""), 0),

@@ -1,25 +1,50 @@
-"""Shows an application the host that was called, and where it is mounted, for its links and redirects."""
+"""Shows an application the scheme and the host that were called, and where it is mounted, for its links and redirects."""
 
+import io
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 
-def _prefix_of(full_url: str, path: str, encoding: str) -> str:
-    """What the router has cut from the start of the path."""
-    whole = unquote(full_url.partition("?")[0], encoding).removesuffix("/")
-    rest = path.removesuffix("/")
-    return whole.removesuffix(rest) if whole.endswith(rest) else ""
+def _split(full_url: str, path: str, encoding: str) -> tuple[str, str]:
+    """What the router has cut from the start of the path, and the whole path as it was sent."""
+    sent = full_url.partition("?")[0]
+    whole, rest = unquote(sent, encoding).removesuffix("/"), path.removesuffix("/")
+    if not sent or not whole.endswith(rest):
+        return "", quote(path, encoding=encoding)
+    return whole.removesuffix(rest), sent.removesuffix("/") + path[len(rest) :]
+
+
+def _first(values: str) -> str:
+    return values.split(",")[0].strip()
+
+
+def with_whole_body(environ: dict[str, Any]) -> dict[str, Any]:
+    """WSGI has no way to read a body of unknown length."""
+    if environ.get("CONTENT_LENGTH") or not environ.get("HTTP_TRANSFER_ENCODING"):
+        return environ
+    body = environ["wsgi.input"].read()
+    rest = {key: value for key, value in environ.items() if key != "HTTP_TRANSFER_ENCODING"}
+    return {**rest, "wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
 
 
 def wsgi_mounted(environ: dict[str, Any]) -> dict[str, Any]:
-    prefix = _prefix_of(environ.get("HTTP_X_FISSION_FULL_URL", ""), environ.get("PATH_INFO", ""), "latin-1")
-    host = environ.get("HTTP_X_FORWARDED_HOST", "").split(",")[0]
-    return {"QUERY_STRING": "", **environ, "SCRIPT_NAME": prefix, **({"HTTP_HOST": host} if host else {})}
+    prefix, sent = _split(environ.get("HTTP_X_FISSION_FULL_URL", ""), environ.get("PATH_INFO", ""), "latin-1")
+    query = environ.get("QUERY_STRING", "")
+    uri = f"{sent}?{query}" if query else sent
+    mounted = {**with_whole_body(environ), "QUERY_STRING": query, "SCRIPT_NAME": prefix, "RAW_URI": uri, "REQUEST_URI": uri}
+    if host := _first(environ.get("HTTP_X_FORWARDED_HOST", "")):
+        mounted["HTTP_HOST"] = host
+    if _first(environ.get("HTTP_X_FORWARDED_PROTO", "")).lower() == "https":
+        mounted["wsgi.url_scheme"] = "https"
+    return mounted
 
 
 def asgi_mounted(scope: dict[str, Any]) -> dict[str, Any]:
-    named = dict(scope["headers"])
-    prefix = _prefix_of(named.get(b"x-fission-full-url", b"").decode("latin-1"), scope["path"], "utf-8")
-    host = named.get(b"x-forwarded-host", b"").split(b",")[0]
+    named = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    prefix, sent = _split(named.get(b"x-fission-full-url", ""), scope["path"], "utf-8")
+    host = _first(named.get(b"x-forwarded-host", "")).encode("latin-1")
     headers = [(name, host if host and name == b"host" else value) for name, value in scope["headers"]]
-    return {**scope, "root_path": prefix, "path": prefix + scope["path"], "headers": headers}
+    mounted = {**scope, "root_path": prefix, "path": prefix + scope["path"], "raw_path": sent.encode("latin-1"), "headers": headers}
+    if _first(named.get(b"x-forwarded-proto", "")).lower() == "https":
+        mounted["scheme"] = "wss" if scope["type"] == "websocket" else "https"
+    return mounted

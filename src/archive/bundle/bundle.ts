@@ -2,30 +2,34 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import type * as Esbuild from "esbuild";
+import type * as Synckit from "synckit";
+import { packageFile } from "../../base/package-file";
 import { UserError } from "../../base/user-error";
 import { type ArchiveFile, changedError, textFile } from "../files";
 import type { Reading } from "../reading";
-import { externalsToInstall } from "./externals";
+import { type External, externalsToInstall } from "./externals";
 import { explainFailure } from "./failure";
 import { type BundleInput, hashInputs, readInputs, wasSavedSince } from "./inputs";
 import { withoutMachinePaths, sourceMapFiles } from "./naming";
 import type { BundleOptions } from "./options";
 import { noteSurprises } from "./surprises";
 import { Surroundings } from "./surroundings";
+import { unwrapped } from "./umd";
+import type { Outcome } from "./umd-worker";
 
 const OUTPUT = "main.mjs";
 
 /** How often to bundle files that keep changing. */
 const ATTEMPTS = 3;
 
-type Built = Esbuild.BuildResult<{ metafile: true; write: false }>;
+type Built = Outcome & { readonly metafile: Esbuild.Metafile };
 
 export interface Bundle {
   readonly file: ArchiveFile;
   /** The source map, and the bundle with a pointer to it. */
   readonly mapped: readonly ArchiveFile[];
-  /** What the builder has to install, as in a package.json. */
-  readonly dependencies: Readonly<Record<string, string>>;
+  /** What has to be installed beside it. */
+  readonly externals: readonly External[];
   /** Undefined for a CommonJS entry, whose exports are known only when it runs. */
   readonly exports?: readonly string[];
   /** Of the inputs and their options, whatever esbuild makes of them. */
@@ -45,28 +49,39 @@ function build(entry: string, workingDirectory: string, options: BundleOptions, 
   // Loaded here, so that apps that bundle nothing do not pay for it.
   const esbuild = createRequire(__filename)("esbuild") as typeof Esbuild;
   const { external = [], loader, define, minify = true, sourceMap = true } = options;
+  const settings = {
+    absWorkingDir: workingDirectory,
+    entryPoints: [`./${path.basename(entry)}`],
+    outfile: OUTPUT,
+    bundle: true,
+    platform: "node",
+    target: "node22",
+    format: "esm",
+    banner: { js: commonJsGlobals(minify) },
+    external: [...external],
+    loader,
+    define,
+    minify,
+    keepNames: true,
+    lineLimit: minify ? 160 : undefined,
+    sourcemap: (sourceMap || reading.isDebugged) && "external",
+    sourcesContent: reading.isDebugged ?? false,
+    metafile: true,
+    write: false,
+    logLevel: "silent",
+  } satisfies Esbuild.BuildOptions;
+  const isUmd = (key: string): boolean => {
+    const file = path.resolve(workingDirectory, key);
+    return /\.c?js$/.test(key) && fs.existsSync(file) && unwrapped(fs.readFileSync(file, "utf8")) !== undefined;
+  };
   try {
-    return esbuild.buildSync({
-      absWorkingDir: workingDirectory,
-      entryPoints: [`./${path.basename(entry)}`],
-      outfile: OUTPUT,
-      bundle: true,
-      platform: "node",
-      target: "node22",
-      format: "esm",
-      banner: { js: commonJsGlobals(minify) },
-      external: [...external],
-      loader,
-      define,
-      minify,
-      keepNames: true,
-      lineLimit: minify ? 160 : undefined,
-      sourcemap: (sourceMap || reading.isDebugged) && "external",
-      sourcesContent: reading.isDebugged ?? false,
-      metafile: true,
-      write: false,
-      logLevel: "silent",
-    });
+    const built = esbuild.buildSync(settings);
+    if (!Object.entries(built.metafile.inputs).some(([key, { format }]) => format === "cjs" && isUmd(key)))
+      return built;
+    const { createSyncFn } = createRequire(__filename)("synckit") as typeof Synckit;
+    const again = createSyncFn(packageFile("dist/src/archive/bundle/umd-worker.js"))(settings) as Built;
+    if (again.errors.length > 0) throw Object.assign(new Error("Bundling failed"), again);
+    return again;
   } catch (error) {
     const { errors } = error as Partial<Esbuild.BuildFailure>;
     throw errors ? explainFailure(errors, workingDirectory, options, reading) : error;
@@ -97,7 +112,7 @@ export function bundle(entry: string, options: BundleOptions, reading: Reading, 
   return {
     file: textFile(OUTPUT, code),
     mapped: map ? sourceMapFiles({ name: OUTPUT, code, map, inputs, workingDirectory }, reading) : [],
-    dependencies: externalsToInstall(options.external ?? [], imports, surroundings, reading),
+    externals: externalsToInstall(options.external ?? [], imports, surroundings, reading),
     exports: metafile.inputs[entryPoint]?.format === "cjs" ? undefined : exports,
     sourceHash: hashInputs(inputs, options),
     inputs,

@@ -1,10 +1,16 @@
 /** Which of a bundle's externals the builder installs, and at which versions. */
 import { isBuiltin } from "node:module";
 import { UserError } from "../../base/user-error";
-import { FOREIGN_PROTOCOL, LOCAL_PATH } from "../npm";
+import { FOREIGN_PROTOCOL, LOCAL_PATH } from "../npm/manifest";
+import type { Wanted } from "../npm/package-lock";
 import { type Reading, some } from "../reading";
 import { packageNamed } from "./inputs";
 import type { Surroundings } from "./surroundings";
+
+export interface External extends Wanted {
+  /** What to ask npm for, if no lock has it. */
+  readonly unlocked: string;
+}
 
 function matches(pattern: string, name: string): boolean {
   const [start = "", end] = packageNamed(pattern).split("*");
@@ -12,7 +18,7 @@ function matches(pattern: string, name: string): boolean {
 }
 
 function versionOf(name: string, surroundings: Surroundings): string {
-  const [range, installed] = [surroundings.declared.get(name)!, surroundings.installed(name)?.version];
+  const [{ range }, installed] = [surroundings.declared.get(name)!, surroundings.installed(name)?.version];
   // What runs on this machine is what was tested.
   if (installed && /^([^:/]*|catalog:.*)$/.test(range) && !LOCAL_PATH.test(range)) return installed;
   if (!FOREIGN_PROTOCOL.test(range) && !LOCAL_PATH.test(range)) return range;
@@ -26,8 +32,8 @@ export function externalsToInstall(
   imports: readonly { path: string; kind: string }[],
   surroundings: Surroundings,
   { notify }: Reading,
-): Record<string, string> {
-  if (external.length === 0) return {};
+): External[] {
+  if (external.length === 0) return [];
   const { declared } = surroundings;
   const isExternal = (name: string): boolean => external.some((pattern) => matches(pattern, name));
   const wanted = new Set([...declared.keys()].filter(isExternal));
@@ -43,5 +49,7 @@ export function externalsToInstall(
     const message = `The bundle imports ${some(missing)}, which nothing installs. List each under dependencies in package.json, or remove it from external.`;
     notify("not-installed", message);
   }
-  return Object.fromEntries([...wanted].sort().map((name) => [name, versionOf(name, surroundings)]));
+  return [...wanted]
+    .sort()
+    .map((alias) => ({ alias, ...declared.get(alias)!, unlocked: versionOf(alias, surroundings) }));
 }

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { dependenciesOf, type NpmManifest, readManifest } from "../npm";
+import { dependenciesOf, type NpmManifest, readManifest } from "../npm/manifest";
 import type { Reading } from "../reading";
 import { ancestorsOf } from "../text";
 
 /** The npm packages that the folders at and above a bundle's entry list, and have installed. */
 export class Surroundings {
   private readonly folders: readonly string[];
-  private ranges?: ReadonlyMap<string, string>;
+  private listed?: ReadonlyMap<string, { range: string; folder: string }>;
 
   constructor(
     directory: string,
@@ -16,13 +16,19 @@ export class Surroundings {
     this.folders = ancestorsOf(directory);
   }
 
-  /** The range of each dependency. The nearest package.json wins. */
-  get declared(): ReadonlyMap<string, string> {
-    if (this.ranges) return this.ranges;
+  /** The range of each dependency, and the folder that lists it. The nearest package.json wins. */
+  get declared(): ReadonlyMap<string, { range: string; folder: string }> {
+    if (this.listed) return this.listed;
     const manifests = this.folders.map((folder) => path.join(folder, "package.json")).filter(existsSync);
     manifests.forEach((file) => this.reading.watch(file));
-    const entries = manifests.toReversed().flatMap((file) => Object.entries(dependenciesOf(readManifest(file))));
-    return (this.ranges = new Map(entries));
+    const entries = manifests
+      .toReversed()
+      .flatMap((file) =>
+        Object.entries(dependenciesOf(readManifest(file))).map(
+          ([name, range]) => [name, { range, folder: path.dirname(file) }] as const,
+        ),
+      );
+    return (this.listed = new Map(entries));
   }
 
   installed(name: string): NpmManifest | undefined {

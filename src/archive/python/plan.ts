@@ -1,145 +1,211 @@
-/** Fission's builder reads only a requirements.txt. This makes one from a pyproject.toml, and brings local code along. */
+/** What a pyproject.toml or a Pipfile adds to a package: local projects' code, and what installs all the rest. */
 import fs from "node:fs";
 import path from "node:path";
 import { UserError } from "../../base/user-error";
 import { ADAPTER_FOLDER } from "../../fission/code/adapted-entrypoints";
-import { placed } from "../additions";
+import { BUILD_COMMANDS, builderScript } from "../adapters";
 import type { Plan, Subject } from "../dependency-plan";
-import { type ArchiveFile, textFile } from "../files";
+import { type ArchiveFile, overlaid, textFile } from "../files";
+import { withoutCredentials } from "../programs";
 import { type Reading, some } from "../reading";
-import { lockedVersions } from "./lock";
-import { PythonProject } from "./project";
-import { formatRequirement, noteUnmet, type Requirement } from "./requirement";
+import { pathFrom } from "../text";
+import type { Declaration } from "./declaration";
+import { findProject, type FoundProject } from "./find-project";
+import { isInImage, noteOverridden } from "./image";
+import { discovered, layoutOf, moduleOf, needsBackend } from "./layout";
+import { filesAt, isPackaged, lifted, metadataOf, topOf } from "./local-projects";
+import type { Lock } from "./locks/lock";
+import { podsWith } from "./markers";
+import { type Needs, NeedsFinder } from "./needs";
+import { asRequirementsFile, OrderWriter } from "./order";
+import { Pyproject } from "./pyproject";
+import type { Requirement } from "./requirement";
+import { REQUIREMENTS } from "./requirements";
+import { installWithUv, uvErrandOf } from "./uv-install";
 
+export const ORDER_FILE = `${ADAPTER_FOLDER}/install.json`;
 export const CONSTRAINTS = `${ADAPTER_FOLDER}/constraints.txt`;
-const NOT_SHIPPED = /^(tests?|docs?|setup\.py|conftest\.py|noxfile\.py|__pycache__|\..*|.*\.egg-info)$/;
 
-const topOf = (file: string): string => file.split("/")[0]!;
-const moduleOf = (distribution: string): string => distribution.replaceAll("-", "_");
+class Planner {
+  private readonly project: Declaration;
+  private readonly finder: NeedsFinder;
+  private readonly python: string | undefined;
+  /** The project's own modules, where only installing it would make them importable. */
+  private readonly own: { readonly borrowed: ArchiveFile[]; readonly generated: ArchiveFile[] };
 
-/** The folders and files that installing `project` would make importable. */
-function modulesOf({ directory, name, file }: PythonProject): string[] {
-  const entriesOf = (folder: string): string[] =>
-    fs
-      .readdirSync(folder)
-      .filter((entry) => !NOT_SHIPPED.test(entry))
-      .map((entry) => path.join(folder, entry));
-  const source = path.join(directory, "src");
-  const named = [moduleOf(name), `${moduleOf(name)}.py`]
-    .map((each) => path.join(directory, each))
-    .filter(fs.existsSync);
-  const packages = entriesOf(directory).filter(
-    (entry) => entry.endsWith(".py") || fs.existsSync(path.join(entry, "__init__.py")),
-  );
-  const modules = [fs.existsSync(source) ? entriesOf(source) : [], named, packages].find((each) => each.length > 0);
-  if (modules) return modules;
-  throw new UserError(`${file} has no module beside it or under src. Put its code in the package with add.`);
-}
+  constructor(
+    private readonly found: FoundProject,
+    private readonly subject: Subject,
+    private readonly reading: Reading,
+  ) {
+    const { destination, platform } = subject.reader;
+    this.project = found.project;
+    this.python = (destination ?? platform)?.pythonVersion;
+    this.finder = new NeedsFinder(this.project, podsWith(this.python), reading);
+    this.own = this.ownModules();
+  }
 
-interface Needs {
-  readonly requirements: readonly Requirement[];
-  readonly borrowed: readonly ArchiveFile[];
-  readonly wheels: readonly ArchiveFile[];
-}
-
-/** What `project` and the local projects that it depends on need from elsewhere, and their own code. */
-function gather(project: PythonProject, present: ReadonlySet<string>, reading: Reading): Needs {
-  const [requirements, borrowed, wheels]: [Requirement[], ArchiveFile[], ArchiveFile[]] = [[], [], []];
-  const seen = new Set([project.name]);
-  const visit = (from: PythonProject, extras: readonly string[]): void => {
-    for (const requirement of from.requirements(extras)) {
-      const { name, diskPath } = requirement;
-      const key = [name, ...requirement.extras].join();
-      if (!diskPath) requirements.push(requirement);
-      if (!diskPath || seen.has(key)) continue;
-      seen.add(key);
-      reading.watch(diskPath);
-      if (fs.statSync(diskPath, { throwIfNoEntry: false })?.isFile()) {
-        wheels.push(...placed(diskPath, `${ADAPTER_FOLDER}/`));
-        continue;
-      }
-      const local = new PythonProject(path.join(diskPath, "pyproject.toml"), reading);
-      const absent = modulesOf(local).filter((module) => !present.has(path.basename(module)));
-      borrowed.push(...absent.flatMap((module) => placed(module, path.basename(module))));
-      visit(local, requirement.extras);
-    }
-  };
-  visit(project, []);
-  return { requirements, borrowed, wheels };
-}
-
-function plan({ content, conventions, reader, paths }: Subject, reading: Reading): Plan {
-  const manifest = content.files.find((file) => file.path === "pyproject.toml");
-  if (!manifest || !("diskPath" in manifest)) return {};
-  const project = new PythonProject(manifest.diskPath, reading);
-  const present = new Set(paths.map(topOf));
-  // With a `src` folder, a project's modules are importable only once it is installed.
-  const lifted = content.files
-    .filter((file) => file.path.startsWith("src/") && !paths.includes("src/__init__.py"))
-    .map((file) => ({ ...file, path: file.path.slice("src/".length) }))
-    .filter((file) => !present.has(topOf(file.path)) && !NOT_SHIPPED.test(topOf(file.path)));
-  lifted.forEach((file) => present.add(topOf(file.path)));
-
-  const { requirements, borrowed, wheels } = gather(project, present, reading);
-  const names = requirements.map(({ name }) => name);
-  const locked = lockedVersions(project, names, reading) ?? [];
-  if (reader.isStock)
-    noteUnmet([...requirements, ...locked.filter(({ name }) => names.includes(name))], conventions, reading);
-
-  const isVendored = (name: string): boolean =>
-    [...present].some(
-      (top) =>
-        [moduleOf(name), `${moduleOf(name)}.py`].includes(top) || top.toLowerCase().startsWith(`${moduleOf(name)}-`),
-    );
-  const isInImage = ({ name, extras }: Requirement): boolean =>
-    extras.length === 0 &&
-    (Object.hasOwn(conventions.imageVersions ?? {}, name) || !!conventions.imageModules?.includes(moduleOf(name)));
-  const lacking = [
-    ...requirements.filter((each) => !isInImage(each) && !isVendored(each.name)).map(({ name }) => name),
-    ...wheels.map((file) => path.basename(file.path)),
-  ];
-  const installs = reader.build ?? (lacking.length > 0 && reader.isStock && reader.offersBuilder);
-  if (!installs) {
-    if (lacking.length > 0 && reader.build === undefined) {
-      reading.notify(
-        "not-installed",
-        `pyproject.toml lists ${some(lacking)}. Set build: true if the Environment's builder is to install that, or build: false if the image has it.`,
+  plan(lock: Lock | undefined): Plan {
+    const { reader, conventions } = this.subject;
+    const needs = this.finder.find(lock);
+    if (reader.isStock) {
+      const direct = this.project instanceof Pyproject && this.project.hasDynamicDependencies ? [] : this.directNames();
+      noteOverridden(
+        needs.requirements.filter(({ name }) => direct.includes(name)),
+        conventions,
+        this.reading,
       );
     }
-    return { borrowed, generated: lifted };
+    const isCopied = (requirement: Requirement): boolean => {
+      const local = this.finder.localOf(requirement);
+      return local !== undefined && !needsBackend(local);
+    };
+    const rest = needs.requirements.filter((each) => !isCopied(each));
+    const installs = rest.length > 0 && this.installs(rest);
+    const locals = (requirements: readonly Requirement[]): Pyproject[] => [
+      ...new Set(requirements.flatMap((each) => this.finder.localOf(each) ?? [])),
+    ];
+    const copies = locals(needs.requirements.filter((each) => !installs || isCopied(each))).map((each) =>
+      this.copyOf(each),
+    );
+    const installing = installs ? this.installing({ ...needs, requirements: rest }) : {};
+
+    const present = new Set([...this.subject.paths, ...this.own.generated.map((file) => file.path)]);
+    const isAbsent = (file: ArchiveFile): boolean => !present.has(file.path);
+    return {
+      ...installing,
+      borrowed: [
+        ...copies.flatMap(({ modules }) => modules),
+        ...this.own.borrowed,
+        ...(installing.borrowed ?? []),
+      ].filter(isAbsent),
+      borrowedAtFirst: this.borrowedAtFirst(locals(needs.requirements)),
+      generated: [
+        ...copies.flatMap(({ metadata }) => metadata).filter(isAbsent),
+        ...this.own.generated,
+        ...(installing.generated ?? []),
+      ],
+    };
   }
 
-  if (project.indexes.length > 0) {
-    const hosts = project.indexes.map((url) => URL.parse(url)?.host ?? "a folder");
-    reading.notify(
-      "not-installed",
-      `pip does not read the indexes of pyproject.toml (${some(hosts)}). Set PIP_EXTRA_INDEX_URL in the Environment's builderEnv.`,
+  private directNames(): string[] {
+    return this.project.requirements(podsWith(this.python)[0]!).map(({ name }) => name);
+  }
+
+  private ownModules(): Planner["own"] {
+    const { project, subject, reading } = this;
+    if (!(project instanceof Pyproject)) return { borrowed: [], generated: [] };
+    const { source, content, paths } = subject;
+    const isAbsent = (file: ArchiveFile): boolean => !paths.includes(file.path);
+    if (!this.found.isAbove) {
+      const moved = lifted(project, content.files);
+      const metadata = isPackaged(project) ? metadataOf(project, [...moved, ...content.files], reading) : [];
+      return { borrowed: [], generated: [...moved, ...metadata].filter(isAbsent) };
+    }
+    if (!isPackaged(project) || source.kind !== "directory") return { borrowed: [], generated: [] };
+    // What the user has left out of the directory stays out.
+    const chosen = new Set(content.files.map((file) => "diskPath" in file && file.diskPath));
+    const directory = fs.realpathSync(path.resolve(reading.base, source.path));
+    const isAllowed = (file: ArchiveFile): boolean =>
+      "diskPath" in file && (chosen.has(file.diskPath) || pathFrom(directory, file.diskPath).startsWith("../"));
+    const layout = layoutOf(project);
+    for (const { from } of layout) reading.watch(path.resolve(project.directory, from));
+    const borrowed = filesAt(project, layout).filter(isAllowed);
+    return { borrowed, generated: metadataOf(project, borrowed, reading) };
+  }
+
+  private copyOf(local: Pyproject): { modules: ArchiveFile[]; metadata: ArchiveFile[] } {
+    const modules = filesAt(local, layoutOf(local));
+    if (modules.length > 0) return { modules, metadata: metadataOf(local, modules, this.reading) };
+    if (!isPackaged(local)) return { modules, metadata: [] };
+    throw new UserError(`${local.file} has no module beside it or under src. Put its code in the package with add.`);
+  }
+
+  /** Whole modules as the backends discover them, unless the package has one of that name. */
+  private borrowedAtFirst(locals: readonly Pyproject[]): ArchiveFile[] {
+    if (this.found.isAbove || !(this.project instanceof Pyproject)) return [];
+    const tops = new Set([...this.subject.paths, ...this.own.generated.map((file) => file.path)].map(topOf));
+    return locals.flatMap((local) =>
+      filesAt(
+        local,
+        discovered(local).filter(({ to }) => !tops.has(to)),
+      ),
     );
   }
-  const listOf = (lines: readonly string[]): string =>
-    [...new Set(lines)]
-      .sort()
-      .map((line) => `${line}\n`)
-      .join("");
-  const lines = [
-    `-c ${CONSTRAINTS}`,
-    ...requirements.map(formatRequirement),
-    ...wheels.map((file) => `./${file.path}`),
-  ];
-  const lists = [
-    textFile("requirements.txt", listOf(lines)),
-    textFile(CONSTRAINTS, listOf(locked.map(formatRequirement))),
-  ];
-  return { installs, borrowed, generated: [...lifted, ...wheels, ...lists] };
+
+  private installs(requirements: readonly Requirement[]): boolean {
+    const { reader, conventions, paths } = this.subject;
+    const tops = [...new Set(paths.map((file) => topOf(file).toLowerCase()))];
+    const isVendored = ({ name }: Requirement): boolean =>
+      tops.some(
+        (top) => [moduleOf(name), `${moduleOf(name)}.py`].includes(top) || top.startsWith(`${moduleOf(name)}-`),
+      );
+    const lacking = requirements.filter((each) => !isInImage(each, conventions) && !isVendored(each));
+    if (reader.build !== undefined) return reader.build;
+    if (lacking.length === 0) return false;
+    if (reader.destination || (reader.isStock && reader.offersBuilder)) return true;
+    this.reading.notify(
+      "not-installed",
+      `${path.basename(this.project.file)} needs ${some([...new Set(lacking.map(({ name }) => name))])}. Set build: true if the Environment's builder is to install that, installAtSynth if this machine is, or build: false if the image has it.`,
+    );
+    return false;
+  }
+
+  private installing(needs: Needs): Plan {
+    const { project, reading, python } = this;
+    const { destination, isStock } = this.subject.reader;
+    const isGathered = (each: Requirement): boolean => this.finder.localOf(each)?.isProject === true;
+    const { order, supplies, projects } = new OrderWriter(needs, {
+      python,
+      hasGit: !isStock && !destination,
+      isGathered,
+    });
+    if (destination) {
+      const { inputs, ...errand } = uvErrandOf(order, project.indexes);
+      const whole = {
+        ...errand,
+        inputs: overlaid(inputs, [...supplies, ...projects]),
+        requirements: needs.requirements,
+      };
+      return { borrowed: projects, installed: installWithUv(whole, destination, reading) };
+    }
+
+    const text = `${JSON.stringify(order, null, 1)}\n`;
+    if (withoutCredentials(text) !== text) {
+      const message = `A URL among the dependencies of ${path.basename(project.file)} holds credentials, which anyone who can read Packages can read. Set installAtSynth: true, which leaves them out.`;
+      reading.notify("credentials-in-package", message);
+    }
+    if (!needs.isLocked && project.indexes.length > 0) {
+      const hosts = [...new Set(project.indexes.map(({ url }) => URL.parse(url)?.host ?? "a folder"))];
+      const message = `Without a lock, pip takes from ${some(hosts)} only what names that index. Lock the project, or set PIP_EXTRA_INDEX_URL in the Environment's builderEnv.`;
+      reading.notify("no-lock-file", message);
+    }
+    const lists = isStock
+      ? [builderScript("install.py"), textFile(ORDER_FILE, text)]
+      : [
+          textFile(REQUIREMENTS, asRequirementsFile(order, CONSTRAINTS)),
+          textFile(CONSTRAINTS, order.constraints.join("\n")),
+        ];
+    const buildCommand = isStock ? BUILD_COMMANDS.python : undefined;
+    return { installs: true, buildCommand, borrowed: projects, generated: [...supplies, ...lists] };
+  }
 }
 
-/** The code may run well without what it lists, so nothing here stops the synth. */
-export function planPyproject(subject: Subject, reading: Reading): Plan {
+export function planProject(subject: Subject, reading: Reading): Plan {
+  const { build, destination } = subject.reader;
+  // Unless it is locked or an install is asked for, the code may run well without what a file beside it lists.
+  let isBinding = Boolean(build ?? destination);
   try {
-    return plan(subject, reading);
+    const found = findProject(subject, reading);
+    if (!found) return {};
+    const wasBinding = isBinding;
+    isBinding = build !== false;
+    const lock = found.project.lock();
+    if (!lock) isBinding = wasBinding;
+    return new Planner(found, subject, reading).plan(lock);
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    reading.notify("not-installed", `Nothing is installed from pyproject.toml: ${error.message}`);
+    if (isBinding || !(error instanceof UserError)) throw error;
+    reading.notify("not-installed", `No dependency is installed: ${error.message}`);
     return {};
   }
 }

@@ -13,7 +13,8 @@ export function isApplication(language: Language, entrypoint: string | undefined
 }
 
 export function throughAdapter(language: "node" | "python", entrypoint: string): string {
-  if (language === "python") return PYTHON_START + entrypoint.replaceAll(".", "/");
+  if (language === "python")
+    return PYTHON_START + (/[.:]/.test(entrypoint) ? entrypoint : `main.${entrypoint}`).replaceAll(".", "/");
   const [file, exported = ""] = entrypoint.split(".");
   return `${NODE_START}${file}:${exported}`;
 }

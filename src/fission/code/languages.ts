@@ -57,6 +57,10 @@ export function rootFiles(files: readonly string[]): string[] {
   return files.filter((file) => !file.includes("/"));
 }
 
+export function languageOf(file: string): Language {
+  return (["python", "node", "go"] as const).find((name) => SCRIPTS[name].test(file)) ?? "other";
+}
+
 /** For a runtime that the library does not know: the conventions that a `main.*` file suggests. */
 export function guessConventions(files: readonly string[]): Conventions {
   const mains = files.filter((file) => /^main\.\w+$/.test(file));

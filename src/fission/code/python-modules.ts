@@ -19,10 +19,18 @@ const STANDARD_LIBRARY = `abc antigravity argparse array ast asyncio atexit base
   urllib uuid venv warnings wave weakref webbrowser wsgiref xml xmlrpc zipapp zipfile
   zipimport zlib zoneinfo`.split(/\s+/);
 
+/** What the adapter leaves to the image. See src/adapters/python/libraries.py. */
+export const SERVER_MODULES = ["bjoern", "gevent", "greenlet", "server", "uvicorn"];
+
+export function isStandardModule(name: string): boolean {
+  return name.startsWith("_") || STANDARD_LIBRARY.includes(name);
+}
+
 /** The package's top-level modules that never load, because Fission puts the function's folder last on `sys.path`. */
-export function shadowedModules(conventions: Conventions, files: readonly string[]): string[] {
+export function shadowedModules(conventions: Conventions, files: readonly string[], isAdapted: boolean): string[] {
   if (conventions.language !== "python") return [];
-  const taken = new Set([...STANDARD_LIBRARY, ...(conventions.imageModules ?? [])]);
+  const ofImage = (conventions.imageModules ?? []).filter((name) => !isAdapted || SERVER_MODULES.includes(name));
+  const taken = new Set([...STANDARD_LIBRARY, ...ofImage]);
   const modules = files.flatMap((file) => /^(\w+)(?:\.py$|\/[^/]+\.py$)/.exec(file)?.[1] ?? []);
   return [...new Set(modules)].filter((module) => taken.has(module));
 }

@@ -56,6 +56,7 @@ export class Deployer {
       ...this.env,
       [DEV_VARIABLES.watchList]: watchList,
       [DEV_VARIABLES.isLocal]: "1",
+      [DEV_VARIABLES.runsHere]: "1",
       [DEV_VARIABLES.isDebugged]: isDebugged ? "1" : "",
     };
     await writeFile(watchList, "");

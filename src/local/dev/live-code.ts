@@ -58,12 +58,12 @@ export class LiveCode {
     // An archive that the user built, or a bare file, has no folder to serve.
     if (!isAsDeployed || code.bareFile) return "needs deploy";
     const served = await deployed();
-    for (const pkg of served) await codeOverrides.set(pkg, code.files);
+    for (const pkg of served) await codeOverrides.set(pkg, code.uninstalledFiles, code.installed?.folder);
     return served.length > 0 ? "served" : "unchanged";
   }
 
   private read(): { code: LocalCode; isAsDeployed: boolean } {
-    const { source, reader, entries, isBuilt } = this.origin;
+    const { source, reader, entries, isBuilt, buildCommand } = this.origin;
     const needed = new Set<string>();
     const watch = (file: string): void => {
       needed.add(file);
@@ -75,6 +75,9 @@ export class LiveCode {
     const code = new LocalCode(source, { ...reader, conventions }, { ...this.reading, watch });
     this.watched = needed;
     const moved = entries.filter(({ given, functionName }) => code.enter(given).functionName !== functionName);
-    return { code, isAsDeployed: code.needsBuild === isBuilt && moved.length === 0 };
+    return {
+      code,
+      isAsDeployed: code.needsBuild === isBuilt && code.buildCommand === buildCommand && moved.length === 0,
+    };
   }
 }

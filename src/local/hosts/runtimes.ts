@@ -1,7 +1,7 @@
 /** The language runtimes that the local cluster can stand in for. */
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { CONSTRAINTS } from "../../archive/python/plan";
+import { CONSTRAINTS, ORDER_FILE } from "../../archive/python/plan";
 import { sha256Hex } from "../../base/bytes";
 import type { Log } from "../../base/log";
 import { packageFile } from "../../base/package-file";
@@ -30,7 +30,7 @@ function python(framework: "flask" | "fastapi"): HostRuntime {
   return {
     language: "python",
     isSerial: ({ WSGI_FRAMEWORK }) => framework === "flask" && WSGI_FRAMEWORK !== "GEVENT",
-    dependencyFiles: ["requirements.txt", CONSTRAINTS],
+    dependencyFiles: ["requirements.txt", CONSTRAINTS, ORDER_FILE],
     hostCommand: async (log) => [await ensureTool("python3", log), "-suB", packageFile(server), framework],
   };
 }

@@ -31,6 +31,8 @@ export interface CodeKeys {
   readonly written: unknown;
   /** With the code of other projects that the package takes along. */
   readonly borrowed?: string;
+  /** With what state format 2 took of that. */
+  readonly formerlyBorrowed?: string;
 }
 
 export interface JobRunOptions extends JobObjectsOptions {
@@ -119,7 +121,7 @@ export class JobRun extends Construct {
 
   /** The digest that the deployed code had when the user last changed it. A new builder or bundler leaves it alone. */
   private addCodeKey(): Text {
-    const { deployed, written, borrowed } = this.options.code;
+    const { deployed, written, borrowed, formerlyBorrowed } = this.options.code;
     const firstValue = (id: string, input: Text, until?: Text): Expression => {
       const body = (): Body => ({
         arguments: { input, triggers_replace: until },
@@ -128,7 +130,10 @@ export class JobRun extends Construct {
       return new Block(this, id, "terraform_data", body).at(".input");
     };
     const key = firstValue("Code", digest(deployed, 16), digest(written, 16));
-    return borrowed ? withBorrowedCode(key, borrowed, firstValue("Borrowed", borrowed)) : key;
+    return Object.entries({ Borrowed: formerlyBorrowed, Gathered: borrowed }).reduce<Text>(
+      (sum, [id, hash]) => (hash ? withBorrowedCode(sum, hash, firstValue(id, hash)) : sum),
+      key,
+    );
   }
 
   private jobBody(path: string, CODE_KEY: Text): Body {

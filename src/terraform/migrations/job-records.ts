@@ -29,8 +29,8 @@ export class FormerRecord {
 }
 
 /**
- * Format 1 did not count the code that a package borrows from other projects, so that joins the Job's `key` only once
- * it differs from its `first` value.
+ * Format 1 did not count the code that a package borrows from other projects, and format 2 only some of it. So that
+ * joins the Job's `key` only once it differs from its `first` value.
  */
 export function withBorrowedCode(key: Text, hash: string, first: Expression): Text {
   return concat(key, hcl`${first} == ${hash} ? "" : ${hash}`);

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { BUILD_COMMANDS } from "../../../archive/adapters";
 import { type ArchiveFile, contentOf } from "../../../archive/files";
 import { messageOf } from "../../../base/user-error";
 import type { ObjectRef, Stored } from "../../../cluster/api/objects";
@@ -12,12 +14,6 @@ import { type Fetcher, SharedCode } from "../packages/fetcher";
 import type { ExecutorStandIn } from "./executor";
 
 type Package = Stored<"Package">;
-
-/** A build's output, and what the build added at its top level. */
-interface Installed {
-  readonly code: SharedCode;
-  readonly added: readonly string[];
-}
 
 /** A Package whose code has been saved since it was deployed. */
 interface Saved {
@@ -37,13 +33,23 @@ async function writeFiles(files: readonly ArchiveFile[], directory: string): Pro
   }
 }
 
+/** Links into `target` what `from` has, and neither `target` nor `source` has. A namespace package is in both. */
+async function linkRest(from: string, target: string, source?: string): Promise<void> {
+  for (const entry of await readdir(from, { withFileTypes: true })) {
+    const [original, link] = [path.join(from, entry.name), path.join(target, entry.name)];
+    const former = source && path.join(source, entry.name);
+    if (!existsSync(link) && !(former && existsSync(former))) await symlink(original, link);
+    else if (entry.isDirectory() && existsSync(`${link}/`)) await linkRest(original, link, former);
+  }
+}
+
 /**
  * Serves edited files in place of a Package's own, for `dev`. The API server never learns of it, so Terraform's
  * state stays true, and a deploy goes through the same strict path as ever.
  */
 export class CodeOverrides {
   /** By Package uid. */
-  private readonly installed = new Map<string, Installed>();
+  private readonly installed = new Map<string, SharedCode>();
   /** By namespace and name. */
   private readonly saved = new Map<string, Saved>();
 
@@ -53,13 +59,19 @@ export class CodeOverrides {
     private readonly executor: ExecutorStandIn,
   ) {}
 
-  /** Throws the build's log if the files need a build and it fails. The old code then goes on serving. */
-  async set(pkg: Package, files: readonly ArchiveFile[]): Promise<void> {
+  /**
+   * Throws the build's log if the files need a build and it fails. The old code then goes on serving. `installed` is
+   * the folder of what the synth has installed.
+   */
+  async set(pkg: Package, files: readonly ArchiveFile[], installed?: string): Promise<void> {
     const saved = this.savedOf(pkg);
     // Read once, since the files on disk may change again.
     const served = files.map((file) => ({ path: file.path, base64: contentOf(file).toString("base64") }));
     const prepared = await this.fetcher
-      .prepare((target) => this.assemble(pkg, files, target))
+      .prepare(async (target) => {
+        await this.assemble(pkg, files, target);
+        if (installed) await linkRest(installed, target);
+      })
       .catch((error: unknown) => {
         this.refuse(pkg, error);
         throw error;
@@ -88,7 +100,7 @@ export class CodeOverrides {
 
   /** Goes back to the code that the Packages hold. */
   async clear(): Promise<void> {
-    const held = [...this.fetcher.overrides.values(), ...[...this.installed.values()].map(({ code }) => code)];
+    const held = [...this.fetcher.overrides.values(), ...this.installed.values()];
     this.fetcher.overrides.clear();
     this.installed.clear();
     for (const { pkg, files } of this.saved.values()) if (files) this.executor.recycleUsersOf(pkg.metadata);
@@ -108,15 +120,13 @@ export class CodeOverrides {
 
     const { builder } = this.context.store.get("Environment", environment)?.spec ?? {};
     const dependencyFiles = findHostRuntime(builder?.image ?? "")?.dependencyFiles;
-    // Only the stock command is known to do nothing but install dependencies.
-    if (!dependencyFiles || (buildcmd || builder?.command) !== "build") return this.build(pkg, files, target);
+    // Only these are known to do nothing but install dependencies.
+    const onlyInstalls = ["build", BUILD_COMMANDS.python].includes(buildcmd || builder?.command || "");
+    if (!dependencyFiles || !onlyInstalls) return this.build(pkg, files, target);
 
-    const { code, added } = await this.dependenciesFor(pkg, files, dependencyFiles);
+    const built = await (await this.dependenciesFor(pkg, files, dependencyFiles)).path;
     await writeFiles(files, target);
-    const own = await readdir(target);
-    for (const name of added.filter((each) => !own.includes(each))) {
-      await symlink(path.join(await code.path, name), path.join(target, name));
-    }
+    await linkRest(built, target, `${built}.source`);
   }
 
   private async build(pkg: Package, files: readonly ArchiveFile[], output: string): Promise<void> {
@@ -131,11 +141,11 @@ export class CodeOverrides {
     pkg: Package,
     files: readonly ArchiveFile[],
     names: readonly string[],
-  ): Promise<Installed> {
+  ): Promise<SharedCode> {
     const { uid } = pkg.metadata;
     const last = this.installed.get(uid) ?? (await this.clusterBuild(pkg));
     this.installed.set(uid, last);
-    const lastSource = `${await last.code.path}.source`;
+    const lastSource = `${await last.path}.source`;
     const isSame = async (name: string): Promise<boolean> => {
       const file = files.find((each) => each.path === name);
       const before = await readFile(path.join(lastSource, name), "utf8").catch(() => undefined);
@@ -145,11 +155,11 @@ export class CodeOverrides {
 
     const rebuilt = await this.install((target) => this.build(pkg, files, target));
     this.installed.set(uid, rebuilt);
-    await last.code.release();
+    await last.release();
     return rebuilt;
   }
 
-  private clusterBuild({ spec }: Package): Promise<Installed> {
+  private clusterBuild({ spec }: Package): Promise<SharedCode> {
     return this.install(async (target) => {
       await this.fetcher.fetch(spec.source!, `${target}.source`);
       await this.fetcher.fetch(spec.deployment ?? {}, target);
@@ -157,10 +167,7 @@ export class CodeOverrides {
   }
 
   /** `fill` leaves the output at its target and the source beside it. */
-  private async install(fill: (target: string) => Promise<void>): Promise<Installed> {
-    const output = await this.fetcher.prepare(fill);
-    const sources = await readdir(`${output}.source`);
-    const added = (await readdir(output)).filter((name) => !sources.includes(name));
-    return { code: new SharedCode(Promise.resolve(output)).hold(), added };
+  private async install(fill: (target: string) => Promise<void>): Promise<SharedCode> {
+    return new SharedCode(Promise.resolve(await this.fetcher.prepare(fill))).hold();
   }
 }

@@ -19,7 +19,7 @@ export function keepsWarm(fn: Fn): boolean {
 
 export function limitsOf(context: Context, fn: Fn): Limits {
   const {
-    concurrency,
+    concurrency = 0,
     requestsPerPod,
     idletimeout = DEFAULTS.idleTimeoutSeconds,
     onceOnly = false,
@@ -42,7 +42,10 @@ export function limitsOf(context: Context, fn: Fn): Limits {
       keepsConnections: context.release.has("keptConnections"),
     };
   }
-  const [processes, perPod] = [concurrency || DEFAULTS.concurrency, requestsPerPod || DEFAULTS.requestsPerPod];
+  const [processes, perPod] = [
+    concurrency < 0 ? Infinity : concurrency || DEFAULTS.concurrency,
+    requestsPerPod || DEFAULTS.requestsPerPod,
+  ];
   // Before 1.25 a replaced pod is left to go idle.
   const drainMs = context.release.has("reconcilers") ? graceMs : Infinity;
   const requestsPerProcess = isSerial || onceOnly ? 1 : perPod;

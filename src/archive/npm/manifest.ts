@@ -1,15 +1,19 @@
 /** What a package.json asks of Fission's Node builder, which runs `npm install` with nothing but the package. */
 import path from "node:path";
-import { UserError } from "../base/user-error";
-import { fissionFrom } from "../fission/releases";
-import { type ArchiveFile, contentOf, textFile } from "./files";
-import type { Reading } from "./reading";
-import { readOptionalText } from "./text";
+import { UserError } from "../../base/user-error";
+import { fissionFrom } from "../../fission/releases";
+import { type ArchiveFile, contentOf, textFile } from "../files";
+import type { Reading } from "../reading";
+import { readOptionalText } from "../text";
 
 type Dependencies = Readonly<Record<string, string>>;
 
 export interface NpmManifest {
+  readonly name?: string;
   readonly version?: string;
+  readonly packageManager?: string;
+  readonly libc?: readonly string[];
+  readonly scripts?: Readonly<Record<string, string>>;
   readonly dependencies?: Dependencies;
   readonly optionalDependencies?: Dependencies;
   readonly devDependencies?: Dependencies;
