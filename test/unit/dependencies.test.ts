@@ -102,7 +102,11 @@ describe("pyproject.toml", () => {
   });
 
   test.each<[string, Tree, boolean, RegExp?]>([
-    ["needs nothing", { "pyproject.toml": project(["a"]), "worker/main.py": "import os, flask" }, false],
+    [
+      "needs nothing",
+      { "pyproject.toml": project(["a"]), "worker/main.py": "import os, flask", "worker/test_it.py": "import pytest" },
+      false,
+    ],
     ["needs something", { "pyproject.toml": project(["a"]), "worker/main.py": "import os, a.b as c" }, true],
     [
       "is another repository",

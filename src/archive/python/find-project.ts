@@ -13,6 +13,8 @@ import { PYPROJECT, Pyproject } from "./pyproject";
 
 const IMPORT = /^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+)(?=[;#\r\n]|$))/gm;
 
+const TEST_FILE = /(^|\/)(tests?\/|test_|conftest\.py)|_test\.py$/;
+
 export interface FoundProject {
   readonly project: Declaration;
   /** The file is not in the package. */
@@ -23,7 +25,7 @@ export interface FoundProject {
 function foreignImports({ content, paths, conventions }: Subject): string[] {
   const own = new Set(paths.map((file) => topOf(file).replace(/\.py$/, "")));
   const imported = content.files
-    .filter((file) => file.path.endsWith(".py"))
+    .filter((file) => file.path.endsWith(".py") && !TEST_FILE.test(file.path))
     .flatMap((file) => [...contentOf(file).toString().matchAll(IMPORT)])
     .flatMap(([, from, list = ""]) => from ?? list.split(",").map((each) => /\w*/.exec(each.trim())![0]));
   return [...new Set(imported)].filter(

@@ -193,19 +193,19 @@ class Planner {
 
 export function planProject(subject: Subject, reading: Reading): Plan {
   const { build, destination } = subject.reader;
+  const attempt = <T>(isBinding: boolean, work: () => T): T | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      if (isBinding || !(error instanceof UserError)) throw error;
+      reading.notify("not-installed", `No dependency is installed: ${error.message}`);
+      return undefined;
+    }
+  };
   // Unless it is locked or an install is asked for, the code may run well without what a file beside it lists.
-  let isBinding = Boolean(build ?? destination);
-  try {
-    const found = findProject(subject, reading);
-    if (!found) return {};
-    const wasBinding = isBinding;
-    isBinding = build !== false;
-    const lock = found.project.lock();
-    if (!lock) isBinding = wasBinding;
-    return new Planner(found, subject, reading).plan(lock);
-  } catch (error) {
-    if (isBinding || !(error instanceof UserError)) throw error;
-    reading.notify("not-installed", `No dependency is installed: ${error.message}`);
-    return {};
-  }
+  const isAskedFor = Boolean(build ?? destination);
+  const found = attempt(isAskedFor, () => findProject(subject, reading));
+  if (!found) return {};
+  const lock = attempt(build !== false, () => found.project.lock());
+  return attempt(lock ? build !== false : isAskedFor, () => new Planner(found, subject, reading).plan(lock)) ?? {};
 }
