@@ -20,6 +20,10 @@ export const TRIAL_PERMISSIONS = [
 /** With no `cause`, the time ran out first. */
 export type LoadOutcome = { readonly pod: Pod; readonly address: string } | { readonly cause?: string };
 
+/** A busy executor can hand one pod to two functions. The later one's labels stay. */
+const POD_IS_TAKEN = "The pod that loaded it has gone, or Fission has given it to another function.";
+const ATTEMPTS = 3;
+
 export function candidateName(name: string, suffix: string): string {
   return `${shorten(name, 26)}-check-${suffix}`;
 }
@@ -45,7 +49,7 @@ async function watchLoad(
   const verdict = await until(seconds, async () => {
     const reply = outcome();
     const [pod] = await cluster.list("Pod", { namespace: podNamespace, labelSelector: `functionUid=${uid}` });
-    if (pod && reply?.status === 200) return { pod, address: reply.body };
+    if (reply?.status === 200) return pod ? { pod, address: reply.body } : POD_IS_TAKEN;
     if (pod && !reply) {
       errors = fetcherErrorsOf(await logOf(cluster, pod, FETCHER));
       log = (await logOf(cluster, pod)) || log;
@@ -61,10 +65,13 @@ async function watchLoad(
 /** The executor does this for a Function that is not stored. The pod lasts until `use` is done. */
 export async function withTrialLoad<T>(
   fission: LiveFission,
-  { metadata, spec }: FissionFunction,
-  { environment = spec.environment.name, seconds = Infinity }: { environment?: string; seconds?: number },
+  fn: FissionFunction,
+  options: { environment?: string; seconds?: number },
   use: (outcome: LoadOutcome) => T | Promise<T>,
+  attempt: number = 1,
 ): Promise<T> {
+  const { metadata, spec } = fn;
+  const { environment = spec.environment.name, seconds = Infinity } = options;
   const { namespace } = fission;
   const [name, uid] = [trialNameOf(metadata.name), randomUUID()];
   const { SpecializationTimeout } = spec.InvokeStrategy.ExecutionStrategy;
@@ -85,6 +92,8 @@ export async function withTrialLoad<T>(
   try {
     const outcome = await whileStarting(fission, candidate, (reply) => watchLoad(fission, { uid, seconds }, reply));
     if ("pod" in outcome) await fission.untap(candidate, outcome.address);
+    else if (outcome.cause === POD_IS_TAKEN && attempt < ATTEMPTS)
+      return await withTrialLoad(fission, fn, options, use, attempt + 1);
     return await use(outcome);
   } finally {
     // Not by its name, under which a deploy and a tool may each be trying code.
