@@ -47,7 +47,10 @@ export class LocalCode implements CodeFacts {
   readonly borrowedHash: string | undefined;
   /** Of those that state format 2 took from other projects. */
   readonly formerBorrowedHash: string | undefined;
-  /** Of the user's own inputs. It is `hash`, except for a bundle, whose bytes depend on esbuild too. */
+  /**
+   * Of the user's own inputs, and so the same after an upgrade: a bundle's bytes depend on esbuild too, and more is
+   * borrowed than at first.
+   */
   readonly sourceHash: string;
   private generated: readonly ArchiveFile[];
   private generatedHash?: string;
@@ -76,7 +79,9 @@ export class LocalCode implements CodeFacts {
       part.length > 0 ? pinFiles(overlaid([], part)).hash : undefined;
     this.ownHash = borrowed.length > 0 ? hashOf(content.files)! : hash;
     [this.borrowedHash, this.formerBorrowedHash] = [hashOf(borrowed), hashOf(borrowedAtFirst)];
-    this.sourceHash = sourceHashOf(this.content) ?? hash;
+    const isAsAtFirst = this.borrowedHash === this.formerBorrowedHash;
+    this.sourceHash =
+      sourceHashOf(this.content) ?? (isAsAtFirst ? hash : hashOf([...content.files, ...borrowedAtFirst])!);
     this.generated = pin(overlaid(content.bundle?.mapped ?? [], generated)).files;
     this.paths = content.packed ? ownPaths : this.uninstalledFiles.map((file) => file.path);
     this.buildCommand = plan.buildCommand;
