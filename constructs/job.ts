@@ -290,7 +290,10 @@ export class Job extends OwnedObject {
       const settings = packaged.reduce((rest, path) => updateAt(rest, path, () => undefined), spec(name));
       return [name, namespace, labels, annotations, settings, workload.code.written];
     };
-    return this.addManifest({ identity: { type: "generated", until }, describe }, new Construct(this, "Function"));
+    return this.addManifest(
+      { identity: { type: "generated", until, alsoUntil: workload.code.borrowed }, describe },
+      new Construct(this, "Function"),
+    );
   }
 
   private borrowWorkload(source: IFunction): Workload | undefined {

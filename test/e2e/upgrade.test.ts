@@ -37,8 +37,8 @@ test.for(COMMITS)(
           [[package]]\nname = "words"\nversion = "1"\nsource = { directory = "../words" }`,
         "job/main.py": `import urllib.request\ndef main():\n  urllib.request.urlopen("${runs.url}", b"member")\n  return "done"`,
         "words/pyproject.toml": '[project]\nname = "words"\n[tool.hatch.build.force-include]\n"list.txt" = "list.txt"',
-        "words/list.txt": "",
-        "words/src/words.py": `WORD = "${word}"`,
+        "words/list.txt": word,
+        "words/src/words.py": "WORD = 1",
       });
     const app =
       (library: typeof fission, word = "one"): Definition =>
@@ -104,6 +104,8 @@ test.for(COMMITS)(
 
     await project.deploy(app(fission, "two"));
     for (const route of routes.slice(0, 3)) expect(await fixture.text(route, POST)).toBe("two red!");
+    const ofMember = (all: string[]) => all.find((each) => each.startsWith(`${id}-member-job`));
+    expect(ofMember(await identities())).not.toBe(ofMember(before));
     await project.destroy();
     expect([runs.take(), await inventory(fixture.api, id)]).toEqual([["member"], []]);
   },

@@ -17,7 +17,12 @@ export type Identity =
   /** Never. With `recreatedOn`, a change of that value deletes the object and creates it under the same name. */
   | { readonly type: "fixed"; readonly recreatedOn?: () => unknown }
   /** Only when `until` changes, and then nothing needs the old object. Its name ends as a replaced object's does. */
-  | { readonly type: "generated"; readonly until?: () => unknown }
+  | {
+      readonly type: "generated";
+      readonly until?: () => unknown;
+      /** Counts too. Earlier formats did not watch it, so its first value is no change. */
+      readonly alsoUntil?: string;
+    }
   /** When `content`, which Terraform must know at plan time, changes. Going back to an object that still exists is free. */
   | { readonly type: "keyed"; readonly content: () => unknown }
   /** When anything in the object or in `also` changes, even a value that is unknown until the apply. */
@@ -53,10 +58,11 @@ export class Naming {
     if (identity.type === "replaced")
       this.revision = addRevision(scope, () => [...declared(), identity.also?.(), ...edits()]);
     if (identity.type === "generated") {
-      const { until } = identity;
+      const { until, alsoUntil } = identity;
       // It waits as the object does, so that a failed build does not use the change up.
       const watch = until && addWatch(scope, () => [until(), ...edits()], { dependsOn });
-      this.revision = addSteadyRevision(scope, watch);
+      const later = alsoUntil ? [addWatch(scope, () => alsoUntil, { id: "Gathered", dependsOn })] : [];
+      this.revision = addSteadyRevision(scope, watch ? [watch, ...later] : []);
       this.trigger = watch && this.revision;
     }
     if (identity.type === "fixed" && identity.recreatedOn) this.trigger = addWatch(scope, identity.recreatedOn);

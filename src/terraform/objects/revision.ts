@@ -6,14 +6,19 @@ import { MOVED_FROM_PATH } from "../migrations/addresses";
 import { type AddedValue, separate } from "../migrations/revisions";
 
 interface WatchOptions {
+  readonly id?: string;
   readonly when?: () => boolean;
   readonly dependsOn?: () => Body["dependsOn"];
 }
 
 /** For a resource's `replace_triggered_by`. Terraform acts when `value` changes, but not when the watch is new. */
-export function addWatch(scope: Construct, value: () => unknown, { when, dependsOn }: WatchOptions = {}): Block {
+export function addWatch(
+  scope: Construct,
+  value: () => unknown,
+  { id = "Watch", when, dependsOn }: WatchOptions = {},
+): Block {
   const body = (): Body => ({ arguments: { input: digest(value(), 16) }, dependsOn: dependsOn?.() });
-  return new Block(scope, "Watch", "terraform_data", body, { when });
+  return new Block(scope, id, "terraform_data", body, { when });
 }
 
 /** A revision's `input` is the time of the plan that made it. */
@@ -36,14 +41,17 @@ export function addRevision(scope: Construct, content: () => unknown): Block {
 }
 
 /** A revision that only `watch` ends. It keeps the id, and so the name, that an object had while it was still replaced. */
-export function addSteadyRevision(scope: Construct, watch?: Block): Block {
+export function addSteadyRevision(scope: Construct, watches: readonly Block[]): Block {
   return new Block(
     scope,
     "Revision",
     "terraform_data",
     () => ({
       arguments: BIRTH,
-      lifecycle: { ignore_changes: ["input", "triggers_replace"], replace_triggered_by: watch && [watch.address] },
+      lifecycle: {
+        ignore_changes: ["input", "triggers_replace"],
+        replace_triggered_by: watches.length > 0 ? watches.map(({ address }) => address) : undefined,
+      },
     }),
     MOVED_FROM_PATH,
   );
