@@ -77,10 +77,11 @@ export function undeclaredStrategy({ type, options }: Strategy): Record<string, 
   return { ...times, ...leftOut(given, { scale: [at("MinScale"), at("MaxScale")], target: at("TargetCPUPercent") }) };
 }
 
-/** The same executor, keeping no pod while idle. */
+/** The same executor for a Job, which keeps no pod while idle, and has no callers to share one. */
 export function idleAtZero(strategy: Strategy): Strategy {
-  if (strategy.type === "poolmgr") return { type: "poolmgr", options: { ...strategy.options, retainPods: 0 } };
-  return { type: strategy.type, options: { ...strategy.options, minScale: 0 } };
+  if (strategy.type !== "poolmgr") return { type: strategy.type, options: { ...strategy.options, minScale: 0 } };
+  const { concurrency = DEFAULTS.concurrency } = strategy.options;
+  return { type: "poolmgr", options: { ...strategy.options, concurrency, retainPods: 0 } };
 }
 
 type StrategySpec = Pick<

@@ -138,3 +138,17 @@ describe("letting go", () => {
     );
   });
 });
+
+test.each([
+  ["1.27", { requestsPerPod: 50 }, -1],
+  ["1.22", { requestsPerPod: 50 }, 10],
+  ["1.27", { requestsPerPod: 50, concurrency: 4 }, 4],
+  ["1.27", {}, 500],
+])("on Fission %s, a pool with %o gets the concurrency %i, and a Job's stays", (fissionVersion, options, expected) => {
+  const stack = newStack({ fissionVersion });
+  const executor = fission.Executor.pool(options);
+  functionIn(stack, "fn", { executor });
+  new fission.Job(stack, "job", { environment: environmentIn(stack), code: PYTHON_CODE, executor });
+  const given = "concurrency" in options ? options.concurrency : 500;
+  expect(specs(stack, "Function").map(({ concurrency }) => concurrency)).toEqual([expected, given]);
+});
