@@ -11,7 +11,7 @@ import type { Deployments } from "../deployments";
 import type { Tenancy } from "../tenancy";
 import { EnvironmentPools } from "./environment-pools";
 import { FunctionDeployment } from "./function-deployment";
-import type { FunctionPod, FunctionPods, PodTemplate } from "./function-pods";
+import { type FunctionPod, type FunctionPods, MissingPackageError, type PodTemplate } from "./function-pods";
 import { hasDeployment, limitsOf } from "./limits";
 import type { LoadReports } from "./load-reports";
 import { type Lease, Replicas } from "./replicas";
@@ -59,7 +59,7 @@ export class ExecutorStandIn {
     const code = { name: "", ...spec.package.packageref };
     const isEarlier = metadata.generation !== deployed.fn.metadata.generation;
     if (isEarlier && !deployed.deployment && !this.context.store.get("Package", code))
-      throw new Error(`package ${code.name} does not exist`);
+      throw new MissingPackageError(code.name);
     deployed.calledAt = Date.now();
     return deployed.replicas.acquire();
   }

@@ -33,6 +33,12 @@ export interface FunctionLogLine {
   readonly line: string;
 }
 
+export class MissingPackageError extends Error {
+  constructor(name: string) {
+    super(`package ${name} does not exist`);
+  }
+}
+
 /** What a function's pod is made from. */
 export interface PodTemplate {
   readonly fn: Stored<"Function">;
@@ -163,7 +169,7 @@ export class FunctionPods {
     const { packageref: { name = "", namespace } = {}, functionName = "" } = fn.spec.package;
     const runtime = requireHostRuntime(environment.spec.runtime.image);
     const pkg = this.context.store.get("Package", { name, namespace });
-    if (!pkg) throw new Error(`package ${name} does not exist`);
+    if (!pkg) throw new MissingPackageError(name);
 
     const code = this.fetcher.deploymentOf(pkg, environment.spec.keeparchive);
     try {

@@ -1,4 +1,4 @@
-import type { FunctionPod } from "./function-pods";
+import { type FunctionPod, MissingPackageError } from "./function-pods";
 
 /** Fission would start a pod for every concurrent call. A small machine queues the calls instead. */
 const PROCESSES_PER_FUNCTION = 6;
@@ -158,13 +158,18 @@ export class Replicas {
 
   private async start(): Promise<void> {
     const { revision } = this;
+    const [call] = this.waiting;
     try {
       const pod = await this.launch();
       if (revision === this.revision)
         await this.adopt({ pod, revision, requests: 0, connections: 0, idleSince: Date.now() });
       else void pod.stop();
     } catch (error) {
-      if (revision !== this.revision) return;
+      if (revision !== this.revision) {
+        // Fission loads the function as it was when the call came, however long that has waited for a pod.
+        if (error instanceof MissingPackageError && call === this.waiting[0]) this.waiting.shift()?.reject(error);
+        return;
+      }
       // With live processes, only the call that wanted another one fails.
       for (const { reject } of this.waiting.splice(0, this.instances.size > 0 ? 1 : Infinity)) reject(error);
       throw error;
