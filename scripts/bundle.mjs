@@ -1,7 +1,20 @@
 /** After tsc: the programs that ship as one file, and those that start so often that loading many files would show. */
+import { join } from "node:path";
 import { build } from "esbuild";
 
 const common = { bundle: true, platform: "node", target: "node20", logLevel: "warning", outdir: "dist" };
+
+/** The Kubernetes client does not say that its modules have no side effects, so all its models would be loaded. */
+const pureKubernetesClient = {
+  name: "pure-kubernetes-client",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) =>
+      /@kubernetes.client-node.dist/.test(resolveDir)
+        ? { path: join(resolveDir, path), sideEffects: false }
+        : undefined,
+    );
+  },
+};
 
 await Promise.all([
   build({
@@ -15,6 +28,7 @@ await Promise.all([
       "zip-worker": "src/archive/zip-worker.ts",
     },
     minify: true,
+    plugins: [pureKubernetesClient],
     alias: { "whatwg-url": "url" },
     loader: { ".py": "text" },
   }),
