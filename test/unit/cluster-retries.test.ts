@@ -1,5 +1,7 @@
 import type { ServerResponse } from "node:http";
-import { expect, test } from "vitest";
+import net, { type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test, vi } from "vitest";
 import type { Cluster } from "../../src/cluster/api/client";
 import { forwardToPod } from "../../src/cluster/api/port-forward";
 import { acceptTunnels, clusterAt, readyPod, serve } from "./mock-cluster";
@@ -93,4 +95,23 @@ test("a port-forward is opened again after 429 and 502", async () => {
   );
   await (await forwardToPod(clusterAt(mock.url), readyPod("router"), 8888)).close();
   expect(refusals).toEqual([]);
+});
+
+test("a tunnel that opens after its caller has gone is closed, since it would keep a step from ending", async () => {
+  const mock = await serve();
+  const tunnels: Socket[] = [];
+  const held: (() => void)[] = [];
+  acceptTunnels(
+    mock,
+    () => [200, ""],
+    // The first is the probe.
+    ({ req }: any, done) => (tunnels.push(req.socket) === 1 ? done(true) : held.push(() => done(true))),
+  );
+  const forward = await forwardToPod(clusterAt(mock.url), readyPod("router"), 8888);
+  net.connect(Number(new URL(forward.url).port), "127.0.0.1").on("error", () => {});
+  await vi.waitFor(() => expect(held).toHaveLength(1), 10_000);
+  await forward.close();
+  await sleep(50);
+  held[0]!();
+  await vi.waitFor(() => expect(tunnels.map(({ destroyed }) => destroyed)).toEqual([true, true]), 10_000);
 });

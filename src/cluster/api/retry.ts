@@ -34,7 +34,7 @@ export interface RetryOptions {
   readonly signal?: AbortSignal;
 }
 
-export function withRetries<T>(attempt: () => Promise<T>, { isIdempotent, signal }: RetryOptions): Promise<T> {
+export async function withRetries<T>(attempt: () => Promise<T>, { isIdempotent, signal }: RetryOptions): Promise<T> {
   let requestedMs = 0;
   const shouldRetry = async ({ error, retriesConsumed }: RetryContext): Promise<boolean> => {
     if (!(error instanceof TransientError)) return false;
@@ -44,7 +44,15 @@ export function withRetries<T>(attempt: () => Promise<T>, { isIdempotent, signal
     if (requestedMs > TOTAL_REQUESTED_MS || !(isThrottled || (isIdempotent && retriesConsumed < RETRIES.failed))) return false;
     return sleep(delayMs, true, { signal }).catch(() => false);
   };
-  return pRetry(attempt, { ...BACKOFF, retries: RETRIES.throttled, shouldRetry, signal });
+  // After an abort p-retry drops a success too, and nobody would close what that has opened.
+  let success: { value: T } | undefined;
+  const once = async (): Promise<T> => (success = { value: await attempt() }).value;
+  try {
+    return await pRetry(once, { ...BACKOFF, retries: RETRIES.throttled, shouldRetry, signal });
+  } catch (error) {
+    if (success) return success.value;
+    throw error;
+  }
 }
 
 /** The header holds seconds or a date. */
