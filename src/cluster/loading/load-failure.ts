@@ -109,3 +109,9 @@ export function fetcherErrorsOf(log: string): string[] {
   const errors = log.split("\n").filter((line) => /"error specializing (function )?pod"/.test(line));
   return errors.map((line) => (JSON.parse(line.slice(line.indexOf("{"))) as { error?: string }).error ?? "");
 }
+
+/** Whether a fetcher was asked for code more often than one function's attempts explain. */
+export function isShared(fetcherLog: string): boolean {
+  const fetches = fetcherLog.match(/successfully placed|already exists at shared volume/g) ?? [];
+  return fetches.length > fetcherErrorsOf(fetcherLog).length + 1;
+}

@@ -9,7 +9,7 @@ import type { Pod } from "../api/objects";
 import { type Reply, type LiveFission, whileStarting } from "../components/live-fission";
 import type { FissionFunction } from "../deployed/functions";
 import { crashOf, logOf } from "../pods";
-import { excerptOf, fetcherErrorsOf, isRefused, loadErrorOf } from "./load-failure";
+import { excerptOf, fetcherErrorsOf, isRefused, isShared, loadErrorOf } from "./load-failure";
 
 export const TRIAL_PERMISSIONS = [
   ...["list", "delete"].map((verb) => ({ verb, group: "", resource: "pods" })),
@@ -20,7 +20,7 @@ export const TRIAL_PERMISSIONS = [
 /** With no `cause`, the time ran out first. */
 export type LoadOutcome = { readonly pod: Pod; readonly address: string } | { readonly cause?: string };
 
-/** A busy executor can hand one pod to two functions. The later one's labels stay. */
+/** A busy executor can hand one pod to two functions. It keeps the earlier one's code and the later one's labels. */
 const POD_IS_TAKEN = "The pod that loaded it has gone, or Fission has given it to another function.";
 const ATTEMPTS = 3;
 
@@ -49,7 +49,8 @@ async function watchLoad(
   const verdict = await until(seconds, async () => {
     const reply = outcome();
     const [pod] = await cluster.list("Pod", { namespace: podNamespace, labelSelector: `functionUid=${uid}` });
-    if (reply?.status === 200) return pod ? { pod, address: reply.body } : POD_IS_TAKEN;
+    if (reply?.status === 200)
+      return pod && !isShared(await logOf(cluster, pod, FETCHER)) ? { pod, address: reply.body } : POD_IS_TAKEN;
     if (pod && !reply) {
       errors = fetcherErrorsOf(await logOf(cluster, pod, FETCHER));
       log = (await logOf(cluster, pod)) || log;
