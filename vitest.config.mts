@@ -90,6 +90,7 @@ export default defineConfig({
         maxWorkers: 1,
         sequence: { groupOrder: 1 },
       }),
+      project("real-stand-ins", { include: files("local/fission-1.27"), globalSetup }),
       project("empty-cluster", { include: files("empty-cluster/*") }),
       ...["compat", "dependencies", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),

@@ -1,11 +1,11 @@
+/** What the stand-ins do. `npm run test:cluster` asks the same of real Fission. */
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import http from "node:http";
 import path from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { sha256Hex } from "../../src/base/bytes";
-import { listen } from "../../src/base/loopback";
 import { connect } from "../../src/cluster/api/client";
 import { send } from "../../src/cluster/api/http";
 import { forward } from "../../src/cluster/api/port-forward";
@@ -14,10 +14,16 @@ import { archiveUrl } from "../../src/fission/components/services";
 import { signedHeaders } from "../../src/fission/components/signing";
 import { LITERAL_LIMIT_BYTES, STORAGE_LIMIT_BYTES } from "../../src/fission/limits";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
+import { listenForFunctions } from "../support/counter";
+import { folder } from "../support/files";
 import { request } from "../support/requests";
+import { REAL, useFission } from "../support/scenario";
 import { answering, eventually, literal, ref, useCluster, zipOf } from "./fixture";
 
-const local = useCluster({ fissionVersion: "1.27", pruneMinimumAgeMs: 0 });
+const local = REAL ? useFission() : useCluster({ fissionVersion: "1.27", pruneMinimumAgeMs: 0 });
+
+/** For what the local cluster has on top of Fission, or does sooner on purpose. */
+const localTest = test.skipIf(REAL);
 
 const client = () => connect({ kubeconfig: local.cluster.kubeconfigPath });
 const forwardTo = (application: string, port: number) =>
@@ -27,7 +33,14 @@ const variables = (...env: object[]) => ({ runtime: { container: { name: "runtim
 const secret = (name: string, value: string) =>
   local.api.apply("Secret", { metadata: ref(name), stringData: { value } });
 const fromSecret = (name: string) => ({ name: "VALUE", valueFrom: { secretKeyRef: { name, key: "value" } } });
+const linesOf = async (name: string) => (await local.logOf(name)).split("\n");
 const answers = (route: string, body: string) => eventually(async () => expect(await local.text(route)).toBe(body));
+
+async function serving(listener: http.RequestListener): Promise<string> {
+  const server = http.createServer(listener);
+  onTestFinished(() => void server.close().closeAllConnections());
+  return listenForFunctions(server);
+}
 
 describe("admission", () => {
   const withLiteral = (bytes: number) =>
@@ -94,18 +107,19 @@ describe("builder", () => {
 
   test("builds once, stamps the Function, and ignores an edited source", async () => {
     // The build waits for the Function to exist.
-    const gate = path.join(local.directory, "gate");
-    const copy = `until [ -e '${gate}' ]; do sleep 0.05; done; echo building; cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
-    await local.deploy("built", {
-      build: true,
-      files: { ...answering("'one'"), ...script(copy) },
-      package: { buildcmd: "./make.sh" },
-    });
-    await local.settle();
-    await writeFile(gate, "");
+    const gate = await serving(async (_, response) => response.end(await deployed.then(() => "")));
+    const copy = `node -e 'fetch("${gate}")'; echo building; cp -R "$SRC_PKG" "$DEPLOY_PKG"`;
+    const deployed = local
+      .deploy("built", {
+        build: true,
+        files: { ...answering("'one'"), ...script(copy) },
+        package: { buildcmd: "./make.sh" },
+      })
+      .then(() => local.settle());
+    await deployed;
     await local.built("built");
     const pkg = (await local.api.get("Package", ref("built")))!;
-    expect(pkg.status).toMatchObject({ buildstatus: "succeeded", buildlog: "building\n" });
+    expect(pkg.status).toMatchObject({ buildstatus: "succeeded", buildlog: expect.stringContaining("building\n") });
     expect(pkg.spec.deployment).toMatchObject({ type: "url", checksum: { type: "sha256" } });
     const stamp = (await local.api.get("Function", ref("built")))!.spec.package.packageref?.resourceversion;
     expect(Number(stamp)).toBeLessThan(Number(pkg.metadata.resourceVersion));
@@ -120,7 +134,7 @@ describe("builder", () => {
     await answers("/built", "two");
   });
 
-  test.each([
+  localTest.each([
     ["exit", { package: { buildcmd: "./make.sh" } }, /no such thing\n.*exit status 3/],
     ["shell", { package: { buildcmd: "true && true" } }, /shell characters/],
     ["no-builder", { environment: { builder: undefined } }, /has no builder/],
@@ -138,24 +152,23 @@ describe("fetcher", () => {
     await local.serve("linked", { files: { ...answering("'ok'"), link: { link: "main.js" } } });
     const response = await local.fetch("/linked");
     expect([response.status, response.headers.get("x-fission-component")]).toEqual([500, "executor"]);
-    expect(local.lines).toContainEqual(expect.stringMatching(/^linked: .*symbolic link link/));
+    if (!REAL) expect(local.lines).toContainEqual(expect.stringMatching(/^linked: .*symbolic link link/));
   });
 
   test("verifies the checksum of a URL", async () => {
     const zip = await zipOf(answering("'fetched'"));
-    const server = await listen(http.createServer((_, response) => response.end(zip)));
+    const url = await serving((_, response) => response.end(zip));
     const at = (sum: string) => ({
-      deployment: { url: `http://127.0.0.1:${server.port}/`, checksum: { type: "sha256", sum } },
+      deployment: { url, checksum: { type: "sha256", sum } },
     });
     await local.serve("right-sum", { package: at(sha256Hex(zip)) });
     await local.serve("wrong-sum", { package: at(sha256Hex("other")) });
     expect([await local.text("/right-sum"), await local.status("/wrong-sum")]).toEqual(["fetched", 500]);
-    await server.close();
   });
 });
 
 describe("executors", () => {
-  test.each([
+  localTest.each([
     ["empty-pool", { environment: { poolsize: 0 } }, /poolsize of 0/],
     ["ruby", { runtime: "ruby" }, /cannot run the image .*ruby-env/],
     ["no-secret", { fn: { secrets: [ref("absent")] } }, /Secret default\/absent was not found/],
@@ -175,7 +188,7 @@ describe("executors", () => {
     expect(await local.text("/warm")).toBe("old");
 
     const inFlight = local.text("/warm?ms=1000");
-    await eventually(() => expect(local.lines.filter((line) => line === "warm: busy")).toHaveLength(3));
+    await eventually(async () => expect((await linesOf("warm")).filter((line) => line === "busy")).toHaveLength(3));
     await local.api.patch("Function", ref("warm"), { spec: { functionTimeout: 30 } });
     await answers("/warm", "new");
     expect(await inFlight).toBe("old");
@@ -230,11 +243,30 @@ describe("executors", () => {
     expect(env.VITEST).toBeUndefined();
   });
 
-  test("queues 90 concurrent calls, and refuses calls beyond a Function's concurrency", async () => {
-    const slow = (ms: number) => answering(`await new Promise((done) => setTimeout(done, ${ms}, 'ok'))`);
+  const slow = (ms: number) => answering(`await new Promise((done) => setTimeout(done, ${ms}, 'ok'))`);
+
+  test("each call that finds no pod starts one, unless the Function has no limit on them", async () => {
+    const podsAfterBurst = async (name: string, concurrency: number) => {
+      await local.serve(name, {
+        files: slow(200),
+        fn: { requestsPerPod: 50, concurrency },
+        environment: { poolsize: 3 },
+      });
+      await Promise.all([1, 2, 3].map(() => local.text(`/${name}`)));
+      await local.settle();
+      return async () => (await local.podsOf(name)).length;
+    };
+    const [limited, unlimited] = [await podsAfterBurst("limited", 500), await podsAfterBurst("unlimited", -1)];
+    await eventually(async () => expect([await limited(), await unlimited()]).toEqual([3, 1]), 10_000);
+  });
+
+  localTest("queues 90 concurrent calls", async () => {
     await local.serve("crowded", { files: slow(10) });
     const statuses = await Promise.all(Array.from({ length: 90 }, () => local.status("/crowded")));
     expect(new Set(statuses)).toEqual(new Set([200]));
+  });
+
+  test("refuses calls beyond a Function's concurrency", async () => {
     await local.serve("capped", { files: slow(500), fn: { concurrency: 1 } });
     expect((await Promise.all([local.status("/capped"), local.status("/capped")])).sort()).toEqual([200, 429]);
   });
@@ -245,8 +277,9 @@ describe("router", () => {
   const to = { functionref: { type: "name", name: "echo" } };
   const seen = async (route: string) => (await local.fetch(route)).json();
 
+  beforeEach(() => local.serve("echo", { files: echo, route: { relativeurl: "/users/{userId}/{rest:.+}" } }));
+
   test("rewrites paths and adds Fission's headers", async () => {
-    await local.serve("echo", { files: echo, route: { relativeurl: "/users/{userId}/{rest:.+}" } });
     await local.route("stripped", { ...to, prefix: "/api" });
     await local.route("kept", { ...to, prefix: "/api/kept", keepPrefix: true });
     await local.settle();
@@ -346,15 +379,15 @@ describe("router", () => {
     await tunnel.close();
   });
 
-  test("lists the latest invocations", async () => {
-    await local.status("/api/last?token=1");
+  localTest("lists the latest invocations", async () => {
+    await local.status("/users/a/last?token=1");
     const tunnel = await forwardTo("fission-local", 9000);
     const [latest] = await (await fetch(`${tunnel.url}/invocations`)).json();
     expect(latest).toMatchObject({
       namespace: "default",
       function: "echo",
       method: "GET",
-      path: "/api/last",
+      path: "/users/a/last",
       query: "?token=1",
       status: 200,
     });
@@ -364,15 +397,18 @@ describe("router", () => {
 
 describe("storage service", () => {
   test("keeps signed uploads, and prunes those that no Package refers to", async () => {
-    const file = path.join(local.directory, "upload.zip");
+    const file = path.join(folder(), "upload.zip");
     const zip = await zipOf(answering("'stored'"));
     await writeFile(file, zip);
     const [used, unused] = [await upload(client(), file), await upload(client(), file)];
     await local.serve("stored", { package: { deployment: { url: archiveUrl("fission", used) } } });
-    expect(await local.cluster.pruneArchives()).toContain(unused);
+    // Fission's pruner comes once an hour.
+    if (!REAL) {
+      expect(await local.cluster.pruneArchives()).toContain(unused);
+      await expect(download(client(), unused)).rejects.toThrow("no longer has the archive");
+    }
     expect(await local.text("/stored")).toBe("stored");
     expect(await download(client(), used)).toEqual(zip);
-    await expect(download(client(), unused)).rejects.toThrow("no longer has the archive");
   });
 
   test("refuses an upload that is unsigned, has no size, or is too large", async () => {
@@ -410,13 +446,16 @@ describe("triggers and tenants", () => {
   );
   const functionref = { type: "name", name: "listener" } as const;
 
+  const hears = (line: string) => eventually(async () => expect(await linesOf("listener")).toContain(line));
+
+  beforeEach(() => local.serve("listener", { files: logs }));
+
   test("a timer fires, and a bad schedule is admitted but not ready", async () => {
-    await local.serve("listener", { files: logs });
     await local.api.apply("TimeTrigger", {
       metadata: ref("tick"),
       spec: { functionref, cron: "@every 1s", subpath: "/t" },
     });
-    await eventually(() => expect(local.lines).toContain("listener: POST /t tick"));
+    await hears("POST /t tick");
     await local.api.apply("TimeTrigger", { metadata: ref("tick"), spec: { functionref, cron: "never" } });
     await eventually(async () => {
       expect((await local.api.get("TimeTrigger", ref("tick")))?.status?.conditions).toMatchObject([
@@ -429,12 +468,12 @@ describe("triggers and tenants", () => {
     const spec = { functionref, namespace: "default", type: "service" };
     await local.api.apply("KubernetesWatchTrigger", { metadata: ref("services"), spec });
     await local.api.apply("Service", { metadata: ref("watched"), spec: { ports: [{ port: 80 }] } });
-    await eventually(() => expect(local.lines).toContain("listener: POST / ADDED watched"));
+    await hears("POST / ADDED watched");
     await local.api.delete("Service", ref("watched"));
-    await eventually(() => expect(local.lines).toContain("listener: POST / DELETED watched"));
+    await hears("POST / DELETED watched");
   });
 
-  test("says what it only stores", async () => {
+  localTest("says what it only stores", async () => {
     const spec = { functionref, topic: "orders", mqtkind: "keda", messageQueueType: "rabbitmq" };
     await local.api.apply("MessageQueueTrigger", { metadata: ref("orders"), spec });
     await eventually(() =>
@@ -442,24 +481,27 @@ describe("triggers and tenants", () => {
     );
   });
 
-  test("serves a namespace once it has a FissionTenant, and lets it be deleted with its pods", async () => {
-    await local.api.apply("Namespace", { metadata: { name: "shop" } });
-    await local.deploy("cart", { namespace: "shop", files: answering("'cart'") });
-    await local.settle();
-    expect(await local.status("/cart")).toBe(404);
-    await local.api.apply("FissionTenant", { metadata: { name: "shop" }, spec: { namespace: "shop" } });
-    await answers("/cart", "cart");
-    await eventually(async () => {
-      expect((await local.api.get("FissionTenant", { name: "shop" }))?.status?.conditions).toMatchObject([
-        { status: "True" },
-      ]);
-    });
-    await local.api.delete("Namespace", { name: "shop" });
-    await eventually(async () => expect(await local.api.get("Namespace", { name: "shop" })).toBeUndefined());
-  });
+  test.skipIf(REAL?.tenancy === "static")(
+    "serves a namespace once it has a FissionTenant, and lets it be deleted with its pods",
+    async () => {
+      await local.api.apply("Namespace", { metadata: { name: "shop" } });
+      await local.deploy("cart", { namespace: "shop", files: answering("'cart'") });
+      await local.settle();
+      expect(await local.status("/cart")).toBe(404);
+      await local.api.apply("FissionTenant", { metadata: { name: "shop" }, spec: { namespace: "shop" } });
+      await answers("/cart", "cart");
+      await eventually(async () => {
+        expect((await local.api.get("FissionTenant", { name: "shop" }))?.status?.conditions).toMatchObject([
+          { status: "True" },
+        ]);
+      });
+      await local.api.delete("Namespace", { name: "shop" });
+      await eventually(async () => expect(await local.api.get("Namespace", { name: "shop" })).toBeUndefined());
+    },
+  );
 });
 
-describe("node", () => {
+describe.skipIf(REAL)("node", () => {
   const podLog = (name: string, query = "") => `/api/v1/namespaces/default/pods/${name}/log?${query}`;
   const podWith = (label: string, value: string) =>
     eventually(async () => {

@@ -5,7 +5,10 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { ZipArchive } from "archiver";
 import { afterAll, beforeAll, expect, vi } from "vitest";
+import { Runtime } from "../../constructs";
 import type { Cluster } from "../../src/cluster/api/client";
+import type { Stored } from "../../src/cluster/api/objects";
+import { logOf } from "../../src/cluster/pods";
 import { type LocalCluster, type LocalClusterOptions, startLocalCluster } from "../../src/local/cluster";
 import { withoutDescriptions } from "../support/crds";
 
@@ -80,8 +83,11 @@ export class Fixture {
   async deploy(name: string, deployment: Deployment): Promise<void> {
     const { runtime = "node", files = {}, build, entrypoint = "", namespace = "default" } = deployment;
     const metadata = ref(name, namespace);
-    const builder = build ? { image: `ghcr.io/fission/${runtime}-builder:1`, command: "build" } : undefined;
-    const image = `ghcr.io/fission/${runtime}-env:1`;
+    const { image, builderImage } =
+      runtime === "node"
+        ? Runtime.NODE
+        : { image: `ghcr.io/fission/${runtime}-env:1`, builderImage: `ghcr.io/fission/${runtime}-builder:1` };
+    const builder = build ? { image: builderImage, command: "build" } : undefined;
     const environment = deployment.environment as { runtime?: object } | undefined;
     await this.api.apply("Environment", {
       metadata,
@@ -146,6 +152,20 @@ export class Fixture {
         expect(versions(await this.api.list(kind))).toEqual(versions(this.cluster.store.list(kind)));
       }
     });
+  }
+
+  /** The pods, not on their way out, of the functions whose names start with `prefix`. */
+  async podsOf(prefix: string): Promise<Stored<"Pod">[]> {
+    const pods = await this.api.list("Pod", { namespace: "default" });
+    return pods.filter(
+      ({ metadata }) => metadata.labels?.functionName?.startsWith(prefix) && !metadata.deletionTimestamp,
+    );
+  }
+
+  /** What those pods' runtimes have printed. */
+  async logOf(prefix: string): Promise<string> {
+    const logs = (await this.podsOf(prefix)).map((pod) => logOf(this.api, pod));
+    return (await Promise.all(logs)).join("\n");
   }
 
   fetch(route: string, init?: RequestInit): Promise<Response> {

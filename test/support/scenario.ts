@@ -4,9 +4,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { connect } from "../../src/cluster/api/client";
-import type { Stored } from "../../src/cluster/api/objects";
 import { type Forward, forward } from "../../src/cluster/api/port-forward";
-import { logOf } from "../../src/cluster/pods";
 import { Release } from "../../src/fission/releases";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
@@ -36,20 +34,6 @@ export class Scenario extends Fixture {
     const project = new Project(this.cluster, id, { ...defaults, ...options });
     this.projects.push(project);
     return project;
-  }
-
-  /** The pods, not on their way out, of the functions whose names start with `prefix`. */
-  async podsOf(prefix: string): Promise<Stored<"Pod">[]> {
-    const pods = await this.api.list("Pod", { namespace: "default" });
-    return pods.filter(
-      ({ metadata }) => metadata.labels?.functionName?.startsWith(prefix) && !metadata.deletionTimestamp,
-    );
-  }
-
-  /** What those pods' runtimes have printed. */
-  async logOf(prefix: string): Promise<string> {
-    const logs = (await this.podsOf(prefix)).map((pod) => logOf(this.api, pod));
-    return (await Promise.all(logs)).join("\n");
   }
 
   /** Ends at once every pod, idle ones too, of the stack `id`. */

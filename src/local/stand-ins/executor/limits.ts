@@ -35,6 +35,7 @@ export function limitsOf(context: Context, fn: Fn): Limits {
     return {
       requestsPerProcess: isSerial ? 1 : Infinity,
       processes: InvokeStrategy.ExecutionStrategy.MaxScale || 1,
+      startsForEach: false,
       requests: Infinity,
       idleMs,
       drainMs: graceMs,
@@ -52,6 +53,7 @@ export function limitsOf(context: Context, fn: Fn): Limits {
   return {
     requestsPerProcess,
     processes,
+    startsForEach: concurrency >= 0,
     requests: processes * perPod,
     idleMs,
     drainMs,

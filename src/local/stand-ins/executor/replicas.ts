@@ -12,6 +12,8 @@ export interface Limits {
   /** How many requests one process takes at once. */
   readonly requestsPerProcess: number;
   readonly processes: number;
+  /** Whether each call that finds no process starts one, though another that has room is starting. */
+  readonly startsForEach: boolean;
   /** Beyond this many requests, running and queued, a call is refused. */
   readonly requests: number;
   readonly idleMs: number;
@@ -46,7 +48,7 @@ export class Replicas {
   private readonly instances = new Set<Instance>();
   private readonly waiting: { resolve: (lease: Lease) => void; reject: (error: unknown) => void }[] = [];
   private revision = 0;
-  private starting?: Promise<void>;
+  private readonly starting = new Set<Promise<void>>();
 
   constructor(
     private readonly launch: () => Promise<FunctionPod>,
@@ -78,8 +80,8 @@ export class Replicas {
   async roll(): Promise<void> {
     const revision = ++this.revision;
     const hasOld = (): boolean => [...this.instances].some((each) => each.revision < revision && !each.isLingering);
-    await this.starting?.catch(() => {});
-    while (hasOld()) await this.grow();
+    await Promise.allSettled(this.starting);
+    while (hasOld()) await ([...this.starting][0] ?? this.grow());
   }
 
   /** Ends one of the connections that the router keeps to pods that are leaving, if one is idle just now. */
@@ -95,15 +97,16 @@ export class Replicas {
   }
 
   private dispatch(): void {
-    const { requestsPerProcess, processes } = this.limits();
+    const { requestsPerProcess, processes, startsForEach } = this.limits();
     for (const instance of this.instances) {
       const room = instance.isLingering ? instance.connections : requestsPerProcess;
       while (this.waiting.length > 0 && instance.requests < room) this.waiting.shift()!.resolve(this.lease(instance));
     }
     const staying = [...this.instances].filter(({ isLingering }) => !isLingering);
-    const hasRoom = staying.length < Math.min(processes, PROCESSES_PER_FUNCTION);
+    const room = Math.min(processes, PROCESSES_PER_FUNCTION) - staying.length;
     // The calls that waited for it are told of a failure.
-    if (this.waiting.length > 0 && hasRoom) this.grow().catch(() => {});
+    while (this.starting.size < Math.min(this.waiting.length, startsForEach ? Infinity : 1, room))
+      this.grow().catch(() => {});
   }
 
   private lease(instance: Instance): Lease {
@@ -148,17 +151,18 @@ export class Replicas {
     setTimeout(() => this.retireWhere((pod) => pod === instance.pod), drainMs).unref();
   }
 
-  /** Starts one process at a time. */
   private grow(): Promise<void> {
-    return (this.starting ??= this.start().finally(() => {
-      this.starting = undefined;
+    const started = this.start().finally(() => {
+      this.starting.delete(started);
       this.dispatch();
-    }));
+    });
+    this.starting.add(started);
+    return started;
   }
 
   private async start(): Promise<void> {
     const { revision } = this;
-    const [call] = this.waiting;
+    const call = this.waiting[this.starting.size];
     try {
       const pod = await this.launch();
       if (revision === this.revision)
@@ -167,7 +171,8 @@ export class Replicas {
     } catch (error) {
       if (revision !== this.revision) {
         // Fission loads the function as it was when the call came, however long that has waited for a pod.
-        if (error instanceof MissingPackageError && call === this.waiting[0]) this.waiting.shift()?.reject(error);
+        if (error instanceof MissingPackageError && call && this.waiting.includes(call))
+          this.waiting.splice(this.waiting.indexOf(call), 1)[0]!.reject(error);
         return;
       }
       // With live processes, only the call that wanted another one fails.
