@@ -1,5 +1,5 @@
 /**
- * The resources that a stack has once for each cluster. They are known by their names, since `destroy` and `diff` must
+ * The resources that a stack has for each cluster. They are known by their names, since `destroy` and `diff` must
  * also find them in a state whose description is gone.
  */
 
@@ -9,14 +9,14 @@ const TYPES = {
   ...{ claims: "terraform_data", check: "terraform_data", serve: "terraform_data", finish: "terraform_data" },
   ...{ bridge: "terraform_data", ahead: "terraform_data", turn: "terraform_data" },
   ...{ state: "terraform_data", began: "terraform_data", salts: "terraform_data" },
-  ...{ applier: "terraform_data", cluster: "terraform_data" },
+  ...{ applier: "terraform_data", cluster: "terraform_data", imported: "terraform_data" },
   // Only a state of format 2 has these.
   ...{ paused: "terraform_data", sweep: "terraform_data" },
 } as const;
 
 export type BookkeepingRole = keyof typeof TYPES;
 
-/** After the cluster's word comes what tells one wave's step from another's. */
+/** After the cluster's word comes what tells one wave's or object's from another's. */
 const ADDRESS = /^(\w+)\.(?:\w+_)?([a-z]+)-(fission[^[]*)/;
 
 /** The word by which the library's own blocks and providers name the cluster of a kubernetes provider. */

@@ -21,9 +21,15 @@ test("adoption keeps the objects, rolls the declared code out and then plans not
   const before = await uids(fixture, name);
   await project.synth((stack) => {
     const id = `default/${name}`;
-    const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE }).adopt(id);
-    const code = new fission.Package(stack, "code", { environment, code: saying('"new"') }).adopt(id);
-    new fission.Function(stack, "function", { package: code })
+    const environment = new fission.Environment(stack, "node", {
+      runtime: fission.Runtime.NODE,
+      secretEnv: { END: "w" },
+    }).adopt(id);
+    const code = new fission.Package(stack, "code", {
+      environment,
+      code: saying("process.env.START + process.env.END"),
+    }).adopt(id);
+    new fission.Function(stack, "function", { package: code, env: { START: "ne" } })
       .adopt(id)
       .addRoute(`/${name}`, { methods: ["GET", "POST"] })
       .adopt(id);

@@ -120,6 +120,29 @@ test("no call fails when a function, its route or its Environment gets another n
   await project.expectEmptyPlan();
 });
 
+test("a caller loses no call when its callee's rename is cut short and then reverted", async () => {
+  const project = fixture.project("callee");
+  const { id } = project;
+  const app =
+    (name: string, code = saying('"up"')): Definition =>
+    (stack) => {
+      const environment = node(stack, { poolSize: 2 });
+      const calls = { URL: new fission.Function(stack, name, { environment, code }) };
+      const relay = saying('await (await fetch(process.env.URL, { method: "POST" })).text()');
+      new fission.Function(stack, "caller", { environment, code: relay, calls }).addRoute(`/${id}`, METHODS);
+    };
+  await project.deploy(app("old"));
+  const state = fs.readFileSync(project.statePath);
+  const answers = await answersDuring([`${fixture.cluster.routerUrl}/${id}`], async () => {
+    await project.failToDeploy(app("new", script("throw 1;")));
+    // As if it had ended once the callee was deleted.
+    fs.writeFileSync(project.statePath, state);
+    await project.deploy(app("old"));
+  });
+  expect(answers).toEqual(["200 up"]);
+  await project.expectEmptyPlan();
+});
+
 test("a rename loses no call where the provider's token is known only to Terraform", async () => {
   const project = fixture.project("token");
   const { id } = project;

@@ -20,8 +20,8 @@ import { succeed } from "../support/terraform";
 const fixture = useFission();
 const counter = useCounter();
 
-const node = (stack: TerraformStack, props: Partial<fission.EnvironmentProps> = {}) =>
-  new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1, ...props });
+const node = (stack: TerraformStack, props: Partial<fission.EnvironmentProps> = {}, id = "node") =>
+  new fission.Environment(stack, id, { runtime: fission.Runtime.NODE, poolSize: 1, ...props });
 
 /** Shows that the code can still start, and not only that an old pod is left. */
 async function expectFromNewPod({ id }: Project, answers: Record<string, string>): Promise<void> {
@@ -153,6 +153,38 @@ test("objects that an interrupted deploy had just created are there after the ne
   await expectFromNewPod(project, { shared: "shared", own: "own" });
   expect(await inventory(fixture.api, id)).toHaveLength(before.length);
   await project.expectEmptyPlan();
+});
+
+test("objects with variables that no state has noted are taken over, and their later drift shows", async () => {
+  const project = fixture.project("unnoted");
+  const { id } = project;
+  const app =
+    (word?: string): Definition =>
+    (stack) => {
+      node(stack, {}, "first");
+      if (!word) return;
+      const environment = node(stack, { secretEnv: { END: "!" } });
+      const props = { environment, code: saying(`"${word}" + process.env.END`) };
+      new fission.Function(stack, "pooled", { ...props, env: { OWN: "1" } }).addRoute(`/${id}/pooled`);
+      const executor = fission.Executor.deployment();
+      new fission.Function(stack, "deployed", { ...props, executor }).addRoute(`/${id}/deployed`);
+    };
+  await project.deploy(app());
+  const state = fs.readFileSync(project.statePath);
+  const journal = (await fixture.api.list("Secret")).find(({ metadata: { name } }) => name.match(`${id}.*-journal`))!;
+  await project.deploy(app("one"));
+  // What a kill just before the end leaves with a backend that saves only now and then.
+  fs.writeFileSync(project.statePath, state);
+  await fixture.api.patch("Secret", journal.metadata, { data: journal.data });
+  await fixture.api.delete("Secret", ref(journal.metadata.name.replace(/journal$/, "receipt")));
+
+  await project.deploy();
+  await expectFromNewPod(project, { pooled: "one!", deployed: "one!" });
+  await project.expectEmptyPlan();
+  await project.deploy(app("two"));
+  await fixture.api.patch("Function", ref(`${id}-pooled`), { spec: { environment: ref(`${id}-first`) } });
+  await project.deploy();
+  await expectFromNewPod(project, { pooled: "two!" });
 });
 
 test.runIf(APPLIER === "kubectl")(

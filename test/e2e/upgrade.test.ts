@@ -40,6 +40,7 @@ test.for(COMMITS)(
         "words/list.txt": word,
         "words/src/words.py": "WORD = 1",
       });
+    const hasCalls = commit !== RELEASES[1];
     const app =
       (library: typeof fission, word = "one"): Definition =>
       (stack) => {
@@ -48,9 +49,15 @@ test.for(COMMITS)(
         const code = Code.fromInline(answering(word), "main.js");
         const own = { env: { COLOUR: "red" }, secretEnv: { KEY: "!" } };
         const source = (script: string) => Code.fromDirectory(folder({ "package.json": "{}", "main.js": script }));
+        const built = new Function(stack, "built", { environment, code: source(answering(word)), build: true });
         const functions = {
-          built: new Function(stack, "built", { environment, code: source(answering(word)), build: true }),
-          pooled: new Function(stack, "Pooled", { environment, code, ...own }),
+          built,
+          pooled: new Function(stack, "Pooled", {
+            environment,
+            code,
+            ...own,
+            ...(hasCalls && { calls: { URL: built } }),
+          }),
           deployed: new Function(stack, "deployed", {
             environment,
             code,
@@ -93,7 +100,7 @@ test.for(COMMITS)(
     expect(runs.take().sort()).toEqual(["member", "ran", "ran"]);
     for (const route of routes) await eventually(async () => expect(await fixture.text(route, POST)).toBe("one red!"));
     const before = await identities();
-    expect(before).toHaveLength(16);
+    expect(before).toHaveLength(hasCalls ? 17 : 16);
 
     project.options = { ...project.options, library: fission };
     const urls = routes.map((route) => fixture.cluster.routerUrl + route);

@@ -63,12 +63,12 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const kept = [...letGo, ...named.map((name) => name()).filter((name) => !isDynamic(name))];
 
   const records = new Records(target, add, needs, members);
-  const { deployer, isResumed, record } = records;
+  const { deployer, record } = records;
   addApplierGuard(target, add, members);
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
   const waves = new Waves(maker, needs, members, own);
   waves.add(new Set(listings.map(({ address }) => address)));
-  if (isResumed) new Leftovers(target, add, isResumed).handle(members);
+  new Leftovers(target, add, records).handle(members);
   const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   explainFailedJobs(add, members, jobs);
   const blocks = blocksOn(target, needs, own);

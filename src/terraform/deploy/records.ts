@@ -107,14 +107,20 @@ export class Records {
   private addSalts(): void {
     const { target, add } = this;
     const salts = unmarked(hcl`try(${this.journal}.data.salts, "{}")`);
-    add.local(nameFor(target, "salts"), hcl`jsondecode(${this.frozen("salts", salts, deployStampOf(target))})`);
+    add.local(nameFor(target, "salts"), hcl`jsondecode(${this.perStamp("salts", salts)})`);
   }
 
   /** The value that `input` had at first, or when `until` last changed. */
-  frozen(word: BookkeepingRole, input: Text, until?: Text): Expression {
+  frozen(word: BookkeepingRole, input: Text, until?: Text, owner?: string): Expression {
+    const name = nameFor(this.target, word) + (owner ? `-${owner}` : "");
     const lifecycle = { create_before_destroy: true, ignore_changes: ["input"] };
     const body = { input, triggers_replace: until, lifecycle };
-    return raw(`${this.add.resource("terraform_data", nameFor(this.target, word), body)}.input`);
+    return raw(`${this.add.resource("terraform_data", name, body)}.input`);
+  }
+
+  /** The value that `input` had at first, or when a deploy was last resumed. */
+  perStamp(word: BookkeepingRole, input: Text, owner?: string): Expression {
+    return this.frozen(word, input, deployStampOf(this.target), owner);
   }
 
   private nameOf(suffix: string): Text {
