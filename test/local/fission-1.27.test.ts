@@ -29,7 +29,7 @@ const client = () => connect({ kubeconfig: local.cluster.kubeconfigPath });
 const forwardTo = (application: string, port: number) =>
   forward(client(), { namespace: "fission", labelSelector: `application=${application}`, port });
 const newDeploy = { InvokeStrategy: { ExecutionStrategy: { ExecutorType: "newdeploy", MinScale: 1, MaxScale: 1 } } };
-const variables = (...env: object[]) => ({ runtime: { container: { name: "runtime", env } } });
+const variables = (name: string, ...env: object[]) => ({ runtime: { container: { name, env } } });
 const secret = (name: string, value: string) =>
   local.api.apply("Secret", { metadata: ref(name), stringData: { value } });
 const fromSecret = (name: string) => ({ name: "VALUE", valueFrom: { secretKeyRef: { name, key: "value" } } });
@@ -50,7 +50,7 @@ describe("admission", () => {
     });
 
   test("the literal limit is inclusive", async () => {
-    await expect(withLiteral(LITERAL_LIMIT_BYTES + 1)).rejects.toThrow("package literal larger than");
+    await expect(withLiteral(LITERAL_LIMIT_BYTES + 1)).rejects.toThrow("Package literal larger than");
     expect((await withLiteral(LITERAL_LIMIT_BYTES)).status).toBeUndefined();
     expect((await local.built("sized")).buildstatus).toBe("none");
   });
@@ -170,6 +170,7 @@ describe("fetcher", () => {
 describe("executors", () => {
   localTest.each([
     ["empty-pool", { environment: { poolsize: 0 } }, /poolsize of 0/],
+    ["misnamed", { environment: variables("runtime") }, /container is named "runtime"/],
     ["ruby", { runtime: "ruby" }, /cannot run the image .*ruby-env/],
     ["no-secret", { fn: { secrets: [ref("absent")] } }, /Secret default\/absent was not found/],
   ])("says why %s cannot start", async (name, deployment, reason) => {
@@ -199,12 +200,18 @@ describe("executors", () => {
     await local.settle();
     await local.serve("pooled", {
       files: answering("process.env.VALUE"),
-      environment: variables(fromSecret("pooled")),
+      environment: variables("pooled", fromSecret("pooled")),
+    });
+    await eventually(async () => {
+      const [pool] = await local.api.list("Deployment", { labelSelector: "environmentName=pooled" });
+      expect(pool?.status?.availableReplicas).toBe(1);
     });
     await secret("pooled", "second");
     await local.settle();
     expect(await local.text("/pooled")).toBe("first");
-    await local.api.patch("Environment", ref("pooled"), { spec: variables(fromSecret("pooled"), { name: "X" }) });
+    await local.api.patch("Environment", ref("pooled"), {
+      spec: variables("pooled", fromSecret("pooled"), { name: "X" }),
+    });
     await answers("/pooled", "second");
   });
 
@@ -215,10 +222,10 @@ describe("executors", () => {
     await local.serve("rolled", {
       files,
       fn,
-      environment: { poolsize: 0, ...variables({ name: "VALUE", value: "old" }) },
+      environment: { poolsize: 0, ...variables("rolled", { name: "VALUE", value: "old" }) },
     });
     const before = await local.text("/rolled");
-    await local.api.patch("Environment", ref("rolled"), { spec: variables({ name: "VALUE", value: "new" }) });
+    await local.api.patch("Environment", ref("rolled"), { spec: variables("rolled", { name: "VALUE", value: "new" }) });
     await local.api.patch("Function", ref("rolled"), { spec: { resources: { limits: { memory: "64Mi" } } } });
     await local.settle();
     expect(await local.text("/rolled")).toBe(before);
@@ -235,7 +242,11 @@ describe("executors", () => {
   });
 
   test("expands variables as the kubelet does, and passes on none of the user's", async () => {
-    const environment = variables({ name: "A", value: "1" }, { name: "b.c", value: "$(A) $$(A) $(LATER) $$ $x" });
+    const environment = variables(
+      "expanded",
+      { name: "A", value: "1" },
+      { name: "b.c", value: "$(A) $$(A) $(LATER) $$ $x" },
+    );
     await local.serve("expanded", { files: answering("process.env"), environment });
     const env = await (await local.fetch("/expanded")).json();
     expect(env["b.c"]).toBe("1 $(A) $(LATER) $ $x");
@@ -268,6 +279,8 @@ describe("executors", () => {
 
   test("refuses calls beyond a Function's concurrency", async () => {
     await local.serve("capped", { files: slow(500), fn: { concurrency: 1 } });
+    await answers("/capped", "ok");
+    await local.settle();
     expect((await Promise.all([local.status("/capped"), local.status("/capped")])).sort()).toEqual([200, 429]);
   });
 });
@@ -347,14 +360,23 @@ describe("router", () => {
 
   test("times out a result with no status", async () => {
     await local.serve("hangs", {
-      files: { "main.js": "module.exports = async () => ({})" },
-      fn: { functionTimeout: 1 },
+      files: {
+        "main.js": "module.exports = async ({ request }) => (request.query.well ? { status: 200, body: 'ok' } : {})",
+      },
+      fn: { functionTimeout: 3 },
     });
+    await answers("/hangs?well=1", "ok");
     const response = await local.fetch("/hangs");
     expect([response.status, await response.json()]).toMatchObject([
       500,
       { component: "function", reason: "function_error" },
     ]);
+  });
+
+  test("gives a cold start no longer than the function's time-out", async () => {
+    const files = { "main.js": `require("child_process").execSync("sleep 4"); ${answering("'ok'")["main.js"]}` };
+    await local.serve("sleepy", { files, fn: { functionTimeout: 1 } });
+    expect(await (await local.fetch("/sleepy")).json()).toMatchObject({ reason: "specialization_failed" });
   });
 
   test("passes a response on before it ends", async () => {
@@ -411,7 +433,7 @@ describe("storage service", () => {
     expect(await download(client(), used)).toEqual(zip);
   });
 
-  test("refuses an upload that is unsigned, has no size, or is too large", async () => {
+  test("refuses an upload that is unsigned or has no size", async () => {
     const master = atob((await local.api.get("Secret", ref("fission-internal-auth")))!.data!.secret!);
     const tunnel = await forwardTo("fission-storage", 8000);
     const body = '--b\r\nContent-Disposition: form-data; name="uploadfile"; filename="a"\r\n\r\na\r\n--b--\r\n';
@@ -429,6 +451,12 @@ describe("storage service", () => {
     expect((await post({ "x-file-size": "1" })).status).toBe(401);
     expect(await (await post(signed)).text()).toContain("X-File-Size");
 
+    await tunnel.close();
+  });
+
+  // Fission first reads up to its limit.
+  localTest("refuses an upload that is too large", async () => {
+    const tunnel = await forwardTo("fission-storage", 8000);
     const large = http.request(`${tunnel.url}/v1/archive`, {
       method: "POST",
       headers: { "content-length": STORAGE_LIMIT_BYTES + 1 },
@@ -459,6 +487,7 @@ describe("triggers and tenants", () => {
     await local.api.apply("TimeTrigger", { metadata: ref("tick"), spec: { functionref, cron: "never" } });
     await eventually(async () => {
       expect((await local.api.get("TimeTrigger", ref("tick")))?.status?.conditions).toMatchObject([
+        { type: "Scheduled", status: "False" },
         { type: "Ready", status: "False" },
       ]);
     });

@@ -174,7 +174,9 @@ describe("WebSockets", () => {
     ],
     ["python", { "main.py": "def main(ws, clients):\n  ws.send(f'{ws.receive()} {len(clients)}')" }],
   ])("a %s handler gets the socket and the clients", async (runtime, files) => {
-    const environment = { runtime: { container: { name: "any", env: [{ name: "WSGI_FRAMEWORK", value: "GEVENT" }] } } };
+    const environment = {
+      runtime: { container: { name: `${runtime}-socket`, env: [{ name: "WSGI_FRAMEWORK", value: "GEVENT" }] } },
+    };
     await local.serve(`${runtime}-socket`, { runtime, files, environment });
     const socket = open(`/${runtime}-socket`);
     await once(socket, "open");

@@ -85,7 +85,7 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
     for (const [field, archive] of Object.entries({ source, deployment })) {
       const size = Buffer.byteLength(archive?.literal ?? "", "base64");
       const { type, sum } = archive?.checksum ?? {};
-      review.check(size <= LITERAL_LIMIT_BYTES, `${field}: package literal larger than ${LITERAL_LIMIT_BYTES} bytes`);
+      review.check(size <= LITERAL_LIMIT_BYTES, `${field}: Package literal larger than ${LITERAL_LIMIT_BYTES} bytes`);
       review.check(type === "sha256" || (!type && !sum), `${field}.checksum.type must be sha256`);
       review.check(!archive?.url || !archive.oci, `${field}: url and oci exclude each other`);
     }

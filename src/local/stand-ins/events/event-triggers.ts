@@ -53,7 +53,7 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
     const problem = cronProblem(cron);
     const invalid = isCron(cron) ? undefined : `"${cron}" is not a valid schedule`;
     const Ready = { reason: invalid ? "InvalidCron" : "CronRegistered", problem: invalid };
-    await reportConditions(context, "TimeTrigger", trigger, { Ready });
+    await reportConditions(context, "TimeTrigger", trigger, { Scheduled: Ready, Ready });
     while (!problem && !signal.aborted) {
       const due = nextFiring(cron, new Date()).getTime();
       while (Date.now() < due) await sleep(Math.min(due - Date.now(), LONGEST_SLEEP_MS), undefined, { signal });

@@ -23,6 +23,9 @@ function deploymentOf({ metadata: { name, namespace, uid } }: Environment): Obje
 /** The variables of the runtime container as they resolve now. */
 export function variablesOf({ store }: Context, environment: Environment): Variables {
   const [{ metadata }, containers] = [environment, containersOf(environment)];
+  // Fission looks the container up by that name, to give it the code.
+  const name = containers[0]?.name || metadata.name;
+  if (name !== metadata.name) throw new Error(`the runtime's container is named "${name}", and not as its environment`);
   const env = containers.flatMap((container) => container?.env ?? []);
   return resolveVariables(store, metadata, {
     env,

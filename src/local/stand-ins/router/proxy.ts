@@ -11,7 +11,7 @@ import { DEFAULTS } from "../../../fission/defaults";
 import type { Release } from "../../../fission/releases";
 import { sendJson, sendText } from "../../servers";
 import type { ExecutorStandIn } from "../executor/executor";
-import { CapacityError } from "../executor/replicas";
+import { CapacityError, type Lease } from "../executor/replicas";
 import { isWebSocket, splice } from "./websockets";
 
 const CLIENT_LEFT = 499;
@@ -96,6 +96,20 @@ function startClocks(
   return { onProgress: () => void idle?.refresh(), stop };
 }
 
+/** A cold start has as long as the call itself then has. */
+function leaseFor(executor: ExecutorStandIn, fn: Stored<"Function">): Promise<Lease | Failure> {
+  return new Promise((resolve) => {
+    let isLate = false;
+    const giveUp = (): void => ((isLate = true), resolve(FAILURES.start));
+    const timer = fn.spec.functionTimeout ? setTimeout(giveUp, 1000 * fn.spec.functionTimeout) : undefined;
+    void executor
+      .acquire(fn)
+      .then((lease) => (isLate ? lease.release() : resolve(lease)))
+      .catch((error: unknown) => resolve(error instanceof CapacityError ? FAILURES.capacity : FAILURES.start))
+      .finally(() => clearTimeout(timer));
+  });
+}
+
 /** Resolves with the status that the call ended in. `onStatus` gets the one that its caller is sent, once it is known. */
 export async function proxy(
   release: Release,
@@ -135,9 +149,7 @@ export async function proxy(
 
   const abort = new AbortController();
   response.once("close", () => abort.abort(CLIENT_LEFT));
-  const lease = await executor
-    .acquire(fn)
-    .catch((error: unknown) => (error instanceof CapacityError ? FAILURES.capacity : FAILURES.start));
+  const lease = await leaseFor(executor, fn);
   if ("status" in lease) return fail(lease);
 
   let hasTimedOut = false;
