@@ -93,8 +93,8 @@ export interface ServeInput extends Subject {
   readonly waits: boolean;
 }
 
-/** The kinds outside Fission's of which the library makes objects with generated names. */
-export const GENERATED_KINDS = {
+/** The kinds outside Fission's of which the library makes objects, for variables and Jobs. */
+export const SUPPORTING_KINDS = {
   kubernetes_job_v1: "Job",
   kubernetes_network_policy_v1: "NetworkPolicy",
   kubernetes_role_binding_v1: "RoleBinding",
@@ -103,7 +103,7 @@ export const GENERATED_KINDS = {
   kubernetes_secret_v1: "Secret",
 } as const;
 
-export type OwnKind = Kind | (typeof GENERATED_KINDS)[keyof typeof GENERATED_KINDS];
+export type OwnKind = Kind | (typeof SUPPORTING_KINDS)[keyof typeof SUPPORTING_KINDS];
 
 export interface Declared extends Named {
   readonly kind: OwnKind;

@@ -52,6 +52,8 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
     return found.filter((each) => !deleted.includes(each));
   };
   const namespaces = new Set([...input.namespaces, ...declared.map(({ namespace }) => namespace)]);
+  // A Job's driver may have run there.
+  if (isResumed) namespaces.add(input.fissionNamespace);
   const [lists] = await Promise.all([
     Promise.all([...namespaces].map(inNamespace)),
     ifPossible(() => markDropped(cluster, input)),

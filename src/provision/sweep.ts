@@ -2,12 +2,12 @@
 import type { Cluster } from "../cluster/api/client";
 import { ignoring } from "../cluster/api/errors";
 import type { Metadata } from "../cluster/api/objects";
-import { GENERATED_KINDS, type OwnKind } from "../contracts/step-inputs";
+import { SUPPORTING_KINDS, type OwnKind } from "../contracts/step-inputs";
 import { factsOf, type Kind, NAMESPACED_KINDS } from "../fission/kinds";
 import { STATE_ANNOTATION } from "../fission/labels";
 
 /** Each can be named only by an earlier one. */
-export const OWN_KINDS: readonly OwnKind[] = [...NAMESPACED_KINDS.toReversed(), ...Object.values(GENERATED_KINDS)];
+export const OWN_KINDS: readonly OwnKind[] = [...NAMESPACED_KINDS.toReversed(), ...Object.values(SUPPORTING_KINDS)];
 
 /** Nothing needs the Environment that a Package names, once it is built. */
 const namesOthers = (kind: OwnKind): kind is Kind => kind !== "Package" && NAMESPACED_KINDS.includes(kind as Kind);

@@ -32,6 +32,17 @@ async function expectFromNewPod({ id }: Project, answers: Record<string, string>
     );
 }
 
+/** Leaves what a kill just before the end does, with a backend that saves only now and then. */
+async function deployUnnoted(project: Project, app: Definition): Promise<void> {
+  const state = fs.readFileSync(project.statePath);
+  const secrets = await fixture.api.list("Secret", { namespace: "default" });
+  const { metadata, data } = secrets.find(({ metadata: { name } }) => name.match(`${project.id}.*-journal`))!;
+  await project.deploy(app);
+  fs.writeFileSync(project.statePath, state);
+  await fixture.api.patch("Secret", metadata, { data });
+  await fixture.api.delete("Secret", ref(metadata.name.replace(/journal$/, "receipt")));
+}
+
 test("a check that was killed does not count as passed, and what that deploy made goes with a revert", async () => {
   const project = fixture.project("killed", { hasResidentProviders: false });
   const { id } = project;
@@ -170,13 +181,7 @@ test("objects with variables that no state has noted are taken over, and their l
       new fission.Function(stack, "deployed", { ...props, executor }).addRoute(`/${id}/deployed`);
     };
   await project.deploy(app());
-  const state = fs.readFileSync(project.statePath);
-  const journal = (await fixture.api.list("Secret")).find(({ metadata: { name } }) => name.match(`${id}.*-journal`))!;
-  await project.deploy(app("one"));
-  // What a kill just before the end leaves with a backend that saves only now and then.
-  fs.writeFileSync(project.statePath, state);
-  await fixture.api.patch("Secret", journal.metadata, { data: journal.data });
-  await fixture.api.delete("Secret", ref(journal.metadata.name.replace(/journal$/, "receipt")));
+  await deployUnnoted(project, app("one"));
 
   await project.deploy();
   await expectFromNewPod(project, { pooled: "one!", deployed: "one!" });
@@ -185,6 +190,17 @@ test("objects with variables that no state has noted are taken over, and their l
   await fixture.api.patch("Function", ref(`${id}-pooled`), { spec: { environment: ref(`${id}-first`) } });
   await project.deploy();
   await expectFromNewPod(project, { pooled: "two!" });
+});
+
+test("a Job that no state has noted goes with a revert, and so does its record", async () => {
+  const project = fixture.project("unnoted-job");
+  await project.deploy((stack) => void node(stack));
+  const before = await inventory(fixture.api, project.id);
+  await deployUnnoted(project, (stack) => {
+    new fission.Job(stack, "job", { environment: node(stack), code: saying('"done"') });
+  });
+  await project.deploy((stack) => void node(stack));
+  await eventually(async () => expect(await inventory(fixture.api, project.id)).toEqual(before), 10_000);
 });
 
 test.runIf(APPLIER === "kubectl")(

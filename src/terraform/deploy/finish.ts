@@ -1,5 +1,5 @@
 /** The last step of a deploy, which removes what unfinished ones have left. */
-import { GENERATED_KINDS, type Names } from "../../contracts/step-inputs";
+import { SUPPORTING_KINDS, type Names } from "../../contracts/step-inputs";
 import type { BlockJson } from "../../contracts/terraform-config";
 import { STATE_ANNOTATION } from "../../fission/labels";
 import { TRIGGERS } from "../../fission/triggers";
@@ -25,18 +25,19 @@ function declaredOf({ kind, name, namespace, enabled, naming: { revision, salt }
   return typeof enabled === "boolean" ? (enabled ? declared : null) : hcl`[null, ${declared}][${enabled} ? 1 : 0]`;
 }
 
-/** Marks each object with a generated name as this state's, or nothing would know one that a killed apply has left. */
-function markGenerated({ target, add }: Steps, blocks: FinishOptions["blocks"]): [string, unknown][] {
+/** Marks each of Kubernetes' own objects as this state's, or nothing would know one that a killed apply has left. */
+function markSupporting({ target, add }: Steps, blocks: FinishOptions["blocks"]): [string, unknown][] {
   return [...blocks].flatMap(([address, block]): [string, unknown][] => {
-    const kind = (GENERATED_KINDS as Partial<Record<string, string>>)[address.split(".")[0]!];
+    const kind = (SUPPORTING_KINDS as Partial<Record<string, string>>)[address.split(".")[0]!];
     const metadata = block.metadata as BlockJson | undefined;
-    if (!kind || !metadata?.generate_name || block.count === 0) return [];
+    if (!kind || !metadata || block.count === 0) return [];
     const lifecycle = (block.lifecycle ?? {}) as { ignore_changes?: string[] };
+    const ignored = `metadata[0].annotations${metadata.annotations ? `["${STATE_ANNOTATION}"]` : ""}`;
     metadata.annotations = { ...(metadata.annotations as object), [STATE_ANNOTATION]: add.resolve(stateIdOf(target)) };
     // A deployer may have no leave to edit those that an earlier release has made.
     block.lifecycle = {
       ...lifecycle,
-      ignore_changes: [...(lifecycle.ignore_changes ?? []), "metadata[0].annotations"],
+      ignore_changes: [...(lifecycle.ignore_changes ?? []), ignored],
     };
     // Until a refresh, a Job's `metadata` lacks its name.
     const part = (index: number): unknown => raw(`split("/", ${address}.id)[${index}]`);
@@ -54,7 +55,7 @@ export function addFinish(maker: Steps, { members, kept, bridge, blocks, steps, 
   return maker.addBatch({
     step: "finish",
     name: nameFor(target, "finish"),
-    items: add.resolve(Object.fromEntries([...fissions, ...markGenerated(maker, blocks)])),
+    items: add.resolve(Object.fromEntries([...fissions, ...markSupporting(maker, blocks)])),
     input: {
       kept,
       turn: bridge.turn,
