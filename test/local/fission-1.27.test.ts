@@ -222,7 +222,7 @@ describe("executors", () => {
     await local.serve("rolled", {
       files,
       fn,
-      environment: { poolsize: 0, ...variables("rolled", { name: "VALUE", value: "old" }) },
+      environment: { poolsize: 0, terminationGracePeriod: 30, ...variables("rolled", { name: "VALUE", value: "old" }) },
     });
     const before = await local.text("/rolled");
     await local.api.patch("Environment", ref("rolled"), { spec: variables("rolled", { name: "VALUE", value: "new" }) });
@@ -277,11 +277,20 @@ describe("executors", () => {
     expect(new Set(statuses)).toEqual(new Set([200]));
   });
 
-  test("refuses calls beyond a Function's concurrency", async () => {
-    await local.serve("capped", { files: slow(500), fn: { concurrency: 1 } });
+  test("a call beyond a Function's concurrency waits for room, and is refused after a while", async () => {
+    const wait = "await new Promise((done) => (console.log('busy'), setTimeout(done, +request.query.ms || 0, 'ok')))";
+    await local.serve("capped", { files: answering(wait), fn: { concurrency: 1 } });
     await answers("/capped", "ok");
     await local.settle();
-    expect((await Promise.all([local.status("/capped"), local.status("/capped")])).sort()).toEqual([200, 429]);
+    const statusBeside = async (ms: number, signal?: AbortSignal) => {
+      const { length } = await linesOf("capped");
+      local.fetch(`/capped?ms=${ms}`, { signal }).catch(() => {});
+      await eventually(async () => expect((await linesOf("capped")).length).toBeGreaterThan(length));
+      return local.status("/capped");
+    };
+    expect(await statusBeside(2000)).toBe(200);
+    const stop = new AbortController();
+    expect(await statusBeside(50_000, stop.signal).finally(() => stop.abort())).toBe(429);
   });
 });
 

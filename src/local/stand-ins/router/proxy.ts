@@ -4,6 +4,7 @@ import { once } from "node:events";
 import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
+import pRetry from "p-retry";
 import { LOOPBACK } from "../../../base/loopback";
 import type { Stored } from "../../../cluster/api/objects";
 import { RUNTIME_PORT } from "../../../fission/components/workloads";
@@ -15,6 +16,8 @@ import { CapacityError, type Lease } from "../executor/replicas";
 import { isWebSocket, splice } from "./websockets";
 
 const CLIENT_LEFT = 499;
+/** After 1, 2, 4 and 8 s. */
+const CAPACITY_RETRIES = 4;
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "upgrade", "expect"];
 
 const FAILURES = {
@@ -100,10 +103,10 @@ function startClocks(
 function leaseFor(executor: ExecutorStandIn, fn: Stored<"Function">): Promise<Lease | Failure> {
   return new Promise((resolve) => {
     let isLate = false;
+    const shouldRetry = ({ error }: { error: Error }): boolean => error instanceof CapacityError && !isLate;
     const giveUp = (): void => ((isLate = true), resolve(FAILURES.start));
     const timer = fn.spec.functionTimeout ? setTimeout(giveUp, 1000 * fn.spec.functionTimeout) : undefined;
-    void executor
-      .acquire(fn)
+    void pRetry(() => executor.acquire(fn), { retries: CAPACITY_RETRIES, shouldRetry, unref: true })
       .then((lease) => (isLate ? lease.release() : resolve(lease)))
       .catch((error: unknown) => resolve(error instanceof CapacityError ? FAILURES.capacity : FAILURES.start))
       .finally(() => clearTimeout(timer));
