@@ -282,10 +282,11 @@ describe("executors", () => {
     await local.serve("capped", { files: answering(wait), fn: { concurrency: 1 } });
     await answers("/capped", "ok");
     await local.settle();
+    const begun = async () => (await linesOf("capped")).filter((line) => line === "busy").length;
     const statusBeside = async (ms: number, signal?: AbortSignal) => {
-      const { length } = await linesOf("capped");
+      const before = await begun();
       local.fetch(`/capped?ms=${ms}`, { signal }).catch(() => {});
-      await eventually(async () => expect((await linesOf("capped")).length).toBeGreaterThan(length));
+      await eventually(async () => expect(await begun()).toBeGreaterThan(before));
       return local.status("/capped");
     };
     expect(await statusBeside(2000)).toBe(200);
