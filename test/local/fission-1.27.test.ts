@@ -119,7 +119,8 @@ describe("builder", () => {
     await deployed;
     await local.built("built");
     const pkg = (await local.api.get("Package", ref("built")))!;
-    expect(pkg.status).toMatchObject({ buildstatus: "succeeded", buildlog: expect.stringContaining("building\n") });
+    const buildlog = REAL ? expect.stringContaining("building\n") : "building\n";
+    expect(pkg.status).toMatchObject({ buildstatus: "succeeded", buildlog });
     expect(pkg.spec.deployment).toMatchObject({ type: "url", checksum: { type: "sha256" } });
     const stamp = (await local.api.get("Function", ref("built")))!.spec.package.packageref?.resourceversion;
     expect(Number(stamp)).toBeLessThan(Number(pkg.metadata.resourceVersion));
