@@ -50,8 +50,7 @@ function addRoute(caller: OwnedObject, variable: string, callee: ICallable): { u
       name: caller.derivedName(NAME_LIMIT - REVISION_SUFFIX_LENGTH, `-${kebabCase(variable).slice(0, 20)}`),
       namespace: callee.namespace,
       spec,
-      // While a copy answers for the callee, only the deploy's steps know when the route can go back.
-      handling: { hidden: ["spec.prefix"], computed: ["spec.functionref.name"] },
+      handling: { hidden: ["spec.prefix"] },
       // Not on the callee, which Terraform would then have to create before it destroys it, under its fixed name.
       dependsOn: caller.tenantOf(callee.namespace),
     }),

@@ -9,14 +9,14 @@ const TYPES = {
   ...{ claims: "terraform_data", check: "terraform_data", serve: "terraform_data", finish: "terraform_data" },
   ...{ bridge: "terraform_data", ahead: "terraform_data", turn: "terraform_data" },
   ...{ state: "terraform_data", began: "terraform_data", salts: "terraform_data" },
-  ...{ applier: "terraform_data", cluster: "terraform_data", imported: "terraform_data" },
+  ...{ applier: "terraform_data", cluster: "terraform_data" },
   // Only a state of format 2 has these.
   ...{ paused: "terraform_data", sweep: "terraform_data" },
 } as const;
 
 export type BookkeepingRole = keyof typeof TYPES;
 
-/** After the cluster's word comes what tells one wave's or object's from another's. */
+/** After the cluster's word comes what tells one wave's from another's. */
 const ADDRESS = /^(\w+)\.(?:\w+_)?([a-z]+)-(fission[^[]*)/;
 
 /** The word by which the library's own blocks and providers name the cluster of a kubernetes provider. */

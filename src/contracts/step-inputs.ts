@@ -109,6 +109,8 @@ export interface Declared extends Named {
   readonly kind: OwnKind;
   /** For an object whose name has a salt: its revision's id, and the salt. */
   readonly salt?: readonly [string, string];
+  /** For one whose import needs computed fields: whether it has them now. See src/terraform/deploy/imports.ts. */
+  readonly isImported?: boolean;
 }
 
 /** As far as the synth knows them. For an object with a suffix, the name is how it starts. */

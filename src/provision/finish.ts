@@ -35,8 +35,8 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
   forgetRun();
   const journal = await Journal.read(cluster, input);
   const declared = Object.values(input.items).filter((item) => item !== null);
-  const keys = new Set(declared.map((item) => keyOf(item.kind, item)));
-  const isDeclared = ({ kind, metadata }: Found): boolean => keys.has(keyOf(kind, metadata));
+  const items = new Map(declared.map((item) => [keyOf(item.kind, item), item]));
+  const isDeclared = ({ kind, metadata }: Found): boolean => items.has(keyOf(kind, metadata));
   const isKept = ({ metadata }: Found): boolean =>
     kept.some(({ namespace, name }) => metadata.namespace === namespace && `${metadata.name}-`.startsWith(`${name}-`));
   const isResumed = !isPartial && journal.entries?.stamp !== stamp;
@@ -64,11 +64,17 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
   const versions = found.filter(isDeclared).map(({ metadata }) => [metadata.uid!, versionOf(metadata)] as const);
   const salts = declared.flatMap(({ salt }) => (salt?.[1] ? [salt] : []));
   const undeclared = found.filter((each) => !isDeclared(each)).map(({ metadata }) => metadata.uid!);
+  const imported = found.flatMap(({ kind, metadata: { uid = "", ...metadata } }) => {
+    const { isImported } = items.get(keyOf(kind, metadata)) ?? {};
+    const generation = isImported ? metadata.generation : journal.entries?.imported?.[uid];
+    return isImported !== undefined && generation ? [[uid, generation] as const] : [];
+  });
   await journal.write({
     stamp,
     turn,
     objects: { ...earlier?.objects, ...Object.fromEntries(versions) },
     strangers: isPartial ? (earlier?.strangers ?? []) : undeclared,
     salts: { ...earlier?.salts, ...Object.fromEntries(salts) },
+    imported: { ...earlier?.imported, ...Object.fromEntries(imported) },
   });
 }

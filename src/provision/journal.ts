@@ -16,6 +16,8 @@ export interface Entries {
   readonly strangers: readonly string[];
   /** By the id of a revision. Terraform reads these. */
   readonly salts: Readonly<Record<string, string>>;
+  /** By uid, the last generation that an imported object had while some of its fields were computed. */
+  readonly imported: Readonly<Record<string, number>>;
 }
 
 /** Changes with each write but one of the status. */

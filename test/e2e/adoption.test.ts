@@ -43,6 +43,13 @@ test("adoption keeps the objects, rolls the declared code out and then plans not
   expect(answers.filter((answer) => answer !== "200 new")).toEqual(["200 old"]);
   expect(await uids(fixture, name)).toEqual(before);
   await project.expectEmptyPlan();
+
+  const ref = { name, namespace: "default" };
+  const { spec } = (await fixture.api.get("Function", ref))!;
+  await fixture.api.patch("Function", ref, { spec: { environment: ref } });
+  await project.deploy();
+  expect((await fixture.api.get("Function", ref))!.spec.environment, "after an edit by hand").toEqual(spec.environment);
+  await project.expectEmptyPlan();
   await project.destroy();
   expect(await inventory(fixture.api, name)).toEqual([]);
 });

@@ -141,6 +141,14 @@ test("a caller loses no call when its callee's rename is cut short and then reve
   });
   expect(answers).toEqual(["200 up"]);
   await project.expectEmptyPlan();
+
+  const routes = await fixture.api.list("HTTPTrigger", { namespace: "default" });
+  const [route, ...copies] = routes.filter(({ spec }) => spec.functionref.name.startsWith(`${id}-old`));
+  expect(copies).toEqual([]);
+  await fixture.api.patch("HTTPTrigger", route!.metadata, { spec: { functionref: { name: "edited-by-hand" } } });
+  await project.deploy();
+  await eventually(async () => expect(await fixture.text(`/${id}`, { method: "POST" })).toBe("up"));
+  await project.expectEmptyPlan();
 });
 
 test("a rename loses no call where the provider's token is known only to Terraform", async () => {

@@ -186,10 +186,13 @@ test("objects with variables that no state has noted are taken over, and their l
   await project.deploy();
   await expectFromNewPod(project, { pooled: "one!", deployed: "one!" });
   await project.expectEmptyPlan();
-  await project.deploy(app("two"));
   await fixture.api.patch("Function", ref(`${id}-pooled`), { spec: { environment: ref(`${id}-first`) } });
   await project.deploy();
-  await expectFromNewPod(project, { pooled: "two!" });
+  await expectFromNewPod(project, { pooled: "one!" });
+  await project.expectEmptyPlan();
+  await project.deploy(app("two"));
+  await expectFromNewPod(project, { pooled: "two!", deployed: "two!" });
+  await project.expectEmptyPlan();
 });
 
 test("a Job that no state has noted goes with a revert, and so does its record", async () => {

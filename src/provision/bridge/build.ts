@@ -8,6 +8,7 @@ import type { Metadata, ObjectOf, Stored } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
 import type { BridgeInput } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
+import { PRIVATE_PREFIX } from "../../fission/events/routes";
 import type { Kind } from "../../fission/kinds";
 import { LABELS, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
@@ -49,8 +50,8 @@ class Bridge {
     );
 
     await Promise.all(triggers.map((trigger) => repoint(cluster, trigger, names).catch(ignoring("not-found"))));
-    const routes = (await cluster.list("HTTPTrigger", { namespace })).filter(({ metadata }) =>
-      this.isLeaving("HTTPTrigger", metadata),
+    const routes = (await cluster.list("HTTPTrigger", { namespace })).filter(
+      (route) => this.isLeaving("HTTPTrigger", route.metadata) || this.mayGoBackEarly(route, [...names.values()]),
     );
     for (const { metadata, spec } of routes)
       await this.ensure("HTTPTrigger", {
@@ -77,6 +78,12 @@ class Bridge {
     return (
       this.journal.isOwn(metadata) && STACK_ANNOTATION in metadata.annotations! && !this.stays(kind, metadata.name)
     );
+  }
+
+  /** A private route does not wait for its function. So a revert points it back there before that exists again. */
+  private mayGoBackEarly({ metadata, spec }: Stored<"HTTPTrigger">, copies: readonly string[]): boolean {
+    const isPrivate = spec.prefix?.startsWith(PRIVATE_PREFIX) && !metadata.labels?.[LABELS.bridge];
+    return Boolean(isPrivate) && this.journal.isOwn(metadata) && copies.includes(spec.functionref.name);
   }
 
   /** A Deployment's private Environment has a suffix and no pool, and is deleted first too. */

@@ -14,6 +14,7 @@ import { Steps } from "./batch";
 import { Bridge } from "./bridge";
 import { refuseEmptiedState } from "./emptied-state";
 import { addFinish } from "./finish";
+import { allowUnknowns } from "./imports";
 import { explainFailedJobs } from "./job-order";
 import { Leftovers } from "./leftovers";
 import { type Members, namesOf, whenUnableToTidy } from "./members";
@@ -68,12 +69,15 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
   const waves = new Waves(maker, needs, members, own);
   waves.add(new Set(listings.map(({ address }) => address)));
-  new Leftovers(target, add, records).handle(members);
+  const ordered = new Needs(add.config);
+  const young = new Leftovers(target, add, records).handle(members, ordered);
+  const imported = allowUnknowns(target, { add, records, needs: ordered }, members, young);
   const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   explainFailedJobs(add, members, jobs);
   const blocks = blocksOn(target, needs, own);
   const bridge = new Bridge(maker, records, members, kept);
-  const finish = addFinish(maker, { members, kept, bridge, blocks, steps: waves.steps, after: [record, ...jobs] });
+  const after = [record, ...jobs];
+  const finish = addFinish(maker, { members, imported, kept, bridge, blocks, steps: waves.steps, after });
   records.addReceipt(finish, bridge.addAfter(finish, [...blocks.keys()]));
   return maker.described;
 }

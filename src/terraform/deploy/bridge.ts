@@ -3,7 +3,7 @@
  * came after the object comes before that, so the step that has copies answer is a destroy provisioner.
  */
 import type { Names } from "../../contracts/step-inputs";
-import { digest, type Expression, hcl, templates, unmarked } from "../expression";
+import { digest, type Expression, hcl, templates } from "../expression";
 import { provisioner } from "../steps/provisioner";
 import type { Steps } from "./batch";
 import { type Member, namesOf } from "./members";
@@ -36,7 +36,7 @@ export class Bridge {
     );
     this.staying = [...namesOf(bridged), ...kept];
     const names = digest(this.staying.map((each) => JSON.stringify(each)).sort(), 16) as string;
-    const next = unmarked(hcl`try(jsondecode(${records.journal}.data.turn).number, 0) + 1`);
+    const next = hcl`lookup(${records.entry("turn")}, "number", 0) + 1`;
     this.turn = { number: records.frozen("turn", next, names), names };
     this.watch = `terraform_data.${nameFor(maker.target, "turn")}`;
   }

@@ -3,7 +3,7 @@ import { SUPPORTING_KINDS, type Names } from "../../contracts/step-inputs";
 import type { BlockJson } from "../../contracts/terraform-config";
 import { STATE_ANNOTATION } from "../../fission/labels";
 import { TRIGGERS } from "../../fission/triggers";
-import { hcl, isDynamic, raw } from "../expression";
+import { type Expression, hcl, isDynamic, raw } from "../expression";
 import type { Steps } from "./batch";
 import type { Bridge } from "./bridge";
 import { type Member, namesOf } from "./members";
@@ -11,6 +11,8 @@ import { deployStampOf, nameFor, stateIdOf } from "./references";
 
 export interface FinishOptions {
   readonly members: readonly Member[];
+  /** See `allowUnknowns`. */
+  readonly imported: ReadonlyMap<Member, Expression>;
   readonly kept: Names;
   readonly bridge: Bridge;
   /** The library's resources on this cluster, by address. */
@@ -20,8 +22,10 @@ export interface FinishOptions {
   readonly after: readonly string[];
 }
 
-function declaredOf({ kind, name, namespace, enabled, naming: { revision, salt } }: Member): unknown {
-  const declared = { kind, name, namespace, salt: salt && [revision!.at(".id"), salt] };
+function declaredOf(member: Member, isImported: Expression | undefined): unknown {
+  const { kind, name, namespace, enabled, naming } = member;
+  const salt = naming.salt && [naming.revision!.at(".id"), naming.salt];
+  const declared = { kind, name, namespace, salt, isImported };
   return typeof enabled === "boolean" ? (enabled ? declared : null) : hcl`[null, ${declared}][${enabled} ? 1 : 0]`;
 }
 
@@ -46,9 +50,10 @@ function markSupporting({ target, add }: Steps, blocks: FinishOptions["blocks"])
 }
 
 /** Returns its address. */
-export function addFinish(maker: Steps, { members, kept, bridge, blocks, steps, after }: FinishOptions): string {
+export function addFinish(maker: Steps, options: FinishOptions): string {
+  const { members, imported, kept, bridge, blocks, steps, after } = options;
   const { target, add } = maker;
-  const fissions = members.map((member) => [member.resource.address, declaredOf(member)] as const);
+  const fissions = members.map((member) => [member.resource.address, declaredOf(member, imported.get(member))] as const);
   const triggers = members.filter(
     ({ kind, naming, enabled }) => kind in TRIGGERS && naming.isFixed && enabled !== false,
   );

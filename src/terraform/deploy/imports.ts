@@ -1,13 +1,17 @@
 /**
  * For an object that it imports, `kubernetes_manifest` plans the live value of a field that is unknown until the apply,
- * such as a new Secret's name, and then fails on the real one. It does not if the field's parent is computed. That also
- * hides drift there, so it holds only from a deploy that may import the object until the object's next edit.
+ * such as a new Secret's name, and then fails on the real one. It does not if the field's parent is computed. That
+ * would also hide drift there, so it lasts only while the object has the generation that the journal has noted.
  */
-import { digest, type Expression, hcl, templates } from "../expression";
+import { type Expression, hcl, raw, templates } from "../expression";
+import { APPLIERS } from "../objects/appliers";
+import type { Target } from "../target";
 import type { Additions } from "./additions";
+import { Listing } from "./listing";
 import type { Member } from "./members";
 import type { Needs } from "./needs";
 import type { Records } from "./records";
+import { nameFor } from "./references";
 
 /** As the provider spells a path. */
 function childPath(path: string, key: string, isIndex: boolean): string {
@@ -21,33 +25,44 @@ function parentsOf(value: unknown, path: string, isLate: (leaf: string) => boole
   return entries.flatMap(([key, child]) => parentsOf(child, childPath(path, key, Array.isArray(value)), isLate));
 }
 
-export class Imports {
-  /** Their names are known at plan time. */
-  private readonly packages: ReadonlySet<string>;
+/** Whether it is taken from another tool or from the other applier. */
+export function isHandedOver({ mayBeAdopted, target }: Member): boolean {
+  return mayBeAdopted || target.options.previousApplier !== undefined;
+}
 
-  constructor(
-    private readonly add: Additions,
-    private readonly records: Records,
-    private readonly needs: Needs,
-    members: readonly Member[],
-  ) {
-    const keyed = members.filter(({ naming }) => naming.overlaps && !naming.revision);
-    this.packages = new Set(keyed.map(({ resource }) => resource.address));
-  }
+/**
+ * `young` says of each object that a resumed deploy imports whether this is such a deploy. Returns, for the journal,
+ * whether each object's parents are computed.
+ */
+export function allowUnknowns(
+  target: Target,
+  { add, records, needs }: { add: Additions; records: Records; needs: Needs },
+  members: readonly Member[],
+  young: ReadonlyMap<Member, () => Expression>,
+): Map<Member, Expression> {
+  // Their names are known at plan time.
+  const keyed = members.filter(({ naming }) => naming.overlaps && !naming.revision);
+  const packages = new Set(keyed.map(({ resource }) => resource.address));
+  const isLate = (leaf: string): boolean => leaf.includes("${") && needs.in(leaf).some((need) => !packages.has(need));
+  const affected = members
+    .filter((member) => !APPLIERS[member.target.options.applier].upserts)
+    .filter((member) => young.has(member) || (isHandedOver(member) && member.naming.isFixed))
+    .map((member) => ({ member, block: add.blockAt(member.resource.address) }))
+    .map((each) => ({ ...each, parents: parentsOf((each.block.manifest as { spec: unknown }).spec, "spec", isLate) }))
+    .filter(({ parents }) => parents.length > 0);
+  if (affected.length === 0) return new Map();
 
-  /** `mayBeImported` is asked of the plan that first has the object, and of each that resumes a deploy. */
-  allowUnknowns({ resource }: Member, mayBeImported: true | (() => Expression)): void {
-    const block = this.add.blockAt(resource.address);
-    const { spec } = block.manifest as { spec: unknown };
-    const isLate = (leaf: string): boolean =>
-      leaf.includes("${") && this.needs.in(leaf).some((need) => !this.packages.has(need));
-    const parents = parentsOf(spec, "spec", isLate);
-    if (parents.length === 0) return;
-    const version = digest(spec, 12);
-    const input = mayBeImported === true ? version : hcl`(${mayBeImported()} ? ${version} : "")`;
-    const imported = this.records.perStamp("imported", input, resource.friendlyUniqueId);
-    block.computed_fields = this.add.resolve(
-      hcl`concat(${templates(block.computed_fields)}, ${imported} == ${version} ? ${parents} : [])`,
-    );
-  }
+  const noted = raw(add.local(nameFor(target, "imported"), records.entry("imported")));
+  const listing = new Listing(target, add, "imported", hcl`length(${noted}) > 0`);
+  return new Map(
+    affected.map(({ member, block, parents }) => {
+      const generation = hcl`lookup(${noted}, ${listing.uidOf(member)}, null)`;
+      const isImported = young.get(member)?.() ?? true;
+      const isComputed = hcl`(${generation} == null ? ${isImported} : ${generation} == ${listing.generationOf(member)})`;
+      block.computed_fields = add.resolve(
+        hcl`concat(${templates(block.computed_fields)}, ${isComputed} ? ${parents} : [])`,
+      );
+      return [member, isComputed];
+    }),
+  );
 }

@@ -1,73 +1,51 @@
 /** Objects that an unfinished deploy has created, and that the state lacks or has as tainted. */
 import { API_VERSION } from "../../fission/kinds";
-import { STATE_ANNOTATION } from "../../fission/labels";
-import { concat, type Expression, hcl, raw, unmarked } from "../expression";
+import { concat, type Expression, hcl, raw } from "../expression";
 import { APPLIERS } from "../objects/appliers";
 import type { Target } from "../target";
 import type { Additions } from "./additions";
-import { Imports } from "./imports";
+import { isHandedOver } from "./imports";
+import { Listing } from "./listing";
 import type { Member } from "./members";
-import { Needs } from "./needs";
+import type { Needs } from "./needs";
 import type { Records } from "./records";
-import { nameFor, stateIdOf } from "./references";
 
 export class Leftovers {
-  private readonly lists = new Map<string, Expression>();
+  private readonly listing?: Listing;
 
   constructor(
-    private readonly target: Target,
+    target: Target,
     private readonly add: Additions,
     private readonly records: Records,
-  ) {}
+  ) {
+    this.listing = records.isResumed && new Listing(target, add, "left", records.isResumed);
+  }
 
-  /** Call it once the order is complete. */
-  handle(members: readonly Member[]): void {
-    if (!this.records.isResumed) return;
-    const needs = new Needs(this.add.config);
-    const imports = new Imports(this.add, this.records, needs, members);
+  /**
+   * `needs` has the complete order. Returns the objects that may be imported, each with whether it is there and was not
+   * when the last deploy ended.
+   */
+  handle(members: readonly Member[], needs: Needs): Map<Member, () => Expression> {
+    const young = new Map<Member, () => Expression>();
+    const { listing, records } = this;
+    if (!listing) return young;
     const forced = needs.createdFirst();
     for (const member of members) {
-      const { start, namespace, enabled, naming, resource, mayBeAdopted, target } = member;
+      const { start, namespace, enabled, naming, resource, target } = member;
       // One that overlaps gets another name.
-      if (naming.overlaps || enabled === false) continue;
-      const { upserts } = APPLIERS[target.options.applier];
-      if (mayBeAdopted || target.options.previousApplier) {
-        if (!upserts) imports.allowUnknowns(member, true);
-        continue;
-      }
+      if (naming.overlaps || enabled === false || isHandedOver(member)) continue;
       if (needs.in(this.add.resolve([start, namespace])).length > 0) continue;
+      const { upserts } = APPLIERS[target.options.applier];
       if (upserts && !forced.has(resource.address)) continue;
       this.import(member);
       if (upserts) this.refuseReplacement(member);
-      else imports.allowUnknowns(member, () => this.isYoung(member));
+      young.set(member, () => hcl`!contains(concat([""], keys(${records.entry("objects")})), ${listing.uidOf(member)})`);
     }
-  }
-
-  /** Its uid, or "" if it is not on the cluster. Only the plan after an unfinished deploy looks. */
-  private uidOf({ kind, name, namespace, enabled, naming }: Member): Expression {
-    const { target, add, lists } = this;
-    const key = `${kind} ${namespace}`;
-    if (!lists.has(key)) {
-      const id = nameFor(target, `left-${lists.size + 1}`);
-      const count = hcl`${this.records.isResumed} ? 1 : 0`;
-      const body = { provider: target.providerAddress, count, api_version: API_VERSION, kind, namespace };
-      const objects = raw(`flatten(${add.data("kubernetes_resources", id, body)}[*].objects)`);
-      const isOwn = hcl`try(o.metadata.annotations[${STATE_ANNOTATION}], "") == ${stateIdOf(target)}`;
-      lists.set(key, raw(add.local(id, hcl`{for o in ${objects} : o.metadata.name => o.metadata.uid if ${isOwn}}`)));
-    }
-    const uid = hcl`(${enabled} ? lookup(${lists.get(key)}, ${name}, "") : "")`;
-    // The name of a new revision is not known yet.
-    return naming.revision ? hcl`(${naming.revision.at(".input")} == plantimestamp() ? "" : ${uid})` : uid;
+    return young;
   }
 
   private isThere(member: Member): Expression {
-    return hcl`(${this.uidOf(member)} != "")`;
-  }
-
-  /** Whether it is there, and was not when the last deploy ended. */
-  private isYoung(member: Member): Expression {
-    const known = unmarked(hcl`try(keys(jsondecode(${this.records.journal}.data.objects)), [])`);
-    return hcl`!contains(concat([""], ${known}), ${this.uidOf(member)})`;
+    return hcl`(${this.listing!.uidOf(member)} != "")`;
   }
 
   /** `kubernetes_manifest` would fail for ever on its name. Terraform passes over an import that the state has. */

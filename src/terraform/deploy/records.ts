@@ -25,8 +25,7 @@ export class Records {
   readonly isResumed?: Expression;
   /** The address of what must be there before the deploy can end. */
   readonly record: string;
-  /** The data source of the journal, as it is when Terraform plans. */
-  readonly journal: Expression;
+  private readonly journal: Expression;
   private readonly namespace: string;
   private readonly isKnownAtPlan: boolean;
   private readonly foundReceipt: Expression;
@@ -70,6 +69,15 @@ export class Records {
     });
   }
 
+  /** A map in the journal, as it is when Terraform plans. */
+  entry(key: "objects" | "imported" | "turn"): Expression {
+    return hcl`jsondecode(${this.entryText(key)})`;
+  }
+
+  private entryText(key: string): Expression {
+    return unmarked(hcl`try(${this.journal}.data[${key}], "{}")`);
+  }
+
   /** It follows from where the state is kept and what it first held, so that it is the same after the state is lost. */
   private addStateId(names: readonly unknown[]): void {
     const { target, add } = this;
@@ -106,21 +114,16 @@ export class Records {
   /** Those that the journal had when the stamp last changed. */
   private addSalts(): void {
     const { target, add } = this;
-    const salts = unmarked(hcl`try(${this.journal}.data.salts, "{}")`);
-    add.local(nameFor(target, "salts"), hcl`jsondecode(${this.perStamp("salts", salts)})`);
+    const salts = this.frozen("salts", this.entryText("salts"), deployStampOf(target));
+    add.local(nameFor(target, "salts"), hcl`jsondecode(${salts})`);
   }
 
   /** The value that `input` had at first, or when `until` last changed. */
-  frozen(word: BookkeepingRole, input: Text, until?: Text, owner?: string): Expression {
-    const name = nameFor(this.target, word) + (owner ? `-${owner}` : "");
+  frozen(word: BookkeepingRole, input: Text, until?: Text): Expression {
+    const name = nameFor(this.target, word);
     const lifecycle = { create_before_destroy: true, ignore_changes: ["input"] };
     const body = { input, triggers_replace: until, lifecycle };
     return raw(`${this.add.resource("terraform_data", name, body)}.input`);
-  }
-
-  /** The value that `input` had at first, or when a deploy was last resumed. */
-  perStamp(word: BookkeepingRole, input: Text, owner?: string): Expression {
-    return this.frozen(word, input, deployStampOf(this.target), owner);
   }
 
   private nameOf(suffix: string): Text {

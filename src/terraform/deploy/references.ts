@@ -5,7 +5,7 @@ import { ownAlias } from "../own-providers";
 import type { Target } from "../target";
 
 /** Those that are no resources, which the tools need not know. */
-type Helper = "stamp" | "journal" | `${string}-place` | `left-${number}`;
+type Helper = "stamp" | "journal" | "imported" | `${string}-place` | `${"left" | "imported"}-${number}`;
 
 /** The name of a block that a stack has once for each cluster. */
 export function nameFor(target: Target, word: BookkeepingRole | Helper): string {
