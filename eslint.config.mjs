@@ -16,12 +16,13 @@ const layers = {
   "src/job": ["fission"],
   "src/terraform": ["fission", "job"],
   "src/cluster": ["fission", "job"],
-  "src/provision": ["fission", "job", "cluster"],
+  "src/shipping": ["fission", "cluster"],
+  "src/provision": ["fission", "job", "cluster", "shipping"],
   "src/deploy": ["fission", "archive"],
   "src/import": ["fission", "archive", "cluster", "terraform", "constructs"],
   "src/local": ["fission", "archive", "job", "cluster", "deploy"],
-  "src/console": ["fission", "job", "cluster"],
-  "src/cli": ["fission", "archive", "job", "cluster", "deploy", "import", "local", "console"],
+  "src/console": ["fission", "job", "cluster", "shipping"],
+  "src/cli": ["fission", "archive", "job", "cluster", "shipping", "deploy", "import", "local", "console"],
 };
 const folders = Object.keys(layers)
   .map((layer) => layer.replace("src/", ""))

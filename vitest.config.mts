@@ -26,12 +26,14 @@ const APPLIERS = [
       "deployments",
       "destroy",
       "driver",
+      "gradual",
       "moving-in",
       "node-code",
       "own-server",
       "patch",
       "private",
       "python-code",
+      "releases",
       "rollout-1.22",
       "schedules",
       "slow-calls",
@@ -84,7 +86,7 @@ export default defineConfig({
       }),
       // After the others, and one at a time: these scale the router, and read the executor's log.
       project("real-production", {
-        include: files("production/*"),
+        include: files("production/*", "console/pages"),
         env: { TEST_APPLIER: "kubectl" },
         globalSetup,
         maxWorkers: 1,

@@ -9,13 +9,13 @@ const RUNS = 3;
 /** How many times as long as the peer a full deploy takes on the default applier. */
 const FULL_DEPLOY_FACTOR = 3;
 
-async function medianOf(step: (run: number) => Promise<number>): Promise<number> {
+export async function medianOf(step: (run: number) => Promise<number>): Promise<number> {
   const seconds: number[] = [];
   for (let run = 0; run < RUNS; run++) seconds.push(await step(run));
   return median(seconds);
 }
 
-function changeOne(fleet: Fleet): Promise<number> {
+export function changeOne(fleet: Fleet): Promise<number> {
   return medianOf(async (run) => {
     await fleet.callFirst();
     const wanted = fleet.edit(run);

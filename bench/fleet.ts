@@ -103,6 +103,12 @@ export class Fleet {
     return (await timed(process.execPath, args, this.directory, env)).seconds;
   }
 
+  /** `cdktf-fission rollback`, from a folder that has no project. */
+  async rollBackFirst(): Promise<number> {
+    const args = [packageFile("dist/src/cli/main.js"), "rollback", "bench-fn0", "--auto-approve"];
+    return (await timed(process.execPath, args, path.join(this.directory, "fn0"), this.env)).seconds;
+  }
+
   destroy(): Promise<number> {
     return this.terraform("destroy", "-auto-approve");
   }

@@ -7,6 +7,7 @@ import { measureChanged, measureChangedAtScale, measureFirstDeploy } from "./cha
 import { measureDevLoop } from "./dev-loop";
 import { Fleet, timed } from "./fleet";
 import { expectThat, figure, median, megabytes, printTargets, row, table } from "./report";
+import { measureRollback } from "./rollback";
 import { measureSharing } from "./sharing";
 
 const VARIANTS: readonly Variant[] = ["by hand", "kubernetes", "kubectl"];
@@ -175,6 +176,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   synth,
   ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy, sharing: measureSharing }),
   changed: () => measureChanged(crdsDirectory),
+  rollback: () => measureRollback(crdsDirectory),
   "changed-500": () => measureChangedAtScale(crdsDirectory),
   ...Object.fromEntries([50, 10, 100, 1000].map((size) => [`deploy-${size}`, () => deploy(size)])),
 };

@@ -13,6 +13,7 @@ import { Installation } from "./installation";
 import type { ConfigureOptions } from "./interfaces/settings";
 import { FissionObject } from "./object";
 import { addSettings } from "./scopes/settings";
+import { keepReleases } from "./workloads/release";
 
 const applier = literal(oneOf(["kubernetes", "kubectl"])).optional();
 const version = textThat(
@@ -37,6 +38,7 @@ const schema = strict<ConfigureOptions>({
   applier,
   previousApplier: applier,
   verify: flag.optional(),
+  keepReleases: keepReleases.optional(),
   silenceWarnings: warningIds.optional(),
 });
 
@@ -45,7 +47,7 @@ export function configure(scope: Construct, options: ConfigureOptions): void {
   check(scope, schema, options);
   // A Tenant has to exist before it can be made the default namespace, and reads none of these.
   const sparesTenants = Object.keys(options).every((key) =>
-    ["namespace", "routerUrl", "routePrefix", "host", "verify", "silenceWarnings"].includes(key),
+    ["namespace", "routerUrl", "routePrefix", "host", "verify", "keepReleases", "silenceWarnings"].includes(key),
   );
   const tooEarly = scope.node
     .findAll()

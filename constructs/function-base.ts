@@ -10,11 +10,11 @@ import { existingShape } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import type {
+  ConfigurationOptions,
   HandlerOptions,
   ServingOptions,
   StreamingOptions,
   ToolOptions,
-  VerificationOptions,
 } from "./function-options";
 import type { RouteOptions } from "./http-options";
 import type { HttpTrigger } from "./http-trigger";
@@ -29,6 +29,7 @@ import { addRoute, addSchedule } from "./routing/shortcuts";
 import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import type { TimeTrigger } from "./time-trigger";
 import { healthRequest, verificationShape } from "./workloads/health-check";
+import { declarationOf, releaseShape, rolloutOf } from "./workloads/release";
 import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
@@ -53,6 +54,7 @@ const toolSchema = strict<ToolOptions>({
 /** @internal */
 export const servingShape: Shape<ServingOptions> = {
   ...verificationShape,
+  ...releaseShape,
   timeoutSeconds: is.integer(1).optional(),
   streaming: is.flagOr(streamingSchema).optional(),
   tool: toolSchema.optional(),
@@ -106,7 +108,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   }
 
   /** @internal */
-  protected addResource(options: ServingOptions): TerraformResource {
+  protected addResource(options: ServingOptions & ConfigurationOptions): TerraformResource {
     this.options = options;
     const { timeoutSeconds, streaming, tool } = options;
     if (streaming) requireFeature(this, "streaming", "streaming");
@@ -126,15 +128,27 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
     });
     const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
-    return this.addManifest({ describe, verification: this.verificationOf(options) }).resource;
+    return this.addManifest({ describe, verification: this.verificationOf(options, spec) }).resource;
   }
 
-  private verificationOf(options: VerificationOptions): () => Verification {
+  private verificationOf(
+    options: ServingOptions & ConfigurationOptions,
+    spec: Description["spec"],
+  ): () => Verification {
     const { language, sharedEnvironment, callees, plainPackage } = this.workload;
-    const { fissionNamespace, verify: configured } = settingsOf(this);
-    const { verify = configured } = options;
+    const settings = settingsOf(this);
+    const rollout = rolloutOf(this, options);
+    const { verify = rollout ? true : settings.verify } = options;
+    const { keepReleases = settings.keepReleases ?? DEFAULTS.keepReleases } = options;
     const healthCheck = healthRequest(this, options, language);
     sharedEnvironment?.checkWith(this, verify !== false && healthCheck);
-    return () => ({ fissionNamespace, verify, healthCheck, callees: callees(), plainPackage: plainPackage?.() });
+    let declaration: unknown;
+    return () => {
+      declaration ??= declarationOf(this.workload, options, spec(this.name));
+      return {
+        ...{ fissionNamespace: settings.fissionNamespace, verify, healthCheck },
+        ...{ callees: callees(), plainPackage: plainPackage?.(), release: { declaration, keepReleases, rollout } },
+      };
+    };
   }
 }

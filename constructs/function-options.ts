@@ -150,8 +150,41 @@ export interface VerificationOptions {
   readonly healthCheck?: HealthCheckOptions;
 }
 
+/** How new code gets its routes' calls step by step, inside the deploy. */
+export interface RolloutOptions {
+  /**
+   * The percentages of the calls that it gets in turn, before it gets all.
+   * @default [10, 50]
+   */
+  readonly steps?: readonly number[];
+  /**
+   * How long each step lasts. One with fewer than 10 calls is drawn out by up to the function's time-out.
+   * @default 60
+   */
+  readonly stepSeconds?: number;
+  /**
+   * The deploy fails if more of a step's calls than this end in a status of 500 or more, or lose their caller.
+   * @default 5
+   */
+  readonly maxErrorPercent?: number;
+}
+
+/** How a function's releases are shipped and kept. */
+export interface ReleaseOptions {
+  /**
+   * How many earlier releases the cluster keeps, for `cdktf-fission rollback`.
+   * @default - `configure`'s, else 5
+   */
+  readonly keepReleases?: number;
+  /**
+   * Give new code a growing share of the calls, and keep the old code if too many fail. It implies `verify: true`.
+   * @default - new code gets all calls once it is checked
+   */
+  readonly rollout?: RolloutOptions;
+}
+
 /** How a function is called. */
-export interface ServingOptions extends VerificationOptions {
+export interface ServingOptions extends VerificationOptions, ReleaseOptions {
   /**
    * How long the router waits for a response before it answers 500.
    * @default 60

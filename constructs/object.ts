@@ -6,7 +6,7 @@ import { NAME_LIMIT } from "../src/fission/limits";
 import { defaultName } from "../src/fission/names";
 import { addressBy, logicalIdOf } from "../src/terraform/addresses";
 import { Block, DataBlock } from "../src/terraform/block";
-import { StackDescriber } from "../src/terraform/describer";
+import { known, StackDescriber } from "../src/terraform/describer";
 import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { letGoOf } from "../src/terraform/letting-go";
 import type { Description } from "../src/terraform/objects/description";
@@ -106,6 +106,8 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
     StackDescriber.of(this.target.stack).add("owners", (): DescribedOwner => ({
       construct: this.node.path,
       kind: type.word === "job" ? "Job" : type.kind,
+      ...{ name: known(this.declaredName), namespace: known(this.namespace) },
+      fissionNamespace: known(settingsOf(this).fissionNamespace),
       logicalId: logicalIdOf(this),
       ...resourcesOf(this),
     }));

@@ -201,7 +201,8 @@ export class Package extends OwnedObject implements IPackage {
     this.patchable = this.blocks.manifest;
     atSynth(this, () => this.checkLetGoTogether());
     if (!localCode) return;
-    this.blocks.keepListing(listCode(localCode), () => this.users.map(({ resource }) => resource));
+    const listing = listCode(localCode);
+    this.blocks.keepListing(listing, () => this.users.map(({ resource }) => resource));
     StackDescriber.of(this.target.stack).add("packages", () => ({
       construct: this.node.path,
       address: this.blocks.resource.address,
@@ -210,6 +211,7 @@ export class Package extends OwnedObject implements IPackage {
       entries: this.entries,
       users: this.users.map(({ node }) => node.path),
       ...describeCode(localCode),
+      listing,
     }));
   }
 

@@ -100,6 +100,11 @@ export interface ConfigureOptions {
    */
   readonly verify?: boolean;
   /**
+   * How many earlier releases of each function the cluster keeps, for `cdktf-fission rollback`.
+   * @default 5
+   */
+  readonly keepReleases?: number;
+  /**
    * Warnings that no construct under the scope gives.
    * @default []
    */

@@ -2,6 +2,7 @@
 import { Construct } from "constructs";
 import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/events/routes";
 import type { Spec } from "../../src/fission/kinds";
+import { CALLER_ANNOTATION } from "../../src/fission/labels";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { kebabCase } from "../../src/fission/names";
 import { Block } from "../../src/terraform/block";
@@ -50,6 +51,7 @@ function addRoute(caller: OwnedObject, variable: string, callee: ICallable): { u
       name: caller.derivedName(NAME_LIMIT - REVISION_SUFFIX_LENGTH, `-${kebabCase(variable).slice(0, 20)}`),
       namespace: callee.namespace,
       spec,
+      marks: { [CALLER_ANNOTATION]: caller.derivedName(NAME_LIMIT) },
       handling: { hidden: ["spec.prefix"] },
       // Not on the callee, which Terraform would then have to create before it destroys it, under its fixed name.
       dependsOn: caller.tenantOf(callee.namespace),

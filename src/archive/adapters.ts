@@ -1,7 +1,7 @@
 /** The files of src/adapters/, as they go into a package. */
 import fs from "node:fs";
 import { packageFile } from "../base/package-file";
-import { ADAPTER_FOLDER } from "../fission/code/adapted-entrypoints";
+import { type Adapter, ADAPTER_FOLDER } from "../fission/code/adapted-entrypoints";
 import { type ArchiveFile, textFile } from "./files";
 
 const PYTHON = "src/adapters/python";
@@ -26,12 +26,13 @@ const READERS = {
       .readdirSync(packageFile(PYTHON))
       .filter((name) => name.endsWith(".py"))
       .map((name) => copyOf(`${PYTHON}/${name}`, name)),
+  "plain python": (): ArchiveFile[] => [copyOf(`${PYTHON}/tracing.py`, "tracing.py")],
 };
 
-const read: Partial<Record<keyof typeof READERS, readonly ArchiveFile[]>> = {};
+const read: Partial<Record<Adapter, readonly ArchiveFile[]>> = {};
 
-export function adapterFiles(language: keyof typeof READERS): readonly ArchiveFile[] {
-  return (read[language] ??= READERS[language]());
+export function adapterFiles(adapter: Adapter): readonly ArchiveFile[] {
+  return (read[adapter] ??= READERS[adapter]());
 }
 
 export function builderScript(name: "install.py" | "build-go.sh"): ArchiveFile {

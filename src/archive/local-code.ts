@@ -1,7 +1,7 @@
 /** Code on this machine, read for one runtime. The synth and `dev` both get what Fission is to run from here. */
 import { sha256Hex } from "../base/bytes";
 import { UserError } from "../base/user-error";
-import { isApplication, throughAdapter } from "../fission/code/adapted-entrypoints";
+import { type Adapter, isApplication, throughAdapter } from "../fission/code/adapted-entrypoints";
 import { type Conventions, guessConventions } from "../fission/code/languages";
 import { adapterFiles } from "./adapters";
 import { planDependencies } from "./dependencies";
@@ -54,7 +54,7 @@ export class LocalCode implements CodeFacts {
   readonly sourceHash: string;
   private generated: readonly ArchiveFile[];
   private generatedHash?: string;
-  private hasAdapter = false;
+  private readonly adapters = new Set<Adapter>();
 
   constructor(
     readonly source: CodeSource,
@@ -114,29 +114,35 @@ export class LocalCode implements CodeFacts {
   /** Checks a function's entrypoint, or works one out, and adds the adapter if the function runs through one. */
   enter(given: string | undefined): Entry {
     const entrypoint = resolveEntrypoint(this.reader, this, given);
-    const language = this.adapterFor(entrypoint);
-    if (!language || entrypoint === undefined) return { entrypoint, functionName: entrypoint };
-    if (!this.hasAdapter) {
-      this.generated = [...this.generated, ...adapterFiles(language)];
+    const adapter = this.adapterFor(entrypoint);
+    if (!adapter || entrypoint === undefined) return { entrypoint, functionName: entrypoint };
+    if (!this.adapters.has(adapter)) {
+      this.generated = overlaid(this.generated, adapterFiles(adapter));
       this.generatedHash = undefined;
-      this.hasAdapter = true;
+      this.adapters.add(adapter);
     }
-    return { entrypoint, functionName: throughAdapter(language, entrypoint) };
+    return { entrypoint, functionName: throughAdapter(adapter, entrypoint) };
+  }
+
+  /** Whether an adapter would reach a Python runtime that it knows. */
+  private get isKnownPython(): boolean {
+    const { platform, hasOwnBuild } = this.reader;
+    return this.conventions.language === "python" && Boolean(platform) && !hasOwnBuild;
   }
 
   /** Whether a Python handler has libraries to prefer to the image's, or files to find in its working directory. */
   private get adaptsPython(): boolean {
-    const { platform, hasOwnBuild } = this.reader;
-    if (this.conventions.language !== "python" || !platform || hasOwnBuild) return false;
+    if (!this.isKnownPython) return false;
     return (
       this.needsBuild || this.installed !== undefined || this.content.files.some(({ path }) => !path.endsWith(".py"))
     );
   }
 
-  private adapterFor(entrypoint: string | undefined): "node" | "python" | undefined {
+  private adapterFor(entrypoint: string | undefined): Adapter | undefined {
     const { conventions, keepsArchive, hasOwnBuild, isStock } = this.reader;
     if (keepsArchive || this.bareFile) return undefined;
     if (isApplication(this.conventions.language, entrypoint) || this.adaptsPython) return "python";
+    if (this.isKnownPython) return "plain python";
     // Another builder may leave the adapter behind, and a runtime that was only guessed may load code in another way.
     const reachesRuntime = !this.needsBuild || (isStock && !hasOwnBuild);
     return conventions?.language === "node" && reachesRuntime ? "node" : undefined;

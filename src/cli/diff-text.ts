@@ -1,5 +1,6 @@
 /** A stack's changes, for a terminal and for a pull request. */
 import type { Change } from "../deploy/changes/change";
+import type { RolledBack } from "../deploy/changes/rollbacks";
 import type { StackRun } from "../deploy/stack-run";
 import { paint, printable, type Style } from "./output";
 
@@ -14,6 +15,8 @@ export interface StackDiff {
   readonly fullPlanReason?: string;
   /** The last deploy did not end, so this one also repairs what that may have left. */
   readonly isResumed?: boolean;
+  /** Absent if no function is. */
+  readonly rolledBack?: readonly RolledBack[];
   readonly changes: readonly Change[];
 }
 
@@ -27,15 +30,20 @@ const MARKS: Record<Change["action"], [mark: string, style: Style]> = {
 };
 
 export async function diffOf(run: StackRun): Promise<StackDiff> {
-  const [plan, { changesOf, isResumed }] = await Promise.all([run.show(), import("../deploy/changes/index.js")]);
+  const [plan, { changesOf, isResumed, rolledBackIn }] = await Promise.all([
+    run.show(),
+    import("../deploy/changes/index.js"),
+  ]);
   const { stack, scope, hasChanges } = run;
+  const rolledBack = rolledBackIn(plan, stack.description);
   return {
     stack: stack.name,
     hasChanges,
     lookedForDrift: scope.type === "full",
     fullPlanReason: scope.type === "full" ? scope.reason : undefined,
     isResumed: isResumed(plan) || undefined,
-    changes: changesOf(plan, stack.description, process.cwd()),
+    rolledBack: rolledBack.length > 0 ? rolledBack : undefined,
+    changes: hasChanges ? changesOf(plan, stack.description, process.cwd()) : [],
   };
 }
 
@@ -55,11 +63,19 @@ function lossOf({ changes }: StackDiff): string | undefined {
   return counts.length > 0 ? `Callers lose ${counts.join(" and ")}.` : undefined;
 }
 
-function remarksOn({ changes, hasChanges, lookedForDrift, fullPlanReason, isResumed }: StackDiff): string[] {
+function rollbackRemark({ subject, from, to, stays }: RolledBack): string {
+  const start = `${subject} is rolled back to release ${to}`;
+  if (stays === false) return `${start}. It has changed since release ${from}, so a deploy ends that.`;
+  return `${start}, and stays so until its code or its own settings change. To ship release ${from} again, run: cdktf-fission rollback ${subject} --to ${from}`;
+}
+
+function remarksOn(diff: StackDiff): string[] {
+  const { changes, hasChanges, lookedForDrift, fullPlanReason, isResumed, rolledBack = [] } = diff;
   return [
     ...(changes.length > 0
       ? []
       : [hasChanges ? "Only checks, outputs or Terraform's own records change." : "No changes."]),
+    ...rolledBack.map((each) => printable(rollbackRemark(each))),
     ...(isResumed ? ["The last deploy did not end. This one also repairs whatever that has left."] : []),
     ...(lookedForDrift ? [] : ["Only what changed since the last deploy was planned. Drift was not looked for."]),
     ...(fullPlanReason ? [`This is a full plan, since ${fullPlanReason}.`] : []),

@@ -4,7 +4,7 @@ import type { FrameworkName } from "../contracts/frameworks";
 import { DEFAULTS } from "../fission/defaults";
 import { Release } from "../fission/releases";
 import type { Inventory } from "../import/inventory";
-import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
+import { type ClusterFlags, locate, withClusterOptions } from "./cluster-options";
 import { frameworkOption } from "./framework-option";
 import { note, print, printable, withProgress } from "./output";
 
@@ -48,7 +48,8 @@ async function read(flags: Flags): Promise<{ inventory: Inventory; version?: str
   const { readNamespace } = await import("../import/from-cluster.js");
   const { readInstallation } = await import("../cluster/components/installation.js");
   const { ignoring } = await import("../cluster/api/errors.js");
-  const session = await openSession(flags);
+  // It reads what no project has yet.
+  const { session } = await locate(flags, [], []);
   const inventory = await readNamespace(session, new Notes());
   const { release } = (await readInstallation(session).catch(ignoring("forbidden"))) ?? {};
   if (!release && !flags.fissionVersion)
@@ -62,7 +63,12 @@ async function importProject(directory: string, flags: Flags): Promise<void> {
   const { inventory, version } = await withProgress("Reading", () => read(flags));
   const fissionVersion = flags.fissionVersion ?? version ?? Release.DEFAULT.name;
   const { model, report, written } = await withProgress("Writing the project", async () => {
-    const imported = await importer.importProject(inventory, { ...flags, directory, fissionVersion });
+    const imported = await importer.importProject(inventory, {
+      fissionNamespace: DEFAULTS.fissionNamespace,
+      ...flags,
+      directory,
+      fissionVersion,
+    });
     return { ...imported, written: await writeProject(directory, imported.files, flags) };
   });
   // A download's folder stands for its files.

@@ -8,7 +8,7 @@ import { Option, type Command } from "commander";
 import { messageOf, UserError } from "../base/user-error";
 import { findFunction } from "../cluster/deployed/functions";
 import { maskPrivateUrls } from "../fission/events/private-urls";
-import { type ClusterFlags, openSession, withClusterOptions } from "./cluster-options";
+import { type ClusterFlags, locate, withClusterOptions } from "./cluster-options";
 import { printableLines, printJson, withProgress } from "./output";
 
 interface Flags extends ClusterFlags {
@@ -37,8 +37,8 @@ export function register(program: Command): void {
 async function call(name: string, flags: Flags): Promise<void> {
   const { invoke } = await import("../cluster/components/invoke.js");
   const body = await readBody(flags);
-  const session = await openSession(flags);
-  const fn = await findFunction(session, name);
+  const { session, names } = await locate(flags, [name]);
+  const fn = await findFunction(session, names[0]!);
   const request = {
     method: flags.method ?? (body ? "POST" : "GET"),
     path: flags.path,

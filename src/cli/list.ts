@@ -25,7 +25,7 @@ async function list(flags: ClusterFlags & { json?: boolean }): Promise<void> {
 function colour(cell: string, row: number, column: number): string {
   if (row === 0) return paint("bold", cell);
   if (/\((missing|not served)\)$/.test(cell)) return paint("red", cell);
-  if (column > 0 && /^(failed|no package|cannot load|new build failed|run failed)\b/.test(cell))
+  if (column > 0 && /^(failed|no package|cannot load|new build failed|run failed|crashed)\b/.test(cell))
     return paint("red", cell);
-  return /\((paused|dropped)\)$/.test(cell) ? paint("yellow", cell) : cell;
+  return /\((paused|dropped)\)$|^(rolled back|rolling out|needs restart)$/.test(cell) ? paint("yellow", cell) : cell;
 }

@@ -5,12 +5,11 @@ import { findFunction } from "../cluster/deployed/functions";
 import type { Session } from "../cluster/session";
 import { COLUMNS, LATENCY_MEANING, reportOf, type TrafficReport } from "../cluster/traffic/report";
 import type { Traffic } from "../cluster/traffic/timeline";
-import { type ClusterFlags, openSession, prometheusOption, withClusterOptions } from "./cluster-options";
+import { type ClusterFlags, locate, prometheusOption, secondsIn, withClusterOptions } from "./cluster-options";
 import { formatTable, note, paint, print, printable, printJson, warn, withProgress } from "./output";
 
 const WATCH_MS = 2000;
 const HOUR_SECONDS = 3600;
-const UNIT_SECONDS: Readonly<Record<string, number>> = { m: 60, h: HOUR_SECONDS, d: 24 * HOUR_SECONDS };
 const CLEAR_SCREEN = "\x1b[H\x1b[J";
 const BARS = "▁▂▃▄▅▆▇█";
 
@@ -35,9 +34,10 @@ export function register(program: Command): void {
 }
 
 function parseDuration(text: string): number {
-  const [, amount, unit = ""] = /^([1-9]\d{0,3})([mhd])$/.exec(text) ?? [];
-  if (!amount) throw new InvalidArgumentError("Give a number of minutes, hours or days, such as 30m, 6h or 7d.");
-  return Number(amount) * UNIT_SECONDS[unit]!;
+  const seconds = secondsIn(text);
+  if (!seconds || seconds < 60)
+    throw new InvalidArgumentError("Give a number of minutes, hours or days, such as 30m, 6h or 7d.");
+  return seconds;
 }
 
 async function readerOf(session: Session, name: string | undefined, flags: Flags): Promise<() => Promise<Traffic>> {
@@ -53,9 +53,12 @@ async function readerOf(session: Session, name: string | undefined, flags: Flags
 
 async function metrics(given: string | undefined, flags: Flags): Promise<void> {
   if (flags.last && !flags.prometheus) throw new UserError("Fission keeps no history, so --last needs --prometheus.");
-  const session = await openSession(flags);
+  const {
+    session,
+    names: [name],
+  } = await locate(flags, given ? [given] : []);
   const { cluster, namespace } = session;
-  const only = given && (await findFunction(session, given)).metadata.name;
+  const only = name && (await findFunction(session, name)).metadata.name;
   const readTraffic = await readerOf(session, only, flags);
   const read = async (): Promise<TrafficReport> => {
     const names = only ? [only] : (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);

@@ -78,7 +78,11 @@ async function planEach(
   signal: AbortSignal,
 ): Promise<void> {
   const { choose, synthesize } = await import("../deploy/synth.js");
-  const options = { ...(await projectOptions(flags, signal)), onlyChanged: flags.changed ?? false };
+  const options = {
+    ...(await projectOptions(flags, signal)),
+    onlyChanged: flags.changed ?? false,
+    readsRollbacks: true,
+  };
   const [stacks, { StackRun }] = await Promise.all([
     withProgress("Synthesizing", () => synthesize({ ...options, warn })),
     // The rest of this program loads while the app runs.

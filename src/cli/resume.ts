@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { triggerKindOf } from "../fission/kinds";
-import { openSession, withClusterOptions } from "./cluster-options";
+import { withClusterOptions } from "./cluster-options";
 import { print } from "./output";
-import { type TriggerFlags, withTriggerArgument } from "./trigger-options";
+import { locateTrigger, type TriggerFlags, withTriggerArgument } from "./trigger-options";
 
 export function register(program: Command): void {
   const command = withTriggerArgument(program.command("resume"))
@@ -15,7 +14,7 @@ export function register(program: Command): void {
 async function resume(name: string, flags: TriggerFlags & { discard?: boolean; force?: boolean }): Promise<void> {
   const { discardPausedTrigger, resumeTrigger } = await import("../cluster/deployed/pause.js");
   const act = flags.discard ? discardPausedTrigger : resumeTrigger;
-  const { kind, changed } = await act(await openSession(flags), { name, kind: triggerKindOf(flags.kind) }, flags);
+  const { kind, changed } = await act(...(await locateTrigger(name, flags)), flags);
   const done = flags.discard ? "Discarded the paused copy of" : "Resumed";
   print(changed ? `${done} ${kind} "${name}".` : `${kind} "${name}" is already active.`);
 }

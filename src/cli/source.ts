@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { ClusterError } from "../cluster/api/errors";
 import type { Source, SourceFile } from "../cluster/deployed/source";
-import { openSession, withClusterOptions, type ClusterFlags } from "./cluster-options";
+import { locate, withClusterOptions, type ClusterFlags } from "./cluster-options";
 import { paint, print, printable, printableLines, printJson, warn, withProgress } from "./output";
 
 export function register(program: Command): void {
@@ -21,9 +21,9 @@ async function showSource(
 ): Promise<void> {
   const { findFunction } = await import("../cluster/deployed/functions.js");
   const { readSource } = await import("../cluster/deployed/source.js");
-  const session = await openSession(flags);
+  const { session, names } = await locate(flags, [name]);
   const source = await withProgress("Reading the package", async () =>
-    readSource(session, await findFunction(session, name)),
+    readSource(session, await findFunction(session, names[0]!)),
   );
   const files = path === undefined ? source.files : [pick(source, path, name)];
 

@@ -2,6 +2,7 @@
 import { text } from "node:stream/consumers";
 import { UserError } from "../base/user-error";
 import { until } from "../base/waiting";
+import { unmarked } from "../contracts/log-marks";
 import { FETCHER } from "../fission/components/workloads";
 import type { Cluster } from "./api/client";
 import { ignoring } from "./api/errors";
@@ -40,7 +41,7 @@ export function crashOf(pod: Pod): string | undefined {
     : `Its process ended with status ${ending.exitCode}.`;
 }
 
-/** Empty if the container has not run, or the pod is gone. */
+/** Without the adapter's marks. Empty if the container has not run, or the pod is gone. */
 export async function logOf(cluster: Cluster, pod: Pod, container: string = mainContainerOf(pod)): Promise<string> {
   const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
   const previous = status?.lastState?.terminated && !status.state?.terminated ? true : undefined;
@@ -49,7 +50,7 @@ export async function logOf(cluster: Cluster, pod: Pod, container: string = main
     query: { container, previous, tailLines: LOG_LINES },
   };
   const response = await cluster.server.open(request).catch(ignoring("not-found", "refused"));
-  return response ? text(response) : "";
+  return response ? (await text(response)).replace(/^.+/gm, (line) => unmarked(line).text) : "";
 }
 
 export function stuckReasonOf(pod: Pod): string | undefined {

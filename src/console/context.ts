@@ -27,7 +27,11 @@ export async function trafficPanelFor(context: Context, request: Request, name?:
   const { cluster, namespace } = session;
   const names = name ? [name] : (await cluster.listMetadata("Function", { namespace })).map((each) => each.name);
   const location = locationOf(context, request);
-  if (typeof traffic !== "string") return trafficPanel(location, reportOf(await traffic.read(), names), undefined);
-  const [span, seconds] = [...SPANS].find(([each]) => each === field(request.query, "last")) ?? [...SPANS][0]!;
-  return trafficPanel(location, reportOf(await readHistory({ url: traffic, namespace, name, seconds }), names), span);
+  const isStored = typeof traffic === "string";
+  const spans = [...SPANS[isStored ? "stored" : "live"]];
+  const [span, seconds] = spans.find(([each]) => each === field(request.query, "last")) ?? spans[0]!;
+  const read = await (isStored ? readHistory({ url: traffic, namespace, name, seconds }) : traffic.read());
+  const from = Date.now() - 1000 * seconds;
+  const rows = names.map((each) => ({ name: each, ...read.timeline.around(each, isStored ? 0 : from) }));
+  return trafficPanel(location, reportOf(read, names), { isStored, span, rows });
 }

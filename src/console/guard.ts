@@ -5,7 +5,7 @@ import { sha256Hex } from "../base/bytes";
 
 const HEADERS = {
   "content-security-policy":
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
   // The token is in the URL. `no-referrer` would also blank the Origin of the console's own forms.
   "referrer-policy": "same-origin",
   "x-content-type-options": "nosniff",

@@ -12,7 +12,7 @@ import { printable } from "../cluster/plain-text";
 import { triggerKindOf } from "../fission/kinds";
 import { type Context, locationOf, trafficPanelFor } from "./context";
 import { functionRoutes } from "./function-routes";
-import { backOf, field, testFormOf, wantsHtml } from "./requests";
+import { backOf, field, wantsHtml } from "./requests";
 import { firstBuildPage } from "./views/build";
 import { jobPage } from "./views/job";
 import { errorPage } from "./views/layout";
@@ -24,7 +24,7 @@ const SWITCHES = { pause: pauseTrigger, resume: resumeTrigger, discard: discardP
 
 /** The console's pages and actions, relative to the token. */
 export function routes(context: Context): Router {
-  const { session, bench } = context;
+  const { session } = context;
   const router = Router();
   router.use("/static", express.static(packageFile("src/console/static")));
   router.use(express.urlencoded({ limit: "4mb" }));
@@ -57,8 +57,6 @@ export function routes(context: Context): Router {
 
   for (const [action, act] of Object.entries(SWITCHES)) {
     router.post(`/${action}`, async (request, response) => {
-      const tested = field(request.body, "function");
-      if (tested) bench.keep(tested, { form: testFormOf(request) });
       const given = (key: string): string => field(request.query, key) || field(request.body, key);
       const { kind } = await act(session, { name: given("name"), kind: triggerKindOf(given("kind")) });
       // The fragment returns the keyboard's focus to the button, and holds off a second click: see console.css.

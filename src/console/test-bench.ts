@@ -30,7 +30,7 @@ export class TestBench {
     return this.states.get(name);
   }
 
-  keep(name: string, state: TestState): void {
+  private keep(name: string, state: TestState): void {
     const merged = { ...this.states.get(name), ...state };
     this.states.delete(name);
     this.states.set(name, merged);

@@ -67,7 +67,7 @@ async function readResponse(response: IncomingMessage, sentAt: number): Promise<
 
 /** A call that fails comes back as a value, beside the log that may say why. */
 export function sendTestRequest(session: Session, fn: FissionFunction, form: TestForm): Promise<TestOutcome> {
-  return withLogCapture(session, fn, () =>
+  return withLogCapture(session, fn.metadata.name, () =>
     invoke(session, fn, callOf(form), readResponse).catch((error: unknown) => {
       if (error instanceof UserError) return error;
       throw error;

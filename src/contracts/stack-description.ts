@@ -42,6 +42,8 @@ export interface DescribedObject extends Declared {
   readonly enabled?: boolean;
   /** Its labels, annotations and spec as they are sent, with `UNKNOWN` for each token. A Package has none. */
   readonly content?: object;
+  /** For a Function: its `RELEASE_KEY_ANNOTATION`. */
+  readonly releaseKey?: string;
 }
 
 /**
@@ -54,6 +56,10 @@ export type Role = "variables" | "listing" | "run" | "outcome";
 export interface DescribedOwner {
   readonly construct: string;
   readonly kind: Kind | "Job";
+  /** As the commands take them. */
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly fissionNamespace?: string;
   /** How the logical ids of its resources start. Absent if a token is part of its name. */
   readonly logicalId?: string;
   /** The addresses of its resources and data sources, but for those of owners inside it. */
@@ -114,6 +120,8 @@ export interface DescribedPackage extends Declared {
   readonly buildCommand?: string;
   /** The user's own. */
   readonly files: readonly DescribedFile[];
+  /** Those that the user edits, in the form of file-listing.ts. */
+  readonly listing?: string;
 }
 
 export interface DescribedWarning {

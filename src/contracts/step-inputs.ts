@@ -49,6 +49,12 @@ interface Verified extends Subject {
   readonly whenUnable: WhenUnable;
 }
 
+export interface RolloutSettings {
+  readonly steps: readonly number[];
+  readonly stepSeconds: number;
+  readonly maxErrorPercent: number;
+}
+
 export interface FunctionCheck extends Verified {
   readonly kind: "Function";
   readonly labels?: Record<string, string>;
@@ -57,7 +63,10 @@ export interface FunctionCheck extends Verified {
   /** The spec has only the start of its Package's name, and Terraform may be still to create that. */
   readonly hasPrefix?: boolean;
   /** The `CHECKED_ANNOTATION` that it is to get. */
-  readonly checked: string;
+  readonly checked?: string;
+  /** The same for `RELEASE_KEY_ANNOTATION`. */
+  readonly releaseKey?: string;
+  readonly rollout?: RolloutSettings;
   /** If one of these is not there yet, a later step checks the function. */
   readonly callees?: readonly Named[];
 }
@@ -86,11 +95,8 @@ export interface Written extends Omit<Verified, keyof Named> {
   readonly object: { readonly kind: Kind; readonly metadata: Named; readonly spec: object } | null;
   /** The dotted paths of fields that Fission may have changed since. */
   readonly computed: readonly string[];
-}
-
-export interface ServeInput extends Subject {
-  /** False if the step only repairs what Fission would never update. */
-  readonly waits: boolean;
+  /** For a Function. */
+  readonly release?: { readonly keepReleases: number; readonly healthCheck?: HealthRequest };
 }
 
 /** The kinds outside Fission's of which the library makes objects, for variables and Jobs. */
@@ -111,6 +117,8 @@ export interface Declared extends Named {
   readonly salt?: readonly [string, string];
   /** For one whose import needs computed fields: whether it has them now. See src/terraform/deploy/imports.ts. */
   readonly isImported?: boolean;
+  /** For a Function. */
+  readonly keepReleases?: number;
 }
 
 /** As far as the synth knows them. For an object with a suffix, the name is how it starts. */
@@ -240,6 +248,9 @@ export const phaseMark = (phase: string): string => `cdktf-fission ${phase}: `;
 
 /** Follows a construct's path in a line that says why a step takes long. */
 export const WAITING = ": waiting until ";
+
+/** Starts any other line that the user must see. */
+export const NOTE = "cdktf-fission note: ";
 
 export const ITEMS_VARIABLE = "FISSION_STEP_ITEMS_";
 

@@ -21,7 +21,13 @@ export interface ResourceChange {
 export interface Plan {
   readonly resource_changes?: readonly ResourceChange[];
   readonly prior_state?: {
-    readonly values?: { readonly outputs?: Readonly<Record<string, { readonly value: unknown }>> };
+    readonly values?: {
+      readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
+      /** It has the data sources that the plan has read. */
+      readonly root_module?: {
+        readonly resources?: readonly { readonly address: string; readonly values: Attributes }[];
+      };
+    };
   };
 }
 

@@ -1,6 +1,6 @@
 /** What each function and Job is doing, from Terraform's messages during an apply. */
 import type { DescribedOwner, StackDescription } from "../contracts/stack-description";
-import { NOTICE, phaseMark, type StepName, WAITING } from "../contracts/step-inputs";
+import { NOTE, NOTICE, phaseMark, type StepName, WAITING } from "../contracts/step-inputs";
 import type { Message } from "./messages";
 import { blockOf, Owners } from "./owners";
 
@@ -43,6 +43,7 @@ export class Progress {
       this.isVerified = false;
       return this.listener.onNote(hook.output);
     }
+    if (hook?.output?.startsWith(NOTE)) return this.listener.onNote(hook.output.slice(NOTE.length));
     if (hook?.output?.includes(WAITING)) return this.listener.onNote(hook.output);
     if (hook?.output) return this.takeAnnouncement(hook.output);
     const [, event] = /^apply_(start|complete|errored)$/.exec(type) ?? [];

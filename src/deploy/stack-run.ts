@@ -5,6 +5,7 @@ import { readOptionalText } from "../archive/text";
 import { UserError } from "../base/user-error";
 import { bookkeepingAt } from "../contracts/bookkeeping";
 import { blockOf } from "../contracts/config-graph";
+import { readsRollbacks } from "../contracts/rollbacks";
 import { writeConfig } from "../contracts/terraform-config";
 import { ChangeFinder, type Fingerprint, type Scope } from "./changed";
 import { saveFrame } from "./frame";
@@ -19,6 +20,8 @@ export interface StackRunOptions extends TerraformOptions {
   /** A private folder, for the record of the last deploy. */
   readonly folder: string;
   readonly onlyChanged: boolean;
+  /** Whether a plan of the changes also reads which functions are rolled back, for `show`. */
+  readonly readsRollbacks?: boolean;
 }
 
 /** What the last deploy from here was given, and the state that it left. */
@@ -30,12 +33,15 @@ interface DeployRecord extends Fingerprint {
 /** The variables by which Terraform and the Kubernetes providers can be aimed elsewhere. */
 const STEERING = /^(TF_VAR_|TF_WORKSPACE$|TF_CLI_ARGS|KUBE|TERRAFORM_BINARY_NAME$)/;
 
+const NO_CHANGES: PlanOutline = { hasChanges: false, deletes: [], creates: [] };
+
 export class StackRun {
   scope: Scope = { type: "full" };
   hasChanges = false;
   private readonly terraform: Terraform;
   private readonly planFile = new PlanFile();
   private readonly recordFile: string;
+  private isSaved = false;
   private finder!: ChangeFinder;
 
   constructor(
@@ -55,10 +61,11 @@ export class StackRun {
     if (this.scope.type !== "full") return;
     await terraform.stopProviders();
     this.accept(await terraform.plan(this.planFile.path));
+    this.isSaved = true;
   }
 
   async show(): Promise<Plan> {
-    return this.hasChanges ? this.terraform.show(this.planFile.path) : {};
+    return this.isSaved ? this.terraform.show(this.planFile.path) : {};
   }
 
   /** Returns the stack's outputs. */
@@ -137,12 +144,17 @@ export class StackRun {
     return scope;
   }
 
-  private async planTargets(targets: readonly string[], last: DeployRecord): Promise<PlanOutline> {
-    if (targets.length === 0) return { hasChanges: false, deletes: [], creates: [] };
-    const { directory, config } = this.stack;
+  private async planTargets(changed: readonly string[], last: DeployRecord): Promise<PlanOutline> {
+    const { directory, config, description } = this.stack;
+    const read = this.options.readsRollbacks ? description.bookkeeping.map(({ address }) => address) : [];
+    const targets = [...new Set([...changed, ...read.filter(readsRollbacks)])];
+    if (targets.length === 0) return NO_CHANGES;
     const starting = this.terraform.keepProviders(this.planFile.folder);
     const excerpt = this.finder.excerptFor(targets, last, last.hashes);
     await Promise.all([starting, writeConfig(directory, excerpt.config)]);
-    return this.terraform.plan(this.planFile.path, excerpt.targets).finally(() => writeConfig(directory, config));
+    const planning = this.terraform.plan(this.planFile.path, excerpt.targets);
+    const outline = await planning.finally(() => writeConfig(directory, config));
+    this.isSaved = true;
+    return changed.length > 0 ? outline : NO_CHANGES;
   }
 }

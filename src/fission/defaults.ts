@@ -31,6 +31,9 @@ export const DEFAULTS = {
     minConsumers: 0,
     maxConsumers: 100,
   },
+  /** These two are the library's own. */
+  keepReleases: 5,
+  rollout: { steps: [10, 50], stepSeconds: 60, maxErrorPercent: 5 },
   canary: { stepPercent: 20, intervalSeconds: 120, failureThresholdPercent: 10 },
 } as const;
 

@@ -12,7 +12,16 @@ export const LABELS = {
   candidate: "cdktf-fission/candidate",
   /** On a copy that answers while a deploy removes the original: the original's name. */
   bridge: "cdktf-fission/bridge",
+  /** On a copy that has a share of the calls during a gradual rollout: the name of the function. */
+  rollout: "cdktf-fission/rollout",
+  /** On a Package that is the record of a release: the name of the function. */
+  releaseOf: "cdktf-fission/release-of",
+  /** On a copy of a Package that is kept for rollbacks. */
+  keptCode: "cdktf-fission/kept-code",
 } as const;
+
+/** Selects the Packages that are no part of a release's record. */
+export const NOT_OF_RELEASES = `!${LABELS.releaseOf},!${LABELS.keptCode}`;
 
 /** The annotation that ties an object to the deploy step that prepared it. */
 export const STAMP_ANNOTATION = "cdktf-fission/stamp";
@@ -25,6 +34,18 @@ export const STATE_ANNOTATION = "cdktf-fission/state";
 
 /** The annotation on a Function that is a hash of what was checked before it was written. */
 export const CHECKED_ANNOTATION = "cdktf-fission/checked";
+
+/** The annotation on a Function that is a hash of the code and the settings that its stack declares for it alone. */
+export const RELEASE_KEY_ANNOTATION = "cdktf-fission/release-key";
+
+/** The annotation that holds the record of a release. */
+export const RECORD_ANNOTATION = "cdktf-fission/release";
+
+/** The annotation on a Function that says how it was last rolled back. */
+export const ROLLBACK_ANNOTATION = "cdktf-fission/rollback";
+
+/** The annotation on a private route: the name of the function or Job that it is for. */
+export const CALLER_ANNOTATION = "cdktf-fission/caller";
 
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";

@@ -3,6 +3,7 @@ import type { Session } from "../cluster/session";
 import { storageId } from "../fission/components/services";
 import { PRIVATE_PREFIX } from "../fission/events/routes";
 import { NAMESPACED_KINDS } from "../fission/kinds";
+import { LABELS } from "../fission/labels";
 import type { Notes } from "./found";
 import { Inventory } from "./inventory";
 import { tidy } from "./tidy";
@@ -14,8 +15,13 @@ export async function readNamespace(session: Session, notes: Notes): Promise<Inv
     const id = storageId(url);
     return id ? download(cluster, id, session) : undefined;
   });
+  // A function that is rolled back runs a kept copy, and needs it.
+  const functions = await cluster.list("Function", { namespace });
+  const used = functions.map(({ spec }) => spec.package.packageref?.name);
+  const labelSelector = `!${LABELS.releaseOf},!${LABELS.rollout}`;
   for (const kind of NAMESPACED_KINDS) {
-    for (const stored of await cluster.list(kind, { namespace })) {
+    for (const stored of await cluster.list(kind, { namespace, labelSelector })) {
+      if (stored.metadata.labels?.[LABELS.keptCode] && !used.includes(stored.metadata.name)) continue;
       const object = tidy(kind, stored, namespace, notes);
       const isPrivateRoute = "prefix" in object.spec && object.spec.prefix?.startsWith(PRIVATE_PREFIX);
       if (isPrivateRoute) notes.about(object)("lost", undefined, "It is a private route of another stack");

@@ -3,7 +3,7 @@ import type { Cluster } from "../cluster/api/client";
 import type { Claim, ClaimsInput } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import { prepareAdoption } from "./adoption";
-import { LiveObjects } from "./live-objects";
+import { LiveObjects } from "../shipping/live-objects";
 
 /** Fails if the stack would take over another stack's object, or add a route for requests that another's serves. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {

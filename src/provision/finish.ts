@@ -3,7 +3,11 @@ import type { Cluster } from "../cluster/api/client";
 import { LiveFission } from "../cluster/components/live-fission";
 import { removePods, trialNameOf } from "../cluster/loading/trial-load";
 import { type Declared, type FinishInput, type OwnKind, PARTIAL_VARIABLE } from "../contracts/step-inputs";
+import { LiveObjects } from "../shipping/live-objects";
+import { pruneReleases } from "../shipping/releases/recorder";
+import { forgetEndedRollbacks } from "../shipping/releases/stack-rollbacks";
 import { removeCopies } from "./bridge/remove";
+import { endOwnRollouts } from "./check/rollouts";
 import { Journal, versionOf } from "./journal";
 import { markDropped } from "./paused";
 import { forgetRun, ifPossible } from "./run";
@@ -32,6 +36,7 @@ async function removeTrialPods(
 export async function finish(cluster: Cluster, input: FinishInput): Promise<void> {
   const { state, stamp, turn, kept } = input;
   const isPartial = PARTIAL_VARIABLE in process.env;
+  const live = new LiveObjects(cluster);
   forgetRun();
   const journal = await Journal.read(cluster, input);
   const declared = Object.values(input.items).filter((item) => item !== null);
@@ -43,8 +48,14 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
   const kinds = isPartial ? OWN_KINDS.filter((kind) => declared.some((item) => item.kind === kind)) : OWN_KINDS;
 
   const inNamespace = async (namespace: string): Promise<Found[]> => {
+    if (isResumed) await ifPossible(() => endOwnRollouts(live, input, namespace));
     await ifPossible(() => removeCopies(cluster, journal, { ...input, namespace }));
     const found = await findOwn(cluster, state, namespace, kinds);
+    const functions = found.flatMap(({ kind, metadata }) => {
+      const keep = items.get(keyOf(kind, metadata))?.keepReleases;
+      return keep === undefined ? [] : { metadata, keep };
+    });
+    await ifPossible(() => pruneReleases(live, functions));
     if (!isResumed) return found;
     const left = found.filter((each) => journal.isYoung(each.metadata) && !isDeclared(each) && !isKept(each));
     const deleted = await sweep(cluster, namespace, left);
@@ -57,6 +68,7 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
   const [lists] = await Promise.all([
     Promise.all([...namespaces].map(inNamespace)),
     ifPossible(() => markDropped(cluster, input)),
+    ifPossible(() => forgetEndedRollbacks(cluster, input.record)),
   ]);
   const found = lists.flat();
 

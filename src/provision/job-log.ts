@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster/api/client";
-import { readLogs } from "../cluster/deployed/logs";
+import { LogReader } from "../cluster/deployed/logs";
 import { thrownIn } from "../cluster/loading/load-failure";
 import type { JobLogInput } from "../contracts/step-inputs";
 import { maskPrivateUrls } from "../fission/events/private-urls";
@@ -12,12 +12,8 @@ export async function keepJobLog(cluster: Cluster, input: JobLogInput): Promise<
   const { name, namespace, fissionNamespace, record } = input;
   const { outcome, startedAt: since } = decodeRecord((await cluster.get("Secret", record))?.data);
   if (outcome !== "failed") return;
-  const lines: string[] = [];
-  await readLogs(
-    { cluster, namespace, fissionNamespace },
-    { metadata: { name, namespace } },
-    { since, tail: LOG_LINES, onLine: ({ text }) => void lines.push(text) },
-  );
-  const thrown = thrownIn(maskPrivateUrls(lines.join("\n")));
+  const query = { functions: [name], since, tail: LOG_LINES };
+  const lines = await new LogReader({ cluster, namespace, fissionNamespace }, query).read();
+  const thrown = thrownIn(maskPrivateUrls(lines.map(({ text }) => text).join("\n")));
   if (thrown) await cluster.patch("Secret", record, { data: encodeRecord({ thrown }) });
 }

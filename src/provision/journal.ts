@@ -1,7 +1,6 @@
 /** What the last deploy that ended found on the cluster. It is a Secret, which the state's record owns. */
 import { sha256Hex } from "../base/bytes";
 import type { Cluster } from "../cluster/api/client";
-import { hasReason } from "../cluster/api/errors";
 import type { Metadata, ObjectOf, ObjectRef } from "../cluster/api/objects";
 import { type Deployer, JOURNAL_SUFFIX, type Turn } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
@@ -80,13 +79,6 @@ export class Journal {
       },
       stringData: Object.fromEntries(Object.entries(entries).map(([key, value]) => [key, JSON.stringify(value)])),
     };
-    try {
-      await cluster.put("Secret", secret);
-    } catch (error) {
-      // A pipeline's role may allow no edit of a Secret.
-      if (!hasReason(error, "forbidden")) throw error;
-      await cluster.delete("Secret", secret.metadata);
-      await cluster.create("Secret", secret);
-    }
+    await cluster.overwriteSecret(secret);
   }
 }

@@ -16,8 +16,8 @@ import { finish } from "./finish";
 import { awaitInstallation } from "./installed";
 import { keepJobLog } from "./job-log";
 import { ensureNamespace } from "./namespace";
-import { ensureBuilder } from "./rollout/builder";
-import { serve } from "./rollout/serve";
+import { ensureBuilder } from "./builder";
+import { serve } from "./serve/serve";
 import { ifPossible } from "./run";
 import { uploadArchive } from "./upload";
 

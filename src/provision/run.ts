@@ -2,13 +2,11 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { ClusterError } from "../cluster/api/errors";
-import { TransientError } from "../cluster/api/retry";
+import { NAMES_SHOWN } from "../base/name-list";
 import { NOTICE, phaseMark, type WhenUnable } from "../contracts/step-inputs";
 import { maskPrivateUrls } from "../fission/events/private-urls";
-
-/** Each check takes a pod, often from a pool that callers need too. */
-export const CHECKS_AT_ONCE = 3;
+import { excusing } from "../shipping/ability";
+import { errorOf, type Finding } from "../shipping/findings";
 
 const runPath = (): string => path.join(os.tmpdir(), process.env.FISSION_RUN ?? "");
 
@@ -19,22 +17,7 @@ function isFirstNotice(): boolean {
   return fs.mkdirSync(runPath(), { recursive: true }) !== undefined;
 }
 
-/** Whether the deployer could never do the work, as opposed to what it found, or to a connection that broke. */
-function isInability(error: unknown, whenUnable: WhenUnable): error is ClusterError {
-  if (!(error instanceof ClusterError) || whenUnable === "fail") return false;
-  return whenUnable === "skip" || !(error instanceof TransientError || error.reason === "unreachable");
-}
-
-/** Undefined if the deployer cannot do `work`, and need not. */
-export async function ifAble<T>(whenUnable: WhenUnable, work: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    if (!isInability(error, whenUnable)) throw error;
-    if (whenUnable === "say" && isFirstNotice()) console.log(`${NOTICE} ${maskPrivateUrls(error.message)}`);
-    return undefined;
-  }
-}
+export const ifAble = excusing((reason) => isFirstNotice() && console.log(`${NOTICE} ${maskPrivateUrls(reason)}`));
 
 /** The same, as the step was told. */
 export function ifPossible<T>(work: () => Promise<T>): Promise<T | undefined> {
@@ -43,6 +26,11 @@ export function ifPossible<T>(work: () => Promise<T>): Promise<T | undefined> {
 
 export function announce(phase: "checking" | "failed" | "serving" | "deployed", paths: readonly string[]): void {
   if (paths.length > 0) console.log(phaseMark(phase) + paths.join(", "));
+}
+
+export function failWith(findings: readonly Finding[], ending?: string): never {
+  announce("failed", [...new Set(findings.map(({ path }) => path))].slice(0, NAMES_SHOWN));
+  throw errorOf(findings, ending);
 }
 
 /** The paths of the functions that have passed their checks in this apply. */

@@ -4,7 +4,7 @@ import { ignoring } from "../cluster/api/errors";
 import type { Metadata } from "../cluster/api/objects";
 import { SUPPORTING_KINDS, type OwnKind } from "../contracts/step-inputs";
 import { factsOf, type Kind, NAMESPACED_KINDS } from "../fission/kinds";
-import { STATE_ANNOTATION } from "../fission/labels";
+import { NOT_OF_RELEASES, STATE_ANNOTATION } from "../fission/labels";
 
 /** Each can be named only by an earlier one. */
 export const OWN_KINDS: readonly OwnKind[] = [...NAMESPACED_KINDS.toReversed(), ...Object.values(SUPPORTING_KINDS)];
@@ -28,7 +28,8 @@ export async function findOwn(
   kinds: readonly OwnKind[],
 ): Promise<Found[]> {
   const lists = kinds.map(async (kind) => {
-    const all = (await cluster.listMetadata(kind, { namespace }).catch(ignoring("forbidden", "no-fission"))) ?? [];
+    const selection = { namespace, labelSelector: NOT_OF_RELEASES };
+    const all = (await cluster.listMetadata(kind, selection).catch(ignoring("forbidden", "no-fission"))) ?? [];
     return all
       .filter(({ annotations }) => annotations?.[STATE_ANNOTATION] === state)
       .map((metadata) => ({ kind, metadata }));

@@ -23,7 +23,8 @@ export function known<T>(value: T): T | undefined {
   return isDynamic(value) ? undefined : value;
 }
 
-function withoutTokens(value: unknown): unknown {
+/** With `UNKNOWN` for each token. */
+export function withoutTokens(value: unknown): unknown {
   if (isToken(value)) return UNKNOWN;
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(withoutTokens);

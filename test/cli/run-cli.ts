@@ -10,10 +10,11 @@ export interface Run {
   code?: number;
 }
 
-/** Starts the built command with only `env`, so that it cannot find the developer's kubeconfig. */
+/** Starts the built command with only `env`, so that it cannot find the developer's kubeconfig or a project. */
 export function startCli(args: string[], env: Record<string, string>): Run {
   const main = packageFile("dist/src/cli/main.js");
-  const child = spawn(process.execPath, [main, ...args], { env: { HOME: packageFile("test/cli"), ...env } });
+  const home = packageFile("test/cli");
+  const child = spawn(process.execPath, [main, ...args], { cwd: home, env: { HOME: home, ...env } });
   const run: Run = { child, stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (run.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (run.stderr += text));

@@ -16,7 +16,7 @@ const fixture = useCluster({ fissionVersion: "1.22" });
 let served: RunningConsole;
 
 beforeAll(async () => {
-  const files = { ...ECHO, "page.html": SCRIPT, [MARKUP_NAME]: SCRIPT, "logo.png": "\x00PNG" };
+  const files = { ...ECHO, "page.html": SCRIPT, [MARKUP_NAME]: SCRIPT, "model.bin": "\x00" };
   await Promise.all([
     fixture.serve("echo", { files }),
     fixture.serve("hello", { files: answering('"hello"') }),
@@ -45,7 +45,7 @@ describe("in Chromium", () => {
   });
 
   async function expectNoInjectedMarkup(): Promise<void> {
-    expect(await page.locator("script, main img").count()).toBe(0);
+    expect(await page.locator("body script, main img").count()).toBe(0);
     expect(await page.title()).not.toBe("ran");
   }
 
@@ -64,8 +64,8 @@ describe("in Chromium", () => {
     await follow("echo");
     expect(await region("File contents").textContent()).toBe(ECHO["main.js"].trimEnd());
     expect(await page.locator(".hljs-keyword").allInnerTexts()).toContain("return");
-    await follow(/logo\.png\s*binary/);
-    expect(await page.locator(".file").innerText()).toContain("Binary file, not shown.");
+    await follow(/model\.bin\s*binary/);
+    expect(await page.locator(".file").innerText()).toContain("A binary file. Download it");
   });
 
   test("a source file, a file name and a build log that hold <script> stay text", async () => {
@@ -128,6 +128,7 @@ describe("in Chromium", () => {
     await pressEnter();
     await tabTo("Pause nightly");
     for (const next of ["Resume nightly", "Pause nightly"]) {
+      await page.evaluate("Promise.all(document.getAnimations().map((each) => each.finished))");
       await pressEnter();
       await eventually(async () => expect(await focused()).toBe(next), 10_000);
     }
@@ -194,9 +195,9 @@ describe("over HTTP", () => {
     expect(await fixture.api.get("HTTPTrigger", ref("echo"))).toBeDefined();
   });
 
-  test("allows no script, and leaks the token to no other site", async () => {
+  test("allows only its own script, and leaks the token to no other site", async () => {
     const { headers } = await request("", asBrowser);
-    expect(headers["content-security-policy"]).toMatch(/^default-src 'none'(?!.*script-src)/);
+    expect(headers["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
     expect(headers["referrer-policy"]).toBe("same-origin");
   });
 

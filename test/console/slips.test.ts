@@ -1,6 +1,4 @@
 /** Double clicks, Back, long lists and phones, in a real browser. Each test has functions of its own. */
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
 import { ECHO, seedSchedule } from "../cluster/seed";
 import { answering, ref } from "../local/fixture";
@@ -12,36 +10,23 @@ const fixture = useFission();
 const runs = useCounter();
 const tab = useTab();
 
-/** Clicks once, and again after each pause, with the mouse alone: it stays where it is whatever the page does. */
-async function clickOn(target: Locator, ...pausesMs: number[]): Promise<void> {
-  await target.scrollIntoViewIfNeeded();
-  const { x, y, width, height } = (await target.boundingBox())!;
-  const click = () => tab.page.mouse.click(x + width / 2, y + height / 2);
-  await Promise.all([click(), ...pausesMs.map((ms) => sleep(ms).then(click))]);
-  await sleep(1500);
-  await tab.page.waitForLoadState();
-}
-
 test("two clicks on Pause pause that one trigger, wherever the page then stands", async () => {
   await fixture.serve("many", { files: answering('"ok"') });
   const names = Array.from({ length: 40 }, (_, index) => `many-${10 + index}`);
   await Promise.all(names.map((name) => seedSchedule(fixture, name, "many")));
   await tab.openConsoleOf(fixture);
-  // An animation times the second in which the pointer is ignored. Stopped, a busy machine cannot outlast it.
-  const devtools = await tab.page.context().newCDPSession(tab.page);
-  await devtools.send("Animation.enable");
-  await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+  const release = await tab.holdSettling();
 
   const clicked = { "many-12": 50, "many-20": 400, "many-33": 900 };
   for (const [name, pauseMs] of Object.entries(clicked)) {
     await tab.open(tab.url);
-    await clickOn(tab.button(`Pause ${name}`), pauseMs);
-    await clickOn(tab.button(`Resume ${name}`));
+    await tab.clickOn(tab.button(`Pause ${name}`), pauseMs);
+    await tab.clickOn(tab.button(`Resume ${name}`));
   }
   const live = (await fixture.api.list("TimeTrigger")).map(({ metadata }) => metadata.name);
   expect(names.filter((name) => !live.includes(name))).toEqual(Object.keys(clicked));
 
-  await devtools.send("Animation.setPlaybackRate", { playbackRate: 1 });
+  await release();
   await tab.press("Resume many-33");
   expect(await tab.button("Pause many-33").count()).toBe(1);
 });
@@ -54,7 +39,7 @@ test.each([0, 1500])("two clicks on Send run a POST that takes %i ms once, and a
   await tab.openConsoleOf(fixture);
   await tab.follow(`send-${ms}`, "Test");
   await tab.page.getByLabel("Method").selectOption("POST");
-  await clickOn(tab.button("Send request"), 400);
+  await tab.clickOn(tab.button("Send request"), 400);
   await tab.region("Response").getByText("200").first().waitFor();
   expect(runs.take()).toHaveLength(1);
   await tab.page.reload();

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { load, loadAll } from "js-yaml";
@@ -33,11 +34,18 @@ export function leastDeployer(scenario: Scenario, name: string): Promise<string>
   ]);
 }
 
-/** The kubeconfig of someone with the roles that the manual gives a pipeline, but for the line that names `without`. */
-export function documentedDeployer(scenario: Scenario, name: string, without?: string): Promise<string> {
-  const [, roles] = /```yaml\n(apiVersion: rbac.*?)```/s.exec(
-    fs.readFileSync(packageFile("doc/pipelines.md"), "utf8"),
-  )!;
+/** The kubeconfig of someone with the roles that the manual gives a pipeline, or gave it at `commit`, but for the line that names `without`. */
+export function documentedDeployer(
+  scenario: Scenario,
+  name: string,
+  without?: string,
+  commit?: string,
+): Promise<string> {
+  const page = "doc/pipelines.md";
+  const manual = commit
+    ? execFileSync("git", ["show", `${commit}:${page}`], { cwd: packageFile("."), encoding: "utf8" })
+    : fs.readFileSync(packageFile(page), "utf8");
+  const [, roles] = /```yaml\n(apiVersion: rbac.*?)```/s.exec(manual)!;
   const lines = roles.split("\n").filter((line) => !without || !line.includes(without));
   return deployerWith(scenario, name, loadAll(lines.join("\n")) as Role[]);
 }

@@ -50,8 +50,14 @@ export function synthesized(options: fission.ConfigureOptions, define: (stack: T
   };
 }
 
+/** What Terraform makes of a function's code while it is not rolled back, if that is plain text. */
+function asDeclared(_: string, value: unknown): unknown {
+  const [, declared] = /^\$\{try\(local\.rollbacks-.*?\], (".*")\)\}$/.exec(String(value)) ?? [];
+  return declared ? JSON.parse(declared) : value;
+}
+
 export function manifests(stack: TerraformStack, kind: string): any[] {
-  const resources = Object.values<any>(synth(stack).resource.kubernetes_manifest);
+  const resources = Object.values<any>(JSON.parse(Testing.synth(stack, true), asDeclared).resource.kubernetes_manifest);
   return resources.map(({ manifest }) => manifest).filter((manifest) => manifest.kind === kind);
 }
 

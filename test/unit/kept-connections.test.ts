@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { peersIn } from "../../src/cluster/sockets";
 import { Release } from "../../src/fission/releases";
-import { keepsConnections } from "../../src/provision/rollout/kept-connections";
+import { keepsConnections } from "../../src/shipping/serving/kept-connections";
 import { readyPod } from "./mock-cluster";
 
 const [MAPPED, ZEROS] = ["0000000000000000FFFF0000", "0".repeat(24)];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { LiveFission } from "../../src/cluster/components/live-fission";
-import { retireOldPods } from "../../src/provision/rollout/pool";
+import { retireOldPods } from "../../src/shipping/serving/pool";
 import { clusterAt, readyPod, serve } from "./mock-cluster";
 
 const LOADED = { annotations: { functionResourceVersion: "1" } };

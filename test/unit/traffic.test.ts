@@ -50,7 +50,7 @@ test("the histograms of several series and functions stay apart, and give quanti
   timeline.take(samplesIn(page.join("\n")));
   const shown = (name: string) =>
     [COLUMNS.Mean, COLUMNS.P50, COLUMNS.P95].map((cell) => cell(timeline.totalOf([name])));
-  expect(shown("api")).toEqual(["300 ms", "100 ms", "910 ms"]);
+  expect(shown("api")).toEqual(["300 ms", "≈ 100 ms", "≈ 910 ms"]);
   expect(shown("slow")).toEqual(["30.0 s", "≥ 1.0 s", "≥ 1.0 s"]);
   expect(shown("idle")).toEqual(["-", "-", "-"]);
 });

@@ -32,6 +32,7 @@ interface Fn {
   key?: number;
   waitsForJob?: boolean;
   callsNext?: boolean;
+  isGradual?: boolean;
 }
 
 export interface Shape {
@@ -68,6 +69,8 @@ const EDITS: Record<string, Edit> = {
   name: (fn, _, fresh) => (fn.name = toggled(fn.name, fresh)),
   route: (fn, _, fresh) => (fn.key = fresh),
   calls: (fn) => (fn.callsNext = !fn.callsNext),
+  gradual: (fn, _, fresh) => Object.assign(fn, { code: fresh, isGradual: true }),
+  "at once": (fn, _, fresh) => Object.assign(fn, { code: fresh, isGradual: false }),
   remove: (_, shape, __, slot) => Object.keys(shape.functions).length > 1 && delete shape.functions[slot],
   job: (fn, shape, fresh) => {
     shape.job = fresh % 5 === 0 ? undefined : { runId: fresh, fails: fresh % 5 === 1 };
@@ -142,6 +145,7 @@ export function programOf(shape: Shape, id: string): string {
         env: text("OWN", fn.variable), secretEnv: text("OWN_SECRET", fn.secret),
         calls: fn.callsNext && next ? { NEXT_URL: next } : {},
         dependsOn: fn.waitsForJob && job ? [job] : [],
+        rollout: fn.isGradual ? { steps: [50], stepSeconds: 2, maxErrorPercent: 0 } : undefined,
         silenceWarnings: ["never-scales"],
       });
       next.addRoute("/${id}/" + slot + "/{key" + (fn.key ?? "") + "}", { methods: ["POST"] });

@@ -2,6 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { until } from "../../src/base/waiting";
+import { LABELS } from "../../src/fission/labels";
+import { splitOf } from "../../src/fission/split-routes";
 import { eventually } from "../local/fixture";
 import type { CliProject } from "../support/cli-project";
 import { inventory } from "../support/inventory";
@@ -67,6 +69,7 @@ export class Walk {
     const first = await this.underCalls(edited, () => this.deploy(edited, way, { fault, moment, dice: faultDice }));
     await this.judge(edited, first, "it may be cut short");
     if (fault === "kill -9" && (await this.project.restoreState())) this.count("emptied state");
+    if (faultDice.roll() < 0.7) await this.underCalls(edited, () => this.rollBackRollouts());
     const mustRevert = isReverted || app.isBroken(edited);
     if (!isReverted) await this.judge(edited, await this.underCalls(edited, () => this.deploy(edited, nextWay)));
     if (mustRevert) {
@@ -109,6 +112,19 @@ export class Walk {
     return run;
   }
 
+  /** Some of those that a fault has cut short are left to the next deploy. */
+  private async rollBackRollouts(): Promise<void> {
+    const { fixture, project } = this;
+    const copies = await fixture.api.listMetadata("Function", { namespace: "default", labelSelector: LABELS.rollout });
+    const names = copies.filter((copy) => !copy.deletionTimestamp).map(({ labels }) => labels![LABELS.rollout]);
+    const own = names.filter((name) => name.startsWith(project.id));
+    if (own.length === 0) return;
+    this.story.push(`--- rollback\n${await project.output("rollback", ...own, "--auto-approve")}`);
+    const routes = await fixture.api.list("HTTPTrigger", { namespace: "default" });
+    expect(routes.filter(({ spec }) => own.includes(splitOf(spec.functionref)?.name ?? ""))).toEqual([]);
+    this.count("rollback of a rollout");
+  }
+
   private async judge(shape: app.Shape, { code }: Run, excuse?: string): Promise<void> {
     this.count(code === 0 ? "green" : "red");
     if (code === 0) {
@@ -132,7 +148,7 @@ export class Walk {
   }
 
   /** Each function that all of these shapes have must answer, with the code of one of them. */
-  private async underCalls(edited: app.Shape, work: () => Promise<Run>, earlier = this.green): Promise<Run> {
+  private async underCalls<T>(edited: app.Shape, work: () => Promise<T>, earlier = this.green): Promise<T> {
     const shapes = [this.green, earlier, edited];
     const slots = app.SLOTS.filter((slot) => shapes.every(({ functions }) => functions[slot]));
     const wrong: string[] = [];

@@ -9,6 +9,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { adapt, type Adapted, findServable } from "./adapt";
+import { startTracing, traced } from "./tracing";
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const RUNTIME_PORT = 8888;
@@ -21,7 +22,7 @@ function intercept({ listener }: Adapted): void {
     // The user's code may run servers too. The local cluster's runtime has no port.
     if ((request.socket.localPort ?? RUNTIME_PORT) !== RUNTIME_PORT) return;
     const [runtime] = server.listeners("request") as RequestListener[];
-    const adapted = listener(runtime!);
+    const adapted = traced(listener(runtime!));
     server.removeAllListeners("request").on("request", (request, response) => {
       // A warm-up. The runtime would answer 400, which Fission counts as an error.
       if (request.url === "/v2/specialize" && request.headers["x-fission-timer-name"]) response.writeHead(204).end();
@@ -37,6 +38,7 @@ async function load(stem: string, exportName: string): Promise<unknown> {
   const file = EXTENSIONS.map((extension) => stem + extension).find(existsSync) ?? `${stem}.js`;
   if (existsSync(`${file}.map`)) process.setSourceMapsEnabled(true);
   process.chdir(path.dirname(__dirname));
+  startTracing();
   try {
     const servable = findServable((await import(pathToFileURL(file).href)) as object, exportName);
     if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);

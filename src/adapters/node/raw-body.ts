@@ -1,4 +1,5 @@
 /** `request.rawBody`: a copy of the bytes on their way to the runtime's parsers, or to the handler's own reading. */
+import { AsyncResource } from "node:async_hooks";
 import type { RequestListener } from "node:http";
 import bytes from "bytes";
 
@@ -9,12 +10,13 @@ export function withRawBody(runtime: RequestListener): RequestListener {
     // A body of unknown length may be one that the handler answers while it arrives.
     const waits = !encoding && Number(length) <= limit;
     const push = request.push.bind(request);
+    const inCall = AsyncResource.bind(runtime);
     const chunks: Buffer[] = [];
     let size = 0;
     request.push = (chunk: Buffer | null): boolean => {
       if (chunk && (size += chunk.length) <= limit) chunks.push(chunk);
       const hasRoom = push(chunk);
-      if (waits && !chunk) process.nextTick(runtime, request, response);
+      if (waits && !chunk) process.nextTick(inCall, request, response);
       return hasRoom || waits;
     };
 

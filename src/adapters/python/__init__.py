@@ -13,6 +13,7 @@ from typing import Any
 from .libraries import prefer_own
 from .prefix import asgi_mounted, wsgi_mounted
 from .takeover import Application, take_over_asgi, take_over_wsgi
+from .tracing import start_tracing
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -69,8 +70,10 @@ def __getattr__(name: str) -> Application:
     if ":" in target:
         prefer_own(PACKAGE)
         (_serve_on_fastapi if is_asgi else _serve_on_flask)(runtime, _load_application(target))
-        return _refuse
+        handler = _refuse
+    else:
+        from .handlers import under_fastapi, under_flask
 
-    from .handlers import under_fastapi, under_flask
-
-    return (under_fastapi if is_asgi else under_flask)(PACKAGE, runtime, lambda: _load_handler(target))
+        handler = (under_fastapi if is_asgi else under_flask)(PACKAGE, runtime, lambda: _load_handler(target))
+    start_tracing(runtime)
+    return handler

@@ -10,6 +10,7 @@ from http.client import responses
 from typing import Any
 
 from .prefix import with_whole_body
+from .tracing import current
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -110,7 +111,11 @@ def from_wsgi(application: Callable[..., Any]) -> Callable[[Message, Receive, Se
     workers = ThreadPoolExecutor(max_workers=10)
 
     async def call(scope: Message, receive: Receive, send: Send) -> None:
+        ids = current.get()
+
         def mended(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterator[bytes]:
+            # It runs in a worker's thread.
+            current.set(ids)
             uri = b"?".join(filter(None, [scope["raw_path"], scope["query_string"]])).decode("latin-1")
             response = application({**with_whole_body(environ), "RAW_URI": uri, "REQUEST_URI": uri}, start_response)
             try:

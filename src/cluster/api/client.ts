@@ -102,6 +102,13 @@ export class Cluster {
     return (await this.replace(kind, object).catch(ignoring("not-found"))) ?? this.create(kind, object);
   }
 
+  /** As `put`. A pipeline's role may allow no edit of a Secret, and it is then deleted and created. */
+  async overwriteSecret(secret: ObjectOf<"Secret">): Promise<void> {
+    if (await this.put("Secret", secret).catch(ignoring("forbidden"))) return;
+    await this.delete("Secret", secret.metadata, secret.metadata);
+    await this.create("Secret", { ...secret, metadata: { ...secret.metadata, resourceVersion: undefined } });
+  }
+
   /** Server-side apply, which takes over any field that it sets. */
   async apply<K extends ObjectKind>(
     kind: K,

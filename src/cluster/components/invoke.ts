@@ -92,7 +92,8 @@ function parseHeaders(lines: readonly string[]): Record<string, string> {
 
 /** Escaped, and with dot segments resolved, so that it cannot lead to another function. */
 function subpath(path: string): string {
-  const { pathname, search } = new URL(`http://function/${path.replace(/^\//, "")}`);
+  // No client sends a fragment, so a `#` can only be meant as text.
+  const { pathname, search } = new URL(`http://function/${path.replace(/^\//, "").replaceAll("#", "%23")}`);
   // Go would escape these before it checks the signature.
   return (pathname === "/" ? "" : pathname.replace(/[|^]/g, encodeURIComponent)) + search;
 }

@@ -1,4 +1,4 @@
-import { LABELS } from "../../fission/labels";
+import { LABELS, NOT_OF_RELEASES } from "../../fission/labels";
 import { NAME_LIMIT } from "../../fission/limits";
 import { isDnsLabel } from "../../fission/names";
 import type { FissionStatus, Metadata } from "../api/objects";
@@ -40,9 +40,14 @@ interface Version {
 
 /** Packages, less their archives. */
 export class Builds {
-  /** Of the whole namespace. Metadata lacks the status, so whole Packages pass through, a page at a time. */
-  static async readAll(session: Session): Promise<Builds> {
-    return Builds.of(session, session.cluster.each("Package", { namespace: session.namespace }));
+  /** Of the whole namespace, with these of the kept copies. Metadata lacks the status, so whole Packages pass through, a page at a time. */
+  static async readAll(session: Session, keptCode: readonly string[]): Promise<Builds> {
+    const { cluster, namespace } = session;
+    async function* packages(): AsyncIterable<FissionPackage> {
+      yield* cluster.each("Package", { namespace, labelSelector: NOT_OF_RELEASES });
+      for (const name of new Set(keptCode)) yield* [(await cluster.get("Package", { namespace, name })) ?? []].flat();
+    }
+    return Builds.of(session, packages());
   }
 
   /** Of the Package or the family of that name, and of its other versions. */

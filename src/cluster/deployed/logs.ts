@@ -1,147 +1,203 @@
-/** What a function's pods have printed. */
+/** What functions' pods have printed. */
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { type CallIds, unmarked } from "../../contracts/log-marks";
 import { FETCHER } from "../../fission/components/workloads";
+import { LABELS } from "../../fission/labels";
+import { nextNameOf } from "../../fission/split-routes";
 import { ignoring } from "../api/errors";
 import type { Pod } from "../api/objects";
 import { requestFor } from "../api/paths";
 import { podNamespaceOf } from "../components/installation";
 import type { Session } from "../session";
-import { type FissionFunction, newestFirst } from "./functions";
 
 const POD_POLL_MS = 1_000;
-const CAPTURE = { pods: 20, lines: 200, flushMs: 150 };
+const READS_AT_ONCE = 8;
+const CAPTURE = { lines: 200, flushMs: 150 };
 
-type LogOwner = Pick<FissionFunction, "metadata">;
+/** Lines are merged in memory. */
+export const MOST_LINES = 100_000;
 
-export interface LogLine {
+/** `logs --json` prints these, so fields are only added. */
+export interface LogLine extends CallIds {
+  /** By the node's clock, in ISO 8601. */
+  readonly time: string;
+  readonly function: string;
   readonly pod: string;
   readonly text: string;
 }
 
-export interface LogOptions {
-  /** How many of each pod's last lines to start with. @default all */
+export interface LogQuery {
+  /** By name. @default all of the namespace */
+  readonly functions?: readonly string[];
+  /** How many of the last lines to start with. @default MOST_LINES */
   readonly tail?: number;
   /** Leaves out the lines from before this time, in ISO 8601. */
   readonly since?: string;
-  /** The next line waits for the promise. */
-  readonly onLine: (line: LogLine) => void | Promise<void>;
+  readonly matches?: (line: LogLine) => boolean;
 }
 
-interface LogSource {
+/** By run, the time of the last line that was read, and how many lines had that time. */
+export type Cursor = Record<string, readonly [time: string, count: number]>;
+
+/** One container, from its start to its end. */
+interface Run {
+  readonly id: string;
   readonly pod: Pod;
   readonly container: string;
-  /** Changes when the container restarts. */
-  readonly run: string;
+  /** The container has been restarted since. */
+  readonly isPrevious: boolean;
 }
 
-/** Reads the log of each pod, oldest pod first. False if the function has no pod. */
-export async function readLogs(session: Session, fn: LogOwner, options: LogOptions): Promise<boolean> {
-  const sources = await findSources(session, fn, await podNamespaceOf(session));
-  for (const source of sources) await readContainer(session, source, options, {});
-  return sources.length > 0;
+function runsOf(pod: Pod): Run[] {
+  return (pod.spec?.containers ?? []).flatMap(({ name: container }) => {
+    const status = pod.status?.containerStatuses?.find(({ name }) => name === container);
+    const { restartCount = 0, state, lastState } = status ?? {};
+    const neverRan = status ? state?.waiting && !lastState?.terminated : pod.status?.phase === "Pending";
+    if (container === FETCHER || neverRan) return [];
+    // While it waits to be restarted, its log is still that of the run that has ended.
+    const counts = lastState?.terminated && !state?.waiting ? [restartCount - 1, restartCount] : [restartCount];
+    return counts.map((count) => {
+      return { id: `${pod.metadata.uid}/${container}/${count}`, pod, container, isPrevious: count < restartCount };
+    });
+  });
 }
 
-/** Follows every pod that the function has or gets, until `signal` aborts or the cluster fails. */
-export async function followLogs(
-  session: Session,
-  fn: LogOwner,
-  options: LogOptions,
-  signal?: AbortSignal,
-): Promise<void> {
-  const namespace = await podNamespaceOf(session);
-  const followed = new Set<string>();
-  const stop = new AbortController();
-  try {
-    for (let { tail } = options; !signal?.aborted; tail = undefined) {
-      for (const source of await findSources(session, fn, namespace)) {
-        if (followed.has(source.run)) continue;
-        followed.add(source.run);
-        readContainer(session, source, { ...options, tail }, { follow: stop.signal }).catch((error) =>
-          stop.abort(error),
-        );
+function byTime(a: LogLine, b: LogLine): number {
+  return a.time < b.time ? -1 : Number(a.time > b.time);
+}
+
+/** A kubelet writes its own zone. In UTC, with nine digits after the second, times sort as text. */
+function sortable(time: string): string {
+  const [, fraction = ""] = /\.(\d+)/.exec(time) ?? [];
+  const at = new Date(time);
+  return Number.isNaN(at.getTime()) ? "" : `${at.toISOString().slice(0, 19)}.${fraction.padEnd(9, "0")}Z`;
+}
+
+/** Each reading gives the lines that earlier ones have not. */
+export class LogReader {
+  /** Whether the last reading found a pod, and how many earlier lines it had no room for. */
+  hasPod = false;
+  omitted = 0;
+  private podNamespace?: Promise<string>;
+
+  constructor(
+    private readonly session: Session,
+    private readonly query: LogQuery,
+    public cursor?: Cursor,
+  ) {}
+
+  /** In time order. */
+  async read(): Promise<LogLine[]> {
+    const { tail, matches } = this.query;
+    const [runs, isFirst] = [await this.findRuns(), !this.cursor];
+    const most = Math.min((isFirst ? tail : undefined) ?? MOST_LINES, MOST_LINES);
+    this.cursor = Object.fromEntries(
+      Object.entries(this.cursor ?? {}).filter(([id]) => runs.some((run) => run.id === id)),
+    );
+    [this.hasPod, this.omitted] = [runs.length > 0, 0];
+    const lines: LogLine[] = [];
+    const trim = (): void => void (this.omitted += lines.sort(byTime).splice(0, lines.length - most).length);
+    const onLine = (line: LogLine): void => void (lines.push(line) > 2 * MOST_LINES && trim());
+    // At least one, so that the next reading knows where to begin.
+    const tailLines = isFirst && tail !== undefined && !matches ? Math.max(tail, 1) : undefined;
+    const limit = pLimit(READS_AT_ONCE);
+    await Promise.all(runs.map((run) => limit(() => this.readRun(run, onLine, { tailLines }))));
+    trim();
+    return lines;
+  }
+
+  /** After `read`, gives each line as it comes, from new pods too. It ends only by `signal` or a failure. */
+  async follow(onLine: (line: LogLine) => void | Promise<void>, signal?: AbortSignal): Promise<void> {
+    const followed = new Set<string>();
+    const stop = new AbortController();
+    try {
+      while (!signal?.aborted) {
+        for (const run of (await this.findRuns()).filter(({ id }) => !followed.has(id))) {
+          followed.add(run.id);
+          this.readRun(run, onLine, { follow: stop.signal }).catch((error) => stop.abort(error));
+        }
+        await sleep(POD_POLL_MS);
+        stop.signal.throwIfAborted();
       }
-      await sleep(POD_POLL_MS);
-      stop.signal.throwIfAborted();
+    } finally {
+      stop.abort();
     }
-  } finally {
-    stop.abort();
+  }
+
+  private async findRuns(): Promise<Run[]> {
+    const { cluster, namespace } = this.session;
+    const names = this.query.functions?.flatMap((name) => [name, nextNameOf(name)]);
+    const labelSelector = `functionNamespace=${namespace},functionName${names ? ` in (${names.join()})` : ""}`;
+    const selection = { namespace: await (this.podNamespace ??= podNamespaceOf(this.session)), labelSelector };
+    return (await cluster.list("Pod", selection)).flatMap(runsOf);
+  }
+
+  private async readRun(
+    { id, pod, container, isPrevious }: Run,
+    onLine: (line: LogLine) => void | Promise<void>,
+    { tailLines, follow }: { tailLines?: number; follow?: AbortSignal },
+  ): Promise<void> {
+    const { server } = this.session.cluster;
+    const { since = "", matches, functions } = this.query;
+    const cursor = (this.cursor ??= {});
+    const [from, read] = cursor[id] ?? [sortable(since), 0];
+    const query = {
+      ...{ container, tailLines, timestamps: true, previous: isPrevious || undefined, follow: follow && true },
+      // The API server takes whole seconds.
+      sinceTime: from ? `${from.slice(0, 19)}Z` : undefined,
+    };
+    // Fission removes idle pods at any moment, and the kubelet an earlier run's log.
+    const response = await server
+      .open({ ...requestFor("get", "Pod", pod.metadata, "log"), query, signal: follow })
+      .catch(isPrevious ? ignoring("not-found", "refused", "invalid") : ignoring("not-found"));
+    if (!response) return;
+    if (follow) response.socket?.setTimeout(0);
+    const { name, labels: { functionName = "", [LABELS.rollout]: original } = {} } = pod.metadata;
+    const owner = original ?? functions?.find((each) => nextNameOf(each) === functionName) ?? functionName;
+    let [skipped, isNew] = [0, false];
+    try {
+      for await (const raw of createInterface({ input: response, crlfDelay: Infinity })) {
+        // A carriage return starts a line that has no time.
+        const [stamp = "", given] = /^(\d{4}-\S+) /.exec(raw) ?? [];
+        const [last = "", count = 0] = cursor[id] ?? [];
+        const time = given ? sortable(given) : last;
+        // Two streams share the log, so its times do not always rise.
+        if (given) isNew ||= time > from || (time === from && ++skipped > read);
+        if (!isNew) continue;
+        if (given && time >= last) cursor[id] = [time, time === last ? count + 1 : 1];
+        const line = { time, function: owner, pod: name, ...unmarked(raw.slice(stamp.length)) };
+        if (matches?.(line) ?? true) await onLine(line);
+      }
+    } catch (error) {
+      throw server.unreachable(error);
+    }
   }
 }
 
 /** Runs `work`, and gives what the function's pods print meanwhile. That includes a pod that Fission then deletes. */
 export async function withLogCapture<T>(
   session: Session,
-  fn: LogOwner,
+  name: string,
   work: () => Promise<T>,
 ): Promise<{ result: T; lines?: string[] }> {
-  const namespace = await podNamespaceOf(session);
-  /** By run, the timestamp of the last line that was read. The node's clock gives them all. */
-  const marks = new Map<string, string>();
-  const read = async (tail: number): Promise<string[]> => {
-    const lines: string[] = [];
-    for (const source of (await findSources(session, fn, namespace)).slice(-CAPTURE.pods)) {
-      const mark = marks.get(source.run) ?? "";
-      const onLine = ({ text }: LogLine): void => {
-        const [time = ""] = text.split(" ", 1);
-        if (time > mark) lines.push(text.slice(time.length + 1));
-        marks.set(source.run, time);
-      };
-      await readContainer(session, source, { tail, onLine }, { timestamps: true });
-    }
-    return lines;
-  };
+  const reader = new LogReader(session, { functions: [name], tail: 0 });
   // The call matters more than its log.
-  const tryToRead = (tail: number): Promise<string[] | undefined> =>
-    read(tail).catch(ignoring("forbidden", "refused", "unreachable"));
+  const tryToRead = (): Promise<LogLine[] | undefined> =>
+    reader.read().catch(ignoring("forbidden", "refused", "unreachable"));
 
-  if (!(await tryToRead(1))) return { result: await work() };
+  if (!(await tryToRead())) return { result: await work() };
   const working = work();
   const ended = working.then(
     () => true,
     () => true,
   );
-  let lines: string[] = [];
+  let lines: LogLine[] = [];
   for (let isDone = false; !isDone;) {
     isDone = await Promise.race([ended, sleep(POD_POLL_MS, false)]);
     if (isDone) await sleep(CAPTURE.flushMs);
-    lines = [...lines, ...((await tryToRead(CAPTURE.lines)) ?? [])].slice(-CAPTURE.lines);
+    lines = [...lines, ...((await tryToRead()) ?? [])].slice(-CAPTURE.lines);
   }
-  return { result: await working, lines };
-}
-
-async function findSources({ cluster }: Session, fn: LogOwner, namespace: string): Promise<LogSource[]> {
-  const labelSelector = `functionName=${fn.metadata.name},functionNamespace=${fn.metadata.namespace}`;
-  const pods = (await cluster.list("Pod", { namespace, labelSelector })).sort(newestFirst).reverse();
-  return pods.flatMap((pod) =>
-    (pod.spec?.containers ?? []).flatMap(({ name }) => {
-      const status = pod.status?.containerStatuses?.find((candidate) => candidate.name === name);
-      const neverRan = status
-        ? status.state?.waiting && !status.lastState?.terminated
-        : pod.status?.phase === "Pending";
-      if (name === FETCHER || neverRan) return [];
-      return { pod, container: name, run: `${pod.metadata.uid}/${name}/${status?.restartCount ?? 0}` };
-    }),
-  );
-}
-
-async function readContainer(
-  { cluster }: Session,
-  { pod, container }: LogSource,
-  { tail, since, onLine }: LogOptions,
-  { follow, timestamps }: { follow?: AbortSignal; timestamps?: true },
-): Promise<void> {
-  const query = { container, tailLines: tail, sinceTime: since, timestamps, follow: follow && true };
-  const request = { ...requestFor("get", "Pod", pod.metadata, "log"), query, signal: follow };
-  // Fission removes idle pods at any moment.
-  const response = await cluster.server.open(request).catch(ignoring("not-found"));
-  if (!response) return;
-  if (follow) response.socket?.setTimeout(0);
-  try {
-    for await (const text of createInterface({ input: response, crlfDelay: Infinity })) {
-      await onLine({ pod: pod.metadata.name, text });
-    }
-  } catch (error) {
-    throw cluster.server.unreachable(error);
-  }
+  return { result: await working, lines: lines.map(({ text }) => text) };
 }

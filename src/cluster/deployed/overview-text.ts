@@ -2,7 +2,7 @@
 import { formatTable, printableLines } from "../plain-text";
 import type { JobSummary } from "./jobs";
 import type { FunctionSummary, Overview } from "./overview";
-import { type Problem, runProblemOf } from "./status";
+import { type Problem, remarksOn, runProblemOf } from "./status";
 import { shownUrl, triggerStateOf, type TriggerSummary } from "./triggers";
 
 const HEADINGS = ["FUNCTION", "RUNTIME", "STATE", "STACK", "TRIGGER", "FIRES ON", "LAST RUN"];
@@ -31,7 +31,8 @@ export function formatOverview(overview: Overview, decorate?: Parameters<typeof 
     ...firstBuilds.map(({ name, problem }) => formatProblem(name, problem)),
     ...jobsWithoutFunction(overview).map((job) => formatProblem(job.name, runProblemOf(job))),
   ];
-  return [table, ...problems.flat()].join("\n\n");
+  const remarks = functions.flatMap((fn) => remarksOn(fn).map((remark) => printableLines(`${fn.name}: ${remark}`)));
+  return [table, ...problems.flat(), ...remarks].join("\n\n");
 }
 
 /** A row has one stack, so a trigger shares its function's row only if it is of the same. */

@@ -6,16 +6,18 @@ import { TRIGGER_KINDS } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { ignoring } from "../api/errors";
 import { stackOf } from "../api/objects";
-import { readLoadErrors } from "../loading/load-errors";
+import { readFunctionPods, readLoadErrors } from "../loading/load-errors";
 import type { Session } from "../session";
 import { Builds, type BuildState, isBuilding } from "./builds";
 import { containerImageOf, type FissionFunction } from "./functions";
 import { type JobSummary, readJobs } from "./jobs";
 import { fromRecord, PAUSED_LABEL } from "./paused-record";
-import { type Status, statusOf, statusOfBuild } from "./status";
+import { readPodHealth } from "./pod-health";
+import { KEPT_PREFIX, rollbackOf } from "./releases";
+import { type Circumstances, type Status, statusOf, statusOfBuild } from "./status";
 import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers";
 
-export interface FunctionSummary extends Status {
+export interface FunctionSummary extends Status, Circumstances {
   readonly name: string;
   readonly stack?: string;
   /** `python`, `node`, `container`…, from the image. */
@@ -60,13 +62,17 @@ export interface OverviewOptions {
 export async function readOverview(session: Session, options: OverviewOptions = {}): Promise<Overview> {
   const { cluster, namespace } = session;
   // First and alone, so that a cluster that fails everything gives the same error every time.
-  const functions = options.only ? [options.only] : await cluster.list("Function", { namespace });
-  const [environments, builds, { triggers, warnings }, { jobs, denied }, loadErrors] = await Promise.all([
+  const selection = { namespace, labelSelector: `!${LABELS.rollout}` };
+  const functions = options.only ? [options.only] : await cluster.list("Function", selection);
+  const keptCode = functions.map(packageNameOf).filter((name) => name.startsWith(KEPT_PREFIX));
+  const pods = readFunctionPods(session);
+  const [environments, builds, { triggers, warnings }, { jobs, denied }, loadErrors, health] = await Promise.all([
     cluster.list("Environment", { namespace }),
-    options.only ? Builds.readFamily(session, packageNameOf(options.only)) : Builds.readAll(session),
+    options.only ? Builds.readFamily(session, packageNameOf(options.only)) : Builds.readAll(session, keptCode),
     readTriggers(session),
     readJobs(session, options.jobResults ?? false),
-    readLoadErrors(session, functions),
+    readLoadErrors(session, functions, pods),
+    pods.then((found) => readPodHealth(session, functions, found)),
   ]);
   const images = new Map(environments.map(({ metadata, spec }) => [metadata.name, spec.runtime.image]));
 
@@ -81,13 +87,23 @@ export async function readOverview(session: Session, options: OverviewOptions = 
     const { name } = fn.metadata;
     const [code, job] = [describeCode(fn, images, builds), jobs.get(jobNameOf(fn) ?? "")];
     const latest = builds.latestFor(packageNameOf(fn));
+    const own = triggers.filter((trigger) => trigger.functions.includes(name));
+    const { crash, staleSecrets } = health.get(name)!;
+    const { from, to } = rollbackOf(fn) ?? {};
+    const circumstances: Circumstances = {
+      rolledBack: from && to ? { from, to } : undefined,
+      rolloutPercent: own.map((trigger) => trigger.rolloutPercent).find(Boolean),
+      // Each run of a Job has a pod of its own.
+      staleSecrets: job ? undefined : staleSecrets,
+    };
     return {
       name,
       stack: stackOf(fn) ?? job?.stack,
-      ...statusOf({ ...code, latest, job, loadError: loadErrors.get(name) }),
+      ...statusOf({ ...code, ...circumstances, latest, job, crash, loadError: loadErrors.get(name) }),
+      ...circumstances,
       ...code,
       executor: executorOf(fn),
-      triggers: triggers.filter((trigger) => trigger.functions.includes(name)),
+      triggers: own,
       job,
     };
   });

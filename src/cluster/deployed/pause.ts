@@ -10,7 +10,7 @@ import { ClusterError, hasReason, ignoring } from "../api/errors";
 import type { ObjectOf, Stored } from "../api/objects";
 import type { Session } from "../session";
 import { fromRecord, PAUSED_LABEL, recordName, toRecord } from "./paused-record";
-import { readEachKind, type StoredTrigger } from "./triggers";
+import { readEachKind, type StoredTrigger, summarizeTrigger } from "./triggers";
 
 const ATTEMPTS = 5;
 
@@ -24,6 +24,8 @@ export interface Switched {
   readonly kind: TriggerKind;
   /** False if the trigger was in the wanted state already. */
   readonly changed: boolean;
+  /** After the pause of a private route: whose calls now fail. */
+  readonly caller?: string;
 }
 
 interface Copies {
@@ -40,7 +42,7 @@ export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switche
     await session.cluster.delete(kind, live.metadata, live.metadata);
     // A resume that ran meanwhile saw both copies, and took the record for a stale one.
     await saveRecord(session, kind, live);
-    return { kind, changed: true };
+    return { kind, changed: true, caller: summarizeTrigger(kind, live, { paused: true }).caller };
   });
 }
 

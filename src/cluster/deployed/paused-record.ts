@@ -2,6 +2,7 @@
 import { sha256Hex } from "../../base/bytes";
 import { UserError } from "../../base/user-error";
 import { TRIGGER_KINDS, type TriggerKind } from "../../fission/kinds";
+import { unsplit } from "../../fission/split-routes";
 import type { ObjectOf } from "../api/objects";
 
 type Trigger = ObjectOf<TriggerKind>;
@@ -21,12 +22,14 @@ export function toRecord(kind: TriggerKind, trigger: Trigger): ObjectOf<"ConfigM
   const { name, namespace, labels, annotations, ownerReferences } = trigger.metadata;
   const managedFields = trigger.metadata.managedFields?.filter((entry) => !entry.subresource);
   const metadata = { name, labels, annotations, ownerReferences, managedFields };
+  // The second Function of a gradual rollout will be gone.
+  const spec = { ...trigger.spec, functionref: unsplit(trigger.spec.functionref) };
   return {
     metadata: { namespace, name: recordName(kind, name), labels: { [PAUSED_LABEL]: kind } },
     data: {
       formatVersion: FORMAT_VERSION,
       pausedAt: new Date().toISOString(),
-      trigger: JSON.stringify({ apiVersion: trigger.apiVersion, kind, metadata, spec: trigger.spec }),
+      trigger: JSON.stringify({ apiVersion: trigger.apiVersion, kind, metadata, spec }),
     },
   };
 }

@@ -16,10 +16,13 @@ export const BUILD_WORDS = {
   missing: "no package",
 } as const satisfies Record<BuildState, string>;
 
-export type State = (typeof BUILD_WORDS)[BuildState] | "cannot load" | "new build failed" | "run failed";
+export type State =
+  | (typeof BUILD_WORDS)[BuildState]
+  | ("cannot load" | "new build failed" | "run failed" | "crashed")
+  | ("rolling out" | "rolled back" | "needs restart");
 
 export interface Problem {
-  readonly stage: "build" | "load" | "run";
+  readonly stage: "build" | "load" | "run" | "crash";
   /** One line. */
   readonly summary: string;
   readonly detail: string;
@@ -30,12 +33,41 @@ export interface Status {
   readonly problem?: Problem;
 }
 
-export interface Evidence {
+/** What is unusual about a function that may be well. */
+export interface Circumstances {
+  /** It runs the code of release `to`, and its stack declares that of `from`. */
+  readonly rolledBack?: { readonly from: number; readonly to: number };
+  /** The share of its routes' calls that new code has. */
+  readonly rolloutPercent?: number;
+  /** The Secrets that have changed since its pods read them. */
+  readonly staleSecrets?: readonly string[];
+}
+
+/** A sentence or two for each. `name` is the function's. */
+export function remarksOn({
+  name,
+  rolledBack,
+  rolloutPercent,
+  staleSecrets,
+}: Circumstances & { name: string }): string[] {
+  return [
+    rolloutPercent &&
+      `New code has ${rolloutPercent}% of its routes' calls. If no deploy is running, deploy again or run: cdktf-fission rollback ${name}`,
+    rolledBack &&
+      `It is rolled back to release ${rolledBack.to}. A deploy leaves it so, until its code or its own settings change.`,
+    staleSecrets &&
+      `Its pods are older than the Secret ${staleSecrets.join(", ")}, and have the earlier value. Run: cdktf-fission restart ${name}`,
+  ].filter((remark) => typeof remark === "string");
+}
+
+export interface Evidence extends Circumstances {
   /** Of the Package that the function runs. */
   readonly build: BuildState;
   readonly package?: string;
   readonly latest?: Build;
   readonly loadError?: string;
+  /** How a pod that had loaded the code has ended. */
+  readonly crash?: string;
   readonly job?: JobSummary;
 }
 
@@ -66,7 +98,8 @@ export function statusOfBuild(build: Build): Status {
   };
 }
 
-export function statusOf({ build, package: serving, latest, loadError, job }: Evidence): Status {
+export function statusOf(evidence: Evidence): Status {
+  const { build, package: serving, latest, loadError, crash, job } = evidence;
   const isUsable = build === "none" || build === "succeeded";
   if (!isUsable) return latest ? statusOfBuild({ ...latest, state: build }) : { state: BUILD_WORDS[build] };
   if (latest?.state === "failed") {
@@ -83,5 +116,12 @@ export function statusOf({ build, package: serving, latest, loadError, job }: Ev
       problem: { stage: "load", summary: oneLine(headlineOf(loadError)), detail: loadError },
     };
   const problem = job && runProblemOf(job);
-  return problem ? { state: "run failed", problem } : { state: BUILD_WORDS[build] };
+  if (problem) return { state: "run failed", problem };
+  if (crash) {
+    const summary = oneLine(`A pod has crashed. ${crash.split("\n")[0]} \`cdktf-fission restart\` replaces it.`);
+    return { state: "crashed", problem: { stage: "crash", summary, detail: crash } };
+  }
+  if (evidence.rolloutPercent) return { state: "rolling out" };
+  if (evidence.rolledBack) return { state: "rolled back" };
+  return { state: evidence.staleSecrets ? "needs restart" : BUILD_WORDS[build] };
 }

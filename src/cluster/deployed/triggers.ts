@@ -1,5 +1,8 @@
 import { PRIVATE_PREFIX, routeOf, routeUrl } from "../../fission/events/routes";
 import { KINDS, type Spec, type TriggerKind } from "../../fission/kinds";
+import { CALLER_ANNOTATION } from "../../fission/labels";
+import { withoutSuffix } from "../../fission/names";
+import { splitOf, unsplit } from "../../fission/split-routes";
 import { functionsOf } from "../../fission/triggers";
 import { hasReason } from "../api/errors";
 import { type ObjectOf, stackOf, type Stored } from "../api/objects";
@@ -36,14 +39,25 @@ export interface TriggerSummary {
   /** Why Fission does not serve it. */
   readonly problem?: string;
   readonly weights?: Record<string, number>;
+  /** The share of its calls that a gradual rollout has given to new code. */
+  readonly rolloutPercent?: number;
+  /** For a private route: the function or Job that has it in its `calls`. */
+  readonly caller?: string;
   readonly methods?: readonly string[];
   readonly host?: string;
   readonly path?: string;
   /** Whether the route also takes every path below `path`. */
   readonly isPrefix?: boolean;
+  /** Whether the function then sees the whole path. */
+  readonly keepsPrefix?: boolean;
   /** Present on a route when the router's address is known. */
   readonly url?: string;
   readonly cron?: string;
+}
+
+/** One from before the annotation is named after its caller and the variable. */
+function callerOf({ metadata: { name, annotations } }: Pick<ObjectOf<TriggerKind>, "metadata">): string {
+  return annotations?.[CALLER_ANNOTATION] ?? withoutSuffix(name);
 }
 
 export function summarizeTrigger(
@@ -54,7 +68,8 @@ export function summarizeTrigger(
   // What the tools print ends up in logs.
   const isPrivate = "prefix" in trigger.spec && trigger.spec.prefix?.startsWith(PRIVATE_PREFIX);
   const spec = isPrivate ? { ...trigger.spec, prefix: `${PRIVATE_PREFIX}(secret)` } : trigger.spec;
-  const { functionref } = spec;
+  const functionref = unsplit(spec.functionref);
+  const caller = isPrivate ? callerOf(trigger) : undefined;
   const facts: { firesOn(spec: Spec<TriggerKind>): string } = KINDS[kind];
   const weights = functionref.type === "function-weights" ? (functionref.functionweights ?? {}) : undefined;
   const failing = trigger.status?.conditions?.find((condition) => condition.status === "False");
@@ -67,7 +82,9 @@ export function summarizeTrigger(
     droppedFrom: options.droppedFrom,
     problem: failing && (failing.message || failing.reason || `not ${failing.type}`),
     weights,
-    description: facts.firesOn(spec),
+    rolloutPercent: splitOf(spec.functionref)?.percent || undefined,
+    caller,
+    description: caller ? `calls from ${caller}` : facts.firesOn(spec),
     ...(kind === "HTTPTrigger" && describeRoute(spec, isPrivate ? undefined : options.routerUrl)),
     ...("cron" in spec && { cron: spec.cron }),
   };
@@ -75,7 +92,14 @@ export function summarizeTrigger(
 
 function describeRoute(spec: Spec<"HTTPTrigger">, routerUrl: string | undefined): Partial<TriggerSummary> {
   const { methods, host, path, isPrefix } = routeOf(spec);
-  return { methods, host: host || undefined, path, isPrefix, url: routerUrl && routeUrl(spec, routerUrl) };
+  return {
+    methods,
+    host: host || undefined,
+    path,
+    isPrefix,
+    keepsPrefix: spec.keepPrefix,
+    url: routerUrl && routeUrl(spec, routerUrl),
+  };
 }
 
 /** A route's URL, with a `*` if it is only the start of those that it takes. */

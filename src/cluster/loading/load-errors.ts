@@ -91,22 +91,21 @@ class Investigation {
   }
 }
 
+/** Those of the namespace's functions and pools that are not leaving. None for someone who may not list them. */
+export async function readFunctionPods(session: Session): Promise<Pod[]> {
+  const selection = { namespace: await podNamespaceOf(session), labelSelector: "executorType" };
+  const pods = await session.cluster.list("Pod", selection).catch(ignoring("forbidden"));
+  return (pods ?? []).filter((pod) => !isLeaving(pod));
+}
+
 /** By function name. Code that nothing has tried to load yet is not known to be broken. */
 export async function readLoadErrors(
   session: Session,
   functions: readonly FissionFunction[],
+  pods: Promise<Pod[]>,
 ): Promise<Map<string, string>> {
   if (functions.length === 0) return new Map();
-  const selection = { namespace: await podNamespaceOf(session), labelSelector: "executorType" };
-  const [pods = [], history] = await Promise.all([
-    session.cluster.list("Pod", selection).catch(ignoring("forbidden")),
-    LoadHistory.read(session),
-  ]);
-  const investigation = new Investigation(
-    session,
-    pods.filter((pod) => !isLeaving(pod)),
-    history,
-  );
+  const investigation = new Investigation(session, ...(await Promise.all([pods, LoadHistory.read(session)])));
   const causes = await Promise.all(functions.map((fn) => investigation.causeFor(fn)));
   return new Map(
     functions.flatMap(({ metadata }, index) => (causes[index] ? [[metadata.name, causes[index].trim()]] : [])),

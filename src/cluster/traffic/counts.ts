@@ -15,6 +15,9 @@ export const SERIES = [
   ...["sum", "count", "bucket"].map((part) => `${METRICS.latency}_${part}`),
 ];
 
+/** The status that the router counts for a caller who hangs up. */
+const CALLER_LEFT = 499;
+
 /** In seconds, from the call's arrival at the router to its response's headers. */
 export interface Latency {
   readonly mean: number;
@@ -58,6 +61,12 @@ export class Counts {
     if (name !== METRICS.calls) return;
     if (Number(code) >= 400) increase(this.totals, "errors", value);
     if (Number(code) >= 500) increase(this.totals, "serverErrors", value);
+    if (Number(code) >= CALLER_LEFT) increase(this.totals, "failures", value);
+  }
+
+  /** The calls that ended with 500 or more, or whose callers gave up. */
+  get failures(): number {
+    return this.totals.get("failures") ?? 0;
   }
 
   get figures(): Figures {

@@ -3,7 +3,7 @@ import type { Figures, Latency } from "./counts";
 import type { Step, Traffic } from "./timeline";
 
 export const LATENCY_MEANING =
-  "Latency runs from a call's arrival at the router to its response's headers, with any cold start.";
+  "Latency runs from a call's arrival at the router to its response's headers, with any cold start. ≈ marks an estimate.";
 
 export interface TrafficReport {
   readonly since?: string;
@@ -27,7 +27,7 @@ export function formatDuration(ms: number): string {
 function formatLatency(latency: Latency | undefined, key: "mean" | "p50" | "p95"): string {
   const seconds = latency?.[key];
   if (seconds === undefined) return "-";
-  return (key !== "mean" && seconds === latency?.limit ? "≥ " : "") + formatDuration(1000 * seconds);
+  return (key === "mean" ? "" : seconds === latency?.limit ? "≥ " : "≈ ") + formatDuration(1000 * seconds);
 }
 
 /** By heading. */

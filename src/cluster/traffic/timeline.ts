@@ -13,6 +13,8 @@ export interface Step extends Figures {
 
 export class Timeline {
   private readonly totals: ByFunction = new Map();
+  /** All that the counters had before the first step. */
+  private readonly earlier: ByFunction = new Map();
   /** By the time at which each starts. */
   private readonly steps = new Map<number, ByFunction>();
   /** By series. One whose pod is gone stays here, and in the totals. */
@@ -20,14 +22,17 @@ export class Timeline {
 
   constructor(readonly stepMs: number) {}
 
-  /** Notes where the counters stand, and counts nothing. */
+  /** Notes where the counters stand, which is no part of the totals. */
   startFrom(samples: readonly Sample[]): void {
-    for (const sample of samples) this.growthOf(sample);
+    this.count(samples, [this.earlier]);
   }
 
   /** Counts what the series grew by. That belongs to the step that holds the time `from`, if that is known. */
   take(samples: readonly Sample[], from?: number): void {
-    const targets = from === undefined ? [this.totals] : [this.totals, this.stepAt(from)];
+    this.count(samples, [this.totals, from === undefined ? this.earlier : this.stepAt(from)]);
+  }
+
+  private count(samples: readonly Sample[], targets: readonly ByFunction[]): void {
     for (const sample of samples) {
       const [value, name = ""] = [this.growthOf(sample), sample.labels.function_name];
       for (const byFunction of targets) {
@@ -39,7 +44,19 @@ export class Timeline {
   }
 
   totalOf(names: readonly string[]): Figures {
-    return Counts.sum(names.map((name) => this.totals.get(name))).figures;
+    return this.countsOf(names).figures;
+  }
+
+  countsOf(names: readonly string[]): Counts {
+    return Counts.sum(names.map((name) => this.totals.get(name)));
+  }
+
+  /** What happened in the steps that end after `time`, and all that is known from before them. */
+  around(name: string, time: number): { before: Figures; since: Figures } {
+    const part = (isSince: boolean): ByFunction[] =>
+      [...this.steps].filter(([start]) => start + this.stepMs > time === isSince).map(([, step]) => step);
+    const sum = (parts: readonly ByFunction[]): Figures => Counts.sum(parts.map((each) => each.get(name))).figures;
+    return { before: sum([this.earlier, ...part(false)]), since: sum(part(true)) };
   }
 
   /** Oldest first. A step in which nothing was read is absent. */
@@ -61,7 +78,10 @@ export class Timeline {
   private stepAt(time: number): ByFunction {
     const start = time - (time % this.stepMs);
     if (!this.steps.has(start)) this.steps.set(start, new Map());
-    for (const old of this.steps.keys()) if (old <= start - STEPS * this.stepMs) this.steps.delete(old);
+    for (const [old, step] of [...this.steps].filter(([each]) => each <= start - STEPS * this.stepMs)) {
+      for (const [name, counts] of step) this.earlier.set(name, Counts.sum([this.earlier.get(name), counts]));
+      this.steps.delete(old);
+    }
     return this.steps.get(start)!;
   }
 }

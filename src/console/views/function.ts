@@ -1,13 +1,14 @@
 import type { FunctionSummary } from "../../cluster/deployed/overview";
+import { remarksOn } from "../../cluster/deployed/status";
 import { html, type Html } from "../html";
 import { lastRun } from "./job";
 import { functionHref, layout, type PageLocation } from "./layout";
 import { notice, problemCard, stateBadge } from "./parts";
-import { defaultButton } from "./test";
 import { PAUSE_NOTE, triggerList } from "./triggers";
 
 const TABS = {
   source: { title: "Source", path: "" },
+  releases: { title: "Releases", path: "/releases" },
   build: { title: "Build log", path: "/build" },
   log: { title: "Log", path: "/log" },
   test: { title: "Test", path: "/test" },
@@ -20,7 +21,7 @@ export type Tab = keyof typeof TABS;
 export function functionPage(
   location: PageLocation,
   fn: FunctionSummary,
-  warnings: string[],
+  warnings: readonly string[],
   current: Tab,
   panel: Html,
 ): Html {
@@ -31,6 +32,7 @@ export function functionPage(
     Executor: fn.executor,
     Package: fn.package,
     Image: fn.image,
+    "Called by": [...new Set(fn.triggers.flatMap(({ caller }) => caller ?? []))].join(", "),
   }).filter(([, value]) => value);
   const tabs = Object.entries(TABS).map(
     ([tab, { title, path }]) =>
@@ -46,7 +48,7 @@ export function functionPage(
         <h1>${title}</h1>
         ${stateBadge(fn.state)}
       </div>
-      <dl class="details">
+      <dl class="details about">
         ${facts.map(
           ([term, value]) =>
             html`<div>
@@ -55,13 +57,12 @@ export function functionPage(
             </div>`,
         )}
       </dl>`,
-    warnings.map((warning) => notice("busy", warning)),
+    [...warnings, ...remarksOn(fn)].map((warning) => notice("busy", warning)),
     // The Build log page has the rest of a failed build.
     fn.problem && (current !== "build" || fn.problem.stage !== "build") && problemCard(fn.problem, buildLogLink),
-    current === "test" && defaultButton(),
     (fn.job ?? fn.triggers.length > 0) &&
-      html`<section class="card padded" aria-label="Triggers">
-        ${fn.job && lastRun(location, fn.job)}${triggerList(location, fn.triggers, { owner: fn.name, keepsTestForm: current === "test" })}
+      html`<section class="card padded about" aria-label="Triggers">
+        ${fn.job && lastRun(location, fn.job)}${triggerList(location, fn.triggers, fn.name)}
         ${fn.triggers.some(({ paused }) => paused) && PAUSE_NOTE}
       </section>`,
     html`<nav class="tabs" aria-label="Function">${tabs}</nav>`,

@@ -1,5 +1,5 @@
 import { html, type Content, type Html } from "../html";
-import { notice } from "./parts";
+import { notice, textBlock } from "./parts";
 
 /** Where a page is. */
 export interface PageLocation {
@@ -23,6 +23,7 @@ export function layout({ root, context, namespace }: PageLocation, title: string
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>${title} · ${namespace} · cdktf-fission</title>
         <link rel="stylesheet" href="${root}/static/console.css" />
+        <script src="${root}/static/console.js"></script>
         <link rel="icon" href="${root}/static/icon.svg" />
       </head>
       <body>
@@ -48,11 +49,13 @@ export function layout({ root, context, namespace }: PageLocation, title: string
 }
 
 export function errorPage(location: PageLocation, message: string, back: string): Html {
+  const [headline = "", ...rest] = message.split("\n");
   return layout(
     location,
     "Error",
     html`<h1>That did not work</h1>
-      ${notice("bad", message)}
+      ${notice("bad", headline)}
+      ${rest.length > 0 && html`<div class="card">${textBlock("Cause", rest.join("\n").trim())}</div>`}
       <p><a href="${location.root}${back}">${back === "/" ? "Back to the functions" : "Go back"}</a></p>`,
   );
 }

@@ -3,8 +3,8 @@ import type { Invocation } from "../../cluster/deployed/local-records";
 import type { FirstBuild, FunctionSummary, Overview } from "../../cluster/deployed/overview";
 import { jobsWithoutFunction, triggersWithoutFunction } from "../../cluster/deployed/overview-text";
 import { type Problem, runProblemOf } from "../../cluster/deployed/status";
-import { triggerStateOf } from "../../cluster/deployed/triggers";
-import { html, type Content, type Html } from "../html";
+import { asTyped, html, type Content, type Html } from "../html";
+import { pathThrough } from "../route-match";
 import { invocationsPanel } from "./invocations";
 import { lastRun } from "./job";
 import { functionHref, layout, type PageLocation } from "./layout";
@@ -40,7 +40,7 @@ export function overviewPage(
           type="search"
           name="filter"
           value="${view.filter}"
-          placeholder="Name, state, runtime or URL"
+          placeholder="Any word, or a path"
           aria-label="Filter"
         />
         <button>Filter</button>
@@ -94,7 +94,10 @@ function functionList(
   // What is broken comes first, so that it is not on a later page.
   const rows: Row[] = [...firstBuilds, ...functions].sort((a, b) => Number(!a.problem) - Number(!b.problem));
   if (rows.length === 0) return empty(`No functions in namespace "${namespace}". Deploy a stack, then reload.`);
-  const matching = rows.filter((row) => matches(row, view.filter));
+  const matching = rows.flatMap((row) => {
+    const item = "triggers" in row ? functionItem(location, row) : firstBuildItem(location, row);
+    return matches(row, item, view.filter) ? item : [];
+  });
   if (matching.length === 0) return empty(`No function matches "${view.filter}".`);
 
   const pages = Math.ceil(matching.length / PAGE_SIZE);
@@ -103,7 +106,7 @@ function functionList(
     html`<a href="${location.root}/?filter=${encodeURIComponent(view.filter)}&page=${to}">${text}</a>`;
   return [
     html`<ul class="card functions" aria-label="Functions">
-      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((row) => ("triggers" in row ? functionItem(location, row) : firstBuildItem(location, row)))}
+      ${matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE)}
     </ul>`,
     pages > 1 &&
       html`<nav class="pages" aria-label="Pages">
@@ -113,13 +116,17 @@ function functionList(
   ];
 }
 
-function matches(row: Row, filter: string): boolean {
-  const { name, state, problem, runtime, job, triggers = [] } = row as FirstBuild & Partial<FunctionSummary>;
-  const texts = [
-    ...[name, state, problem?.summary, runtime, job?.name, job?.outcome],
-    ...triggers.flatMap((trigger) => [trigger.name, trigger.description, trigger.url, triggerStateOf(trigger)]),
-  ];
-  return texts.some((text) => text?.toLowerCase().includes(filter.trim().toLowerCase()));
+/** By each word of what its item shows, or by a path that one of its routes takes. */
+function matches(row: Row, item: Html, filter: string): boolean {
+  const { name, job, triggers = [] } = row as FirstBuild & Partial<FunctionSummary>;
+  // Every trigger has buttons, and `<` starts nothing but a tag.
+  const shown = item.markup.replace(/<form.*?<\/form>/gs, "").replace(/<[^>]*>/g, " ");
+  const text = [shown, asTyped(`${name} ${job?.name ?? ""}`).markup].join(" ").toLowerCase();
+  return filter
+    .split(/\s+/)
+    .every(
+      (word) => text.includes(asTyped(word.toLowerCase()).markup) || triggers.some((route) => pathThrough(route, word)),
+    );
 }
 
 function problemLine(problem: Problem | undefined, href: string, linkText: string): Content {
@@ -135,7 +142,7 @@ function functionItem(location: PageLocation, { name, runtime, state, problem, t
     </div>
     <div>
       ${problem?.stage === "build" ? problemLine(problem, `${href}/build`, "Build log") : problemLine(problem, href, "Details")}
-      ${job && lastRun(location, job)}${triggers.length > 0 && triggerList(location, triggers, { owner: name })}
+      ${job && lastRun(location, job)}${triggers.length > 0 && triggerList(location, triggers, name)}
       ${!job && triggers.length === 0 && html`<span class="muted">No triggers</span>`}
     </div>
   </li>`;

@@ -14,6 +14,10 @@ const TONES: Record<State, Tone> = {
   "cannot load": "bad",
   "new build failed": "bad",
   "run failed": "bad",
+  crashed: "bad",
+  "rolling out": "busy",
+  "rolled back": "busy",
+  "needs restart": "busy",
 };
 
 export function badge(tone: Tone, text: Content): Html {
@@ -37,6 +41,14 @@ export function problemCard({ summary, detail }: Problem, more?: Html | false): 
 
 export function notice(tone: Tone, text: string): Html {
   return html`<p class="notice ${tone}" role="${tone === "bad" ? "alert" : "status"}">${text}</p>`;
+}
+
+/** An action that takes two deliberate clicks. `content` has its button. */
+export function confirming(words: string, label: string, content: Content): Html {
+  return html`<details class="confirm">
+    <summary aria-label="${label}">${words}</summary>
+    <div>${content}</div>
+  </details>`;
 }
 
 export function empty(text: Content): Html {

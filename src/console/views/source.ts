@@ -3,6 +3,7 @@ import hljs from "highlight.js/lib/common";
 import { formatSize } from "../../base/bytes";
 import type { FunctionSummary } from "../../cluster/deployed/overview";
 import type { Source, SourceFile } from "../../cluster/deployed/source";
+import { bundleOf } from "../bundles";
 import { type Content, html, Html } from "../html";
 import { functionHref, type PageLocation } from "./layout";
 import { empty, notice, textBlock } from "./parts";
@@ -11,10 +12,21 @@ import { empty, notice, textBlock } from "./parts";
 const HIGHLIGHT_LIMIT_BYTES = 128 * 1024;
 const DISPLAY_LIMIT_BYTES = 1024 * 1024;
 
+export function isPictureName(name: string): boolean {
+  return /\.(png|jpe?g|gif|webp|avif|ico|bmp|svg)$/i.test(name);
+}
+
 export function sourcePanel(location: PageLocation, fn: FunctionSummary, source: Source, chosenPath: string): Html {
-  const { files } = source;
-  if (files.length === 0) return empty(source.notice ?? "The package has no files.");
-  const shown = chosenPath ? files.find((file) => file.path === chosenPath) : mainFile(files, fn.entrypoint);
+  if (source.files.length === 0) return empty(source.notice ?? "The package has no files.");
+  const main = mainFile(source.files, fn.entrypoint)!;
+  const { originals = [], explanation } = bundleOf(source, main) ?? {};
+  const files = [...originals, ...source.files];
+  // esbuild lists the entry last.
+  const shown = chosenPath ? files.find((file) => file.path === chosenPath) : (originals.at(-1) ?? main);
+  const download =
+    shown && source.files.includes(shown)
+      ? `${functionHref(location, fn.name)}/file?path=${encodeURIComponent(shown.path)}`
+      : undefined;
   // The fragment keeps the list in view, and the focus on it.
   const links = files.map(
     (file, index) =>
@@ -27,14 +39,16 @@ export function sourcePanel(location: PageLocation, fn: FunctionSummary, source:
         >
       </li>`,
   );
-  return html`${source.notice && notice("busy", source.notice)}
+  return html`${source.notice && notice("busy", source.notice)}${explanation && notice("quiet", explanation)}
     <div class="card source">
       <nav aria-label="Files">
         <ul>
           ${links}
         </ul>
       </nav>
-      <div class="file">${shown ? fileView(shown, fn.runtime) : empty(`The package has no file "${chosenPath}".`)}</div>
+      <div class="file">
+        ${shown ? fileView(shown, fn.runtime, download) : empty(`The package has no file "${chosenPath}".`)}
+      </div>
     </div>`;
 }
 
@@ -45,18 +59,20 @@ function mainFile(files: SourceFile[], entrypoint = "main"): SourceFile | undefi
   return texts.find((file) => file.path.replace(/\.[^./]*$/, "") === module) ?? texts[0] ?? files[0];
 }
 
-function fileView(file: SourceFile, runtime: string): Html {
+function fileView(file: SourceFile, runtime: string, download?: string): Html {
   const header = html`<header>
     <h2>${file.path}</h2>
-    <span>${formatSize(file.bytes.length)}</span>
+    <span>${formatSize(file.bytes.length)}${download && html` · <a href="${download}" download>Download</a>`}</span>
   </header>`;
-  if (file.binary) return html`${header}${empty("Binary file, not shown.")}`;
+  const isPicture = download && isPictureName(file.path);
+  const picture = isPicture && html`<img class="picture" src="${download}" alt="${file.path}" />`;
+  if (file.binary) return html`${header}${picture || empty("A binary file. Download it to open it.")}`;
   if (file.bytes.length > DISPLAY_LIMIT_BYTES) {
-    return html`${header}${empty(`Over ${formatSize(DISPLAY_LIMIT_BYTES)}. Read it with "cdktf-fission source".`)}`;
+    return html`${header}${empty(`Over ${formatSize(DISPLAY_LIMIT_BYTES)}. Download it to read it.`)}`;
   }
   const text = file.bytes.toString().replace(/\r?\n$/, "");
   const numbers = text.split("\n").map((_, index) => index + 1);
-  return html`${header}
+  return html`${header}${picture}
     <div class="listing">
       <pre class="numbers" aria-hidden="true">${numbers.join("\n")}</pre>
       ${textBlock("File contents", highlight(text, languageOf(file, runtime)))}

@@ -3,20 +3,14 @@ import { stripVTControlCharacters } from "node:util";
 import { formatSize } from "../../base/bytes";
 import type { FunctionSummary } from "../../cluster/deployed/overview";
 import { formatDuration } from "../../cluster/traffic/report";
-import { asTyped, type Html, html } from "../html";
+import { asTyped, type Content, type Html, html } from "../html";
+import { pathThrough } from "../route-match";
 import type { TestState } from "../test-bench";
 import { RESPONSE_LIMIT_BYTES, type TestForm, type TestOutcome } from "../test-request";
 import { functionHref, type PageLocation } from "./layout";
 import { empty, notice, statusBadge, textBlock } from "./parts";
 
-export const TEST_FORM = "test";
-
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-
-/** Enter in a field presses the form's first button in the page, which would be a trigger's Pause. */
-export function defaultButton(): Html {
-  return html`<button class="unseen" form="${TEST_FORM}" tabindex="-1" aria-hidden="true"></button>`;
-}
 
 export function testPanel(
   location: PageLocation,
@@ -25,8 +19,7 @@ export function testPanel(
 ): Html {
   const options = METHODS.map((method) => html`<option ${method === form.method && "selected"}>${method}</option>`);
   return html`<div class="test">
-    <form id="${TEST_FORM}" class="card padded" method="post" action="${functionHref(location, fn.name)}/test">
-      <input type="hidden" name="function" value="${fn.name}" />
+    <form id="test" class="card padded" method="post" action="${functionHref(location, fn.name)}/test">
       <input type="hidden" name="page" value="${randomUUID()}" />
       <label class="method"
         ><span>Method</span
@@ -45,9 +38,23 @@ export function testPanel(
       <button class="primary">Send request</button>
     </form>
     <section id="response" class="card file" tabindex="-1" aria-label="Response">
-      ${responseView(outcome?.result)}${outcome?.lines && logView(outcome.lines)}
+      ${outcome && pathHint(fn, form, outcome)}${responseView(outcome?.result)}${outcome?.lines && logView(outcome.lines)}
     </section>
   </div>`;
+}
+
+/** The form's path is the one that the function sees, and it is easy to type the one that callers use. */
+function pathHint({ triggers }: FunctionSummary, { path }: TestForm, { result }: TestOutcome): Content {
+  if (result instanceof Error || result.status !== 404) return undefined;
+  const typed = path.split("?")[0]!.replace(/^\/?/, "/");
+  const seen = triggers.map((route) => pathThrough(route, typed)).find((each) => each && each !== typed);
+  return (
+    seen &&
+    notice(
+      "busy",
+      `This form sends the path that the function sees, with no route between. A call of ${typed} through its route arrives as ${seen}, so try that.`,
+    )
+  );
 }
 
 function blankForm({ triggers }: FunctionSummary): TestForm {

@@ -4,7 +4,7 @@ import { KINDS } from "../../fission/kinds";
 import { blockOf, type Owners } from "../owners";
 import { does, type ResourceChange } from "../plan";
 import type { Change } from "./change";
-import { type Difference, inWords } from "./fields";
+import { type Difference, inWords } from "../../fission/differences";
 import { fileLines } from "./files";
 import { differencesOf, objectBefore, routeName } from "./objects";
 

@@ -7,6 +7,9 @@ import { does, type Plan, type ResourceChange } from "../plan";
 import type { Change } from "./change";
 import { carriesCalls, NAMESPACE_DELETED, OwnerChanges, UNEXPLAINED, wordOf } from "./declared";
 import { objectBefore, routeName } from "./objects";
+import { rolledBackIn, withRollbacks } from "./rollbacks";
+
+export { rolledBackIn };
 
 /** A resource that no construct of the library declares any more. One of them speaks for each construct. */
 function goneChange(resource: ResourceChange, stack: string, usedPackages: readonly unknown[]): Change[] {
@@ -47,7 +50,8 @@ export function isResumed({ resource_changes: resources = [] }: Plan): boolean {
 }
 
 /** `project` is the folder of `cdktf.json`. */
-export function changesOf(plan: Plan, description: StackDescription, project: string): Change[] {
+export function changesOf(plan: Plan, declaration: StackDescription, project: string): Change[] {
+  const description = withRollbacks(plan, declaration);
   const owners = new Owners(description);
   const owned = new Map<DescribedOwner, ResourceChange[]>(description.owners.map((owner) => [owner, []]));
   const [gone, others]: [ResourceChange[], ResourceChange[]] = [[], []];
@@ -75,8 +79,9 @@ export function changesOf(plan: Plan, description: StackDescription, project: st
     (each) => (objectBefore(each)?.spec as { package?: { packageref?: { name?: string } } })?.package?.packageref?.name,
   );
   const resumes = isResumed(plan);
+  const explained = new Set([...withNewCode, ...rolledBackIn(plan, description).map(({ subject }) => subject)]);
   return [
-    ...declared.filter(({ subject, detail }) => detail !== UNEXPLAINED || !(resumes || withNewCode.has(subject))),
+    ...declared.filter(({ subject, detail }) => detail !== UNEXPLAINED || !(resumes || explained.has(subject))),
     ...gone.flatMap((resource) => goneChange(resource, description.stack, usedPackages)),
     ...others.flatMap(otherChange),
   ];

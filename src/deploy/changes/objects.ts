@@ -3,7 +3,7 @@ import { load } from "js-yaml";
 import { PRIVATE_PREFIX, type RouteFields, routeOf } from "../../fission/events/routes";
 import { API_VERSION, type Kind } from "../../fission/kinds";
 import type { Attributes, ResourceChange } from "../plan";
-import { type Difference, differences } from "./fields";
+import { type Difference, differences } from "../../fission/differences";
 
 export interface PlannedObject {
   readonly apiVersion: string;

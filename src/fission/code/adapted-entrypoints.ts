@@ -5,23 +5,27 @@ export const ADAPTER_FOLDER = "_fission";
 
 /** Each runtime splits the name at a dot, into a module and what to take from it. The rest must have no dot. */
 const NODE_START = `${ADAPTER_FOLDER}/load.`;
-const PYTHON_START = `${ADAPTER_FOLDER}.`;
+const PYTHON_STARTS = { "plain python": `${ADAPTER_FOLDER}.tracing.`, python: `${ADAPTER_FOLDER}.` };
+
+/** A plain Python handler needs only its calls traced. */
+export type Adapter = "node" | keyof typeof PYTHON_STARTS;
 
 /** Whether it names a WSGI or ASGI application, as `shop.wsgi:app` does. */
 export function isApplication(language: Language, entrypoint: string | undefined): boolean {
   return language === "python" && entrypoint?.includes(":") === true;
 }
 
-export function throughAdapter(language: "node" | "python", entrypoint: string): string {
-  if (language === "python")
-    return PYTHON_START + (/[.:]/.test(entrypoint) ? entrypoint : `main.${entrypoint}`).replaceAll(".", "/");
+export function throughAdapter(adapter: Adapter, entrypoint: string): string {
+  if (adapter !== "node")
+    return PYTHON_STARTS[adapter] + (/[.:]/.test(entrypoint) ? entrypoint : `main.${entrypoint}`).replaceAll(".", "/");
   const [file, exported = ""] = entrypoint.split(".");
   return `${NODE_START}${file}:${exported}`;
 }
 
 /** The entrypoint as the user wrote it. */
 export function entrypointOf(functionName: string): string {
-  if (functionName.startsWith(PYTHON_START)) return functionName.slice(PYTHON_START.length).replaceAll("/", ".");
+  const python = Object.values(PYTHON_STARTS).find((start) => functionName.startsWith(start));
+  if (python) return functionName.slice(python.length).replaceAll("/", ".");
   if (!functionName.startsWith(NODE_START)) return functionName;
   return functionName
     .slice(NODE_START.length)

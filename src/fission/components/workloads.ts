@@ -9,6 +9,9 @@ export const RUNTIME_PORT = 8888;
 /** On a pooled pod from 1.26: the generation of the Function that it has loaded. */
 export const GENERATION_LABEL = "fission.io/function-generation";
 
+/** On a Deployment's pod template, as `kubectl rollout restart` sets it. */
+export const RESTARTED_ANNOTATION = "kubectl.kubernetes.io/restartedAt";
+
 type Labels = Record<string, string>;
 
 interface Identified {

@@ -19,6 +19,8 @@ const STATUS_CHANNEL = 3;
 /** What stands behind a Pod object. */
 export interface Sandbox {
   readonly log: PodLog;
+  /** Once the container has been restarted, what it wrote before. */
+  readonly previousLog?: PodLog;
   /** The logs of the other containers, by name. */
   readonly sidecars?: ReadonlyMap<string, PodLog>;
   /** The loopback port or the socket file behind each container port. */
@@ -38,7 +40,9 @@ export function startKubelet(
   const server = https.createServer({ ...certificates, requestCert: true }, (request, response) => {
     const sandbox = locate(request, "containerLogs");
     const { pathname, searchParams } = urlOf(request);
-    if (sandbox) sendLog(sandbox.sidecars?.get(posix.basename(pathname)) ?? sandbox.log, searchParams, response);
+    const main = searchParams.get("previous") === "true" ? sandbox?.previousLog : sandbox?.log;
+    const log = sandbox?.sidecars?.get(posix.basename(pathname)) ?? main;
+    if (log) sendLog(log, searchParams, response);
     else sendText(response, 404, "pod does not exist");
   });
   const sockets = new WebSocketServer({

@@ -80,6 +80,16 @@ export class LocalNode {
     await this.report(pod, state, isUnready);
   }
 
+  /** Shows that a Pod's first container has ended, and that the kubelet has started it again. */
+  async reportRestart(pod: PodDescription, exitCode: number): Promise<void> {
+    const containerStatuses = pod.containers.map(({ name, image = "" }, index) => ({
+      ...{ name, image, imageID: "", ready: true, started: true, state: { running: { startedAt: timestamp() } } },
+      restartCount: Number(index === 0),
+      lastState: index === 0 ? { terminated: { exitCode, reason: "Error" } } : undefined,
+    }));
+    await this.context.api.patch("Pod", pod, { status: { containerStatuses } }, "status").catch(ignoring("not-found"));
+  }
+
   /** Writes the status of a Pod whose containers are all in `state`. */
   async report(pod: Stored<"Pod">, state: Json<V1ContainerState>, isUnready = false): Promise<void> {
     const ready = state.running !== undefined && !isUnready;

@@ -3,7 +3,7 @@ import type { V1Container, V1OwnerReference } from "@kubernetes/client-node";
 import { messageOf } from "../../base/user-error";
 import { ignoring } from "../../cluster/api/errors";
 import type { ObjectRef, Stored } from "../../cluster/api/objects";
-import { FETCHER } from "../../fission/components/workloads";
+import { FETCHER, LOAD_FLAG, loadRequestOf, RESTARTED_ANNOTATION } from "../../fission/components/workloads";
 import type { Context } from "../context";
 import { AT_ONCE, keyOf, ownedBy } from "../control-plane/objects";
 import type { Sandbox } from "../node/kubelet";
@@ -31,6 +31,33 @@ export class StuckPod extends Error {
 
 export function runtimeContainerOf({ metadata, spec: { runtime, resources } }: Stored<"Environment">): V1Container {
   return { name: metadata.name, image: runtime.image, env: runtime.container?.env, resources };
+}
+
+/** Those of a function's pod. A container function has no Environment. */
+export function containersOf({
+  fn: { metadata, spec },
+  environment,
+}: {
+  fn: Stored<"Function">;
+  environment?: Stored<"Environment">;
+}): V1Container[] {
+  if (environment) {
+    const command = ["/fetcher", LOAD_FLAG, JSON.stringify(loadRequestOf(spec))];
+    return [runtimeContainerOf(environment), { name: FETCHER, image: FETCHER, command }];
+  }
+  const [declared] = (spec.podspec?.containers ?? []) as V1Container[];
+  const { image, command, args, env, ports, resources } = declared ?? {};
+  const envFrom = [
+    ...(spec.configmaps ?? []).map(({ name }) => ({ configMapRef: { name } })),
+    ...(spec.secrets ?? []).map(({ name }) => ({ secretRef: { name } })),
+    ...(declared?.envFrom ?? []),
+  ];
+  return [{ name: metadata.name, image, command, args, env, envFrom, ports, resources }];
+}
+
+/** Whether someone has asked for new pods, and the executor is still to act. Its next write drops the annotation. */
+export function wantsRestart({ spec }: Stored<"Deployment">): boolean {
+  return spec?.template.metadata?.annotations?.[RESTARTED_ANNOTATION] !== undefined;
 }
 
 /** A pod that has failed to start. One whose runtime refuses the code runs on, unready, and its fetcher says why. */
@@ -140,7 +167,8 @@ export class Deployments {
     if (!live) return;
     const wanted = live.spec?.replicas ?? 0;
     const started = Math.max(wanted - (this.starting.get(keyOf(address)) ?? 0), 0);
-    const [replicas, ready] = this.rollouts.has(keyOf(address)) ? [wanted + 1, 0] : [wanted, started];
+    const [replicas, ready] =
+      this.rollouts.has(keyOf(address)) || wantsRestart(live) ? [wanted + 1, 0] : [wanted, started];
     const observedGeneration = live.metadata.generation;
     const { observedGeneration: shown, replicas: shownReplicas = 0, readyReplicas = 0 } = live.status ?? {};
     if (shown === observedGeneration && shownReplicas === replicas && readyReplicas === ready) return;

@@ -13,13 +13,14 @@ import type { Kind } from "../../fission/kinds";
 import { LABELS, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
-import { environmentCopy, functionCopy, metadataCopy } from "../copies";
+import { environmentCopy, functionCopy, metadataCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
-import { LiveObjects } from "../live-objects";
-import { awaitColdStarts } from "../rollout/cold-starts";
-import { rollOutDeployment } from "../rollout/deployment";
-import { awaitPool } from "../rollout/environments";
-import { ROUTER_LAG_MS } from "../rollout/routes";
+import { LiveObjects } from "../../shipping/live-objects";
+import { awaitColdStarts } from "../../shipping/serving/cold-starts";
+import { rollOutDeployment } from "../../shipping/serving/deployment";
+import { awaitPool } from "../../shipping/serving/environments";
+import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
+import { endOwnRollouts } from "../check/rollouts";
 import { ownTriggers, repoint } from "./repoint";
 
 /** The same each time, so that a second try finds the first one's copy. */
@@ -41,6 +42,7 @@ class Bridge {
 
   async build(): Promise<void> {
     const { cluster, live, namespace } = this;
+    await endOwnRollouts(live, this.input, namespace);
     const triggers = await ownTriggers(cluster, this.journal, namespace);
     const called = new Set(triggers.flatMap(({ object }) => functionsOf(object.spec.functionref)));
     const functions = (await live.list("Function", namespace)).filter(({ metadata }) => called.has(metadata.name));
@@ -120,8 +122,7 @@ class Bridge {
         : undefined;
       const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
       const made = await this.ensure("Function", { ...copy, spec });
-      if (executorOf(made) !== "poolmgr")
-        await rollOutDeployment(fission, made, { ...fission, path, name: made.metadata.name, waits: true });
+      if (executorOf(made) !== "poolmgr") await rollOutDeployment(fission, made, { path, waits: true });
       return made.metadata.name;
     } catch (error) {
       // One that cannot start must not keep itself from being removed.

@@ -10,8 +10,8 @@ import type { Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import type { Journal } from "../journal";
-import { awaitColdStarts } from "../rollout/cold-starts";
-import { ROUTER_LAG_MS } from "../rollout/routes";
+import { awaitColdStarts } from "../../shipping/serving/cold-starts";
+import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { ownTriggers, repoint } from "./repoint";
 
 async function copiesOf<K extends Kind>(

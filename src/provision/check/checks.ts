@@ -3,12 +3,14 @@ import { listOf } from "../../base/name-list";
 import type { Cluster } from "../../cluster/api/client";
 import type { CheckInput, FunctionCheck } from "../../contracts/step-inputs";
 import { CHECKED_ANNOTATION } from "../../fission/labels";
-import { failWith } from "../failures";
+import { rollbackOf, withCode } from "../../cluster/deployed/releases";
 import { Journal } from "../journal";
-import { LiveObjects } from "../live-objects";
-import { announce, ifAble, notePasses, readPasses } from "../run";
+import { LiveObjects } from "../../shipping/live-objects";
+import { announce, failWith, ifAble, ifPossible, notePasses, readPasses } from "../run";
+import { inForks } from "./forks";
 import { withPackages } from "./packages";
-import { Trials } from "./trials";
+import { endInterruptedRollouts, rollOutGradually } from "./rollouts";
+import { Trials } from "../../shipping/check/trials";
 
 /** The Function on the cluster is the evidence, since it is written only after its check. */
 async function isDue(live: LiveObjects, item: FunctionCheck): Promise<boolean> {
@@ -16,6 +18,14 @@ async function isDue(live: LiveObjects, item: FunctionCheck): Promise<boolean> {
   if (fn?.metadata.annotations?.[CHECKED_ANNOTATION] === item.checked) return false;
   const callees = await Promise.all((item.callees ?? []).map((callee) => live.find("Function", callee)));
   return callees.every(Boolean);
+}
+
+/** One that stays rolled back is checked with the code that it keeps, which its healthCheck may not fit. */
+async function asItWillRun(live: LiveObjects, item: FunctionCheck): Promise<FunctionCheck> {
+  const fn = await live.find("Function", item);
+  const rollback = fn && rollbackOf(fn);
+  if (!rollback || rollback.key !== item.releaseKey) return item;
+  return { ...item, spec: withCode(item.spec, rollback.code), hasPrefix: false, healthCheck: undefined };
 }
 
 async function whoHasMoved(live: LiveObjects, input: CheckInput, changed: readonly string[]): Promise<string> {
@@ -35,16 +45,21 @@ async function whoHasMoved(live: LiveObjects, input: CheckInput, changed: readon
 export async function check(cluster: Cluster, input: CheckInput): Promise<void> {
   const live = new LiveObjects(cluster);
   const items = Object.values(input.items);
+  await ifPossible(() => endInterruptedRollouts(live, input));
   const passed = readPasses();
   const due: FunctionCheck[] = [];
   for (const item of items) {
     if (item.kind !== "Function" || passed.includes(item.path)) continue;
-    if (await ifAble(item.whenUnable, () => isDue(live, item))) due.push(item);
+    if (await ifAble(item.whenUnable, () => isDue(live, item))) due.push(await asItWillRun(live, item));
   }
   const paths = due.map(({ path }) => path);
   announce("checking", paths);
   const environments = items.filter((item) => item.kind === "Environment");
-  const findings = await new Trials(live, input.state, environments).run(await withPackages(cluster, due));
+  const functions = await withPackages(cluster, due);
+  const findings = await new Trials(live, { state: input.state, ifAble, environments, sharing: inForks }).run(
+    functions,
+  );
+  if (findings.length === 0) findings.push(...(await rollOutGradually(live, input, functions)));
   if (findings.length > 0) failWith(findings, await whoHasMoved(live, input, [...passed, ...paths]));
   notePasses(paths);
 }

@@ -13,9 +13,9 @@ import { isUsable } from "../../cluster/deployed/builds";
 import { candidateName, withTrialLoad } from "../../cluster/loading/trial-load";
 import { RUNTIME_PORT } from "../../fission/components/workloads";
 import { LABELS } from "../../fission/labels";
-import { type Environment, REACTION_SECONDS } from "../rollout/environments";
-import { CHECKS_AT_ONCE } from "../run";
-import { createCandidate, removingAfter, type Trial } from "./candidate";
+import { type Environment, REACTION_SECONDS } from "../../shipping/serving/environments";
+import type { Sharing } from "../../shipping/check/trials";
+import { CHECKS_AT_ONCE, createCandidate, removingAfter, type Trial } from "../../shipping/check/candidate";
 import LOADER from "./fork-loader.py";
 
 /** The loader calls a method of these runtimes' own. */
@@ -26,7 +26,7 @@ const FEWEST = 7;
 const FORKS_IN_A_POD = 25;
 const LOAD_SECONDS = 20;
 
-export interface Fork {
+interface Fork {
   readonly trial: Trial;
   /** The code, in base64. */
   readonly literal: string;
@@ -38,11 +38,7 @@ function needsNoPod({ fn: { spec }, healthCheck }: Trial): boolean {
 }
 
 /** Those of `trials` that forks can load, in one share for each pod. */
-export async function sharesOf(
-  fission: LiveFission,
-  trials: readonly Trial[],
-  { spec }: Environment,
-): Promise<Fork[][]> {
+async function sharesOf(fission: LiveFission, trials: readonly Trial[], { spec }: Environment): Promise<Fork[][]> {
   const plain = trials.filter(needsNoPod);
   if (plain.length < FEWEST || !PYTHON_IMAGE.test(spec.runtime.image) || spec.keeparchive || spec.version < 2)
     return [];
@@ -80,7 +76,7 @@ async function loadEach({ cluster }: LiveFission, pod: Pod, share: readonly Fork
 }
 
 /** Takes a pod of `pool` for `share`, and returns the trials that have passed. */
-export function tryInForks(fission: LiveFission, share: readonly Fork[], pool: Environment): Promise<Trial[]> {
+function tryInForks(fission: LiveFission, share: readonly Fork[], pool: Environment): Promise<Trial[]> {
   const { cluster, namespace } = fission;
   const { metadata: first, spec } = share[0]!.trial.fn;
   const environment = { name: pool.metadata.name, namespace };
@@ -98,3 +94,6 @@ export function tryInForks(fission: LiveFission, share: readonly Fork[], pool: E
     );
   });
 }
+
+export const inForks: Sharing = async (fission, trials, environment) =>
+  (await sharesOf(fission, trials, environment)).map((share) => (pool) => tryInForks(fission, share, pool));

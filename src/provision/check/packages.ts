@@ -4,7 +4,7 @@ import { until } from "../../base/waiting";
 import type { Cluster } from "../../cluster/api/client";
 import { isUsable } from "../../cluster/deployed/builds";
 import type { FunctionCheck } from "../../contracts/step-inputs";
-import { LABELS } from "../../fission/labels";
+import { LABELS, NOT_OF_RELEASES } from "../../fission/labels";
 
 /** How long Terraform may go without creating one. */
 const PATIENCE_SECONDS = 300;
@@ -34,7 +34,7 @@ export async function withPackages(
       // Metadata is cheap, and most of them may be still to come.
       const names = new Set<string>();
       for (const namespace of new Set(missing.map((item) => item.namespace)))
-        for (const { name } of await cluster.listMetadata("Package", { namespace }))
+        for (const { name } of await cluster.listMetadata("Package", { namespace, labelSelector: NOT_OF_RELEASES }))
           names.add(name.replace(/\w+$/, ""));
       for (const item of missing.filter((each) => names.has(prefixOf(each)))) {
         const found = await find(cluster, item);

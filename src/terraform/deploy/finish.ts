@@ -23,9 +23,9 @@ export interface FinishOptions {
 }
 
 function declaredOf(member: Member, isImported: Expression | undefined): unknown {
-  const { kind, name, namespace, enabled, naming } = member;
+  const { kind, name, namespace, enabled, naming, verification } = member;
   const salt = naming.salt && [naming.revision!.at(".id"), naming.salt];
-  const declared = { kind, name, namespace, salt, isImported };
+  const declared = { kind, name, namespace, salt, isImported, keepReleases: verification?.release?.keepReleases };
   return typeof enabled === "boolean" ? (enabled ? declared : null) : hcl`[null, ${declared}][${enabled} ? 1 : 0]`;
 }
 
@@ -53,7 +53,9 @@ function markSupporting({ target, add }: Steps, blocks: FinishOptions["blocks"])
 export function addFinish(maker: Steps, options: FinishOptions): string {
   const { members, imported, kept, bridge, blocks, steps, after } = options;
   const { target, add } = maker;
-  const fissions = members.map((member) => [member.resource.address, declaredOf(member, imported.get(member))] as const);
+  const fissions = members.map(
+    (member) => [member.resource.address, declaredOf(member, imported.get(member))] as const,
+  );
   const triggers = members.filter(
     ({ kind, naming, enabled }) => kind in TRIGGERS && naming.isFixed && enabled !== false,
   );

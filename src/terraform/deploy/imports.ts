@@ -3,6 +3,7 @@
  * such as a new Secret's name, and then fails on the real one. It does not if the field's parent is computed. That
  * would also hide drift there, so it lasts only while the object has the generation that the journal has noted.
  */
+import { readsRollbacks } from "../../contracts/rollbacks";
 import { type Expression, hcl, raw, templates } from "../expression";
 import { APPLIERS } from "../objects/appliers";
 import type { Target } from "../target";
@@ -43,7 +44,8 @@ export function allowUnknowns(
   // Their names are known at plan time.
   const keyed = members.filter(({ naming }) => naming.overlaps && !naming.revision);
   const packages = new Set(keyed.map(({ resource }) => resource.address));
-  const isLate = (leaf: string): boolean => leaf.includes("${") && needs.in(leaf).some((need) => !packages.has(need));
+  const isLate = (leaf: string): boolean =>
+    leaf.includes("${") && needs.in(leaf).some((need) => !packages.has(need) && !readsRollbacks(need));
   const affected = members
     .filter((member) => !APPLIERS[member.target.options.applier].upserts)
     .filter((member) => young.has(member) || (isHandedOver(member) && member.naming.isFixed))

@@ -1,5 +1,5 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
-import type { HealthRequest, Names, WhenUnable } from "../../contracts/step-inputs";
+import type { HealthRequest, Names, RolloutSettings, WhenUnable } from "../../contracts/step-inputs";
 import { loadSettingsOf } from "../../fission/fields";
 import { type Kind, KINDS } from "../../fission/kinds";
 import { TRIGGERS } from "../../fission/triggers";
@@ -28,10 +28,21 @@ export interface Verification {
   readonly callees?: readonly Block[];
   /** For an Environment that functions share. By name, those that are not simply loaded. */
   readonly functions?: Readonly<Record<string, HealthCheck | false>>;
+  /** For a Function. */
+  readonly release?: {
+    /** A change of this ends a rollback. */
+    readonly declaration: unknown;
+    readonly keepReleases: number;
+    readonly rollout?: RolloutSettings;
+  };
 }
 
-/** Its object has every default. */
-export type Verified = Verification & { readonly object: KubernetesObject };
+export interface Verified extends Verification {
+  /** It has every default. */
+  readonly object: KubernetesObject;
+  /** A hash of the release's declaration. */
+  readonly releaseKey?: Text;
+}
 
 /** One Fission object. */
 export interface Member {

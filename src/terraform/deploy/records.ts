@@ -4,6 +4,7 @@
  */
 import { sha256Hex } from "../../base/bytes";
 import type { BookkeepingRole } from "../../contracts/bookkeeping";
+import { ROLLBACKS_SUFFIX } from "../../contracts/rollbacks";
 import { type Deployer, JOURNAL_SUFFIX } from "../../contracts/step-inputs";
 import { DEFAULTS } from "../../fission/defaults";
 import { STACK_ANNOTATION, STAMP_ANNOTATION } from "../../fission/labels";
@@ -53,6 +54,8 @@ export class Records {
     if (this.isKnownAtPlan) this.isResumed = hcl`(${exists(foundRecord)} && !${exists(this.foundReceipt)})`;
     this.journal = this.read("journal", JOURNAL_SUFFIX);
     this.addSalts();
+    const rollbacks = textAt(this.read("rollbacks", ROLLBACKS_SUFFIX), "rollbacks");
+    add.local(nameFor(target, "rollbacks"), hcl`jsondecode(${rollbacks})`);
 
     const began = this.frozen("began", NOW, this.namespace);
     const record = { name: this.nameOf(""), namespace: this.namespace };
@@ -71,11 +74,7 @@ export class Records {
 
   /** A map in the journal, as it is when Terraform plans. */
   entry(key: "objects" | "imported" | "turn"): Expression {
-    return hcl`jsondecode(${this.entryText(key)})`;
-  }
-
-  private entryText(key: string): Expression {
-    return unmarked(hcl`try(${this.journal}.data[${key}], "{}")`);
+    return hcl`jsondecode(${textAt(this.journal, key)})`;
   }
 
   /** It follows from where the state is kept and what it first held, so that it is the same after the state is lost. */
@@ -114,7 +113,7 @@ export class Records {
   /** Those that the journal had when the stamp last changed. */
   private addSalts(): void {
     const { target, add } = this;
-    const salts = this.frozen("salts", this.entryText("salts"), deployStampOf(target));
+    const salts = this.frozen("salts", textAt(this.journal, "salts"), deployStampOf(target));
     add.local(nameFor(target, "salts"), hcl`jsondecode(${salts})`);
   }
 
@@ -132,7 +131,7 @@ export class Records {
   }
 
   /** Through a local value, so that it is read at plan time even if what makes the namespace is about to change. */
-  private read(word: "record" | "receipt" | "journal", suffix: string): Expression {
+  private read(word: "record" | "receipt" | "journal" | "rollbacks", suffix: string): Expression {
     const { target, add, namespace } = this;
     const place = add.local(nameFor(target, `${word}-place`), { name: this.nameOf(suffix), namespace });
     const metadata = { name: raw(`${place}.name`), namespace: raw(`${place}.namespace`) };
@@ -164,6 +163,11 @@ interface SecretSettings {
   readonly annotations?: Readonly<Record<string, Text>>;
   readonly depends_on: readonly string[];
   readonly replace_triggered_by?: readonly string[];
+}
+
+/** The JSON of a map that a Secret has under `key`. */
+function textAt(secret: Expression, key: string): Expression {
+  return unmarked(hcl`try(${secret}.data[${key}], "{}")`);
 }
 
 function exists(secret: Expression): Expression {

@@ -5,7 +5,7 @@ import { ownAlias } from "../own-providers";
 import type { Target } from "../target";
 
 /** Those that are no resources, which the tools need not know. */
-type Helper = "stamp" | "journal" | "imported" | `${string}-place` | `${"left" | "imported"}-${number}`;
+type Helper = "stamp" | "journal" | "rollbacks" | "imported" | `${string}-place` | `${"left" | "imported"}-${number}`;
 
 /** The name of a block that a stack has once for each cluster. */
 export function nameFor(target: Target, word: BookkeepingRole | Helper): string {
@@ -22,6 +22,11 @@ export function stateIdOf(target: Target): Expression {
 /** Steady while each deploy ends, and new in every plan after one that did not. */
 export function deployStampOf(target: Target): Expression {
   return localFor(target, "stamp");
+}
+
+/** The stack's `Rollbacks`. */
+export function rollbacksOf(target: Target): Expression {
+  return localFor(target, "rollbacks");
 }
 
 /** The stamp of the first deploy that ended with this revision, and until then the present one. */

@@ -153,13 +153,20 @@ function waitFor(block: BlockJson, ...addresses: string[]): void {
 }
 
 function checkOf({ kind, path, verification }: Member, seeksPackage = false): object {
-  const { object, plainPackage, fissionNamespace, verify, healthCheck, functions } = verification!;
+  const { object, plainPackage, fissionNamespace, verify, healthCheck, functions, release, releaseKey } = verification!;
   const { name, namespace, labels, annotations } = object.metadata;
   const common = { kind, path, name, namespace, labels, fissionNamespace, whenUnable: whenUnable(verify) };
   if (kind === "Function") {
     const code =
       seeksPackage && plainPackage ? { spec: specByPrefix(verification!), hasPrefix: true } : { spec: object.spec };
-    return { ...common, ...code, healthCheck, checked: checkedDigestOf(verification!) };
+    return {
+      ...common,
+      ...code,
+      healthCheck,
+      checked: checkedDigestOf(verification!),
+      releaseKey,
+      rollout: release?.rollout,
+    };
   }
   return { ...common, annotations, spec: { ...(object.spec as Spec<"Environment">), builder: undefined }, functions };
 }
@@ -174,5 +181,7 @@ function writtenOf(
       ? applier.sent(resource.at(""))
       : hcl`one([for r in ${resource.at("")} : ${applier.sent(hcl`r`)}])`;
   const { fissionNamespace } = verification ?? DEFAULTS;
-  return { path, object, computed, fissionNamespace, whenUnable };
+  const { release, healthCheck } = verification ?? {};
+  const kept = release && { keepReleases: release.keepReleases, healthCheck };
+  return { path, object, computed, fissionNamespace, whenUnable, release: kept };
 }

@@ -9,6 +9,8 @@ export interface Description extends Omit<KubernetesObject["metadata"], "name"> 
   readonly spec: (name: Text) => object;
   readonly dependsOn: readonly ITerraformDependable[];
   readonly handling?: Handling;
+  /** Annotations for the tools. They make no other object, so they must follow from its name. */
+  readonly marks?: Readonly<Record<string, string>>;
   /** False, or a token, if the object may be left off the cluster. */
   readonly enabled?: unknown;
   /** The object exists already, and Terraform imports it. An expression says so at plan time. */

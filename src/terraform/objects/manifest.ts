@@ -3,13 +3,13 @@ import type { Construct } from "constructs";
 import type { DescribedObject } from "../../contracts/stack-description";
 import type { Adoption, Claim } from "../../contracts/step-inputs";
 import { API_VERSION, type Kind, type Spec } from "../../fission/kinds";
-import { CHECKED_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
+import { CHECKED_ANNOTATION, RELEASE_KEY_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
 import { Block, type Body } from "../block";
 import { membersOf } from "../deploy/assembly";
 import { checkedDigestOf, type Member, type Verification, type Verified } from "../deploy/members";
 import { deployStampOf, stateIdOf } from "../deploy/references";
-import { contentOf, known, StackDescriber } from "../describer";
-import { hcl, isDynamic, isToken, raw, type Text } from "../expression";
+import { contentOf, known, StackDescriber, withoutTokens } from "../describer";
+import { digest, hcl, isDynamic, isToken, raw, type Text } from "../expression";
 import type { ITerraformDependable } from "../framework";
 import { MOVED_FROM_PATH } from "../migrations/addresses";
 import { isFromEarlierFormat } from "../migrations/revisions";
@@ -21,6 +21,7 @@ import type { Description } from "./description";
 import { addSwitch, handOver } from "./hand-over";
 import { type Identity, Naming } from "./identity";
 import { Ownership } from "./ownership";
+import { unlessRolledBack } from "./rolled-back";
 
 export interface ManifestOptions {
   readonly target: Target;
@@ -169,21 +170,34 @@ export class Manifest {
     // The user may have aimed the Function at another Package.
     const isAsDeclared = this.patches.every(({ path }) => !"spec.package.packageref.name".startsWith(path.join(".")));
     const isOverridden = valueAt(this.resource.overridesOf(OVERRIDES), "spec.package") !== undefined;
+    const { release } = verification;
+    const { name, namespace } = object.metadata;
     return {
       ...verification,
       object,
+      releaseKey: release && digest([name, namespace, release.declaration, withoutTokens(this.edits())], 16),
       plainPackage: isAsDeclared && !isOverridden ? verification.plainPackage : undefined,
     };
   }
 
-  /** `object` with what the steps of later deploys go by. */
-  private marked(object: KubernetesObject): KubernetesObject {
-    const { target, kind, verification } = this.options;
+  /** Undefined for any other kind. */
+  private verifiedFunction(object: KubernetesObject): Verified | undefined {
+    const { kind, verification } = this.options;
+    return kind === "Function" && verification ? this.verified(verification(), object) : undefined;
+  }
+
+  /** `object` with what the tools and the steps of later deploys go by. */
+  private marked(object: KubernetesObject, description: Description, verified?: Verified): KubernetesObject {
+    const { target } = this.options;
     const { metadata } = object;
     // Stacks may share a tenant, which has no namespace.
     if (!metadata.namespace) return object;
-    const checked = kind === "Function" && verification && checkedDigestOf(this.verified(verification(), object));
-    const marks = { [STATE_ANNOTATION]: stateIdOf(target), ...(checked && { [CHECKED_ANNOTATION]: checked }) };
+    const marks = {
+      ...description.marks,
+      [STATE_ANNOTATION]: stateIdOf(target),
+      [CHECKED_ANNOTATION]: verified && checkedDigestOf(verified),
+      [RELEASE_KEY_ANNOTATION]: verified?.releaseKey,
+    };
     const annotations = isToken(metadata.annotations)
       ? hcl`merge(${metadata.annotations}, ${marks})`
       : { ...metadata.annotations, ...marks };
@@ -200,6 +214,8 @@ export class Manifest {
     if (!this.resource.isDeclared) return undefined;
     const description = this.options.describe();
     const { name, namespace, enabled = true } = description;
+    // A Package's is mostly its archive.
+    const object = this.options.kind === "Package" ? undefined : this.objectOf(description, description.undeclared);
     return {
       construct: this.scope.node.path,
       kind: this.options.kind,
@@ -208,9 +224,8 @@ export class Manifest {
       namespace: known(namespace),
       enabled: known(enabled as boolean),
       address: this.resource.address,
-      // A Package's is mostly its archive.
-      content:
-        this.options.kind === "Package" ? undefined : contentOf(this.objectOf(description, description.undeclared)),
+      content: object && contentOf(object),
+      releaseKey: known(object && this.verifiedFunction(object)?.releaseKey) as string | undefined,
     };
   }
 
@@ -236,7 +251,10 @@ export class Manifest {
     const { target, kind, describe } = this.options;
     const description = describe();
     const { conditions } = description;
-    const object = this.marked(this.objectOf(description, description.undeclared));
+    const declared = this.objectOf(description, description.undeclared);
+    const verified = this.verifiedFunction(declared);
+    const kept = verified?.releaseKey ? unlessRolledBack(target, declared, verified.releaseKey) : declared;
+    const object = this.marked(kept, description, verified);
     const resentOn = naming.isEdited ? deployStampOf(target) : undefined;
     const body = this.applier.body(target, object, { ...naming.handling(description.handling), resentOn });
     return {

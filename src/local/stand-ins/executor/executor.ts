@@ -7,7 +7,7 @@ import { keyOf } from "../../control-plane/objects";
 import type { Change } from "../../control-plane/store";
 import { findHostRuntime } from "../../hosts/runtimes";
 import { roundTripFunction } from "../admission/round-trip";
-import type { Deployments } from "../deployments";
+import { type Deployments, wantsRestart } from "../deployments";
 import type { Tenancy } from "../tenancy";
 import { EnvironmentPools } from "./environment-pools";
 import { FunctionDeployment } from "./function-deployment";
@@ -44,9 +44,15 @@ export class ExecutorStandIn {
     private readonly reports: LoadReports,
   ) {
     const { store, release } = context;
-    this.pools = new EnvironmentPools(context, deployments, tenancy, (environment) => this.onPoolReplaced(environment));
+    this.pools = new EnvironmentPools(context, pods.node, deployments, tenancy, (environment) =>
+      this.onPoolReplaced(environment),
+    );
     store.on("Function", (change) => this.onFunction(change));
     store.on("Environment", (change) => this.onEnvironment(change));
+    store.on("Deployment", (change) => {
+      if (change.type === "MODIFIED" && wantsRestart(change.object) && !wantsRestart(change.previous))
+        this.deployed.get(change.object.metadata.labels?.functionUid ?? "")?.deployment?.restart();
+    });
     store.on("Secret", (change) => this.onConfiguration("secrets", change));
     store.on("ConfigMap", (change) => this.onConfiguration("configmaps", change));
     if (release.has("reconcilers")) tenancy.onChange(store.reconcile("Function", (fn) => this.keepFinalizer(fn)));

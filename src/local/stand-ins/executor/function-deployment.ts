@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { V1Container, V2MetricSpec } from "@kubernetes/client-node";
+import type { V2MetricSpec } from "@kubernetes/client-node";
 import pLimit from "p-limit";
 import { ignoring } from "../../../cluster/api/errors";
 import type { ObjectRef, Stored } from "../../../cluster/api/objects";
-import { executorOf, FETCHER, functionSelector, LOAD_FLAG, loadRequestOf } from "../../../fission/components/workloads";
+import { executorOf, functionSelector } from "../../../fission/components/workloads";
 import type { Context } from "../../context";
 import { ownedBy } from "../../control-plane/objects";
 import { containerCommand } from "../../hosts/runtimes";
 import { resolveVariables, type Variables } from "../../node/variables";
 import { roundTripFunction } from "../admission/round-trip";
-import { type Deployments, runtimeContainerOf } from "../deployments";
+import { containersOf, type Deployments } from "../deployments";
 import { snapshotVariables, variablesOf } from "./environment-pools";
 import type { PodTemplate } from "./function-pods";
 import { keepsWarm } from "./limits";
@@ -22,21 +22,6 @@ type Template = Omit<PodTemplate, "variables">;
 function rolloutFields(fn: Fn): unknown[] {
   const { environment, package: code, secrets, configmaps, podspec } = roundTripFunction(fn).spec;
   return [environment, code, secrets, configmaps, executorOf(fn) === "container" && podspec];
-}
-
-function containersOf({ fn: { metadata, spec }, environment }: Template): V1Container[] {
-  if (environment) {
-    const command = ["/fetcher", LOAD_FLAG, JSON.stringify(loadRequestOf(spec))];
-    return [runtimeContainerOf(environment), { name: FETCHER, image: FETCHER, command }];
-  }
-  const [declared] = (spec.podspec?.containers ?? []) as V1Container[];
-  const { image, command, args, env, ports, resources } = declared ?? {};
-  const envFrom = [
-    ...(spec.configmaps ?? []).map(({ name }) => ({ configMapRef: { name } })),
-    ...(spec.secrets ?? []).map(({ name }) => ({ secretRef: { name } })),
-    ...(declared?.envFrom ?? []),
-  ];
-  return [{ name: metadata.name, image, command, args, env, envFrom, ports, resources }];
 }
 
 /** The Deployment and the autoscaler of a newdeploy or container Function, which Fission's executor often fails to update. */

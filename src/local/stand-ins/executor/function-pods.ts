@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ignoring } from "../../../cluster/api/errors";
 import type { Stored } from "../../../cluster/api/objects";
 import { SOCKET_TABLES } from "../../../cluster/sockets";
+import { unmarked } from "../../../contracts/log-marks";
 import {
   executorOf,
   FETCHER,
@@ -20,6 +21,7 @@ import { containerCommand, requireHostRuntime } from "../../hosts/runtimes";
 import type { LocalNode, PodDescription } from "../../node/local-node";
 import { type LogEntry, PodLog } from "../../node/pod-log";
 import type { Variables } from "../../node/variables";
+import { containersOf } from "../deployments";
 import type { Fetcher } from "../packages/fetcher";
 import { type Host, type HostPool, LoadError } from "./host-pool";
 
@@ -45,6 +47,8 @@ export interface PodTemplate {
   /** Absent for a container. */
   readonly environment?: Stored<"Environment">;
   readonly variables: Variables;
+  /** When those were read, if not just now. */
+  readonly startedAt?: string;
 }
 
 export interface FunctionPod {
@@ -74,12 +78,11 @@ function socketTable(port: number, count: number): string {
   return `  sl  local_address rem_address   st\n${rows.join("")}`;
 }
 
-function describePod({ fn, environment }: PodTemplate, release: Release): PodDescription {
+function describePod({ fn, environment, startedAt }: PodTemplate, release: Release): PodDescription {
   const { name, namespace, generation, resourceVersion } = fn.metadata;
   const executorType = executorOf(fn);
   const isStamped = executorType === "poolmgr" && release.has("functionServices");
-  const { image } = environment?.spec.runtime ?? fn.spec.podspec?.containers[0] ?? {};
-  const main = { name: environment?.metadata.name ?? name, image };
+  const main = containersOf({ fn, environment })[0]!;
   return {
     name: `${executorType}-${name}-${randomBytes(4).toString("hex")}`,
     namespace,
@@ -89,6 +92,7 @@ function describePod({ fn, environment }: PodTemplate, release: Release): PodDes
       ...(isStamped && { [GENERATION_LABEL]: String(generation) }),
     },
     annotations: { functionResourceVersion: resourceVersion },
+    state: startedAt ? { running: { startedAt } } : undefined,
     containers: environment && main.name !== FETCHER ? [main, { name: FETCHER, image: FETCHER }] : [main],
   };
 }
@@ -103,7 +107,7 @@ export class FunctionPods {
 
   constructor(
     private readonly context: Context,
-    private readonly node: LocalNode,
+    readonly node: LocalNode,
     private readonly fetcher: Fetcher,
     readonly hosts: HostPool,
     private readonly firstInspectPort?: number,
@@ -124,7 +128,7 @@ export class FunctionPods {
 
   async launch(template: PodTemplate): Promise<FunctionPod> {
     const { host, load } = await this.prepare(template, false);
-    host.log.on("entry", ({ text }: LogEntry) => this.log(template.fn, text));
+    host.log.on("entry", ({ text }: LogEntry) => this.log(template.fn, unmarked(text).text));
     try {
       await load();
     } catch (error) {
@@ -204,7 +208,8 @@ export class FunctionPods {
     const { socketPath, gone } = host;
     const pod = describePod(template, release);
     const report = (error: unknown): void => store.report(`Pod ${pod.name}`, error);
-    const stop = (): Promise<void> => host.stop();
+    const stopped = new AbortController();
+    const stop = (): Promise<void> => (stopped.abort(), host.stop());
     let onLeaving = (): void => {};
     const leaving = new Promise<void>((resolve) => (onLeaving = resolve));
     const port = template.fn.spec.podspec?.containers[0]?.ports?.[0]?.containerPort ?? RUNTIME_PORT;
@@ -223,7 +228,16 @@ export class FunctionPods {
     const shown = this.node.publish(pod, sandbox).catch(ignoring("forbidden")).catch(report);
     this.running.add(host);
     void gone.then(() => this.running.delete(host));
+    // A pod outlives its container's crash, until Fission finds it idle.
+    const outliveCrash = async (): Promise<void> => {
+      if (refusal || stopped.signal.aborted || stopping.aborted) return;
+      this.node.attach(pod, { ...sandbox, log: new PodLog(), previousLog: host.log });
+      await this.node.reportRestart(pod, await host.exited);
+      const idling = sleep(1000 * DEFAULTS.idleTimeoutSeconds, undefined, { signal: stopped.signal, ref: false });
+      await Promise.race([idling.catch(() => {}), leaving]);
+    };
     Promise.all([shown, gone, refusal?.held])
+      .then(outliveCrash)
       .then(() => (stopping.aborted ? undefined : api.delete("Pod", pod, AT_ONCE)))
       .catch(report);
     const evict = (): Promise<unknown> => shown.then(() => api.delete("Pod", pod));

@@ -31,6 +31,8 @@ export class Host {
   readonly socketPath: string;
   /** Resolves when the process and its folder are gone. */
   readonly gone: Promise<void>;
+  /** Resolves with the exit code. */
+  readonly exited: Promise<number>;
   private readonly process: TetheredProcess;
 
   constructor(
@@ -41,7 +43,8 @@ export class Host {
     this.socketPath = path.join(root, SOCKET);
     const env = { ...baseVariables(root), ...variables };
     this.process = startProcess(command, args, { cwd: root, env, onLine: (line) => this.log.write(line) });
-    this.gone = this.process.exited.then(() => this.log.end()).then(() => remove(root));
+    this.exited = this.process.exited;
+    this.gone = this.exited.then(() => this.log.end()).then(() => remove(root));
   }
 
   /** A container takes no Specialization. */

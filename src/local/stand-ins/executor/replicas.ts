@@ -48,6 +48,8 @@ export class Replicas {
   private readonly instances = new Set<Instance>();
   private readonly waiting: { resolve: (lease: Lease) => void; reject: (error: unknown) => void }[] = [];
   private revision = 0;
+  /** Those whose processes have ended by themselves. Their Pods stay until the function has new code. */
+  private readonly crashed = new Set<FunctionPod>();
   private readonly starting = new Set<Promise<void>>();
 
   constructor(
@@ -66,7 +68,7 @@ export class Replicas {
 
   /** Retires the processes now. Later calls start new ones. */
   recycle(isSpared: (pod: FunctionPod) => boolean = () => false): void {
-    this.revision++;
+    this.revise();
     for (const instance of this.instances) instance.revision = this.revision;
     this.retireWhere((pod) => !isSpared(pod));
   }
@@ -78,7 +80,7 @@ export class Replicas {
 
   /** A rolling update: the old processes serve until a new one is ready. If none gets ready, it fails and they go on. */
   async roll(): Promise<void> {
-    const revision = ++this.revision;
+    const revision = this.revise();
     const hasOld = (): boolean => [...this.instances].some((each) => each.revision < revision && !each.isLingering);
     await Promise.allSettled(this.starting);
     while (hasOld()) await ([...this.starting][0] ?? this.grow());
@@ -96,11 +98,17 @@ export class Replicas {
     return idle.map((instance) => ({ since: instance.idleSince, stop: () => this.retire(instance) }));
   }
 
+  private revise(): number {
+    for (const pod of this.crashed) void pod.stop();
+    this.crashed.clear();
+    return ++this.revision;
+  }
+
   private dispatch(): void {
     const { requestsPerProcess, processes, startsForEach } = this.limits();
     for (const instance of this.instances) {
-      const room = instance.isLingering ? instance.connections : requestsPerProcess;
-      while (this.waiting.length > 0 && instance.requests < room) this.waiting.shift()!.resolve(this.lease(instance));
+      const most = instance.isLingering ? instance.connections : requestsPerProcess;
+      while (this.waiting.length > 0 && instance.requests < most) this.waiting.shift()!.resolve(this.lease(instance));
     }
     const staying = [...this.instances].filter(({ isLingering }) => !isLingering);
     const room = Math.min(processes, PROCESSES_PER_FUNCTION) - staying.length;
@@ -130,6 +138,7 @@ export class Replicas {
   }
 
   private retire(instance: Instance): void {
+    if (this.crashed.has(instance.pod)) return;
     const wasServing = this.instances.delete(instance);
     const { drainMs } = this.limits();
     const stop = (): void => {
@@ -189,7 +198,7 @@ export class Replicas {
     this.rest(instance);
     void instance.pod.leaving.then(() => this.leave(instance));
     void instance.pod.gone.then(() => {
-      this.instances.delete(instance);
+      if (this.instances.delete(instance)) this.crashed.add(instance.pod);
       this.dispatch();
     });
     await Promise.all(replaced.map(({ pod }) => pod.evict()));

@@ -5,8 +5,8 @@ import type { Cluster } from "../../cluster/api/client";
 import type { ObjectOf, Stored } from "../../cluster/api/objects";
 import { TERRAFORM_MANAGER, type Written } from "../../contracts/step-inputs";
 import type { Kind } from "../../fission/kinds";
-import type { LiveObjects } from "../live-objects";
-import { includes } from "./templates";
+import type { LiveObjects } from "../../shipping/live-objects";
+import { includes } from "../../shipping/serving/templates";
 
 function without(value: unknown, [key = "", ...rest]: readonly string[]): unknown {
   if (typeof value !== "object" || value === null || !(key in value)) return value;

@@ -1,12 +1,12 @@
-import { UserError } from "../../base/user-error";
-import { until } from "../../base/waiting";
-import type { Cluster } from "../../cluster/api/client";
-import { LiveFission } from "../../cluster/components/live-fission";
-import { awaitDeployment, type Deployment, hasRolledOut, selectorOf } from "../../cluster/pods";
-import type { BuilderInput } from "../../contracts/step-inputs";
-import { builderSelector } from "../../fission/components/workloads";
-import { LABELS } from "../../fission/labels";
-import { readEnvironment, REACTION_SECONDS, touch } from "./environments";
+import { UserError } from "../base/user-error";
+import { until } from "../base/waiting";
+import type { Cluster } from "../cluster/api/client";
+import { LiveFission } from "../cluster/components/live-fission";
+import { awaitDeployment, type Deployment, hasRolledOut, selectorOf } from "../cluster/pods";
+import type { BuilderInput } from "../contracts/step-inputs";
+import { builderSelector } from "../fission/components/workloads";
+import { LABELS } from "../fission/labels";
+import { readEnvironment, REACTION_SECONDS, touch } from "../shipping/serving/environments";
 
 /** A builder that is merely late appears within this time. */
 const LATE_SECONDS = 2;

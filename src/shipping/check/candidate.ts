@@ -15,8 +15,11 @@ import { withOwnPool } from "../../fission/environment-copy";
 import { API_GROUP, KINDS, type Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { environmentCopy, functionCopy } from "../copies";
-import { awaitPool, type Environment, POD_SECONDS } from "../rollout/environments";
+import { awaitPool, type Environment, POD_SECONDS } from "../serving/environments";
 import { healthProblemOf } from "./health-check";
+
+/** Each check takes a pod, often from a pool that callers need too. */
+export const CHECKS_AT_ONCE = 3;
 
 export interface Failure {
   readonly stage: "load" | "healthCheck";

@@ -1,7 +1,6 @@
 /** The error of a step that sees to many objects. */
 import { listOf, NAMES_SHOWN } from "../base/name-list";
 import { UserError } from "../base/user-error";
-import { announce } from "./run";
 
 /** Terraform's error keeps only the last 8 KiB of a step's output. */
 const ROOM = 6000;
@@ -23,8 +22,7 @@ export function findingFor(path: string): (error: unknown) => Finding {
 }
 
 /** Those with the same cause share it. */
-export function failWith(findings: readonly Finding[], ending?: string): never {
-  announce("failed", [...new Set(findings.map(({ path }) => path))].slice(0, NAMES_SHOWN));
+export function errorOf(findings: readonly Finding[], ending?: string): UserError {
   const causes = new Map<string, Finding[]>();
   for (const finding of findings) {
     const cause = finding.detail ?? finding.headline;
@@ -43,5 +41,5 @@ export function failWith(findings: readonly Finding[], ending?: string): never {
   }
   if (unsaid.length > 0) parts.push(`These failed too: ${listOf(unsaid)}.`);
   const advice = new Set(findings.map((finding) => finding.advice));
-  throw new UserError([...parts, ...advice, ending].filter(Boolean).join("\n\n"));
+  return new UserError([...parts, ...advice, ending].filter(Boolean).join("\n\n"));
 }

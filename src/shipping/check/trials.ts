@@ -1,5 +1,4 @@
 /** Loads new code, and the code that a changed Environment has now, with the settings that each will have. */
-import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { UserError } from "../../base/user-error";
 import { ClusterError } from "../../cluster/api/errors";
@@ -7,16 +6,14 @@ import type { LiveFission } from "../../cluster/components/live-fission";
 import { TRIAL_PERMISSIONS } from "../../cluster/loading/trial-load";
 import type { EnvironmentCheck, FunctionCheck, Subject, WhenUnable } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
-import { loadSettingsOf } from "../../fission/fields";
-import { KINDS, type Spec } from "../../fission/kinds";
 import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
-import { type Finding, findingFor } from "../failures";
+import { type Finding, findingFor } from "../findings";
 import type { LiveObjects } from "../live-objects";
-import { awaitIdlePod } from "../rollout/cold-starts";
-import { awaitPool, type Environment, readEnvironment } from "../rollout/environments";
-import { CHECKS_AT_ONCE, ifAble } from "../run";
-import { type Failure, type Trial, tryContainer, tryInPool, withTrialEnvironment } from "./candidate";
-import { sharesOf, tryInForks } from "./forks";
+import { awaitIdlePod } from "../serving/cold-starts";
+import { awaitPool, type Environment, readEnvironment } from "../serving/environments";
+import type { IfAble } from "../ability";
+import { CHECKS_AT_ONCE, type Failure, type Trial, tryContainer, tryInPool, withTrialEnvironment } from "./candidate";
+import { plannedChange } from "./planned";
 
 const PERMISSIONS = [...TRIAL_PERMISSIONS, { verb: "list", group: "apps", resource: "deployments" }];
 
@@ -31,12 +28,6 @@ function shrinker({ cluster }: LiveFission, { metadata, spec }: Environment): (l
     size = left;
     await cluster.patch("Environment", metadata, { spec: { poolsize: left } });
   };
-}
-
-/** Those that decide whether code loads. Fission and the API server add and drop empty values. */
-function settingsOf(spec: Spec<"Environment">): object {
-  const [settings] = loadSettingsOf(KINDS.Environment.spec, spec);
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value && JSON.stringify(value) !== "{}"));
 }
 
 function newCodeFinding({ path }: Trial, { stage, detail }: Failure): Finding {
@@ -66,6 +57,23 @@ interface PoolPlace {
   readonly isPresent: boolean;
 }
 
+/** Divides those of `trials` that can share pods. Each share takes one from a pool, and gives those that have passed. */
+export type Sharing = (
+  fission: LiveFission,
+  trials: readonly Trial[],
+  environment: Environment,
+) => Promise<((pool: Environment) => Promise<Trial[]>)[]>;
+
+export interface TrialOptions {
+  /** The `STATE_ANNOTATION` of the copies. */
+  readonly state: string;
+  readonly ifAble: IfAble;
+  readonly environments?: readonly EnvironmentCheck[];
+  readonly sharing?: Sharing;
+  /** Whether a pool's idle pods, which have read their Secrets already, will not do. */
+  readonly needsNewPods?: boolean;
+}
+
 export class Trials {
   /** Each load takes a pod, and each batch may start a pool. */
   private readonly loads = pLimit(CHECKS_AT_ONCE);
@@ -73,13 +81,12 @@ export class Trials {
 
   constructor(
     private readonly live: LiveObjects,
-    private readonly state: string,
-    private readonly environments: readonly EnvironmentCheck[],
+    private readonly options: TrialOptions,
   ) {}
 
   async run(functions: readonly FunctionCheck[]): Promise<Finding[]> {
     const batches = new Map<string, Batch>(
-      this.environments.map((wanted) => [
+      (this.options.environments ?? []).map((wanted) => [
         `${wanted.namespace}/${wanted.name}`,
         { name: wanted.name, wanted, functions: [] },
       ]),
@@ -105,7 +112,7 @@ export class Trials {
     work: () => Promise<Finding[]>,
   ): Promise<Finding[]> {
     const { whenUnable, path } = items.find((item) => item.whenUnable === "fail") ?? items[0]!;
-    return (await ifAble(whenUnable, work).catch((error: unknown) => [findingFor(path)(error)])) ?? [];
+    return (await this.options.ifAble(whenUnable, work).catch((error: unknown) => [findingFor(path)(error)])) ?? [];
   }
 
   private fissionOf(subject: Subject): Promise<LiveFission> {
@@ -119,7 +126,7 @@ export class Trials {
   }
 
   private trialOf({ path, name, namespace, labels, spec, healthCheck }: FunctionCheck): Trial {
-    const annotations = { [STATE_ANNOTATION]: this.state };
+    const annotations = { [STATE_ANNOTATION]: this.options.state };
     return { path, fn: { metadata: { name, namespace, labels, annotations }, spec }, healthCheck };
   }
 
@@ -136,6 +143,7 @@ export class Trials {
       Object.hasOwn(functions, user) ? functions[user] : undefined;
     return (await this.live.list("Function", namespace))
       .filter(({ metadata, spec }) => spec.environment.name === name && !metadata.labels?.[LABELS.job])
+      .filter(({ metadata }) => !metadata.labels?.[LABELS.rollout])
       .filter(({ metadata }) => checkOf(metadata.name) !== false)
       .map((fn) => ({ path, fn, healthCheck: checkOf(fn.metadata.name) || undefined }));
   }
@@ -144,14 +152,12 @@ export class Trials {
     const subject = functions[0] ?? wanted!;
     const { path, namespace } = subject;
     const present = await this.live.find("Environment", { name, namespace });
-    const isChanging = wanted && !(present && isDeepStrictEqual(settingsOf(present.spec), settingsOf(wanted.spec)));
-    const users = isChanging && present ? await this.usersOf(wanted) : [];
+    const planned = plannedChange(wanted, present);
+    const users = planned && present ? await this.usersOf(wanted!) : [];
     if (functions.length + users.length === 0) return [];
 
     const fission = await this.fissionOf(subject);
-    const environment = isChanging
-      ? this.planned(wanted, present)
-      : (present ?? (await readEnvironment(fission, name, path)));
+    const environment = planned ?? present ?? (await readEnvironment(fission, name, path));
     const pooled = functions.find((item) => executorOf(item) === "poolmgr");
     if (pooled && poolSizeOf((wanted ?? environment).spec) === 0) {
       throw new UserError(
@@ -159,7 +165,7 @@ export class Trials {
       );
     }
     const trials = [...functions.map((item) => this.trialOf(item)), ...users];
-    const failures = await this.load(fission, trials, environment, !isChanging);
+    const failures = await this.load(fission, trials, environment, !planned && !this.options.needsNewPods);
 
     const findings: Finding[] = [];
     for (const [index, trial] of trials.entries()) {
@@ -170,16 +176,6 @@ export class Trials {
       else if (await this.loadsAsItIs(fission, trial, present!)) findings.push(oldCodeFinding(trial, failure));
     }
     return findings;
-  }
-
-  private planned(
-    { name, namespace, labels, annotations, spec }: EnvironmentCheck,
-    present?: Environment,
-  ): Environment {
-    const metadata = { name, namespace, labels, annotations };
-    if (!present) return { metadata, spec };
-    const [, others] = loadSettingsOf(KINDS.Environment.spec, present.spec);
-    return { metadata, spec: { ...others, ...settingsOf(spec) } as Spec<"Environment"> };
   }
 
   private async loadsAsItIs(fission: LiveFission, trial: Trial, present: Environment): Promise<boolean> {
@@ -199,8 +195,8 @@ export class Trials {
     isPresent: boolean,
   ): Promise<(Failure | undefined)[]> {
     const place = { fission, path: trials[0]!.path, environment, isPresent };
-    const shares = await sharesOf(fission, trials, environment);
-    const passed = (await this.inPods(place, shares, (share, pool) => tryInForks(fission, share, pool))).flat();
+    const shares = (await this.options.sharing?.(fission, trials, environment)) ?? [];
+    const passed = (await this.inPods(place, shares, (share, pool) => share(pool))).flat();
     const rest = trials.filter((trial) => !passed.includes(trial));
     const failures = await this.inPods(place, rest, (trial, pool) => tryInPool(fission, trial, pool));
     return trials.map((trial) => failures[rest.indexOf(trial)]);
@@ -225,7 +221,7 @@ export class Trials {
     // A pod that several functions share cannot be given up, and many checks would leave callers none.
     const spare = spec.allowedFunctionsPerContainer === "infinite" ? 0 : poolSizeOf(spec);
     if (!isPresent || spare === 0 || trials.length > Math.max(2 * spare, CHECKS_AT_ONCE)) {
-      const annotations = { ...metadata.annotations, [STATE_ANNOTATION]: this.state };
+      const annotations = { ...metadata.annotations, [STATE_ANNOTATION]: this.options.state };
       const original = { metadata: { ...metadata, annotations }, spec };
       const poolsize = Math.min(trials.length, TRIAL_POOL_SIZE);
       return withTrialEnvironment(fission, { path, original, poolsize }, (copy) =>

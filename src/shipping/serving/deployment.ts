@@ -7,7 +7,6 @@ import { ClusterError, ignoring } from "../../cluster/api/errors";
 import { type LiveFission, whileStarting } from "../../cluster/components/live-fission";
 import type { FissionFunction } from "../../cluster/deployed/functions";
 import { awaitDeployment, type Deployment, hasRolledOut, isLeaving } from "../../cluster/pods";
-import type { ServeInput } from "../../contracts/step-inputs";
 import { executorOf, functionSelector } from "../../fission/components/workloads";
 import { POD_SECONDS, REACTION_SECONDS, readEnvironment } from "./environments";
 import { dropKeptConnections } from "./kept-connections";
@@ -134,7 +133,7 @@ class FunctionDeployment {
 export async function rollOutDeployment(
   fission: LiveFission,
   fn: FissionFunction,
-  { path, waits }: ServeInput,
+  { path, waits }: { readonly path: string; readonly waits: boolean },
 ): Promise<void> {
   const deployment = new FunctionDeployment(fission, fn, path);
   const stuck = await deployment.findStuck();

@@ -2,6 +2,7 @@ import type { Cluster } from "../cluster/api/client";
 import type { Metadata, ObjectKind, Stored } from "../cluster/api/objects";
 import { LiveFission } from "../cluster/components/live-fission";
 import type { Subject } from "../contracts/step-inputs";
+import { LABELS } from "../fission/labels";
 
 /** What a step that sees to many objects reads of the cluster. Each list is fetched once. */
 export class LiveObjects {
@@ -20,8 +21,12 @@ export class LiveObjects {
     return this.once(["list", kind, namespace], () => this.cluster.list(kind, { namespace }));
   }
 
+  /** Without the records of releases, which are many and large. */
   listMetadata(kind: ObjectKind, namespace: string): Promise<Metadata[]> {
-    return this.once(["metadata", kind, namespace], () => this.cluster.listMetadata(kind, { namespace }));
+    const labelSelector = `!${LABELS.releaseOf}`;
+    return this.once(["metadata", kind, namespace], () =>
+      this.cluster.listMetadata(kind, { namespace, labelSelector }),
+    );
   }
 
   async find<K extends ObjectKind>(kind: K, ref: { name: string; namespace: string }): Promise<Stored<K> | undefined> {

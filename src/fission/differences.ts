@@ -1,7 +1,7 @@
 /** The differences between two states of a Fission object, in the words of the props. */
 import { isDeepStrictEqual } from "node:util";
-import { UNKNOWN } from "../../contracts/stack-description";
-import { entrypointOf } from "../../fission/code/adapted-entrypoints";
+import { UNKNOWN } from "../contracts/stack-description";
+import { entrypointOf } from "./code/adapted-entrypoints";
 
 export interface Versions {
   /** As it is, and as it was last declared. */
@@ -125,6 +125,12 @@ function settingAt(field: string): string | undefined {
     : Object.hasOwn(SETTINGS, field)
       ? SETTINGS[field]
       : undefined;
+}
+
+/** Whether a diff prints the value at this path. */
+export function isPrinted(path: string): boolean {
+  const field = path.replace(/^spec\./, "");
+  return !VARIABLE.test(field) && settingAt(field) !== undefined;
 }
 
 function variableLine(name: string, found: readonly Difference[]): string {

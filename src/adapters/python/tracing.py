@@ -1,0 +1,107 @@
+"""A call's request id and trace mark what it logs, and go along to the functions in `calls`.
+
+For a plain handler this file is the whole adapter, and the runtime asks it for an attribute such as `main/main`.
+"""
+
+import http.client
+import importlib
+import inspect
+import json
+import re
+import sys
+import uuid
+from contextvars import ContextVar
+from typing import Any
+
+REQUEST_ID = "x-fission-request-id"
+PRIVATE = "/_private/"
+
+# The headers to pass on.
+current: ContextVar[dict[str, str]] = ContextVar("fission_call", default={})
+
+
+def _marked(line: str, call: dict[str, str]) -> str:
+    request, trace = call[REQUEST_ID], call.get("traceparent", "")[3:35]
+    if not line.startswith('{"'):
+        return f"[request={request}{trace and ' trace='}{trace}] {line}"
+    fields = {"fissionRequestId": request, **({"fissionTraceId": trace} if trace else {})}
+    return f"{json.dumps(fields, separators=(',', ':'))[:-1]},{line[1:]}"
+
+
+def _mark_lines(stream: Any) -> None:
+    write, goes_on = stream.write, False
+
+    def marking(text: str) -> int:
+        nonlocal goes_on
+        call, lines = current.get(), re.findall(r".*\n|.+", text)
+        write("".join(_marked(line, call) if call and (index or not goes_on) else line for index, line in enumerate(lines)))
+        goes_on = not text.endswith("\n") if text else goes_on
+        return len(text)
+
+    stream.write = marking
+
+
+def _after(owner: type, name: str, addition: Any) -> None:
+    original = getattr(owner, name)
+    if not hasattr(original, "is_tracing"):
+
+        def method(self: Any, *arguments: Any, **options: Any) -> None:
+            original(self, *arguments, **options)
+            addition(self, *arguments)
+
+        method.is_tracing = True
+        setattr(owner, name, method)
+
+
+def _pass_on(connection: Any, _: str = "", path: str = "", *__: Any) -> None:
+    for header in current.get().items() if path.startswith(PRIVATE) else ():
+        connection.putheader(*header)
+
+
+def _pass_on_httpx(request: Any, *_: Any) -> None:
+    for header in current.get().items() if request.url.path.startswith(PRIVATE) else ():
+        request.headers.setdefault(*header)
+
+
+def _enter(given: str, parent: str) -> list[tuple[str, str]]:
+    """Returns the header to add, where an older router has given no id."""
+    request = given if re.fullmatch(r"[!-~]{1,192}", given) else str(uuid.uuid4())
+    current.set({REQUEST_ID: request, **({"traceparent": parent} if re.match(r"\w\w-[0-9a-f]{32}-", parent) else {})})
+    if hasattr(sys.modules.get("httpx"), "Request"):
+        _after(sys.modules["httpx"].Request, "__init__", _pass_on_httpx)
+    return [] if request == given else [(REQUEST_ID, request)]
+
+
+def start_tracing(runtime: type) -> None:
+    original = runtime.__call__
+
+    def wsgi(self: Any, environ: dict[str, Any], start: Any) -> Any:
+        added = _enter(environ.get("HTTP_X_FISSION_REQUEST_ID", ""), environ.get("HTTP_TRACEPARENT", ""))
+        environ["HTTP_X_FISSION_REQUEST_ID"] = current.get()[REQUEST_ID]
+        return original(self, environ, lambda status, headers, *rest: start(status, [*headers, *added], *rest))
+
+    async def asgi(self: Any, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        named = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope.get("headers", [])}
+        added = [(name.encode(), value.encode()) for name, value in _enter(named.get(REQUEST_ID, ""), named.get("traceparent", ""))]
+
+        async def sending(message: dict[str, Any]) -> None:
+            is_start = message["type"] == "http.response.start"
+            await send({**message, "headers": [*message.get("headers", []), *added]} if is_start else message)
+
+        await original(self, {**scope, "headers": [*added, *scope.get("headers", [])]}, receive, sending)
+
+    runtime.__call__ = asgi if inspect.iscoroutinefunction(original) else wsgi
+    if not hasattr(http.client.HTTPConnection.putrequest, "is_tracing"):
+        _after(http.client.HTTPConnection, "putrequest", _pass_on)
+        for stream in {sys.stdout, sys.stderr}:
+            _mark_lines(stream)
+
+
+def __getattr__(name: str) -> Any:
+    if "/" not in name:
+        raise AttributeError(name)
+    module, _, function = name.replace("/", ".").rpartition(".")
+    handler = getattr(importlib.import_module(module), function)
+    if hasattr(sys.modules["__main__"], "FuncApp"):
+        start_tracing(sys.modules["__main__"].FuncApp)
+    return handler

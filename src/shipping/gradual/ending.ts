@@ -1,0 +1,38 @@
+/** Gives all calls back to the old code, after a gradual rollout has passed, failed or been interrupted. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { ignoring } from "../../cluster/api/errors";
+import type { Metadata } from "../../cluster/api/objects";
+import { LiveFission } from "../../cluster/components/live-fission";
+import type { Session } from "../../cluster/session";
+import { LABELS } from "../../fission/labels";
+import { splitOf, unsplit } from "../../fission/split-routes";
+import { awaitColdStarts } from "../serving/cold-starts";
+import { ROUTER_LAG_MS } from "../serving/routes";
+
+/** `isMeant` is asked with the name of each function that has a rollout, and with the metadata of a copy for it. */
+export async function endRollouts(session: Session, isMeant: (name: string, copy: Metadata) => boolean): Promise<void> {
+  const { cluster, namespace } = session;
+  const nameOf = ({ labels }: Metadata): string => labels![LABELS.rollout]!;
+  const copiesOf = async (kind: "Function" | "Environment"): Promise<Metadata[]> =>
+    (await cluster.listMetadata(kind, { namespace, labelSelector: LABELS.rollout })).filter((copy) =>
+      isMeant(nameOf(copy), copy),
+    );
+  const [functions, environments, routes] = await Promise.all([
+    copiesOf("Function"),
+    copiesOf("Environment"),
+    cluster.list("HTTPTrigger", { namespace }),
+  ]);
+  for (const { metadata, spec } of routes) {
+    const share = splitOf(spec.functionref);
+    if (!share || (share.percent > 0 && !functions.some((copy) => nameOf(copy) === share.name))) continue;
+    const functionref = { ...unsplit(spec.functionref), functionweights: null };
+    await cluster.patch("HTTPTrigger", metadata, { spec: { functionref } }).catch(ignoring("not-found"));
+  }
+  if (functions.length > 0) {
+    await sleep(ROUTER_LAG_MS);
+    const fission = await LiveFission.find(cluster, session);
+    await Promise.all(functions.map(({ uid }) => awaitColdStarts(fission, uid)));
+  }
+  for (const metadata of functions) await cluster.delete("Function", metadata);
+  for (const metadata of environments) await cluster.delete("Environment", metadata);
+}
