@@ -1,5 +1,5 @@
 // What the pages cannot do without a script. Each part acts only where its elements are.
-/* global document, addEventListener, innerHeight, location, sessionStorage */
+/* global document, addEventListener, innerHeight, location */
 "use strict";
 
 /** A button that has just appeared is still settling (see console.css), and a page sends one form. */
