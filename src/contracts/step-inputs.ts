@@ -1,5 +1,6 @@
 /** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
 import type { Kind, Spec } from "../fission/kinds";
+import type { Rollbacks } from "./rollbacks";
 
 /** Both appliers write as one manager, so that a switch between them leaves no field behind. */
 export const TERRAFORM_MANAGER = "Terraform";
@@ -85,6 +86,8 @@ export interface EnvironmentCheck extends Verified {
 }
 
 export interface CheckInput extends Batch<FunctionCheck | EnvironmentCheck> {
+  /** As the plan has read them. */
+  readonly rollbacks: Rollbacks;
   /** For a step that some functions have moved before: all of the stack's. */
   readonly functions?: readonly (Named & { readonly path: string })[];
 }

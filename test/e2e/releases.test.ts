@@ -16,6 +16,7 @@ import { saying } from "../support/objects";
 import type { Definition } from "../support/project";
 import { RELEASES } from "../support/released";
 import { useFission } from "../support/scenario";
+import { succeed } from "../support/terraform";
 import { tool } from "../support/tools";
 import { answersDuring } from "../support/traffic";
 
@@ -227,6 +228,33 @@ test("a released pipeline's roles record and roll back; a failed check moves not
   await project.deploy();
   expect(await fixture.text(`/${id}/plain`)).toBe("four");
   await project.expectEmptyPlan();
+});
+
+test("a plan from before a rollback is refused, and a rename of a function that is rolled back loses no call", async () => {
+  const project = fixture.project("stale");
+  const { id } = project;
+  const app =
+    (word: string, shared = "a", name = "api"): Definition =>
+    (stack) => {
+      const props = {
+        environment: node(stack, { env: { SHARED: shared } }),
+        code: saying(`"${word} ${id}"`),
+        env: { OWN: "1" },
+      };
+      new fission.Function(stack, name, props).addRoute(`/${id}`, METHODS);
+    };
+  for (const word of ["one", "two"]) await project.deploy(app(word));
+  await project.synth(app("two", "b"));
+  await succeed(project.start("plan", "-out=saved").done);
+  await tool(fixture, "rollback", `${id}-api`, "--auto-approve");
+  expect((await project.start("apply", "saved").done).text).toContain("has moved it since this plan was made");
+  expect(await fixture.text(`/${id}`, POST)).toBe(`one ${id}`);
+
+  // The deploy ends with the function gone, and its copy must still be able to start.
+  await project.failToDeploy(app('"; throw 1; "', "a", "renamed"));
+  await eventually(async () => expect((await keptFor(id)).records).toBe(0));
+  await fixture.restartPodsOf(id);
+  await eventually(async () => expect(await fixture.text(`/${id}`, POST)).toBe(`one ${id}`));
 });
 
 test("a container goes back to its earlier image", async () => {

@@ -3,6 +3,7 @@
 For a plain handler this file is the whole adapter, and the runtime asks it for an attribute such as `main/main`.
 """
 
+import functools
 import http.client
 import importlib
 import inspect
@@ -41,26 +42,34 @@ def _mark_lines(stream: Any) -> None:
     stream.write = marking
 
 
-def _after(owner: type, name: str, addition: Any) -> None:
-    original = getattr(owner, name)
-    if not hasattr(original, "is_tracing"):
+def _pass_on(connection_type: type) -> None:
+    """urllib and requests both go through this. A header that the code has set stays."""
+    original = connection_type.endheaders
 
-        def method(self: Any, *arguments: Any, **options: Any) -> None:
-            original(self, *arguments, **options)
-            addition(self, *arguments)
+    def endheaders(self: Any, *arguments: Any, **options: Any) -> None:
+        first, *lines = [line.decode("latin-1").lower() for line in self._buffer] or [""]
+        for name, value in current.get().items() if f" {PRIVATE}" in first else ():
+            if not any(line.startswith(f"{name}:") for line in lines):
+                self.putheader(name, value)
+        original(self, *arguments, **options)
 
-        method.is_tracing = True
-        setattr(owner, name, method)
-
-
-def _pass_on(connection: Any, _: str = "", path: str = "", *__: Any) -> None:
-    for header in current.get().items() if path.startswith(PRIVATE) else ():
-        connection.putheader(*header)
+    connection_type.endheaders = endheaders
 
 
-def _pass_on_httpx(request: Any, *_: Any) -> None:
-    for header in current.get().items() if request.url.path.startswith(PRIVATE) else ():
-        request.headers.setdefault(*header)
+def _pass_on_httpx(request_type: type) -> None:
+    original = request_type.__init__
+
+    def init(self: Any, *arguments: Any, **options: Any) -> None:
+        original(self, *arguments, **options)
+        for header in current.get().items() if self.url.path.startswith(PRIVATE) else ():
+            self.headers.setdefault(*header)
+
+    request_type.__init__ = init
+
+
+@functools.cache
+def _once(change: Any, target: Any) -> None:
+    change(target)
 
 
 def _enter(given: str, parent: str) -> list[tuple[str, str]]:
@@ -68,7 +77,7 @@ def _enter(given: str, parent: str) -> list[tuple[str, str]]:
     request = given if re.fullmatch(r"[!-~]{1,192}", given) else str(uuid.uuid4())
     current.set({REQUEST_ID: request, **({"traceparent": parent} if re.match(r"\w\w-[0-9a-f]{32}-", parent) else {})})
     if hasattr(sys.modules.get("httpx"), "Request"):
-        _after(sys.modules["httpx"].Request, "__init__", _pass_on_httpx)
+        _once(_pass_on_httpx, sys.modules["httpx"].Request)
     return [] if request == given else [(REQUEST_ID, request)]
 
 
@@ -91,10 +100,9 @@ def start_tracing(runtime: type) -> None:
         await original(self, {**scope, "headers": [*added, *scope.get("headers", [])]}, receive, sending)
 
     runtime.__call__ = asgi if inspect.iscoroutinefunction(original) else wsgi
-    if not hasattr(http.client.HTTPConnection.putrequest, "is_tracing"):
-        _after(http.client.HTTPConnection, "putrequest", _pass_on)
-        for stream in {sys.stdout, sys.stderr}:
-            _mark_lines(stream)
+    _once(_pass_on, http.client.HTTPConnection)
+    _once(_mark_lines, sys.stdout)
+    _once(_mark_lines, sys.stderr)
 
 
 def __getattr__(name: str) -> Any:

@@ -47,14 +47,17 @@ export interface ReleaseRecord extends ReleaseSummary {
 
 export type StoredRelease = ReleaseRecord & { readonly metadata: Metadata };
 
-/** One that someone has damaged is passed over. */
-function parse(metadata: Metadata): StoredRelease[] {
-  let record: Partial<ReleaseRecord> | null;
+/** An annotation that someone has damaged is passed over. */
+function annotated<T>({ annotations }: Metadata, key: string): Partial<T> | undefined {
   try {
-    record = JSON.parse(metadata.annotations?.[RECORD_ANNOTATION] ?? "") as typeof record;
+    return (JSON.parse(annotations?.[key] ?? "null") as Partial<T> | null) ?? undefined;
   } catch {
-    return [];
+    return undefined;
   }
+}
+
+function parse(metadata: Metadata): StoredRelease[] {
+  const record = annotated<ReleaseRecord>(metadata, RECORD_ANNOTATION);
   if (Number(record?.format) > RELEASE_FORMAT)
     throw new UserError(`Package "${metadata.name}" holds a release in a newer format. Upgrade cdktf-fission.`);
   return record?.format === RELEASE_FORMAT ? [{ ...(record as ReleaseRecord), metadata }] : [];
@@ -121,10 +124,9 @@ export function releaseKeyOf({ annotations }: Metadata): string | undefined {
 
 /** Undefined unless it is in force. A later deploy leaves the annotation where it is. */
 export function rollbackOf(fn: FissionFunction): Rollback | undefined {
-  const text = fn.metadata.annotations?.[ROLLBACK_ANNOTATION];
-  const rollback = text ? (JSON.parse(text) as Rollback) : undefined;
-  const holds = rollback && rollback.key === releaseKeyOf(fn.metadata) && isSameCode(rollback.code, codeOf(fn));
-  return holds ? rollback : undefined;
+  const rollback = annotated<Rollback>(fn.metadata, ROLLBACK_ANNOTATION);
+  const holds = rollback?.code && rollback.key === releaseKeyOf(fn.metadata) && isSameCode(rollback.code, codeOf(fn));
+  return holds ? (rollback as Rollback) : undefined;
 }
 
 /** Among a function's `releases`, the last that its stack has shipped with this `key`. */

@@ -6,6 +6,7 @@ import type { Cluster } from "../../cluster/api/client";
 import { ignoring } from "../../cluster/api/errors";
 import type { Metadata, ObjectOf, Stored } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
+import { rollbackOf } from "../../cluster/deployed/releases";
 import type { BridgeInput } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
 import { PRIVATE_PREFIX } from "../../fission/events/routes";
@@ -15,6 +16,7 @@ import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
 import { environmentCopy, functionCopy, metadataCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
+import { keepCode, ownerReference } from "../../shipping/releases/kept-code";
 import { LiveObjects } from "../../shipping/live-objects";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
 import { rollOutDeployment } from "../../shipping/serving/deployment";
@@ -122,6 +124,10 @@ class Bridge {
         : undefined;
       const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
       const made = await this.ensure("Function", { ...copy, spec });
+      // The code of one that is rolled back would go with its releases.
+      const kept = rollbackOf(fn)?.code.package;
+      const code = kept && (await live.find("Package", { name: kept, namespace }));
+      if (code) await keepCode(this.cluster, code, [ownerReference("Function", made.metadata)]);
       if (executorOf(made) !== "poolmgr") await rollOutDeployment(fission, made, { path, waits: true });
       return made.metadata.name;
     } catch (error) {

@@ -3,29 +3,24 @@ import { listOf } from "../../base/name-list";
 import type { Cluster } from "../../cluster/api/client";
 import type { CheckInput, FunctionCheck } from "../../contracts/step-inputs";
 import { CHECKED_ANNOTATION } from "../../fission/labels";
-import { rollbackOf, withCode } from "../../cluster/deployed/releases";
+import { rollbackOf } from "../../cluster/deployed/releases";
 import { Journal } from "../journal";
 import { LiveObjects } from "../../shipping/live-objects";
 import { announce, failWith, ifAble, ifPossible, notePasses, readPasses } from "../run";
 import { inForks } from "./forks";
 import { withPackages } from "./packages";
+import { asItWillRun, refuseOutdatedPlan } from "./rollbacks";
 import { endInterruptedRollouts, rollOutGradually } from "./rollouts";
 import { Trials } from "../../shipping/check/trials";
 
 /** The Function on the cluster is the evidence, since it is written only after its check. */
 async function isDue(live: LiveObjects, item: FunctionCheck): Promise<boolean> {
   const fn = await live.find("Function", item);
-  if (fn?.metadata.annotations?.[CHECKED_ANNOTATION] === item.checked) return false;
+  // The annotation is of the declared code, which has not run since the rollback.
+  const endsRollback = fn && (rollbackOf(fn)?.key ?? item.releaseKey) !== item.releaseKey;
+  if (fn?.metadata.annotations?.[CHECKED_ANNOTATION] === item.checked && !endsRollback) return false;
   const callees = await Promise.all((item.callees ?? []).map((callee) => live.find("Function", callee)));
   return callees.every(Boolean);
-}
-
-/** One that stays rolled back is checked with the code that it keeps, which its healthCheck may not fit. */
-async function asItWillRun(live: LiveObjects, item: FunctionCheck): Promise<FunctionCheck> {
-  const fn = await live.find("Function", item);
-  const rollback = fn && rollbackOf(fn);
-  if (!rollback || rollback.key !== item.releaseKey) return item;
-  return { ...item, spec: withCode(item.spec, rollback.code), hasPrefix: false, healthCheck: undefined };
 }
 
 async function whoHasMoved(live: LiveObjects, input: CheckInput, changed: readonly string[]): Promise<string> {
@@ -45,7 +40,7 @@ async function whoHasMoved(live: LiveObjects, input: CheckInput, changed: readon
 export async function check(cluster: Cluster, input: CheckInput): Promise<void> {
   const live = new LiveObjects(cluster);
   const items = Object.values(input.items);
-  await ifPossible(() => endInterruptedRollouts(live, input));
+  await ifPossible(() => Promise.all([refuseOutdatedPlan(live, input), endInterruptedRollouts(live, input)]));
   const passed = readPasses();
   const due: FunctionCheck[] = [];
   for (const item of items) {

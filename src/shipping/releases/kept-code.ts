@@ -12,7 +12,9 @@ import { KEPT_PREFIX } from "../../cluster/deployed/releases";
 import { API_VERSION, type Kind } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 
-export function ownerReference(kind: Kind, { name, uid = "" }: Metadata): NonNullable<Metadata["ownerReferences"]>[0] {
+export type OwnerReference = NonNullable<Metadata["ownerReferences"]>[number];
+
+export function ownerReference(kind: Kind, { name, uid = "" }: Metadata): OwnerReference {
   return { apiVersion: API_VERSION, kind, name, uid };
 }
 
@@ -22,13 +24,8 @@ export function keptNameOf({ metadata, spec }: FissionPackage): string {
 }
 
 /** Fission builds nothing for a Package that has a deployment. The source stays so that it can be read. */
-export async function keepCode(
-  cluster: Cluster,
-  original: FissionPackage,
-  records: readonly Metadata[],
-): Promise<void> {
+export async function keepCode(cluster: Cluster, original: FissionPackage, added: OwnerReference[]): Promise<void> {
   const ref = { name: keptNameOf(original), namespace: original.metadata.namespace };
-  const added = records.map((record) => ownerReference("Package", record));
   const attempt = async (): Promise<unknown> => {
     const copy = await cluster.get("Package", ref);
     if (!copy) {

@@ -15,7 +15,7 @@ import { shorten } from "../../fission/names";
 import type { LiveObjects } from "../live-objects";
 import { changesBetween, HEALTH_CHECK, settingsOf } from "./changes";
 import { keepHealthCheck } from "./health-checks";
-import { keepCode, keptNameOf, ownerReference } from "./kept-code";
+import { keepCode, keptNameOf, type OwnerReference, ownerReference } from "./kept-code";
 
 const AT_ONCE = 8;
 
@@ -38,7 +38,7 @@ export type Origin = () => Promise<Pick<ReleaseRecord, "deployer" | "commit">>;
 
 class Recorder {
   /** By Package, the records that are to own its copy. */
-  readonly owners = new Map<FissionPackage, Metadata[]>();
+  readonly owners = new Map<FissionPackage, OwnerReference[]>();
 
   constructor(
     private readonly live: LiveObjects,
@@ -76,7 +76,7 @@ class Recorder {
       : latest.metadata;
     // For an old record too, which an interrupted deploy may have left without its code.
     if (metadata && original && declaration?.keepReleases !== 0)
-      this.owners.set(original, [...(this.owners.get(original) ?? []), metadata]);
+      this.owners.set(original, [...(this.owners.get(original) ?? []), ownerReference("Package", metadata)]);
   }
 
   private async packageOf(namespace: string, name?: string): Promise<FissionPackage | undefined> {

@@ -3,9 +3,19 @@ import { isDeepStrictEqual } from "node:util";
 import { listOf } from "../../base/name-list";
 import { UserError } from "../../base/user-error";
 import type { Cluster } from "../../cluster/api/client";
-import type { ObjectRef } from "../../cluster/api/objects";
+import type { ObjectRef, Stored } from "../../cluster/api/objects";
 import { releaseKeyOf } from "../../cluster/deployed/releases";
 import { type Rollback, type Rollbacks, ROLLBACKS_SUFFIX } from "../../contracts/rollbacks";
+
+const refOf = (stackRecord: ObjectRef): ObjectRef => ({ ...stackRecord, name: stackRecord.name + ROLLBACKS_SUFFIX });
+
+function rollbacksIn(secret: Stored<"Secret"> | undefined): Rollbacks {
+  return JSON.parse(Buffer.from(secret?.data?.rollbacks ?? "", "base64").toString() || "{}") as Rollbacks;
+}
+
+export async function readRollbacks(cluster: Cluster, stackRecord: ObjectRef): Promise<Rollbacks> {
+  return rollbacksIn(await cluster.get("Secret", refOf(stackRecord)));
+}
 
 /** `edit` gets those that the stack has, and gives those that it is to have. */
 export async function editRollbacks(
@@ -13,10 +23,9 @@ export async function editRollbacks(
   stackRecord: ObjectRef,
   edit: (rollbacks: Rollback[]) => Rollback[] | Promise<Rollback[]>,
 ): Promise<void> {
-  const ref = { ...stackRecord, name: stackRecord.name + ROLLBACKS_SUFFIX };
+  const ref = refOf(stackRecord);
   const found = await cluster.get("Secret", ref);
-  const text = Buffer.from(found?.data?.rollbacks ?? "", "base64").toString();
-  const before = Object.values(JSON.parse(text || "{}") as Rollbacks);
+  const before = Object.values(rollbacksIn(found));
   const after = await edit(before);
   if (isDeepStrictEqual(before, after)) return;
   if (after.length === 0) return void (await cluster.delete("Secret", ref, found?.metadata));

@@ -9,7 +9,7 @@ import type { Steps } from "./batch";
 import { checkedDigestOf, isMove, type Member, namesOf, specByPrefix, whenUnable } from "./members";
 import type { Needs } from "./needs";
 import { awaitsService, type Group, type Move, type Order, orderOf, type Wave } from "./order";
-import { nameFor } from "./references";
+import { nameFor, rollbacksOf } from "./references";
 
 const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Environment: "environment" };
 
@@ -113,7 +113,7 @@ export class Waves {
       step: "check",
       name: this.nameOf("check", earlier.length),
       items,
-      input: earlier.length > 0 ? { functions: named } : undefined,
+      input: { rollbacks: rollbacksOf(this.maker.target), functions: earlier.length > 0 ? named : undefined },
       whenUnable: checks.map((address) => whenUnable(this.members.get(address)!.verification!.verify)),
       dependsOn: [...needs, ...earlier.slice(-1)],
     });
