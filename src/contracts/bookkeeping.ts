@@ -9,7 +9,7 @@ const TYPES = {
   ...{ claims: "terraform_data", check: "terraform_data", serve: "terraform_data", finish: "terraform_data" },
   ...{ bridge: "terraform_data", ahead: "terraform_data", turn: "terraform_data" },
   ...{ state: "terraform_data", began: "terraform_data", salts: "terraform_data" },
-  ...{ applier: "terraform_data", cluster: "terraform_data" },
+  ...{ applier: "terraform_data", cluster: "terraform_data", pool: "terraform_data" },
   // Only a state of format 2 has these.
   ...{ paused: "terraform_data", sweep: "terraform_data" },
 } as const;

@@ -231,6 +231,7 @@ export interface StepInputs {
   "bridge-wait": Record<string, never>;
   builder: BuilderInput;
   check: CheckInput;
+  pool: Batch<Written>;
   serve: Batch<Written>;
   finish: FinishInput;
   clear: ClearInput;

@@ -17,6 +17,7 @@ import { awaitInstallation } from "./installed";
 import { keepJobLog } from "./job-log";
 import { ensureNamespace } from "./namespace";
 import { ensureBuilder } from "./builder";
+import { awaitNewPool } from "./pool";
 import { serve } from "./serve/serve";
 import { ifPossible } from "./run";
 import { uploadArchive } from "./upload";
@@ -31,6 +32,7 @@ const STEPS: {
   "bridge-ahead": bridgeAhead,
   builder: ensureBuilder,
   check,
+  pool: awaitNewPool,
   serve,
   finish,
   clear,

@@ -66,7 +66,7 @@ test.each([
 
   const good = await watch(project, () => project.deploy(app(project, saying("two"), { executor, end: "!" })));
   expect(good.shares).toEqual([10, 50]);
-  // The Environment moves just before the function.
+  // The Environment moves first. The new code must never meet its old settings.
   expect(
     Object.keys(good.counts)
       .filter((answer) => answer !== "200 one!")

@@ -12,7 +12,8 @@ function orderOf(define: (stack: TerraformStack) => unknown) {
   const needs = new Needs(
     synthesized({ applier: "kubectl" }, (stack) => void [environmentIn(stack), define(stack)]).config,
   );
-  const addressOf = (name: string) => [...needs.blocks.keys()].find((address) => address.endsWith(name))!;
+  const addressOf = (name: string) =>
+    [...needs.blocks.keys()].find((address) => address.replace(/(pool-fission)-\w+$/, "$1").endsWith(name))!;
   const before = (name: string) => closure(needs.of(addressOf(name)), needs.of);
   // Terraform would refuse a cycle.
   expect([...needs.blocks.keys()].filter((address) => closure(needs.of(address), needs.of).has(address))).toEqual([]);
@@ -36,6 +37,18 @@ test("no function or Environment moves before all code is built and checked, and
     expect([move, isCreatedFirst(move)]).toEqual([move, false]);
   }
   expect(isCreatedFirst("database")).toBe(false);
+});
+
+test("pooled functions and Jobs wait for their Environment's new pool, and a Deployment does not", () => {
+  const { waits } = orderOf((stack) => {
+    functionIn(stack, "pooled");
+    functionIn(stack, "own", { executor: fission.Executor.deployment() });
+    const code = fission.Code.fromInline("def main(): pass", "main.py");
+    new fission.Job(stack, "job", { environment: environmentIn(stack), code });
+  });
+  expect(waits("pool-fission", "environment_default_app-env")).toBe(true);
+  const functions = ["function_default_app-pooled", "app-job_Function", "function_default_app-own"];
+  expect(functions.map((name) => waits(name, "pool-fission"))).toEqual([true, true, false]);
 });
 
 test("a caller is checked before its callee moves, unless it depends on it", () => {

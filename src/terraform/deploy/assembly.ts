@@ -19,6 +19,7 @@ import { explainFailedJobs } from "./job-order";
 import { Leftovers } from "./leftovers";
 import { type Members, namesOf, whenUnableToTidy } from "./members";
 import { Needs } from "./needs";
+import { addPools } from "./pools";
 import { Records } from "./records";
 import { nameFor } from "./references";
 import { Waves } from "./waves";
@@ -69,6 +70,7 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
   const waves = new Waves(maker, needs, members, own);
   waves.add(new Set(listings.map(({ address }) => address)));
+  const pools = addPools(maker, needs, members);
   const ordered = new Needs(add.config);
   const young = new Leftovers(target, add, records).handle(members, ordered);
   const imported = allowUnknowns(target, { add, records, needs: ordered }, members, young);
@@ -77,7 +79,15 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const blocks = blocksOn(target, needs, own);
   const bridge = new Bridge(maker, records, members, kept);
   const after = [record, ...jobs];
-  const finish = addFinish(maker, { members, imported, kept, bridge, blocks, steps: waves.steps, after });
+  const finish = addFinish(maker, {
+    members,
+    imported,
+    kept,
+    bridge,
+    blocks,
+    steps: [...waves.steps, ...pools],
+    after,
+  });
   records.addReceipt(finish, bridge.addAfter(finish, [...blocks.keys()]));
   return maker.described;
 }

@@ -35,7 +35,7 @@ export class Steps {
   ) {}
 
   /** Returns its address. */
-  addBatch<Name extends "check" | "serve" | "finish">({
+  addBatch<Name extends "check" | "pool" | "serve" | "finish">({
     step,
     name,
     items,

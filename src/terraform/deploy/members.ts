@@ -1,11 +1,13 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
 import type { HealthRequest, Names, RolloutSettings, WhenUnable } from "../../contracts/step-inputs";
+import { DEFAULTS } from "../../fission/defaults";
 import { loadSettingsOf } from "../../fission/fields";
 import { type Kind, KINDS } from "../../fission/kinds";
 import { TRIGGERS } from "../../fission/triggers";
 import type { Block } from "../block";
-import { digest, type DynamicFields, isDynamic, type Text } from "../expression";
+import { digest, type DynamicFields, hcl, isDynamic, type Text } from "../expression";
 import type { KubernetesObject } from "../objects/applier";
+import { APPLIERS } from "../objects/appliers";
 import type { Naming } from "../objects/identity";
 import { updateAt } from "../patches";
 import type { Target } from "../target";
@@ -108,4 +110,20 @@ export function whenUnable(verify: boolean | undefined): WhenUnable {
 /** For a step that checks no code. */
 export function whenUnableToTidy(members: readonly Member[]): WhenUnable {
   return members.some(({ verification }) => verification && verification.verify !== false) ? "omit" : "skip";
+}
+
+/** Its `Written`. */
+export function writtenOf(
+  { target, path, resource, enabled, computed, verification }: Member,
+  whenUnable: WhenUnable,
+): object {
+  const applier = APPLIERS[target.options.applier];
+  const object =
+    enabled === true
+      ? applier.sent(resource.at(""))
+      : hcl`one([for r in ${resource.at("")} : ${applier.sent(hcl`r`)}])`;
+  const { fissionNamespace } = verification ?? DEFAULTS;
+  const { release, healthCheck } = verification ?? {};
+  const kept = release && { keepReleases: release.keepReleases, healthCheck };
+  return { path, object, computed, fissionNamespace, whenUnable, release: kept };
 }

@@ -66,3 +66,9 @@ export class Needs {
     return this.in(settings).filter((need) => need !== address);
   }
 }
+
+export const dependenciesOf = (block: BlockJson): string[] => (block.depends_on ?? []) as string[];
+
+export function waitFor(block: BlockJson, ...addresses: string[]): void {
+  block.depends_on = [...new Set([...dependenciesOf(block), ...addresses])];
+}

@@ -1,13 +1,10 @@
 /** The steps around the moves of a deploy: each is checked before any is made, and read back afterwards. */
 import type { WhenUnable } from "../../contracts/step-inputs";
-import type { BlockJson } from "../../contracts/terraform-config";
-import { DEFAULTS } from "../../fission/defaults";
 import type { Spec } from "../../fission/kinds";
-import { digest, hcl } from "../expression";
-import { APPLIERS } from "../objects/appliers";
+import { digest } from "../expression";
 import type { Steps } from "./batch";
-import { checkedDigestOf, isMove, type Member, namesOf, specByPrefix, whenUnable } from "./members";
-import type { Needs } from "./needs";
+import { checkedDigestOf, isMove, type Member, namesOf, specByPrefix, whenUnable, writtenOf } from "./members";
+import { dependenciesOf, type Needs, waitFor } from "./needs";
 import { awaitsService, type Group, type Move, type Order, orderOf, type Wave } from "./order";
 import { nameFor, rollbacksOf } from "./references";
 
@@ -18,8 +15,6 @@ const ROLES: Partial<Record<string, Move["role"]>> = { Function: "function", Env
  * many, a check does not come after a Package that needs no build, and looks for it on the cluster instead.
  */
 const MANY_FUNCTIONS = 20;
-
-const dependenciesOf = (block: BlockJson): string[] => (block.depends_on ?? []) as string[];
 
 export class Waves {
   /** The addresses of the steps. */
@@ -148,10 +143,6 @@ export class Waves {
   }
 }
 
-function waitFor(block: BlockJson, ...addresses: string[]): void {
-  block.depends_on = [...new Set([...dependenciesOf(block), ...addresses])];
-}
-
 function checkOf({ kind, path, verification }: Member, seeksPackage = false): object {
   const { object, plainPackage, fissionNamespace, verify, healthCheck, functions, release, releaseKey } = verification!;
   const { name, namespace, labels, annotations } = object.metadata;
@@ -169,19 +160,4 @@ function checkOf({ kind, path, verification }: Member, seeksPackage = false): ob
     };
   }
   return { ...common, annotations, spec: { ...(object.spec as Spec<"Environment">), builder: undefined }, functions };
-}
-
-function writtenOf(
-  { target, path, resource, enabled, computed, verification }: Member,
-  whenUnable: WhenUnable,
-): object {
-  const applier = APPLIERS[target.options.applier];
-  const object =
-    enabled === true
-      ? applier.sent(resource.at(""))
-      : hcl`one([for r in ${resource.at("")} : ${applier.sent(hcl`r`)}])`;
-  const { fissionNamespace } = verification ?? DEFAULTS;
-  const { release, healthCheck } = verification ?? {};
-  const kept = release && { keepReleases: release.keepReleases, healthCheck };
-  return { path, object, computed, fissionNamespace, whenUnable, release: kept };
 }
