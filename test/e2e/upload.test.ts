@@ -14,12 +14,12 @@ const BALLAST = randomBytes(1_500_000);
 const UPLOADING = "Uploading ";
 
 const large =
-  (word: string): Definition =>
+  (word: string, keepReleases = 0): Definition =>
   (stack) => {
     const environment = new fission.Environment(stack, "python", { runtime: fission.Runtime.PYTHON, poolSize: 1 });
     const main = `import os\ndef main():\n    return "${word} %d" % os.path.getsize(os.path.dirname(__file__) + "/ballast")\n`;
     const code = fission.Code.fromDirectory(folder({ "main.py": main, ballast: BALLAST }));
-    new fission.Function(stack, "large", { environment, code, build: APPLIER === "kubectl" }).addRoute(
+    new fission.Function(stack, "large", { environment, code, build: APPLIER === "kubectl", keepReleases }).addRoute(
       `/${stack.node.id}`,
     );
   };
@@ -63,6 +63,20 @@ test("code is uploaded again for a rollback, and for a Package that went missing
   await expectUpload();
   for (const { metadata } of await packagesOf(project.id)) await fixture.api.delete("Package", metadata);
   await expectUpload();
+  await project.expectEmptyPlan();
+});
+
+test("the pruner spares the archives of kept releases, and no others", async () => {
+  const project = fixture.project("kept");
+  const deployAndPrune = async (word: string) => {
+    await project.deploy(large(word, 1));
+    await fixture.settle();
+    expect(await fixture.text(`/${project.id}`)).toBe(`${word} 1500000`);
+    return REAL ? undefined : (await fixture.cluster.pruneArchives()).length > 0;
+  };
+  await deployAndPrune("one");
+  const pruned = [await deployAndPrune("two"), await deployAndPrune("one"), await deployAndPrune("three")];
+  if (!REAL) expect([pruned[0], pruned[2]]).toEqual([false, true]);
   await project.expectEmptyPlan();
 });
 

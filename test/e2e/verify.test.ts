@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { NOTICE } from "../../src/contracts/step-inputs";
 import { LABELS } from "../../src/fission/labels";
-import { CHECKS_AT_ONCE } from "../../src/provision/run";
+import { CHECKS_AT_ONCE } from "../../src/shipping/check/candidate";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { leastDeployer } from "../support/deployer";
