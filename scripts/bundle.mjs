@@ -22,6 +22,7 @@ await Promise.all([
     entryPoints: {
       "job-driver": "src/job/main.ts",
       "deploy-step": "src/provision/main.ts",
+      "src/cluster/api/client-library": "src/cluster/api/client-library.ts",
       "node-adapter": "src/adapters/node/load.ts",
       "node-host": "src/local/hosts/node-host.ts",
       "pod-preload": "src/local/hosts/pod-preload.ts",

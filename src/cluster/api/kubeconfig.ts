@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type Cluster, KubeConfig, type User } from "@kubernetes/client-node";
+import type { Cluster, User } from "@kubernetes/client-node";
 import { messageOf, UserError } from "../../base/user-error";
 import { expandHome } from "../../contracts/provider-overrides";
+import { KubeConfig } from "./client-library";
 import type { PluginConfig } from "./credential-plugin";
 
 export interface KubeconfigOptions {

@@ -166,7 +166,9 @@ export class LogReader {
         // Two streams share the log, so its times do not always rise.
         if (given) isNew ||= time > from || (time === from && ++skipped > read);
         if (!isNew) continue;
-        if (given && time >= last) cursor[id] = [time, time === last ? count + 1 : 1];
+        // A tail may have left out lines that have the time of its first.
+        const first = tailLines && !last ? MOST_LINES : 1;
+        if (given && time >= last) cursor[id] = [time, time === last ? count + 1 : first];
         const line = { time, function: owner, pod: name, ...unmarked(raw.slice(stamp.length)) };
         if (matches?.(line) ?? true) await onLine(line);
       }
