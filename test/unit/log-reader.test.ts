@@ -7,7 +7,7 @@ test.each([0, 1, 2, 10])("after a tail of %i, lines that share a time come once,
   const { url } = await serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url!, "http://mock");
     if (pathname.endsWith("/log")) return void response.end(log.slice(-Number(searchParams.get("tailLines"))).join(""));
-    response.end(JSON.stringify({ items: pathname.endsWith("/pods") ? [readyPod("api")] : [] }));
+    response.end(JSON.stringify({ metadata: {}, items: pathname.endsWith("/pods") ? [readyPod("api")] : [] }));
   });
   const session = { cluster: clusterAt(url), namespace: "shop", fissionNamespace: "fission" };
   const reader = new LogReader(session, { tail });
