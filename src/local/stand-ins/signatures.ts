@@ -18,20 +18,23 @@ export function mastersOf({ store }: Context): string[] {
   return [AUTH_SECRET.key, "oldSecret"].flatMap((key) => data?.get(key)?.toString() ?? []);
 }
 
-/** Whether `service` accepts the request. Before 1.23 it asks for no signature. */
-export function isAuthentic(
+/**
+ * Tells by the body's hash whether `service` accepts the request. Fission judges its time on arrival, so call this
+ * before the body is read. Before 1.23 it asks for no signature.
+ */
+export function verifierOf(
   context: Context,
   service: SignedService,
   request: IncomingMessage,
-  bodyHash: string,
-): boolean {
-  if (!context.release.has("internalRouter")) return true;
+): (bodyHash: string) => boolean {
+  if (!context.release.has("internalRouter")) return () => true;
   const seconds = Number(request.headers[TIMESTAMP_HEADER]);
-  if (!(Math.abs(Date.now() / 1000 - seconds) <= SKEW_SECONDS)) return false;
+  if (!(Math.abs(Date.now() / 1000 - seconds) <= SKEW_SECONDS)) return () => false;
   const given = Buffer.from(String(request.headers[SIGNATURE_HEADER]));
-  return mastersOf(context).some((master) => {
-    const signed = { method: request.method!, uri: request.url!, bodyHash };
-    const expected = Buffer.from(signature(master, service, signed, seconds));
-    return given.length === expected.length && timingSafeEqual(given, expected);
-  });
+  return (bodyHash) =>
+    mastersOf(context).some((master) => {
+      const signed = { method: request.method!, uri: request.url!, bodyHash };
+      const expected = Buffer.from(signature(master, service, signed, seconds));
+      return given.length === expected.length && timingSafeEqual(given, expected);
+    });
 }

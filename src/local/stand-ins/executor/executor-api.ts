@@ -8,7 +8,7 @@ import type { Stored } from "../../../cluster/api/objects";
 import type { Context } from "../../context";
 import { CannotRun } from "../../hosts/runtimes";
 import { handling, sendText } from "../../servers";
-import { isAuthentic } from "../signatures";
+import { verifierOf } from "../signatures";
 import type { ExecutorStandIn } from "./executor";
 import { hasDeployment } from "./limits";
 
@@ -17,8 +17,9 @@ const WATCH_LAG_MS = 5000;
 
 export async function startExecutorApi(context: Context, executor: ExecutorStandIn): Promise<number> {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const isAuthentic = verifierOf(context, "executor", request);
     const body = await buffer(request);
-    if (!isAuthentic(context, "executor", request, sha256Hex(body))) return sendText(response, 401);
+    if (!isAuthentic(sha256Hex(body))) return sendText(response, 401);
     if (request.url === "/v2/unTapService") return sendText(response, 200);
     if (request.url !== "/v2/getServiceForFunction") return sendText(response, 404);
 

@@ -12,7 +12,7 @@ import { STORAGE_LIMIT_BYTES } from "../../../fission/limits";
 import type { Context } from "../../context";
 import { remove } from "../../folder";
 import { handling, NOT_FOUND, sendJson, sendText, urlOf } from "../../servers";
-import { isAuthentic } from "../signatures";
+import { verifierOf } from "../signatures";
 
 /** Fission's ids are paths, so a client that forgets to escape one fails here too. */
 const ID_PREFIX = "/fission/fission-functions/";
@@ -80,7 +80,7 @@ export class Storage {
     if (pathname === "/healthz") return sendText(response, 200);
     if (pathname !== ARCHIVE_PATH) return sendText(response, 404, NOT_FOUND);
     if (request.method === "POST") return this.upload(request, response);
-    if (!isAuthentic(this.context, "storagesvc", request, sha256Hex(""))) return sendText(response, 401);
+    if (!verifierOf(this.context, "storagesvc", request)(sha256Hex(""))) return sendText(response, 401);
     if (!["GET", "HEAD", "DELETE"].includes(request.method!)) return sendText(response, 405);
 
     const id = searchParams.get("id");
@@ -102,6 +102,7 @@ export class Storage {
     if (Number(request.headers["content-length"]) > STORAGE_LIMIT_BYTES) return sendText(response, 413);
     const body = path.join(this.context.folder.scratch, `upload-${randomUUID()}`);
     const archive = `${body}.archive`;
+    const isAuthentic = verifierOf(this.context, "storagesvc", request);
     try {
       const hash = createHash("sha256");
       let size = 0;
@@ -114,7 +115,7 @@ export class Storage {
       }
       await pipeline(request, measure, createWriteStream(body));
       if (size > STORAGE_LIMIT_BYTES) return sendText(response, 413);
-      if (!isAuthentic(this.context, "storagesvc", request, hash.digest("hex"))) return sendText(response, 401);
+      if (!isAuthentic(hash.digest("hex"))) return sendText(response, 401);
 
       const isParsed = await extractUpload(request, body, archive).then(
         () => true,

@@ -11,7 +11,7 @@ import type { Context } from "../../context";
 import { handling, NOT_FOUND, sendJson, sendText } from "../../servers";
 import { versionOf } from "../chart";
 import type { ExecutorStandIn } from "../executor/executor";
-import { isAuthentic } from "../signatures";
+import { verifierOf } from "../signatures";
 import type { Tenancy } from "../tenancy";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
 import type { Invocations, Origin } from "./invocations";
@@ -96,9 +96,10 @@ export class Router {
 
   private async serveInternal(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (Number(request.headers["content-length"]) > INTERNAL_BODY_LIMIT_BYTES) return sendText(response, 413);
+    const isAuthentic = verifierOf(this.context, "router-internal", request);
     const { bytes, truncated } = await readUpTo(request, INTERNAL_BODY_LIMIT_BYTES);
     if (truncated) return sendText(response, 413);
-    if (!isAuthentic(this.context, "router-internal", request, sha256Hex(bytes))) return sendText(response, 401);
+    if (!isAuthentic(sha256Hex(bytes))) return sendText(response, 401);
     await this.callByName(request, response, bytes);
   }
 
