@@ -39,7 +39,10 @@ export class Leftovers {
       if (upserts && !forced.has(resource.address)) continue;
       this.import(member);
       if (upserts) this.refuseReplacement(member);
-      young.set(member, () => hcl`!contains(concat([""], keys(${records.entry("objects")})), ${listing.uidOf(member)})`);
+      young.set(
+        member,
+        () => hcl`!contains(concat([""], keys(${records.entry("objects")})), ${listing.uidOf(member)})`,
+      );
     }
     return young;
   }
