@@ -9,7 +9,8 @@ import { Dice } from "../walk/shape";
 import { Walk } from "../walk/walk";
 
 const fixture = useFission();
-const { CDKTF_FISSION_TEST_SEED: seed = 1, CDKTF_FISSION_TEST_STEPS: steps } = process.env;
+// The first two steps of this seed cut gradual rollouts short.
+const { CDKTF_FISSION_TEST_SEED: seed = 187_135, CDKTF_FISSION_TEST_STEPS: steps } = process.env;
 
 test("the fault walk finds no failed call, no untruthful deploy and nothing left over", async () => {
   const id = `walk-${randomBytes(2).toString("hex")}`;

@@ -66,7 +66,10 @@ export class Walk {
       JSON.stringify(edited),
     );
 
-    const first = await this.underCalls(edited, () => this.deploy(edited, way, { fault, moment, dice: faultDice }));
+    // A random moment would seldom fall within a rollout.
+    const awaitsRollout = moment < 0.7 && edits.some((edit) => edit.startsWith("gradual"));
+    const trouble = { fault, moment, awaitsRollout, dice: faultDice };
+    const first = await this.underCalls(edited, () => this.deploy(edited, way, trouble));
     await this.judge(edited, first, "it may be cut short");
     if (fault === "kill -9" && (await this.project.restoreState())) this.count("emptied state");
     if (faultDice.roll() < 0.7) await this.underCalls(edited, () => this.rollBackRollouts());
@@ -84,7 +87,7 @@ export class Walk {
   private async deploy(
     shape: app.Shape,
     way: (typeof WAYS)[number],
-    trouble?: { fault: Fault; moment: number; dice: app.Dice },
+    trouble?: { fault: Fault; moment: number; awaitsRollout: boolean; dice: app.Dice },
   ): Promise<Run> {
     const { project } = this;
     project.write(app.filesOf(shape));
@@ -99,8 +102,10 @@ export class Walk {
     // The receipt goes when the apply begins.
     await until(Infinity, async () => isOver || !(await this.secrets()).some((name) => name.endsWith("-receipt")));
     const began = Date.now();
-    if (trouble) await Promise.race([ended, sleep(trouble.moment * this.applyMs)]);
+    if (trouble?.awaitsRollout) await until(Infinity, async () => isOver || (await this.sharedFunctions()).length > 0);
+    else if (trouble) await Promise.race([ended, sleep(trouble.moment * this.applyMs)]);
     const hits = trouble && !isOver;
+    if (hits && trouble.awaitsRollout) this.count("fault in a rollout");
     if (hits) await this.faults.inject(trouble.fault, child, ended, trouble.dice);
     const run = await ended;
     if (trouble) this.count(hits ? trouble.fault : "ended before its fault");
@@ -112,6 +117,13 @@ export class Walk {
     return run;
   }
 
+  /** Those whose routes give new code a share. */
+  private async sharedFunctions(): Promise<string[]> {
+    const routes = await this.fixture.api.list("HTTPTrigger", { namespace: "default" });
+    const names = routes.flatMap(({ spec }) => splitOf(spec.functionref)?.name ?? []);
+    return names.filter((name) => name.startsWith(this.project.id));
+  }
+
   /** Some of those that a fault has cut short are left to the next deploy. */
   private async rollBackRollouts(): Promise<void> {
     const { fixture, project } = this;
@@ -120,8 +132,7 @@ export class Walk {
     const own = names.filter((name) => name.startsWith(project.id));
     if (own.length === 0) return;
     this.story.push(`--- rollback\n${await project.output("rollback", ...own, "--auto-approve")}`);
-    const routes = await fixture.api.list("HTTPTrigger", { namespace: "default" });
-    expect(routes.filter(({ spec }) => own.includes(splitOf(spec.functionref)?.name ?? ""))).toEqual([]);
+    expect(await this.sharedFunctions()).toEqual([]);
     this.count("rollback of a rollout");
   }
 
