@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { findFunction } from "../cluster/deployed/functions";
 import { linesOf, releasesOf, shortCommit, summaryOf } from "../cluster/deployed/releases";
+import { shortTime } from "../cluster/plain-text";
 import { type ClusterFlags, locate, withClusterOptions } from "./cluster-options";
 import { formatTable, note, paint, print, printJson } from "./output";
 
@@ -21,7 +22,7 @@ async function history(given: string, flags: ClusterFlags & { json?: boolean }):
   const rows = releases.flatMap((release) => {
     const { number, time, deployer, commit = "-" } = release;
     const [first = "-", ...more] = linesOf(release);
-    const facts = [String(number), time.replace(/\.\d+Z$/, "Z"), deployer, shortCommit(commit)];
+    const facts = [String(number), shortTime(time), deployer, shortCommit(commit)];
     return [[...facts, first], ...more.map((line) => [...facts.map(() => ""), line])];
   });
   const headings = ["RELEASE", "TIME", "DEPLOYER", "COMMIT", "CHANGES"];

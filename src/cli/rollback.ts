@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { UserError } from "../base/user-error";
 import { shortCommit } from "../cluster/deployed/releases";
+import { shortTime } from "../cluster/plain-text";
 import type { RollbackPlan } from "../shipping/releases/rollback-plan";
 import { type ClusterFlags, integerBetween, locate, withClusterOptions } from "./cluster-options";
 import { confirm } from "./confirm";
@@ -28,7 +29,7 @@ function intentOf({ endsRollout, move }: RollbackPlan): string {
   const ending = endsRollout ? ["its rollout ends, and the old code gets all calls"] : [];
   if (!move) return ending[0] ?? "runs that code already";
   const { number, time, deployer, commit } = move.target;
-  const origin = [time.replace(/\.\d+Z$/, "Z"), deployer, ...(commit ? [shortCommit(commit)] : [])].join(", ");
+  const origin = [shortTime(time), deployer, ...(commit ? [shortCommit(commit)] : [])].join(", ");
   return [...ending, `release ${move.current.number} → the code of release ${number} (${origin})`].join("; ");
 }
 

@@ -44,3 +44,8 @@ export function formatTable(
   );
   return lines.map((line) => line.trimEnd()).join("\n");
 }
+
+/** ISO 8601, in whole seconds. */
+export function shortTime(time: string): string {
+  return time.replace(/\.\d+Z$/, "Z");
+}

@@ -4,7 +4,6 @@
  */
 import type { Cluster } from "../cluster/api/client";
 import type { Batch, Written } from "../contracts/step-inputs";
-import { poolSizeOf } from "../fission/components/workloads";
 import { LiveObjects } from "../shipping/live-objects";
 import { awaitPool } from "../shipping/serving/environments";
 
@@ -12,7 +11,7 @@ export async function awaitNewPool(cluster: Cluster, input: Batch<Written>): Pro
   const live = new LiveObjects(cluster);
   for (const { object, path, fissionNamespace } of Object.values(input.items)) {
     const environment = object && (await live.find("Environment", object.metadata));
-    if (!environment || environment.metadata.generation === 1 || poolSizeOf(environment.spec) === 0) continue;
+    if (!environment || environment.metadata.generation === 1) continue;
     const fission = await live.fission({ namespace: object.metadata.namespace, fissionNamespace });
     await awaitPool(fission, environment, { path, ready: 0 });
   }

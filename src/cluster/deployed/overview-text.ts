@@ -1,5 +1,5 @@
 /** The overview as a table, for `list` and for a console client that takes no HTML. */
-import { formatTable, printableLines } from "../plain-text";
+import { formatTable, printableLines, shortTime } from "../plain-text";
 import type { JobSummary } from "./jobs";
 import type { FunctionSummary, Overview } from "./overview";
 import { type Problem, remarksOn, runProblemOf } from "./status";
@@ -75,6 +75,6 @@ function lastRun(job: JobSummary): string {
   const { outcome, finishedAt, result = "" } = job;
   const text = runProblemOf(job)?.summary ?? result.replace(/\s+/g, " ").trim();
   const excerpt = text.length > RESULT_CHARACTERS ? `${text.slice(0, RESULT_CHARACTERS)}…` : text;
-  const time = finishedAt ? ` ${finishedAt.replace(/\.\d+Z$/, "Z")}` : "";
+  const time = finishedAt ? ` ${shortTime(finishedAt)}` : "";
   return `${outcome}${time}${excerpt && `: ${excerpt}`}`;
 }

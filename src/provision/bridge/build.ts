@@ -154,7 +154,7 @@ class Bridge {
       "Environment",
       environmentCopy(environment, copyNameOf(metadata), labelsOf(metadata)),
     );
-    if (poolSizeOf(made.spec) > 0) await awaitPool(fission, made, { path: metadata.name });
+    await awaitPool(fission, made, { path: metadata.name });
     return made.metadata.name;
   }
 }

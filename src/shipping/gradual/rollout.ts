@@ -9,7 +9,7 @@ import { excerptOf } from "../../cluster/loading/load-failure";
 import { logOf } from "../../cluster/pods";
 import { LiveTraffic } from "../../cluster/traffic/live";
 import { type FunctionCheck, NOTE, type RolloutSettings, WAITING } from "../../contracts/step-inputs";
-import { executorOf, poolSizeOf } from "../../fission/components/workloads";
+import { executorOf } from "../../fission/components/workloads";
 import { DEFAULTS } from "../../fission/defaults";
 import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
 import { nextNameOf, split, unsplit } from "../../fission/split-routes";
@@ -112,7 +112,7 @@ export class Rollout {
     let { spec } = item;
     if (environment) {
       const made = await this.create("Environment", environmentCopy(environment, nextName, mark));
-      if (poolSizeOf(made.spec) > 0) await awaitPool(fission, made, { path, shownAs: environment.metadata.name });
+      await awaitPool(fission, made, { path, shownAs: environment.metadata.name });
       spec = { ...spec, environment: { name: nextName, namespace } };
     }
     const copy = functionCopy({ metadata: { name, namespace, labels }, spec }, nextName, mark);

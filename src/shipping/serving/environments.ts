@@ -6,7 +6,7 @@ import { ignoring } from "../../cluster/api/errors";
 import type { ObjectOf } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
 import { awaitDeployment, type Deployment, hasRolledOut, isLeaving, selectorOf } from "../../cluster/pods";
-import { lostLabels, poolSelector } from "../../fission/components/workloads";
+import { lostLabels, poolSelector, poolSizeOf } from "../../fission/components/workloads";
 import { Release } from "../../fission/releases";
 import { hasEnvironment } from "./templates";
 
@@ -86,8 +86,9 @@ export interface PoolWait {
   readonly ready?: number;
 }
 
-/** Waits until the pool has no pod with the Environment's earlier settings. */
+/** Waits until the pool has no pod with the Environment's earlier settings. A pool of 0 has none. */
 export async function awaitPool(fission: LiveFission, environment: Environment, wait: PoolWait): Promise<void> {
+  if (poolSizeOf(environment.spec) === 0) return;
   const { path, shownAs = environment.metadata.name, ready = 1 } = wait;
   const subject = `${path}: the pool of Environment "${shownAs}"`;
   const find = (): Promise<Deployment | undefined> => findPool(fission, environment.metadata.uid);

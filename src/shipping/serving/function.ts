@@ -1,5 +1,5 @@
 import type { Stored } from "../../cluster/api/objects";
-import { executorOf, poolSizeOf } from "../../fission/components/workloads";
+import { executorOf } from "../../fission/components/workloads";
 import type { LiveObjects } from "../live-objects";
 import { awaitIdlePod } from "./cold-starts";
 import { rollOutDeployment } from "./deployment";
@@ -26,7 +26,7 @@ export async function awaitServing(live: LiveObjects, fn: Stored<"Function">, se
   const environment = await live.once(["pool", namespace, fn.spec.environment.name], async () => {
     const found = await readEnvironment(fission, fn.spec.environment.name, path);
     // When its pool has rolled, Fission removes the pods that came from the earlier one.
-    if (poolSizeOf(found.spec) > 0) await awaitPool(fission, found, { path, ready: 0 });
+    await awaitPool(fission, found, { path, ready: 0 });
     return found;
   });
   // A call from before the change may be waiting for the function's only pod.
