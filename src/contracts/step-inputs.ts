@@ -258,6 +258,9 @@ export const NOTE = "cdktf-fission note: ";
 
 export const ITEMS_VARIABLE = "FISSION_STEP_ITEMS_";
 
+/** The key of an object's item. It has no dot, or the tools would take it for a reference. */
+export const itemKeyOf = (address: string): string => address.replace(".", "-");
+
 /** Set by `deploy --changed`, which gives a step only some of its items. */
 export const PARTIAL_VARIABLE = "FISSION_STEP_IS_PARTIAL";
 

@@ -2,7 +2,7 @@
 import { bookkeepingAt } from "../contracts/bookkeeping";
 import { closure, type Node } from "../contracts/config-graph";
 import type { StackDescription } from "../contracts/stack-description";
-import { PARTIAL_VARIABLE } from "../contracts/step-inputs";
+import { itemKeyOf, PARTIAL_VARIABLE, type StepName } from "../contracts/step-inputs";
 import type { BlockJson, TerraformConfig } from "../contracts/terraform-config";
 
 /** By the address of a step, and then by its key: the hash of an item, as the state has it. */
@@ -10,6 +10,7 @@ export type ItemHashes = Readonly<Record<string, Readonly<Record<string, string>
 
 interface Batch {
   readonly address: string;
+  readonly step: StepName;
   /** The name of its local value. */
   readonly items: string;
 }
@@ -31,9 +32,11 @@ export class Batches {
   private readonly batches: readonly Batch[];
   /** The library's blocks that belong to no construct. */
   private readonly shared: ReadonlySet<string>;
+  private readonly functions: readonly string[];
 
-  constructor(config: TerraformConfig, { steps, bookkeeping }: StackDescription) {
-    this.batches = steps.flatMap(({ address, items }) => (items ? { address, items } : []));
+  constructor(config: TerraformConfig, { steps, bookkeeping, objects }: StackDescription) {
+    this.batches = steps.flatMap(({ address, step, items }) => (items ? { address, step, items } : []));
+    this.functions = objects.filter(({ kind }) => kind === "Function").map(({ address }) => address);
     const claims = steps.filter(({ step }) => step === "claims");
     this.shared = new Set([...bookkeeping, ...claims].map(({ address }) => address));
     const locals = { ...config.locals };
@@ -56,12 +59,15 @@ export class Batches {
     const isKept = (address: string): boolean => later.has(address) || this.shared.has(address);
     // The state must note that this comes after every object, or Terraform would delete one too early.
     const keepsOrder = [...affected].some((address) => bookkeepingAt(address)?.role === "bridge");
+    // `finish` notes all that is written, and prunes the releases of what comes after, as after an Environment.
+    const touched = new Set([...affected, ...this.functions.filter((address) => later.has(address))].map(itemKeyOf));
     const [locals, steps] = [{ ...this.config.locals }, { ...this.config.resource!.terraform_data }];
     for (const batch of this.batches) {
       const name = batch.address.split(".")[1]!;
       const step = steps[name] as Settings;
       const items = Object.entries(locals[batch.items] as BlockJson);
-      const isAffected = ([key]: [string, unknown]): boolean => affected.has(`local.${localOf(batch, key)}`);
+      const isAffected = ([key]: [string, unknown]): boolean =>
+        affected.has(`local.${localOf(batch, key)}`) || (batch.step === "finish" && touched.has(key));
       const others = items.filter((item) => !isAffected(item)).map(([key]) => [key, hashes[batch.address]?.[key]]);
       const follows = step.lifecycle?.replace_triggered_by.filter((each) => affected.has(each)) ?? [];
       const { "local-exec": run } = step.provisioner[0]!;

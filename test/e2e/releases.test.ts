@@ -94,6 +94,25 @@ test("a rollback of embedded, built and uploaded code loses no call on either ex
   expect(await inventory(fixture.api, `cdktf-fission-${id}`)).toEqual([]);
 });
 
+test("deploy --changed keeps no more releases than a full deploy, and leaves the next one nothing to repeat", async () => {
+  const project = new CliProject(fixture, `kept-${randomBytes(2).toString("hex")}`);
+  const deploy = ({ api, shared, other }, ...flags: string[]) => {
+    project.writeStack(`
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, env: { SHARED: "${shared}" } });
+      for (const [name, word] of Object.entries(${JSON.stringify({ api, other })}))
+        new fission.Function(stack, name, { environment, keepReleases: 1, code: fission.Code.fromInline("module.exports = () => '" + word + "'", "main.js") });`);
+    return project.output("deploy", "--auto-approve", ...flags);
+  };
+  const numbers = async () => (await historyOf(`${project.id}-api`)).map(({ number }) => number);
+  await deploy({ api: 1, shared: 1, other: 1 });
+  await deploy({ api: 2, shared: 1, other: 1 }, "--changed");
+  await deploy({ api: 2, shared: 2, other: 1 }, "--changed");
+  expect(await numbers()).toEqual([3, 2]);
+  await deploy({ api: 3, shared: 2, other: 1 }, "--changed");
+  expect(await numbers()).toEqual([4, 3]);
+  expect((await deploy({ api: 3, shared: 2, other: 2 })).match(/\w+(?=: serving)/g)).toEqual(["other"]);
+});
+
 test("in a project, history, diff and list tell of a rollback, and its release returns only if changed or asked for", async () => {
   const project = new CliProject(fixture, `told-${randomBytes(2).toString("hex")}`);
   const { id } = project;

@@ -1,6 +1,6 @@
 /** A step that sees to many objects in one process. */
 import type { DescribedStep } from "../../contracts/stack-description";
-import type { Deployer, StepInputs, StepName, WhenUnable } from "../../contracts/step-inputs";
+import { type Deployer, itemKeyOf, type StepInputs, type StepName, type WhenUnable } from "../../contracts/step-inputs";
 import { type DynamicFields, hcl, raw, unmarked } from "../expression";
 import { type InputOf, provisioner } from "../steps/provisioner";
 import type { Target } from "../target";
@@ -45,8 +45,7 @@ export class Steps {
     follows = [],
   }: BatchOptions<Name>): string {
     const { target, add } = this;
-    // With no dot, or the tools would take a key for a reference.
-    const keyed = Object.entries(items).map(([address, item]) => [address.replace(".", "-"), item] as const);
+    const keyed = Object.entries(items).map(([address, item]) => [itemKeyOf(address), item] as const);
     const all = raw(add.resolvedLocal(name, Object.fromEntries(keyed)));
     const count = Math.ceil(Object.keys(items).length / ITEMS_IN_A_PART);
     const parts = Array.from({ length: count }, (_, part) =>
