@@ -3,9 +3,10 @@
  * excerpt the library starts the two that it uses once, and has Terraform attach to them.
  */
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { readdir } from "node:fs/promises";
+import fs from "node:fs";
 import path from "node:path";
+import { readOptionalText } from "../archive/text";
+import { sha256Hex } from "../base/bytes";
 import { startProcess, type TetheredProcess } from "../base/processes";
 import { entriesOf, type TerraformConfig } from "../contracts/terraform-config";
 
@@ -41,24 +42,31 @@ function hasOneConfiguration(type: string, config: TerraformConfig): boolean {
   );
 }
 
-async function sha256Of(file: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(file, { highWaterMark: 2 ** 22 })) hash.update(chunk as Buffer);
-  return hash.digest("hex");
+/** The `h1:` hash of a provider's files. It is slow to take, so `memo` keeps it until one of them changes. */
+function hashOf(files: readonly string[], memo: string): string {
+  const stats = files.map((file) => fs.statSync(file));
+  const key = sha256Hex(JSON.stringify([files, stats.map(({ dev, ino, size, ctimeMs }) => [dev, ino, size, ctimeMs])]));
+  const [knownKey, known] = readOptionalText(memo)?.split(" ") ?? [];
+  if (known && knownKey === key) return known;
+  const lines = files.map((file) => `${sha256Hex(fs.readFileSync(file))}  ${path.basename(file)}\n`);
+  const hash = `h1:${createHash("sha256").update(lines.join("")).digest("base64")}`;
+  fs.writeFileSync(memo, `${key} ${hash}`);
+  return hash;
 }
 
 /** Undefined unless the installed files have a hash that the lock lists, as Terraform would check. */
-async function lockedProgram(source: string, options: ResidentOptions): Promise<[string, string] | undefined> {
+function lockedProgram(source: string, options: ResidentOptions): [string, string] | undefined {
   const block = new RegExp(`^provider "([^"/]+/${source})" \\{\\s*version\\s*= "(.+)"[^}]*`, "m").exec(
     options.lockFile,
   );
   if (!block) return undefined;
   const release = path.join(options.dataDirectory, "providers", block[1]!, block[2]!);
-  const [platform = "", ...others] = (await readdir(release)).filter((name) => !name.endsWith(".lock"));
+  const [platform = "", ...others] = fs.readdirSync(release).filter((name) => !name.endsWith(".lock"));
   const folder = path.join(release, platform);
-  const names = (await readdir(folder)).sort();
-  const lines = await Promise.all(names.map(async (name) => `${await sha256Of(path.join(folder, name))}  ${name}\n`));
-  const isLocked = block[0].includes(`"h1:${createHash("sha256").update(lines.join("")).digest("base64")}"`);
+  const names = fs.readdirSync(folder).sort();
+  const memo = path.join(options.dataDirectory, `cdktf-fission-hash-${path.basename(source)}`);
+  const files = names.map((name) => path.join(folder, name));
+  const isLocked = block[0].includes(`"${hashOf(files, memo)}"`);
   const program = names.find((name) => name.startsWith("terraform-provider-"));
   return isLocked && program && others.length === 0 ? [block[1]!, path.join(folder, program)] : undefined;
 }
@@ -78,7 +86,7 @@ export class ResidentProviders {
   }
 
   private async startOne(source: string, options: ResidentOptions): Promise<[string, object][]> {
-    const [address, program] = (await lockedProgram(source, options)) ?? [];
+    const [address, program] = lockedProgram(source, options) ?? [];
     if (!address || !program) return [];
     // Nobody reads its log.
     const own = { PLUGIN_UNIX_SOCKET_DIR: options.socketFolder, TF_LOG_SDK: "off" };

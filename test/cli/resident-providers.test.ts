@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { globSync } from "tinyglobby";
 import { expect, onTestFinished, test } from "vitest";
 import { isRunning } from "../../src/base/processes";
 import { type TerraformConfig, writeConfig } from "../../src/contracts/terraform-config";
@@ -43,6 +44,22 @@ test("a provider serves one command after another, until it is stopped", async (
   const [{ Pid }] = Object.values<any>(JSON.parse(attachment));
   await residents.stop();
   expect(isRunning(Pid)).toBe(false);
+});
+
+test("a provider that has changed on disk since it was last started is not started again", async () => {
+  const { options, residents } = await initialized();
+  const dataDirectory = folder();
+  fs.cpSync(options.dataDirectory, dataDirectory, { recursive: true, dereference: true });
+  const [program] = globSync("**/terraform-provider-*", { cwd: dataDirectory, absolute: true });
+  fs.utimesSync(program, 1, 1);
+  expect(await residents.start({ ...options, dataDirectory })).toContain("hashicorp/kubernetes");
+  await residents.stop();
+  // With its size and time as they were, and still able to run.
+  const file = fs.openSync(program, "r+");
+  fs.writeSync(file, "x", fs.fstatSync(file).size - 1);
+  fs.closeSync(file);
+  fs.utimesSync(program, 1, 1);
+  expect(await residents.start({ ...options, dataDirectory })).toBe("{}");
 });
 
 test("Terraform is left to start one that the lock does not vouch for, or that has no single configuration", async () => {

@@ -114,13 +114,13 @@ export class LiveFission implements Session {
   }
 }
 
-/** Runs `work` while the executor starts `fn`. `outcome` gives the executor's reply once there is one. */
+/** Runs `work` while the executor starts `fn`. `outcome` gives the executor's reply once `replied` is aborted. */
 export async function whileStarting<T>(
   fission: LiveFission,
   fn: FissionFunction,
-  work: (outcome: () => Reply | undefined) => Promise<T>,
+  work: (outcome: () => Reply | undefined, replied: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const stop = new AbortController();
+  const [stop, replied] = [new AbortController(), new AbortController()];
   let outcome = (): Reply | undefined => undefined;
   const starting = fission.start(fn, stop.signal).then(
     (reply) => (outcome = () => reply),
@@ -129,8 +129,9 @@ export async function whileStarting<T>(
         throw error;
       }),
   );
+  void starting.then(() => replied.abort());
   try {
-    return await work(() => outcome());
+    return await work(() => outcome(), replied.signal);
   } finally {
     stop.abort();
     await starting;

@@ -43,10 +43,11 @@ async function watchLoad(
   { cluster, podNamespace }: LiveFission,
   { uid, seconds }: { uid: string; seconds: number },
   outcome: () => Reply | undefined,
+  replied: AbortSignal,
 ): Promise<LoadOutcome> {
   // The executor deletes the pod when it gives up, so the logs are read while it tries.
   let [log, errors] = ["", [] as string[]];
-  const verdict = await until(seconds, async () => {
+  const look = async (): Promise<LoadOutcome | string | undefined> => {
     const reply = outcome();
     const [pod] = await cluster.list("Pod", { namespace: podNamespace, labelSelector: `functionUid=${uid}` });
     if (reply?.status === 200)
@@ -59,7 +60,8 @@ async function watchLoad(
       if (isRefused(errors)) return (await loadErrorOf(cluster, pod, log)) || errors.at(-1);
     }
     return reply && [errors.at(-1) ?? reply.body, excerptOf(log)].join("\n");
-  });
+  };
+  const verdict = await until(seconds, look, replied);
   return typeof verdict === "object" ? verdict : { cause: verdict };
 }
 
@@ -91,7 +93,9 @@ export async function withTrialLoad<T>(
     },
   };
   try {
-    const outcome = await whileStarting(fission, candidate, (reply) => watchLoad(fission, { uid, seconds }, reply));
+    const outcome = await whileStarting(fission, candidate, (...reply) =>
+      watchLoad(fission, { uid, seconds }, ...reply),
+    );
     if ("pod" in outcome) await fission.untap(candidate, outcome.address);
     else if (outcome.cause === POD_IS_TAKEN && attempt < ATTEMPTS)
       return await withTrialLoad(fission, fn, options, use, attempt + 1);

@@ -21,6 +21,14 @@ async function find(cluster: Cluster, item: FunctionCheck): Promise<FunctionChec
   return packageref && { ...item, spec: { ...spec, package: { ...spec.package, packageref } } };
 }
 
+async function thoseCreated(cluster: Cluster, items: readonly FunctionCheck[]): Promise<FunctionCheck[]> {
+  const prefixes = new Set<string>();
+  for (const namespace of new Set(items.map((item) => item.namespace)))
+    for (const { name } of await cluster.listMetadata("Package", { namespace, labelSelector: NOT_OF_RELEASES }))
+      prefixes.add(name.replace(/\w+$/, ""));
+  return items.filter((item) => prefixes.has(prefixOf(item)));
+}
+
 /** `items`, each with its Package's whole name. */
 export async function withPackages(
   cluster: Cluster,
@@ -31,12 +39,8 @@ export async function withPackages(
   while (whole.size < items.length) {
     const missing = items.filter((item) => !whole.has(item));
     const hasGained = await until(patienceSeconds, async () => {
-      // Metadata is cheap, and most of them may be still to come.
-      const names = new Set<string>();
-      for (const namespace of new Set(missing.map((item) => item.namespace)))
-        for (const { name } of await cluster.listMetadata("Package", { namespace, labelSelector: NOT_OF_RELEASES }))
-          names.add(name.replace(/\w+$/, ""));
-      for (const item of missing.filter((each) => names.has(prefixOf(each)))) {
+      // Most of them may be still to come.
+      for (const item of missing.length > 1 ? await thoseCreated(cluster, missing) : missing) {
         const found = await find(cluster, item);
         if (found) whole.set(item, found);
       }

@@ -49,7 +49,7 @@ async function checkReferences(live: LiveObjects, path: string, fn: Stored<"Func
   const references = { Package: fn.spec.package.packageref?.name, Environment: fn.spec.environment.name };
   for (const kind of ["Package", "Environment"] as const) {
     const [name, { namespace }] = [references[kind], fn.metadata];
-    if (!name || (await live.listMetadata(kind, namespace)).some((each) => each.name === name)) continue;
+    if (!name || (await live.has(kind, { name, namespace }))) continue;
     throw new UserError(`${path}: its ${kind} ${namespace}/${name} is not on the cluster, so no new pod could start.`);
   }
 }

@@ -80,8 +80,7 @@ class Recorder {
   }
 
   private async packageOf(namespace: string, name?: string): Promise<FissionPackage | undefined> {
-    const read = (): Promise<FissionPackage | undefined> => this.live.find("Package", { name: name!, namespace });
-    const found = name ? await this.live.once(["package", namespace, name], read) : undefined;
+    const found = name ? await this.live.find("Package", { name, namespace }) : undefined;
     return found && isUsable(found) ? found : undefined;
   }
 

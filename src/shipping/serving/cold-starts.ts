@@ -32,13 +32,14 @@ function isLoading({ metadata }: Pod): boolean {
   return Date.now() - deletedAt < 1000 * RETRY_SECONDS;
 }
 
-/** Returns the function's pods, once no call waits for one or for its load. */
-export async function awaitColdStarts(fission: LiveFission, functionUid = ""): Promise<Pod[]> {
+/** Returns the function's pods, once no call waits for one or for its load. `idlePool` has just had an idle pod. */
+export async function awaitColdStarts(fission: LiveFission, functionUid = "", idlePool?: string): Promise<Pod[]> {
   const listPods = (): Promise<Pod[]> =>
     fission.cluster.list("Pod", { namespace: fission.podNamespace, labelSelector: selectorOf({ functionUid }) });
   let pods = await listPods();
-  if (pods.length === 0) return pods;
   const pools = new Set(pods.map(({ metadata }) => metadata.labels?.environmentUid ?? ""));
+  if (idlePool) pools.delete(idlePool);
+  if (pools.size === 0 && !pods.some(isLoading)) return pods;
   await Promise.all([...pools].map((uid) => awaitIdlePod(fission, uid)));
   await until(RETRY_SECONDS + REACTION_SECONDS, async () => !(pods = await listPods()).some(isLoading));
   return pods;

@@ -46,6 +46,10 @@ export async function findPool(fission: LiveFission, environmentUid = ""): Promi
   return pools.find((pool) => !isLeaving(pool) && !Object.keys(pool.metadata.labels ?? {}).includes("ociImageHash"));
 }
 
+function hasLabels(pool: Deployment, environment: Environment): boolean {
+  return isDeepStrictEqual(pool.spec?.selector.matchLabels, poolSelector(environment));
+}
+
 /** After an Environment's labels have changed, Fission's every update of its pool is refused. */
 async function reselect(fission: LiveFission, environment: Environment, pool: Deployment): Promise<void> {
   const { cluster } = fission;
@@ -66,9 +70,7 @@ async function followLabels(
   pool: Deployment,
   subject: string,
 ): Promise<void> {
-  const selector = pool.spec?.selector.matchLabels ?? {};
-  if (isDeepStrictEqual(selector, poolSelector(environment))) return;
-  const lost = lostLabels(selector, environment);
+  const lost = lostLabels(pool.spec?.selector.matchLabels ?? {}, environment);
   if (lost.length === 0 || (await fission.release())?.has("relabelledPools"))
     return reselect(fission, environment, pool);
   if (hasEnvironment(pool, environment.spec)) return;
@@ -95,11 +97,11 @@ export async function awaitPool(fission: LiveFission, environment: Environment, 
   const pool = await until(3 * REACTION_SECONDS, find);
   if (!pool)
     throw new UserError(`${subject} does not exist. Check that Fission serves its namespace: npx cdktf-fission doctor`);
-  await followLabels(fission, environment, pool, subject);
-  await until(REACTION_SECONDS, async () => {
-    const latest = await find();
-    return latest && latest.spec?.replicas !== 0 && hasEnvironment(latest, environment.spec);
-  });
+  const hasSettings = (each?: Deployment): boolean =>
+    each !== undefined && each.spec?.replicas !== 0 && hasEnvironment(each, environment.spec);
+  if (hasLabels(pool, environment) && hasSettings(pool) && hasRolledOut(pool, ready)) return;
+  if (!hasLabels(pool, environment)) await followLabels(fission, environment, pool, subject);
+  await until(REACTION_SECONDS, async () => hasSettings(await find()));
   await awaitDeployment(fission.cluster, {
     subject,
     seconds: POD_SECONDS,

@@ -14,6 +14,7 @@ const TEMPLATE_LABEL = "pod-template-hash";
 /**
  * Fission's router sends calls to any pod with the function's name, and its executor removes only those of the
  * Environment that the function has now. So the others are removed here. They still finish the calls that they have.
+ * Call it once no call from before the change waits for a pod of `environment`.
  */
 export async function retireOldPods(
   fission: LiveFission,
@@ -21,8 +22,9 @@ export async function retireOldPods(
   environment: Environment,
 ): Promise<void> {
   const { cluster, podNamespace: namespace } = fission;
-  const pods = await awaitColdStarts(fission, fn.metadata.uid);
+  const pods = await awaitColdStarts(fission, fn.metadata.uid, environment.metadata.uid);
   if (pods.length === 0) return;
+  if (pods.every(isLeaving)) return sleep(ROUTER_LAG_MS);
 
   const labelSelector = `environmentUid=${environment.metadata.uid},managed=true`;
   const idle = (await cluster.list("Pod", { namespace, labelSelector })).find((pod) => !isLeaving(pod));
