@@ -17,7 +17,7 @@ export async function medianOf(step: (run: number) => Promise<number>): Promise<
 
 export function changeOne(fleet: Fleet): Promise<number> {
   return medianOf(async (run) => {
-    await fleet.callFirst();
+    await fleet.warmFirst();
     const wanted = fleet.edit(run);
     const seconds = await fleet.deploy("--changed");
     if ((await fleet.callFirst()) !== wanted) throw new Error("The new code does not answer after the deploy.");

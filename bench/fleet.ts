@@ -9,6 +9,7 @@ import { packageFile } from "../src/base/package-file";
 import { type LocalCluster, startLocalCluster } from "../src/local/cluster";
 import { cleanEnv } from "../test/support/terraform";
 import type { AppInput, Variant } from "./app";
+import { awaitFullPools } from "./pools";
 
 /** Compiled beforehand, so that no TypeScript loader is timed. */
 const APP = packageFile("node_modules/.cache/cdktf-fission-bench/app.cjs");
@@ -115,6 +116,13 @@ export class Fleet {
 
   async callFirst(): Promise<string> {
     return (await fetch(`${this.cluster?.routerUrl}/fn0`)).text();
+  }
+
+  /** Gives the first function a pod, so that a change has one to remove. Returns its answer. */
+  async warmFirst(): Promise<string> {
+    const answer = await this.callFirst();
+    await awaitFullPools(this.cluster!.env.KUBE_CONFIG_PATH!);
+    return answer;
   }
 
   get stateBytes(): number {

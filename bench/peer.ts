@@ -5,6 +5,7 @@ import { dump } from "js-yaml";
 import { Runtime } from "../constructs";
 import { cleanEnv } from "../test/support/terraform";
 import { type Fleet, timed } from "./fleet";
+import { awaitFullPools } from "./pools";
 
 const ANSWER_SECONDS = 120;
 
@@ -57,6 +58,7 @@ export class Peer {
 
   /** Seconds until the new code answers, for which the peer does not wait. */
   async changeOne(release: number): Promise<number> {
+    await awaitFullPools(this.kubeconfig);
     const [wanted, started] = [this.fleet.edit(release), performance.now()];
     const seconds = (): number => (performance.now() - started) / 1000;
     await this.spec("apply");

@@ -9,7 +9,7 @@ export function measureRollback(crdsDirectory: () => string): Promise<void> {
     deployed(new Fleet("kubectl", 50), cluster, async (fleet) => {
       const changed = await changeOne(fleet);
       const rolledBack = await medianOf(async () => {
-        const before = await fleet.callFirst();
+        const before = await fleet.warmFirst();
         const seconds = await fleet.rollBackFirst();
         if ((await fleet.callFirst()) === before) throw new Error("The same code answers after the rollback.");
         return seconds;
