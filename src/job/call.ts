@@ -14,10 +14,9 @@ function hintFor({ status, body }: Reply, isLate: boolean): string {
   if (status === 401 && body === "") return " The router refused the call: see driverNamespace and routerLoginSecret.";
   // The router reports a time-out as it does a broken connection.
   if (isLate && ROUTER_FAILURE.test(body)) return " The function passed timeoutSeconds, and may still be running.";
-  if (status === 500 && body.includes('"specialization_failed"')) {
-    return " The code did not load: look for a syntax error, a missing import or a missing Secret.";
-  }
-  return "";
+  if (status !== 500 || !body.includes('"specialization_failed"')) return "";
+  const what = isLate ? "had not loaded when timeoutSeconds ended. Raise that, or" : "did not load:";
+  return ` The code ${what} look for a syntax error, a missing import or a missing Secret.`;
 }
 
 function describe(reply: Reply, isLate: boolean): string {

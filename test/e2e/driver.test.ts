@@ -104,6 +104,11 @@ test.each<[string, Answer, RegExp]>([
   expect(requests).toHaveLength(1);
 });
 
+test("code that is still loading when its time ends is not called broken", async () => {
+  const { ROUTER_URL } = await router([500, '{"reason":"specialization_failed"}']);
+  expect((await drive({ ROUTER_URL, TIMEOUT_SECONDS: "0" })).error).toMatch(/had not loaded when timeoutSeconds ended/);
+});
+
 test("a Go function whose 404 reads like the router's still runs once", async () => {
   const { ROUTER_URL, requests } = await router([404, NOT_FOUND], [200, ""], [404, NOT_FOUND]);
   expect(await drive({ ROUTER_URL, PROBE_PATH: "/healthz" })).toMatchObject({ outcome: "failed" });
