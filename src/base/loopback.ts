@@ -11,6 +11,8 @@ export interface Listener {
 
 /** Listens on loopback, by default on a free port. */
 export async function listen(server: Server, port = 0): Promise<Listener> {
+  // Node would hang up after 5 idle seconds, perhaps on a request that is on its way. Go's clients repeat no POST.
+  if ("keepAliveTimeout" in server) server.keepAliveTimeout = 0;
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   try {

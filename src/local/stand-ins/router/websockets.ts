@@ -17,7 +17,7 @@ class RouterRequest extends IncomingMessage {
 }
 
 export function createRouterServer(serve: RequestListener): Server {
-  const server = http.createServer({ IncomingMessage: RouterRequest, keepAliveTimeout: 120_000 }, serve);
+  const server = http.createServer({ IncomingMessage: RouterRequest }, serve);
   return server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => socket.destroy()).unshift(head);
     const response = new ServerResponse(request);
