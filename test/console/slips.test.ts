@@ -31,6 +31,21 @@ test("two clicks on Pause pause that one trigger, wherever the page then stands"
   expect(await tab.button("Pause many-33").count()).toBe(1);
 });
 
+test("a press does nothing while the page that answers the last one is still being read", async () => {
+  await fixture.serve("early", { files: answering('"ok"') });
+  await tab.openConsoleOf(fixture);
+  // As a second click that comes when the button is there, and the end of the page is not.
+  await tab.page.addInitScript(`new MutationObserver((_, observer) => {
+    const button = document.querySelector('button[aria-label="Resume early"]');
+    if (!button) return;
+    observer.disconnect();
+    addEventListener("submit", (event) => (sessionStorage.isIgnored = event.defaultPrevented));
+    button.click();
+  }).observe(document, { childList: true, subtree: true });`);
+  await tab.press("Pause early");
+  expect(await tab.page.evaluate("sessionStorage.isIgnored")).toBe("true");
+});
+
 test.each([0, 1500])("two clicks on Send run a POST that takes %i ms once, and a later one again", async (ms) => {
   const report = `await fetch("${runs.url}", { method: "POST" }).then(() => new Promise((done) => setTimeout(done, ${ms}, "")))`;
   await fixture.serve(`send-${ms}`, { files: answering(report) });

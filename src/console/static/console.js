@@ -8,7 +8,10 @@ function actOnce() {
   addEventListener("pageshow", () => (isSent = false));
   addEventListener("submit", (event) => {
     if (event.target.method !== "post") return;
-    const isSettling = document.getAnimations().some(({ effect }) => effect.target.contains(event.submitter));
+    // The animation starts only once the browser has found the target, at the end of the page.
+    const isArriving = location.hash && document.readyState !== "complete";
+    const isSettling =
+      isArriving || document.getAnimations().some(({ effect }) => effect.target.contains(event.submitter));
     if (isSent || isSettling) return event.preventDefault();
     isSent = true;
     event.submitter?.setAttribute("aria-busy", "true");
