@@ -34,6 +34,7 @@ const APPLIERS = [
       "private",
       "python-code",
       "releases",
+      "renames",
       "rollout-1.22",
       "schedules",
       "slow-calls",

@@ -127,11 +127,16 @@ export interface Declared extends Named {
 /** As far as the synth knows them. For an object with a suffix, the name is how it starts. */
 export type Names = readonly (Named & { readonly kind: Kind })[];
 
-/** Counts the deploys that have changed which Functions, routes and Environments the stack has. */
+/** A turn uses one of these resources up, and only a deploy that ends makes it again. See src/terraform/deploy/bridge.ts. */
+export const SPARES = 4;
+
+/** Counts the deploys that have changed which Functions, triggers and Environments the stack has. */
 export interface Turn {
   readonly number: number;
   /** A hash of their names. */
   readonly names: string;
+  /** How many of them there have been since a deploy ended. */
+  readonly unfinished?: number;
 }
 
 export interface FinishInput extends Batch<Declared | null> {
@@ -151,8 +156,13 @@ export interface ClearInput extends Pick<Deployer, "stack" | "state" | "began"> 
 }
 
 export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
-  /** The Functions, routes and Environments that stay. */
-  readonly staying: Names;
+  /** The Functions, triggers and Environments that stay. One with another `OUTLINE_ANNOTATION` is made anew. */
+  readonly staying: readonly (Names[number] & { readonly outline?: string })[];
+}
+
+export interface LullInput extends Deployer {
+  /** Those of the schedules that are about to be written. */
+  readonly namespaces: readonly string[];
 }
 
 export interface BuilderInput extends Subject {
@@ -228,7 +238,9 @@ export interface StepInputs {
   claims: ClaimsInput;
   bridge: BridgeInput;
   "bridge-ahead": BridgeInput;
+  "bridge-notice": Record<string, never>;
   "bridge-wait": Record<string, never>;
+  lull: LullInput;
   builder: BuilderInput;
   check: CheckInput;
   pool: Batch<Written>;

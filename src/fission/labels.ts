@@ -38,6 +38,9 @@ export const CHECKED_ANNOTATION = "cdktf-fission/checked";
 /** The annotation on a Function that is a hash of the code and the settings that its stack declares for it alone. */
 export const RELEASE_KEY_ANNOTATION = "cdktf-fission/release-key";
 
+/** The annotation on a queue trigger that is a hash of what Fission ignores an edit of, so that a change makes it anew. */
+export const OUTLINE_ANNOTATION = "cdktf-fission/outline";
+
 /** The annotation that holds the record of a release. */
 export const RECORD_ANNOTATION = "cdktf-fission/release";
 

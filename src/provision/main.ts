@@ -7,7 +7,8 @@ import { ClusterError } from "../cluster/api/errors";
 import { ITEMS_VARIABLE, type StepInputs, type StepName } from "../contracts/step-inputs";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 import { bridge } from "./bridge/build";
-import { awaitBridge, bridgeAhead } from "./bridge/relay";
+import { awaitLull } from "./bridge/events";
+import { awaitBridge, bridgeAhead, giveNotice } from "./bridge/relay";
 import { check } from "./check/checks";
 import { checkClaims } from "./claims";
 import { clear } from "./clear";
@@ -22,14 +23,19 @@ import { serve } from "./serve/serve";
 import { ifPossible } from "./run";
 import { uploadArchive } from "./upload";
 
+/** These have no credentials. */
+const OFFLINE = { "bridge-notice": giveNotice, "bridge-wait": awaitBridge };
+const isOffline = (name: StepName): name is keyof typeof OFFLINE => name in OFFLINE;
+
 const STEPS: {
-  [Name in Exclude<StepName, "bridge-wait">]: (cluster: Cluster, input: StepInputs[Name]) => Promise<void>;
+  [Name in Exclude<StepName, keyof typeof OFFLINE>]: (cluster: Cluster, input: StepInputs[Name]) => Promise<void>;
 } = {
   upload: uploadArchive,
   namespace: ensureNamespace,
   claims: checkClaims,
   bridge,
   "bridge-ahead": bridgeAhead,
+  lull: awaitLull,
   builder: ensureBuilder,
   check,
   pool: awaitNewPool,
@@ -57,9 +63,7 @@ function prepare(env: NodeJS.ProcessEnv): [Cluster, never] {
 }
 
 const name = process.argv[2] as StepName;
-ifPossible(() => (name === "bridge-wait" ? awaitBridge() : STEPS[name](...prepare(process.env)))).catch(
-  (error: unknown) => {
-    console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
-    process.exitCode = 1;
-  },
-);
+ifPossible(() => (isOffline(name) ? OFFLINE[name]() : STEPS[name](...prepare(process.env)))).catch((error: unknown) => {
+  console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
+  process.exitCode = 1;
+});

@@ -10,7 +10,7 @@ import { errorOf, type Finding } from "../shipping/findings";
 
 const runPath = (): string => path.join(os.tmpdir(), process.env.FISSION_RUN ?? "");
 
-const RUN_FILES = ["passed", "bridge"] as const;
+const RUN_FILES = ["passed", "bridge", "notice"] as const;
 export const runFile = (name: (typeof RUN_FILES)[number]): string => `${runPath()}-${name}`;
 
 function isFirstNotice(): boolean {

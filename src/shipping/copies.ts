@@ -1,6 +1,7 @@
 /** Objects under other names. Fission names a pod's main container as the object, so that is renamed too. */
 import type { Metadata, ObjectOf } from "../cluster/api/objects";
 import type { FissionFunction } from "../cluster/deployed/functions";
+import type { Spec, TriggerKind } from "../fission/kinds";
 import { STATE_ANNOTATION } from "../fission/labels";
 
 type Labels = Readonly<Record<string, string>>;
@@ -30,6 +31,18 @@ export function environmentCopy(
     podspec: podspec && { ...podspec, containers: podspec.containers.map(renamed) },
   };
   return { metadata: metadataCopy(metadata, name, labels), spec: { ...spec, runtime, builder: undefined } };
+}
+
+export function triggerCopy<K extends TriggerKind>(
+  { metadata, spec }: ObjectOf<K>,
+  name: string,
+  labels: Labels,
+): ObjectOf<K> {
+  const { podspec } = spec as Partial<Spec<"MessageQueueTrigger">>;
+  const renamed = podspec && {
+    podspec: { ...podspec, containers: podspec.containers.map(renamer(metadata.name, name)) },
+  };
+  return { metadata: metadataCopy(metadata, name, labels), spec: { ...spec, ...renamed } } as ObjectOf<K>;
 }
 
 export function functionCopy({ metadata, spec }: FissionFunction, name: string, labels: Labels): FissionFunction {

@@ -43,7 +43,7 @@ async function renewPool(fission: LiveFission, name: string, path: string): Prom
 async function restartPooled(operation: Operation, fission: LiveFission, fn: Fn): Promise<void> {
   const { name } = fn.spec.environment;
   await operation.live.once(["renewed", name], () => renewPool(fission, name, fn.metadata.name));
-  const pods = (await awaitColdStarts(fission, fn.metadata.uid)).filter((pod) => !isLeaving(pod));
+  const pods = (await awaitColdStarts(fission, fn)).filter((pod) => !isLeaving(pod));
   await Promise.all(pods.map(({ metadata }) => fission.cluster.delete("Pod", metadata)));
   await sleep(ROUTER_LAG_MS);
 }

@@ -42,9 +42,9 @@ test("no function or Environment moves before all code is built and checked, and
 test("pooled functions and Jobs wait for their Environment's new pool, and a Deployment does not", () => {
   const { waits } = orderOf((stack) => {
     functionIn(stack, "pooled");
-    functionIn(stack, "own", { executor: fission.Executor.deployment() });
+    const own = functionIn(stack, "own", { executor: fission.Executor.deployment() });
     const code = fission.Code.fromInline("def main(): pass", "main.py");
-    new fission.Job(stack, "job", { environment: environmentIn(stack), code });
+    new fission.Job(stack, "job", { environment: environmentIn(stack), code, dependsOn: [own] });
   });
   expect(waits("pool-fission", "environment_default_app-env")).toBe(true);
   const functions = ["function_default_app-pooled", "app-job_Function", "function_default_app-own"];
@@ -70,6 +70,32 @@ test("a Job's result in a variable forces create_before_destroy on no resource o
   });
   expect([isCreatedFirst("function_default_app-first"), isCreatedFirst("database")]).toEqual([true, false]);
   expect(waits("function_default_app-second", "database")).toBe(true);
+});
+
+test("a Job that nothing waits for comes after every check, and before every move that it does not need", () => {
+  const { waits, isCreatedFirst } = orderOf((stack) => {
+    const [first, schema] = [functionIn(stack, "first"), functionIn(stack, "schema")];
+    new fission.HttpTrigger(stack, "early", { function: first, path: "/first" });
+    new fission.HttpTrigger(stack, "late", {
+      function: functionIn(stack, "apart", { dependsOn: [schema] }),
+      path: "/b",
+    });
+    new fission.Job(stack, "job", { function: first, dependsOn: [database(stack)] });
+  });
+  const moves = ["function_default_app-apart", "httptrigger_default_app-late", "httptrigger_default_app-early"];
+  expect(moves.map((move) => waits(move, "_Outcome"))).toEqual([true, true, false]);
+  expect([waits("_Outcome", "httptrigger_default_app-early"), isCreatedFirst("database")]).toEqual([true, false]);
+  expect(waits("function_default_app-first", "check-fission-2")).toBe(true);
+});
+
+test("a schedule is written only after the step that waits for a quiet moment, which comes after its function", () => {
+  const { waits } = orderOf(
+    (stack) => new fission.TimeTrigger(stack, "tick", { function: functionIn(stack, "api"), cron: "@daily" }),
+  );
+  expect([
+    waits("timetrigger_default_app-tick", "lull-fission"),
+    waits("lull-fission", "function_default_app-api"),
+  ]).toEqual([true, true]);
 });
 
 test("in a large stack a function does not come after its neighbours' Packages, and its check waits for its own", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { LiveFission } from "../../src/cluster/components/live-fission";
 import { retireOldPods } from "../../src/shipping/serving/pool";
 import { clusterAt, readyPod, serve } from "./mock-cluster";
@@ -31,7 +31,7 @@ async function deletedGiven(pods: () => object[], idlePods = () => [pod("spare")
     response.end(JSON.stringify({ metadata: {}, items: list(last, searchParams.get("labelSelector") ?? "") }));
   });
   const fission = await LiveFission.find(clusterAt(url), { namespace: "default", fissionNamespace: "fission" });
-  await retireOldPods(fission, { metadata: { uid: "fn" } } as any, { metadata: { uid: "new" } } as any);
+  await retireOldPods(fission, { metadata: { uid: "fn" }, spec: {} } as any, { metadata: { uid: "new" } } as any);
   return deleted.sort();
 }
 
@@ -54,6 +54,24 @@ test.each([
   const pods = () => (++looks > 4 ? [pod("loaded")] : [pod("loading", metadata)]);
   expect(await deletedGiven(pods)).toEqual(["loaded"]);
 });
+
+test.each(["a pod", "its load"])(
+  "a deploy waits for a call that waits for %s for as long as Fission does",
+  async (wait) => {
+    const start = Date.now();
+    let seconds = 0;
+    vi.spyOn(Date, "now").mockImplementation(() => start + 1000 * seconds);
+    const isOver = () => (seconds += 25) > 100;
+    const deleted =
+      wait === "a pod"
+        ? deletedGiven(
+            () => [pod(seconds > 100 ? "late" : "first")],
+            () => (isOver() ? [pod("spare")] : []),
+          )
+        : deletedGiven(() => [isOver() ? pod("late") : pod("loading", {})]);
+    expect(await deleted).toEqual(["late"]);
+  },
+);
 
 test("a deploy does not wait for a pod that Fission has given up on, or for a Deployment's", async () => {
   const others = [

@@ -1,4 +1,4 @@
-/** The step before any deletion. Copies answer for the Functions and routes that are about to go. */
+/** The step before any deletion. Copies answer for the Functions and triggers that are about to go. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256Hex } from "../../base/bytes";
 import { UserError } from "../../base/user-error";
@@ -7,14 +7,14 @@ import { ignoring } from "../../cluster/api/errors";
 import type { Metadata, ObjectOf, Stored } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
 import { rollbackOf } from "../../cluster/deployed/releases";
-import type { BridgeInput } from "../../contracts/step-inputs";
+import { type BridgeInput, SPARES } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
 import { PRIVATE_PREFIX } from "../../fission/events/routes";
 import type { Kind } from "../../fission/kinds";
-import { LABELS, STACK_ANNOTATION } from "../../fission/labels";
+import { LABELS, OUTLINE_ANNOTATION, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
-import { environmentCopy, functionCopy, metadataCopy } from "../../shipping/copies";
+import { environmentCopy, functionCopy, triggerCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
 import { keepCode, ownerReference } from "../../shipping/releases/kept-code";
 import { LiveObjects } from "../../shipping/live-objects";
@@ -23,12 +23,16 @@ import { rollOutDeployment } from "../../shipping/serving/deployment";
 import { awaitPool } from "../../shipping/serving/environments";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { endOwnRollouts } from "../check/rollouts";
-import { ownTriggers, repoint } from "./repoint";
+import { isCopy, lullOf } from "./events";
+import { ownTriggers, repoint, type Trigger } from "./repoint";
 
 /** The same each time, so that a second try finds the first one's copy. */
 const copyNameOf = ({ name, uid = "" }: Metadata): string =>
   `${shorten(name, 26)}-bridge-${sha256Hex(uid).slice(0, 8)}`;
 const labelsOf = ({ name }: Metadata): Record<string, string> => ({ [LABELS.bridge]: name });
+
+/** Time to create the copies of schedules and delete the originals. */
+const SWAP_SECONDS = 3;
 
 class Bridge {
   private readonly live: LiveObjects;
@@ -54,40 +58,50 @@ class Bridge {
     );
 
     await Promise.all(triggers.map((trigger) => repoint(cluster, trigger, names).catch(ignoring("not-found"))));
-    const routes = (await cluster.list("HTTPTrigger", { namespace })).filter(
-      (route) => this.isLeaving("HTTPTrigger", route.metadata) || this.mayGoBackEarly(route, [...names.values()]),
+    const leaving = (await ownTriggers(cluster, this.journal, namespace)).filter(
+      (trigger) =>
+        this.isLeaving(trigger.kind, trigger.object.metadata) || this.mayGoBackEarly(trigger, [...names.values()]),
     );
-    for (const { metadata, spec } of routes)
-      await this.ensure("HTTPTrigger", {
-        metadata: metadataCopy(metadata, copyNameOf(metadata), labelsOf(metadata)),
-        spec,
-      });
-    if (names.size + routes.length > 0) await sleep(ROUTER_LAG_MS);
-    for (const { metadata } of functions.filter((fn) => names.has(fn.metadata.name)))
-      await awaitColdStarts(await this.fission(), metadata.uid);
+    await lullOf(leaving, SWAP_SECONDS);
+    await Promise.all(leaving.map((trigger) => this.copyTrigger(trigger)));
+    if (names.size + leaving.length > 0) await sleep(ROUTER_LAG_MS);
+    for (const fn of functions.filter(({ metadata }) => names.has(metadata.name)))
+      await awaitColdStarts(await this.fission(), fn);
+  }
+
+  private async copyTrigger({ kind, object }: Trigger): Promise<void> {
+    const { metadata } = object;
+    await this.ensure(kind, triggerCopy(object, copyNameOf(metadata), labelsOf(metadata)));
+    // By the time that Terraform deletes it, both might have run.
+    if (kind === "TimeTrigger") await this.cluster.delete(kind, metadata);
   }
 
   private fission(): Promise<LiveFission> {
     return this.live.fission({ ...this.input, namespace: this.namespace });
   }
 
-  private stays(kind: Kind, name: string): boolean {
-    return this.input.staying.some(
+  private stays(kind: Kind, name: string, outline?: string): boolean {
+    const found = this.input.staying.find(
       (each) => each.kind === kind && each.namespace === this.namespace && each.name === name,
     );
+    return found !== undefined && !(outline && found.outline && outline !== found.outline);
   }
 
   /** Only an object with a fixed name has the stack's annotation. Terraform deletes the others last. */
   private isLeaving(kind: Kind, metadata: Metadata): boolean {
+    const { name, annotations = {} } = metadata;
     return (
-      this.journal.isOwn(metadata) && STACK_ANNOTATION in metadata.annotations! && !this.stays(kind, metadata.name)
+      this.journal.isOwn(metadata) &&
+      STACK_ANNOTATION in annotations &&
+      !this.stays(kind, name, annotations[OUTLINE_ANNOTATION])
     );
   }
 
   /** A private route does not wait for its function. So a revert points it back there before that exists again. */
-  private mayGoBackEarly({ metadata, spec }: Stored<"HTTPTrigger">, copies: readonly string[]): boolean {
-    const isPrivate = spec.prefix?.startsWith(PRIVATE_PREFIX) && !metadata.labels?.[LABELS.bridge];
-    return Boolean(isPrivate) && this.journal.isOwn(metadata) && copies.includes(spec.functionref.name);
+  private mayGoBackEarly(trigger: Trigger, copies: readonly string[]): boolean {
+    const { spec } = trigger.object;
+    const isPrivate = "prefix" in spec && spec.prefix?.startsWith(PRIVATE_PREFIX) && !isCopy(trigger);
+    return Boolean(isPrivate) && copies.includes(spec.functionref.name);
   }
 
   /** A Deployment's private Environment has a suffix and no pool, and is deleted first too. */
@@ -166,5 +180,16 @@ export async function bridge(cluster: Cluster, input: BridgeInput): Promise<void
   if (!entries || entries.turn.names === input.names) return;
   for (const namespace of new Set(input.staying.map((each) => each.namespace)))
     await new Bridge(cluster, journal, input, namespace).build();
-  await journal.write({ ...entries, turn: { number: entries.turn.number + 1, names: input.names } });
+  const { number, unfinished = 0 } = entries.turn;
+  // A resource whose destruction has failed stays in the state, so the last one is never used up.
+  const used = unfinished + 1 < SPARES ? 1 : 0;
+  await journal.write({
+    ...entries,
+    turn: { number: number + used, names: input.names, unfinished: unfinished + used },
+  });
+  if (!used)
+    throw new UserError(
+      "Several deploys in a row have changed names and not ended, so this one has only made the copies that answer " +
+        "during a rename. Nothing that answers was removed. Deploy again.",
+    );
 }

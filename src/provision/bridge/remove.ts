@@ -6,13 +6,14 @@ import type { Stored } from "../../cluster/api/objects";
 import { LiveFission } from "../../cluster/components/live-fission";
 import type { Written } from "../../contracts/step-inputs";
 import { routeOf, routesConflict } from "../../fission/events/routes";
-import type { Kind } from "../../fission/kinds";
+import { type Kind, TRIGGER_KINDS } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import type { Journal } from "../journal";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
-import { ownTriggers, repoint } from "./repoint";
+import { isCopy, succeeds } from "./events";
+import { ownTriggers, repoint, type Trigger } from "./repoint";
 
 async function copiesOf<K extends Kind>(
   cluster: Cluster,
@@ -34,12 +35,25 @@ async function restore(cluster: Cluster, journal: Journal, namespace: string, na
     await repoint(cluster, trigger, originals).catch(ignoring("not-found"));
 }
 
+type Sent = NonNullable<Written["object"]>;
+
+/** The schedules, queue triggers and watches among `objects` act already, so their copies must go at once. */
+export async function takeOverEvents(cluster: Cluster, journal: Journal, objects: readonly Sent[]): Promise<void> {
+  const lists = TRIGGER_KINDS.filter((kind) => kind !== "HTTPTrigger").flatMap((kind) => {
+    const written = objects.filter((each) => each.kind === kind).map(({ metadata }) => metadata);
+    return [...new Set(written.map(({ namespace }) => namespace))].map(async (namespace) => {
+      const own = await ownTriggers(cluster, journal, namespace, [kind]);
+      const isWritten = ({ object }: Trigger): boolean =>
+        written.some((each) => each.namespace === namespace && each.name === object.metadata.name);
+      const ended = own.filter((copy) => isCopy(copy) && own.some((each) => isWritten(each) && succeeds(each, copy)));
+      await Promise.all(ended.map(({ object }) => cluster.delete(kind, object.metadata)));
+    });
+  });
+  await Promise.all(lists);
+}
+
 /** `objects` answer now, so no copy may take their calls. */
-export async function takeOverFromCopies(
-  cluster: Cluster,
-  journal: Journal,
-  objects: readonly NonNullable<Written["object"]>[],
-): Promise<void> {
+export async function takeOverFromCopies(cluster: Cluster, journal: Journal, objects: readonly Sent[]): Promise<void> {
   for (const namespace of new Set(objects.map(({ metadata }) => metadata.namespace))) {
     const here = (wanted: Kind): typeof objects =>
       objects.filter(({ kind, metadata }) => kind === wanted && metadata.namespace === namespace);
@@ -64,18 +78,18 @@ export async function removeCopies(
   place: { namespace: string; fissionNamespace: string },
 ): Promise<void> {
   const { namespace } = place;
-  const [routes, functions, environments] = await Promise.all([
-    copiesOf(cluster, journal, "HTTPTrigger", namespace),
+  const [triggers, functions, environments] = await Promise.all([
+    ownTriggers(cluster, journal, namespace, TRIGGER_KINDS, LABELS.bridge),
     copiesOf(cluster, journal, "Function", namespace),
     copiesOf(cluster, journal, "Environment", namespace),
   ]);
-  for (const { metadata } of routes) await cluster.delete("HTTPTrigger", metadata);
+  for (const { kind, object } of triggers) await cluster.delete(kind, object.metadata);
   if (functions.length > 0) {
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
     await restore(cluster, journal, namespace, names);
     await sleep(ROUTER_LAG_MS);
     const fission = await LiveFission.find(cluster, place);
-    await Promise.all(functions.map(({ metadata }) => awaitColdStarts(fission, metadata.uid)));
+    await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
   }
   for (const { metadata } of functions) await cluster.delete("Function", metadata);
   for (const { metadata } of environments) await cluster.delete("Environment", metadata);

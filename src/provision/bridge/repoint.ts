@@ -10,9 +10,15 @@ export interface Trigger {
   readonly object: Stored<TriggerKind>;
 }
 
-export async function ownTriggers(cluster: Cluster, journal: Journal, namespace: string): Promise<Trigger[]> {
-  const lists = TRIGGER_KINDS.map(async (kind) => {
-    const objects = (await cluster.list(kind, { namespace }).catch(ignoring("forbidden"))) ?? [];
+export async function ownTriggers(
+  cluster: Cluster,
+  journal: Journal,
+  namespace: string,
+  kinds: readonly TriggerKind[] = TRIGGER_KINDS,
+  labelSelector?: string,
+): Promise<Trigger[]> {
+  const lists = kinds.map(async (kind) => {
+    const objects = (await cluster.list(kind, { namespace, labelSelector }).catch(ignoring("forbidden"))) ?? [];
     return objects.filter(({ metadata }) => journal.isOwn(metadata)).map((object) => ({ kind, object }));
   });
   return (await Promise.all(lists)).flat();

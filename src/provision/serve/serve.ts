@@ -10,7 +10,7 @@ import { LiveObjects } from "../../shipping/live-objects";
 import { forgetEndedRollbacks } from "../../shipping/releases/stack-rollbacks";
 import { awaitServing } from "../../shipping/serving/function";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
-import { takeOverFromCopies } from "../bridge/remove";
+import { takeOverEvents, takeOverFromCopies } from "../bridge/remove";
 import { Journal } from "../journal";
 import { announce, failWith, ifAble } from "../run";
 import { readBack } from "./read-back";
@@ -69,8 +69,9 @@ export async function serve(cluster: Cluster, input: Batch<Written>): Promise<vo
   const serving = new Serving(cluster, journal);
   const stopIfFailed = (): void => void (serving.findings.length > 0 && failWith(serving.findings));
   const [functions, others] = [items.filter(isFunction), items.filter((item) => !isFunction(item))];
+  const objects = items.map(({ object }) => object!);
 
-  const written = await serving.readBack(functions);
+  const [written] = await Promise.all([serving.readBack(functions), takeOverEvents(cluster, journal, objects)]);
   stopIfFailed();
   const changed = await serving.changedAmong(written);
   const [phases] = await Promise.all([
@@ -78,11 +79,7 @@ export async function serve(cluster: Cluster, input: Batch<Written>): Promise<vo
     ifAble("omit", () => record(serving.live, journal, input, changed)),
   ]);
   stopIfFailed();
-  await takeOverFromCopies(
-    cluster,
-    journal,
-    items.map(({ object }) => object!),
-  );
+  await takeOverFromCopies(cluster, journal, objects);
   const rest = await serving.readBack(others);
   stopIfFailed();
   if ([...rest.values()].some(({ metadata }) => journal.isRecent(metadata))) await sleep(ROUTER_LAG_MS);

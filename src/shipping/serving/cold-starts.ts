@@ -2,8 +2,11 @@
 import { until } from "../../base/waiting";
 import { isReady, type Pod } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
+import type { FissionFunction } from "../../cluster/deployed/functions";
 import { selectorOf } from "../../cluster/pods";
-import { findPool, REACTION_SECONDS } from "./environments";
+import { DEFAULTS } from "../../fission/defaults";
+import type { Spec } from "../../fission/kinds";
+import { findPool } from "./environments";
 
 /**
  * As a pool rolls, the executor can give a call a pod that is being deleted. In 1.22 that pod's fetcher ends at once.
@@ -11,10 +14,23 @@ import { findPool, REACTION_SECONDS } from "./environments";
  */
 const RETRY_SECONDS = 22;
 
+/** What the executor adds to a function's time-out. */
+const GRACE_SECONDS = 10;
+
+/** How long Fission lets a call wait for a pod and its load. */
+export function coldStartSeconds(spec?: Spec<"Function">): number {
+  const { SpecializationTimeout = 0 } = spec?.InvokeStrategy?.ExecutionStrategy ?? {};
+  return Math.max(SpecializationTimeout, DEFAULTS.specializationSeconds) + GRACE_SECONDS;
+}
+
 /** A call that waits for a pod takes the first that is ready. So once one is idle, no call waits. */
-export async function awaitIdlePod(fission: LiveFission, environmentUid: string): Promise<void> {
+export async function awaitIdlePod(
+  fission: LiveFission,
+  environmentUid: string,
+  seconds = coldStartSeconds(),
+): Promise<void> {
   const labelSelector = selectorOf({ environmentUid, managed: "true" });
-  await until(2 * REACTION_SECONDS, async () => {
+  await until(seconds, async () => {
     const idle = await fission.cluster.list("Pod", { namespace: fission.podNamespace, labelSelector });
     if (idle.some(isReady)) return true;
     // The local cluster shows a pool's pods only as a count.
@@ -33,14 +49,15 @@ function isLoading({ metadata }: Pod): boolean {
 }
 
 /** Returns the function's pods, once no call waits for one or for its load. `idlePool` has just had an idle pod. */
-export async function awaitColdStarts(fission: LiveFission, functionUid = "", idlePool?: string): Promise<Pod[]> {
+export async function awaitColdStarts(fission: LiveFission, fn: FissionFunction, idlePool?: string): Promise<Pod[]> {
+  const [functionUid = "", seconds] = [fn.metadata.uid, coldStartSeconds(fn.spec)];
   const listPods = (): Promise<Pod[]> =>
     fission.cluster.list("Pod", { namespace: fission.podNamespace, labelSelector: selectorOf({ functionUid }) });
   let pods = await listPods();
   const pools = new Set(pods.map(({ metadata }) => metadata.labels?.environmentUid ?? ""));
   if (idlePool) pools.delete(idlePool);
   if (pools.size === 0 && !pods.some(isLoading)) return pods;
-  await Promise.all([...pools].map((uid) => awaitIdlePod(fission, uid)));
-  await until(RETRY_SECONDS + REACTION_SECONDS, async () => !(pods = await listPods()).some(isLoading));
+  await Promise.all([...pools].map((uid) => awaitIdlePod(fission, uid, seconds)));
+  await until(seconds, async () => !(pods = await listPods()).some(isLoading));
   return pods;
 }

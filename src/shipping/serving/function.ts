@@ -1,7 +1,7 @@
 import type { Stored } from "../../cluster/api/objects";
 import { executorOf } from "../../fission/components/workloads";
 import type { LiveObjects } from "../live-objects";
-import { awaitIdlePod } from "./cold-starts";
+import { awaitIdlePod, coldStartSeconds } from "./cold-starts";
 import { rollOutDeployment } from "./deployment";
 import { awaitPool, readEnvironment } from "./environments";
 import { retireOldPods } from "./pool";
@@ -31,6 +31,7 @@ export async function awaitServing(live: LiveObjects, fn: Stored<"Function">, se
   });
   // A call from before the change may be waiting for the function's only pod.
   const { uid = "" } = environment.metadata;
-  if (generation > 1) await live.once(["idle", uid], () => awaitIdlePod(fission, uid));
+  const seconds = coldStartSeconds(fn.spec);
+  if (generation > 1) await live.once(["idle", uid, seconds], () => awaitIdlePod(fission, uid, seconds));
   await retireOldPods(fission, fn, environment);
 }

@@ -22,7 +22,7 @@ export async function retireOldPods(
   environment: Environment,
 ): Promise<void> {
   const { cluster, podNamespace: namespace } = fission;
-  const pods = await awaitColdStarts(fission, fn.metadata.uid, environment.metadata.uid);
+  const pods = await awaitColdStarts(fission, fn, environment.metadata.uid);
   if (pods.length === 0) return;
   if (pods.every(isLeaving)) return sleep(ROUTER_LAG_MS);
 

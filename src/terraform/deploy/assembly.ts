@@ -17,6 +17,7 @@ import { addFinish } from "./finish";
 import { allowUnknowns } from "./imports";
 import { explainFailedJobs } from "./job-order";
 import { Leftovers } from "./leftovers";
+import { addLulls } from "./lulls";
 import { type Members, namesOf, whenUnableToTidy } from "./members";
 import { Needs } from "./needs";
 import { addPools } from "./pools";
@@ -68,13 +69,14 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const { deployer, record } = records;
   addApplierGuard(target, add, members);
   const maker = new Steps(target, add, deployer, whenUnableToTidy(members));
-  const waves = new Waves(maker, needs, members, own);
+  const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
+  const waves = new Waves(maker, needs, members, jobs, own);
   waves.add(new Set(listings.map(({ address }) => address)));
   const pools = addPools(maker, needs, members);
+  const lulls = addLulls(maker, needs, members, waves.groups);
   const ordered = new Needs(add.config);
   const young = new Leftovers(target, add, records).handle(members, ordered);
   const imported = allowUnknowns(target, { add, records, needs: ordered }, members, young);
-  const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   explainFailedJobs(add, members, jobs);
   const blocks = blocksOn(target, needs, own);
   const bridge = new Bridge(maker, records, members, kept);
@@ -85,7 +87,7 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
     kept,
     bridge,
     blocks,
-    steps: [...waves.steps, ...pools],
+    steps: [...waves.steps, ...pools, ...lulls],
     after,
   });
   records.addReceipt(finish, bridge.addAfter(finish, [...blocks.keys()]));

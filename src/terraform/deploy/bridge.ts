@@ -1,19 +1,17 @@
 /**
- * Terraform deletes a renamed Function or route before it creates the new one. Only the destruction of something that
+ * Terraform deletes a renamed Function or trigger before it creates the new one. Only the destruction of something that
  * came after the object comes before that, so the step that has copies answer is a destroy provisioner.
  */
-import type { Names } from "../../contracts/step-inputs";
-import { digest, type Expression, hcl, templates } from "../expression";
+import { type BridgeInput, type Names, SPARES } from "../../contracts/step-inputs";
+import { TRIGGER_KINDS } from "../../fission/kinds";
+import { concat, digest, type Expression, hcl, templates } from "../expression";
 import { provisioner } from "../steps/provisioner";
 import type { Steps } from "./batch";
 import { type Member, namesOf } from "./members";
 import type { Records } from "./records";
 import { deployStampOf, nameFor } from "./references";
 
-const BRIDGED_KINDS = ["Environment", "Function", "HTTPTrigger"];
-
-/** A deploy that changes the names uses one up, and only a deploy that ends makes it again. They take turns. */
-const SPARES = 4;
+const BRIDGED_KINDS = ["Environment", "Function", ...TRIGGER_KINDS];
 
 /** A destroy provisioner can read only what the state holds, and these must not go there. See provision/bridge/relay.ts. */
 const CREDENTIALS = ["token", "password", "client_key"];
@@ -23,7 +21,7 @@ export class Bridge {
   readonly turn: { readonly number: Expression; readonly names: string };
   /** The address of a resource that is replaced when the names change. */
   readonly watch: string;
-  private readonly staying: Names;
+  private readonly staying: BridgeInput["staying"];
 
   constructor(
     private readonly maker: Steps,
@@ -34,10 +32,14 @@ export class Bridge {
     const bridged = members.filter(
       ({ kind, naming, enabled }) => BRIDGED_KINDS.includes(kind) && naming.isEdited && enabled !== false,
     );
-    this.staying = [...namesOf(bridged), ...kept];
+    const outlined = bridged.flatMap((member) =>
+      namesOf([member]).map((name) => ({ ...name, outline: member.naming.outline })),
+    );
+    this.staying = [...outlined, ...kept];
     const names = digest(this.staying.map((each) => JSON.stringify(each)).sort(), 16) as string;
-    const next = hcl`lookup(${records.entry("turn")}, "number", 0) + 1`;
-    this.turn = { number: records.frozen("turn", next, names), names };
+    const last = records.entry("turn");
+    const number = hcl`lookup(${last}, "number", 0) + (lookup(${last}, "names", "") == ${names} ? 0 : 1)`;
+    this.turn = { number: records.frozen("turn", number, concat(names, " ", number)), names };
     this.watch = `terraform_data.${nameFor(maker.target, "turn")}`;
   }
 
@@ -82,5 +84,10 @@ export class Bridge {
       provisioner: provisioner(target, "bridge-ahead", { ...deployer, staying: this.staying, names }, whenUnable),
     });
     this.maker.describe("bridge-ahead", address);
+    const notice = add.resource("terraform_data", nameFor(target, "notice"), {
+      triggers_replace: names,
+      provisioner: provisioner(target, "bridge-notice", {}, whenUnable, { connection: {} }),
+    });
+    this.maker.describe("bridge-notice", notice);
   }
 }

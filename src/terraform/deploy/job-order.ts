@@ -9,19 +9,23 @@ import { Needs } from "./needs";
 export function explainFailedJobs(add: Additions, members: readonly Member[], outcomes: readonly string[]): void {
   if (outcomes.length === 0) return;
   const needs = new Needs(add.config);
-  const functions = members.filter(({ kind, verification }) => kind === "Function" && verification);
+  const moves = members.filter(({ verification }) => verification);
+  const functions = moves.filter(({ kind }) => kind === "Function");
   for (const outcome of outcomes) {
     const [earlier, later] = [closure([outcome], needs.of), closure([outcome], needs.usersOf)];
-    const groups: [string, (address: string) => boolean][] = [
-      ["These functions come before the Job, so any change of theirs is live", (each) => earlier.has(each)],
+    // A private Environment has its function's path.
+    const shared = moves.filter(({ naming }) => naming.isFixed);
+    const groups: [string, readonly Member[], (address: string) => boolean][] = [
+      ["These come before the Job, so any change of theirs is live", shared, (each) => earlier.has(each)],
       [
         "These functions do not wait for the Job, so any change of theirs is live",
+        functions,
         (each) => !earlier.has(each) && !later.has(each),
       ],
-      ["These functions wait for the Job, and have not moved", (each) => later.has(each)],
+      ["These functions wait for the Job, and have not moved", functions, (each) => later.has(each)],
     ];
-    const sentences = groups.flatMap(([start, isIn]) => {
-      const some = functions.filter(({ resource }) => isIn(resource.address));
+    const sentences = groups.flatMap(([start, among, isIn]) => {
+      const some = among.filter(({ resource }) => isIn(resource.address));
       return some.length > 0 ? `\n\n${start}: ${listOf(some.map(({ path }) => path))}.` : [];
     });
     const { precondition = [] } = (add.blockAt(outcome).lifecycle ?? {}) as { precondition?: BlockJson[] };

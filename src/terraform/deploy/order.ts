@@ -1,7 +1,9 @@
 /**
  * The order of a deploy. A move is a write that callers notice. Every move waits for every check that can come before
  * it, so the checks fall into waves only where one needs an earlier move, as when a Job lies between two functions.
+ * A Job that no check needs can fail too, so it counts as a check, in a wave after the others.
  */
+import { closure } from "../../contracts/config-graph";
 
 export interface Move {
   readonly role: "environment" | "function" | "trigger";
@@ -14,6 +16,8 @@ export interface Move {
 export interface Wave {
   /** The moves that are checked. */
   readonly checks: readonly string[];
+  /** The outcomes of Jobs. A wave has either these or checks. */
+  readonly jobs: readonly string[];
   /** What must be there for that. */
   readonly needs: readonly string[];
 }
@@ -73,7 +77,21 @@ export function awaitsService(moves: ReadonlyMap<string, Move>, user: string, ad
   return role !== undefined && role !== "environment" && moves.get(user)?.role !== "trigger";
 }
 
-export function orderOf(moves: ReadonlyMap<string, Move>, needsOf: Needs, { early, isLate }: Forcing): Order {
+/** The triggers that need no move but those in `before`. A Job may call a function by its routes. */
+function triggersOf(before: ReadonlySet<string>, moves: ReadonlyMap<string, Move>, needsOf: Needs): string[] {
+  return [...moves.keys()].filter((address) => {
+    if (moves.get(address)!.role !== "trigger") return false;
+    const needed = [...closure(needsOf(address), needsOf)].filter((need) => moves.has(need));
+    return needed.length > 0 && needed.every((need) => before.has(need));
+  });
+}
+
+export function orderOf(
+  moves: ReadonlyMap<string, Move>,
+  outcomes: readonly string[],
+  needsOf: Needs,
+  { early, isLate }: Forcing,
+): Order {
   /** How many moves lie on the longest way to all of `needs`. */
   const levelOf = (needs: readonly string[], callees: readonly string[] = []): number =>
     highest(needs.map((need) => depthOf(need) + (callees.includes(need) ? CALL_STEP : Number(moves.has(need)))));
@@ -97,10 +115,17 @@ export function orderOf(moves: ReadonlyMap<string, Move>, needsOf: Needs, { earl
       return { address, needs, level: levelOf(needs, callees) };
     });
   });
-  const waves = groupBy(checks, ({ level }) => level).map((wave) => ({
+  const waves: Wave[] = groupBy(checks, ({ level }) => level).map((wave) => ({
+    jobs: [],
     checks: [...new Set(wave.map(({ address }) => address))],
     needs: [...new Set([...wave.flatMap(({ needs }) => needs), ...(wave[0]!.level >= LATE_LEVEL ? early : [])])],
   }));
+  const checkNeeds = closure(outcomes.length > 0 ? waves.flatMap(({ needs }) => needs) : [], needsOf);
+  for (const jobs of groupBy(
+    outcomes.filter((outcome) => !checkNeeds.has(outcome)),
+    depthOf,
+  ))
+    waves.push({ jobs, checks: [], needs: [...jobs, ...triggersOf(closure(jobs, needsOf), moves, needsOf), ...early] });
 
   const firstWaveAfter = new Map<string, number>();
   const mark = (address: string, wave: number): void => {

@@ -26,11 +26,12 @@ export class Waves {
   private readonly order: Order;
   private readonly mark: string;
 
-  /** `own` has the addresses of the library's blocks. */
+  /** `jobs` are the addresses of the Jobs' outcomes, and `own` has those of the library's blocks. */
   constructor(
     private readonly maker: Steps,
     private readonly needs: Needs,
     members: readonly Member[],
+    jobs: readonly string[],
     own: ReadonlySet<string>,
   ) {
     this.members = new Map(members.filter(isMove).map((member) => [member.resource.address, member]));
@@ -48,30 +49,38 @@ export class Waves {
     const early = [...this.moves.keys()].filter((address) => forced.has(address));
     const needsOf = (address: string): string[] =>
       needs.of(address).flatMap((need) => (sought.has(need) ? needs.of(need) : need));
-    this.order = orderOf(this.moves, needsOf, { early, isLate });
+    this.order = orderOf(this.moves, jobs, needsOf, { early, isLate });
     // Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`, so that gets another name.
     this.mark = early.length > 0 ? `-${digest([early, this.order], 6) as string}` : "";
+  }
+
+  /** The addresses of the moves that are made together. */
+  get groups(): (readonly string[])[] {
+    return this.order.groups.map(({ moves }) => moves);
   }
 
   /** `listings` need their functions only to be written. After a `serve` step, each would come after them all. */
   add(listings: ReadonlySet<string>): void {
     const { waves, groups } = this.order;
-    const gates: string[] = [];
-    for (const wave of waves) gates.push(this.addCheck(wave, gates));
+    const checkSteps: string[] = [];
+    const gates = waves.map((wave, index) => {
+      if (wave.checks.length > 0) checkSteps.push(this.addCheck(wave, checkSteps));
+      return [...checkSteps.slice(-1), ...waves.slice(0, index + 1).flatMap(({ jobs }) => jobs)];
+    });
     const servings = new Map<string, string>();
     groups.forEach((group, index) => {
       const serving = this.addServe(group, index);
       for (const move of group.moves) servings.set(move, serving);
     });
 
-    const checks = gates.map((gate) => [gate, this.maker.add.blockAt(gate)] as const);
+    const checks = checkSteps.map((step) => [step, this.maker.add.blockAt(step)] as const);
     for (const [address, block] of [...this.needs.blocks, ...checks]) {
       if (listings.has(address)) continue;
       const awaited = dependenciesOf(block).filter((need) => awaitsService(this.moves, address, need));
       if (awaited.length > 0) waitFor(block, ...awaited.map((move) => servings.get(move)!));
     }
     for (const { moves, wave } of groups.filter(({ wave }) => wave >= 0))
-      for (const move of moves) waitFor(this.needs.blocks.get(move)!, gates[wave]!);
+      for (const move of moves) waitFor(this.needs.blocks.get(move)!, ...gates[wave]!);
   }
 
   private moveOf({ kind, resource, verification }: Member): Move {

@@ -2,7 +2,7 @@
 import type { Construct } from "constructs";
 import type { Block, Body, Lifecycle } from "../block";
 import { saltOf } from "../deploy/references";
-import { concat, digest, type Expression, hcl, raw, type Text } from "../expression";
+import { concat, digest, type Expression, hcl, isDynamic, raw, type Text } from "../expression";
 import { isFromEarlierFormat } from "../migrations/revisions";
 import type { Target } from "../target";
 import type { Handling } from "./applier";
@@ -70,6 +70,12 @@ export class Naming {
 
   get isFixed(): boolean {
     return this.identity.type === "fixed";
+  }
+
+  /** A hash of `recreatedOn`, if the synth knows that. */
+  get outline(): string | undefined {
+    const value = this.identity.type === "fixed" ? this.identity.recreatedOn?.() : undefined;
+    return value === undefined || isDynamic(value) ? undefined : (digest(value, 8) as string);
   }
 
   /** Whether the old object serves until whatever refers to it has moved to the new one. */

@@ -3,7 +3,13 @@ import type { Construct } from "constructs";
 import type { DescribedObject } from "../../contracts/stack-description";
 import type { Adoption, Claim } from "../../contracts/step-inputs";
 import { API_VERSION, type Kind, type Spec } from "../../fission/kinds";
-import { CHECKED_ANNOTATION, RELEASE_KEY_ANNOTATION, STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
+import {
+  CHECKED_ANNOTATION,
+  OUTLINE_ANNOTATION,
+  RELEASE_KEY_ANNOTATION,
+  STACK_ANNOTATION,
+  STATE_ANNOTATION,
+} from "../../fission/labels";
 import { Block, type Body } from "../block";
 import { membersOf } from "../deploy/assembly";
 import { checkedDigestOf, type Member, type Verification, type Verified } from "../deploy/members";
@@ -197,6 +203,7 @@ export class Manifest {
       [STATE_ANNOTATION]: stateIdOf(target),
       [CHECKED_ANNOTATION]: verified && checkedDigestOf(verified),
       [RELEASE_KEY_ANNOTATION]: verified?.releaseKey,
+      [OUTLINE_ANNOTATION]: this.naming.outline,
     };
     const annotations = isToken(metadata.annotations)
       ? hcl`merge(${metadata.annotations}, ${marks})`
