@@ -25,6 +25,7 @@ import {
 } from "./framework";
 import { isLetGo } from "./letting-go";
 import { idlePassOf } from "./preparing";
+import { handOn } from "./writing";
 
 export interface Condition {
   readonly condition: Expression;
@@ -202,7 +203,7 @@ export class Block extends TerraformResource {
     if (this.isForgotten) return { removed: this.forgetting(this.terraformResourceType) };
     if (!this.isDeclared) return {};
     const config = complete(this, super.toTerraform() as Config, this.body());
-    return merge(this.options.carriedBy?.(this) ?? {}, config) as Config;
+    return handOn(this.cdktfStack, merge(this.options.carriedBy?.(this) ?? {}, config) as Config);
   }
 
   override toHclTerraform(): never {

@@ -7,11 +7,11 @@ import {
   type StackDescription,
   UNKNOWN,
 } from "../contracts/stack-description";
-import { editConfig } from "./config-edits";
 import { isDynamic, isToken } from "./expression";
 import type { TerraformStack } from "./framework";
 import type { KubernetesObject } from "./objects/applier";
 import { addStackFile } from "./stack-files";
+import { editConfig } from "./writing";
 
 type Section = keyof StackContents;
 type Entry<S extends Section> = StackContents[S][number];

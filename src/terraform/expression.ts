@@ -3,7 +3,16 @@
  * CDKTF's `Fn` is no use for that: it leaves quotes and `%{` unescaped, and takes any `${` for an interpolation.
  */
 import { sha256Hex } from "../base/bytes";
-import { type IResolvable, type IResolveContext, ref, type TerraformStack, Token, Tokenization } from "./framework";
+import {
+  DefaultTokenResolver,
+  type IResolvable,
+  type IResolveContext,
+  ref,
+  StringConcat,
+  type TerraformStack,
+  Token,
+  Tokenization,
+} from "./framework";
 
 /** How CDKTF spells a string token, and a number token that was turned into text. */
 const TOKEN_MARKER = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d+e\+\d{3})/;
@@ -41,11 +50,17 @@ export function once(expression: Expression): Expression {
   return new Expression((context) => (code ??= expression.toCode(context)));
 }
 
+const mayHoldToken = (text: string): boolean => text.includes("{TfToken[") || text.includes("e+");
+
+/** Nearly all values are plain, and this is asked of each many times, so CDKTF is asked only in doubt. */
 export function isToken(value: unknown): boolean {
-  if (typeof value !== "string") return value !== undefined && value !== null && Token.isUnresolved(value);
-  // Nearly all text is plain, and this is asked of every string many times.
-  if (!value.includes("{TfToken[") && !value.includes("e+")) return false;
-  return fragmentsOf(value).length > 1 || Token.isUnresolved([value]);
+  if (typeof value === "string")
+    return mayHoldToken(value) && (fragmentsOf(value).length > 1 || Token.isUnresolved([value]));
+  if (value === undefined || value === null) return false;
+  if (value instanceof Expression) return true;
+  if (value.constructor === Object && !Object.hasOwn(value, "resolve") && !Object.keys(value).some(mayHoldToken))
+    return false;
+  return Token.isUnresolved(value);
 }
 
 /** An object literal, and no token. */
@@ -124,9 +139,9 @@ function escapeQuoted(text: string): string {
 function resolveToken(token: unknown, context: IResolveContext): unknown {
   const { suppressBraces } = context;
   context.suppressBraces = false;
-  const resolved: unknown = context.resolve(token);
+  const result: unknown = context.resolve(token);
   context.suppressBraces = suppressBraces;
-  return resolved;
+  return result;
 }
 
 function template(text: string, context: IResolveContext, escape: (literal: string) => string): string {
@@ -167,8 +182,28 @@ export function toJson(value: unknown): unknown {
     if (!isToken(value)) return escapeJson(value);
     return { creationStack: [], resolve: (context) => template(value, context, escapeJson) } satisfies IResolvable;
   }
-  if (typeof value !== "object" || value === null || Tokenization.isResolvable(value) || isToken(value)) return value;
+  if (typeof value !== "object" || value === null || isToken(value)) return value;
   if (Array.isArray(value)) return value.map(toJson);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   return Object.fromEntries(entries.map(([key, item]) => [isToken(key) ? key : escapeJson(key), toJson(item)]));
+}
+
+function resolveIn(value: unknown, context: IResolveContext): unknown {
+  if (value instanceof Expression) return value.resolve(context);
+  if (typeof value === "string") return mayHoldToken(value) ? context.resolve(value) : value;
+  if (Array.isArray(value) && !value.some(isToken))
+    return value.filter((item) => item !== undefined).map((item) => resolveIn(item, context));
+  if (!isPlainObject(value) || Object.keys(value).some(mayHoldToken)) return context.resolve(value);
+  const entries = Object.entries(value).map(([key, item]) => [key, resolveIn(item, context)]);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+
+const RESOLVER = new DefaultTokenResolver(new StringConcat());
+
+/** What CDKTF would resolve `json` to. It gets only the tokens, since it is slow on everything else. */
+export function resolve(stack: TerraformStack, json: unknown): unknown {
+  let result: unknown;
+  const whole: IResolvable = { creationStack: [], resolve: (context) => void (result = resolveIn(json, context)) };
+  Tokenization.resolve(whole, { scope: stack, resolver: RESOLVER, preparing: false });
+  return result;
 }

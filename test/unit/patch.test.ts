@@ -40,6 +40,16 @@ test("addOverride replaces a list, reaches into one by index, and keeps Terrafor
   expect(manifests(stack, "HTTPTrigger")[0].spec.methods).toEqual(["POST"]);
 });
 
+test("an override of the stack reaches into an object, and removes from it", () => {
+  const stack = newStack();
+  const { resource } = functionIn(stack).addRoute("/a");
+  const spec = `resource.${resource.terraformResourceType}.${resource.friendlyUniqueId}.manifest.spec`;
+  stack.addOverride(`${spec}.relativeurl`, "/b");
+  stack.addOverride(`${spec}.methods`, undefined);
+  const [route] = manifests(stack, "HTTPTrigger");
+  expect([route.spec.relativeurl, "methods" in route.spec]).toEqual(["/b", false]);
+});
+
 test("a function's private Environment has the shared one's patches, under its own settings", () => {
   const stack = newStack();
   functionIn(stack, "fn", { env: { B: "own" } });

@@ -1,8 +1,6 @@
 import type { BlockJson, TerraformConfig } from "../../contracts/terraform-config";
-import { toJson } from "../expression";
-import { DefaultTokenResolver, StringConcat, type TerraformStack, Tokenization } from "../framework";
-
-const RESOLVER = new DefaultTokenResolver(new StringConcat());
+import { resolve, toJson } from "../expression";
+import type { TerraformStack } from "../framework";
 
 /** Adds blocks to a configuration whose tokens are resolved already. Their bodies may hold tokens and expressions. */
 export class Additions {
@@ -15,7 +13,7 @@ export class Additions {
   ) {}
 
   resolve<T>(value: T): T {
-    return Tokenization.resolve(toJson(value), { scope: this.stack, resolver: RESOLVER, preparing: false }) as T;
+    return resolve(this.stack, toJson(value)) as T;
   }
 
   /** Each of these returns the address. */

@@ -2,12 +2,12 @@
 import type { DescribedStep } from "../../contracts/stack-description";
 import type { BlockJson } from "../../contracts/terraform-config";
 import { Block } from "../block";
-import { editConfig } from "../config-edits";
 import { StackDescriber } from "../describer";
 import { isDynamic } from "../expression";
 import { ownAlias } from "../own-providers";
 import { addStepScript } from "../steps/provisioner";
 import { perTarget, type Target } from "../target";
+import { editConfig } from "../writing";
 import { Additions } from "./additions";
 import { addApplierGuard } from "./applier-guard";
 import { Steps } from "./batch";

@@ -5,6 +5,7 @@ import { saltOf } from "../deploy/references";
 import { concat, digest, type Expression, hcl, isDynamic, raw, type Text } from "../expression";
 import { isFromEarlierFormat } from "../migrations/revisions";
 import type { Target } from "../target";
+import { onceInSynth } from "../writing";
 import type { Handling } from "./applier";
 import { addSteadyRevision, addRevision, addWatch } from "./revision";
 
@@ -99,10 +100,14 @@ export class Naming {
 
   /** The key of the resource's one instance. Undefined unless it is `keyed`. */
   get key(): Text | undefined {
+    return this.keyOf();
+  }
+
+  private readonly keyOf = onceInSynth((): Text | undefined => {
     if (this.identity.type !== "keyed") return undefined;
     const [content, edits] = [this.identity.content(), this.contents.edits()];
     return digest(edits.length > 0 ? [content, edits] : content, 8);
-  }
+  });
 
   get forEach(): Expression | undefined {
     const { key } = this;

@@ -21,6 +21,7 @@ import { MOVED_FROM_PATH } from "../migrations/addresses";
 import { isFromEarlierFormat } from "../migrations/revisions";
 import { overridden, type Patch, patched, updateAt, valueAt } from "../patches";
 import type { Target } from "../target";
+import { onceInSynth } from "../writing";
 import type { Applier, KubernetesObject, Seed } from "./applier";
 import { APPLIERS } from "./appliers";
 import type { Description } from "./description";
@@ -58,6 +59,15 @@ export class Manifest {
   readonly patches: Patch[] = [];
   private readonly applier: Applier;
   private readonly prerequisites: Block[] = [];
+  private readonly describe = onceInSynth(() => this.options.describe());
+  /** With every default. */
+  private readonly whole = onceInSynth(() => this.objectOf(this.describe()));
+  /** As it is sent: for an adopted object, without the defaults that it may have other values for. */
+  private readonly declared = onceInSynth(() => {
+    const description = this.describe();
+    return description.undeclared ? this.objectOf(description, description.undeclared) : this.whole();
+  });
+  private readonly verified = onceInSynth(() => this.verifiedAs(this.whole()));
 
   /** Its resources are children of `scope`, and their ids are part of users' Terraform addresses. */
   constructor(
@@ -68,7 +78,7 @@ export class Manifest {
     const contents = {
       declared: () => this.declaredContent(),
       edits: () => this.edits(),
-      dependsOn: () => options.describe().dependsOn,
+      dependsOn: () => this.describe().dependsOn,
     };
     this.applier = APPLIERS[target.options.applier];
     this.naming = new Naming(scope, identity, target, contents);
@@ -88,19 +98,19 @@ export class Manifest {
   /** The object's name on the cluster. */
   get name(): Text {
     const { key } = this.naming;
-    if (key === undefined) return this.naming.nameFrom(this.options.describe().name);
+    if (key === undefined) return this.naming.nameFrom(this.describe().name);
     return hcl`${this.resource.at("")}[${key}]${raw(this.applier.namePath)}`;
   }
 
   /** The object with the user's patches and overrides, and with every default. Ask at synth. */
   get object(): KubernetesObject {
-    return this.objectOf(this.options.describe());
+    return this.whole();
   }
 
   /** All that the object waits for, but the steps that guard it. Ask at synth. */
   get dependencies(): readonly ITerraformDependable[] {
     const added = this.resource.dependsOn ?? [];
-    return [...this.options.describe().dependsOn, ...added.map((fqn) => ({ fqn }))];
+    return [...this.describe().dependsOn, ...added.map((fqn) => ({ fqn }))];
   }
 
   waitFor(prerequisite: Block): void {
@@ -111,7 +121,7 @@ export class Manifest {
   seed(describe: () => Pick<Seed, "values"> & { readonly spec: object }): void {
     const { target, kind } = this.options;
     const seed = this.applier.seed?.(this.scope, target, () => {
-      const { name, namespace, dependsOn, enabled = true } = this.options.describe();
+      const { name, namespace, dependsOn, enabled = true } = this.describe();
       const { spec, values } = describe();
       const object = { apiVersion: API_VERSION, kind, metadata: { name, namespace }, spec };
       return { object, values, enabled, dependsOn: [...dependsOn, Ownership.of(target).step] };
@@ -120,7 +130,7 @@ export class Manifest {
   }
 
   private declaredContent(): unknown[] {
-    const { name, namespace, labels, annotations, spec } = this.options.describe();
+    const { name, namespace, labels, annotations, spec } = this.describe();
     return [name, namespace, labels, annotations, spec(name)];
   }
 
@@ -133,7 +143,7 @@ export class Manifest {
   }
 
   private takeover(): Claim | undefined {
-    const { name, namespace, adopted, enabled } = this.options.describe();
+    const { name, namespace, adopted, enabled } = this.describe();
     // A token may come from something that waits for the claims step. Stacks may share a tenant, which has no namespace.
     if (adopted || !this.resource.isDeclared || enabled === false || !namespace || isDynamic([name, namespace]))
       return undefined;
@@ -141,11 +151,10 @@ export class Manifest {
   }
 
   private adoption(): Adoption | undefined {
-    const description = this.options.describe();
-    const { name, namespace = "", undeclared } = description;
+    const { name, namespace = "", undeclared } = this.describe();
     if (!undeclared || !this.resource.isDeclared || isDynamic([name, namespace])) return undefined;
-    const { spec } = this.objectOf(description, undeclared);
-    const declared = (this.objectOf(description).spec as Partial<Spec<"Function">>).InvokeStrategy?.ExecutionStrategy;
+    const { spec } = this.declared();
+    const declared = (this.whole().spec as Partial<Spec<"Function">>).InvokeStrategy?.ExecutionStrategy;
     const { ExecutorType, MinScale, MaxScale, TargetCPUPercent } = declared ?? {};
     return {
       kind: this.options.kind,
@@ -158,21 +167,22 @@ export class Manifest {
   }
 
   private member(): Member {
-    const { target, kind, describe, verification } = this.options;
+    const { target, kind } = this.options;
     const { resource, naming } = this;
-    const description = describe();
-    const { name: start, namespace, enabled = true, adopted, handling = {} } = description;
+    const { name: start, namespace, enabled = true, adopted, handling = {} } = this.describe();
     return {
       ...{ target, kind, resource, naming, start, namespace, enabled },
       path: this.scope.node.path,
       name: this.name,
       mayBeAdopted: Boolean(adopted),
       computed: [...(handling.computed ?? []), ...(handling.seeded ?? [])],
-      verification: verification && this.verified(verification(), this.objectOf(description)),
+      verification: this.verified(),
     };
   }
 
-  private verified(verification: Verification, object: KubernetesObject): Verified {
+  private verifiedAs(object: KubernetesObject): Verified | undefined {
+    const verification = this.options.verification?.();
+    if (!verification) return undefined;
     // The user may have aimed the Function at another Package.
     const isAsDeclared = this.patches.every(({ path }) => !"spec.package.packageref.name".startsWith(path.join(".")));
     const isOverridden = valueAt(this.resource.overridesOf(OVERRIDES), "spec.package") !== undefined;
@@ -187,9 +197,9 @@ export class Manifest {
   }
 
   /** Undefined for any other kind. */
-  private verifiedFunction(object: KubernetesObject): Verified | undefined {
-    const { kind, verification } = this.options;
-    return kind === "Function" && verification ? this.verified(verification(), object) : undefined;
+  private verifiedFunction(): Verified | undefined {
+    const verified = this.options.kind === "Function" ? this.verified() : undefined;
+    return verified && { ...verified, object: this.declared() };
   }
 
   /** `object` with what the tools and the steps of later deploys go by. */
@@ -219,10 +229,9 @@ export class Manifest {
 
   private summary(): DescribedObject | undefined {
     if (!this.resource.isDeclared) return undefined;
-    const description = this.options.describe();
-    const { name, namespace, enabled = true } = description;
+    const { name, namespace, enabled = true } = this.describe();
     // A Package's is mostly its archive.
-    const object = this.options.kind === "Package" ? undefined : this.objectOf(description, description.undeclared);
+    const object = this.options.kind === "Package" ? undefined : this.declared();
     return {
       construct: this.scope.node.path,
       kind: this.options.kind,
@@ -232,7 +241,7 @@ export class Manifest {
       enabled: known(enabled as boolean),
       address: this.resource.address,
       content: object && contentOf(object),
-      releaseKey: known(object && this.verifiedFunction(object)?.releaseKey) as string | undefined,
+      releaseKey: known(this.verifiedFunction()?.releaseKey) as string | undefined,
     };
   }
 
@@ -255,11 +264,9 @@ export class Manifest {
 
   private body(): Body {
     const { naming, resource } = this;
-    const { target, kind, describe } = this.options;
-    const description = describe();
+    const { target, kind } = this.options;
+    const [description, declared, verified] = [this.describe(), this.declared(), this.verifiedFunction()];
     const { conditions } = description;
-    const declared = this.objectOf(description, description.undeclared);
-    const verified = this.verifiedFunction(declared);
     const kept = verified?.releaseKey ? unlessRolledBack(target, declared, verified.releaseKey) : declared;
     const object = this.marked(kept, description, verified);
     const resentOn = naming.isEdited ? deployStampOf(target) : undefined;
