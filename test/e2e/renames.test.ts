@@ -200,10 +200,15 @@ describe("where the provider's token is known only to Terraform", () => {
         addApi(stack, Fn.lookup(login.getStringMapAttribute("data"), "token"), name, code);
       };
     await project.deploy(app("one", "a"));
-    // After a deploy that has ended, Terraform may refuse it by itself, as a cycle.
+    // After a green deploy, Terraform sometimes changes the token first, and then nothing has to be refused.
     await project.failToDeploy(app("one", "a", script("throw 1;")));
+    // It adds a graph's edges in a random order, and in some it refuses this plan by itself, before it writes.
+    const refusal = async (tries = 30): Promise<string> => {
+      const text = await project.failToDeploy(app("two", "b"));
+      return text.includes("Error: Cycle") && tries > 1 ? refusal(tries - 1) : text;
+    };
     for (const attempt of ["first", "second"])
-      expect(await project.failToDeploy(app("two", "b")), attempt).toContain("Deploy one of the two changes");
+      expect(await refusal(), attempt).toContain("Deploy one of the two changes");
     const answers = await answersDuring([`${fixture.cluster.routerUrl}/${project.id}`], async () => {
       await project.deploy(app("two", "a"));
       await project.deploy(app("two", "b"));
