@@ -22,6 +22,8 @@ const CONNECTIONS_OUTPUT = "cdktf-fission-connections";
 /** They may hold expressions. */
 const connectionsOf = ({ provider }: TerraformConfig): BlockJson[] => [provider?.kubernetes ?? []].flat();
 
+const BRIDGING: readonly (BookkeepingRole | undefined)[] = ["bridge", "guard"];
+
 /** An app that has changed since its deploy would have the `bridge` step make copies of what it has lost. */
 function withoutBridge({ resource }: TerraformConfig): TerraformConfig["resource"] {
   if (!resource?.terraform_data) return resource;
@@ -29,7 +31,7 @@ function withoutBridge({ resource }: TerraformConfig): TerraformConfig["resource
     ([name, block]) =>
       [
         name,
-        bookkeepingAt(`terraform_data.${name}`)?.role === "bridge" ? { ...block, provisioner: undefined } : block,
+        BRIDGING.includes(bookkeepingAt(`terraform_data.${name}`)?.role) ? { ...block, provisioner: undefined } : block,
       ] as const,
   );
   return { ...resource, terraform_data: Object.fromEntries(blocks) };

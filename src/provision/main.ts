@@ -20,7 +20,7 @@ import { ensureNamespace } from "./namespace";
 import { ensureBuilder } from "./builder";
 import { awaitNewPool } from "./pool";
 import { serve } from "./serve/serve";
-import { ifPossible } from "./run";
+import { unlessRefused } from "./run";
 import { uploadArchive } from "./upload";
 
 /** These have no credentials. */
@@ -63,7 +63,9 @@ function prepare(env: NodeJS.ProcessEnv): [Cluster, never] {
 }
 
 const name = process.argv[2] as StepName;
-ifPossible(() => (isOffline(name) ? OFFLINE[name]() : STEPS[name](...prepare(process.env)))).catch((error: unknown) => {
-  console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
-  process.exitCode = 1;
-});
+unlessRefused(() => (isOffline(name) ? OFFLINE[name]() : STEPS[name](...prepare(process.env)))).catch(
+  (error: unknown) => {
+    console.error(maskPrivateUrls(error instanceof UserError ? error.message : inspect(error)));
+    process.exitCode = 1;
+  },
+);

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { NAMES_SHOWN } from "../base/name-list";
+import { UserError } from "../base/user-error";
 import { NOTICE, phaseMark, type WhenUnable } from "../contracts/step-inputs";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 import { excusing } from "../shipping/ability";
@@ -22,6 +23,15 @@ export const ifAble = excusing((reason) => isFirstNotice() && console.log(`${NOT
 /** The same, as the step was told. */
 export function ifPossible<T>(work: () => Promise<T>): Promise<T | undefined> {
   return ifAble(process.env.FISSION_WHEN_UNABLE as WhenUnable, work);
+}
+
+/** For a whole step, which may have been told that the deploy cannot go on without it. */
+export function unlessRefused<T>(work: () => Promise<T>): Promise<T | undefined> {
+  const refusal = process.env.FISSION_REFUSAL;
+  if (!refusal) return ifPossible(work);
+  return excusing((reason) => {
+    throw new UserError(`${refusal} ${reason}`);
+  })("say", work);
 }
 
 export function announce(phase: "checking" | "failed" | "serving" | "deployed", paths: readonly string[]): void {

@@ -5,9 +5,11 @@ import { Secret } from "@cdktf/provider-kubernetes/lib/secret";
 import { Fn, type TerraformStack, TerraformVariable } from "cdktf";
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
+import { nextFiring } from "../../src/fission/events/cron";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
-import { deployerWith } from "../support/deployer";
+import { deployerWith, leastDeployer } from "../support/deployer";
+import { pathOf } from "../support/files";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
 import type { Definition, Project } from "../support/project";
@@ -126,6 +128,29 @@ test("a renamed schedule goes on running through a red deploy, as do a watch and
   await project.expectEmptyPlan();
 });
 
+test("a schedule that is due every second is never due twice while it is renamed", async () => {
+  const project = fixture.project("often");
+  const app =
+    (name: string): Definition =>
+    (stack) => {
+      const idle = fission.Function.fromName(stack, "idle", `${project.id}-idle`);
+      new fission.Function(stack, "api", { environment: node(stack), code: saying(`"${name}"`) });
+      new fission.TimeTrigger(stack, name, { function: idle, cron: "* * * * * *" });
+    };
+  await project.deploy(app("old"));
+  let [mostDue, isDeployed] = [0, false];
+  const deploying = project.deploy(app("new")).finally(() => (isDeployed = true));
+  while (!isDeployed) {
+    const now = new Date();
+    const schedules = await fixture.api.list("TimeTrigger", { namespace: "default" });
+    const own = schedules.filter(({ metadata }) => metadata.name.startsWith(project.id));
+    mostDue = Math.max(mostDue, own.filter(({ spec }) => +nextFiring(spec.cron, now) - +now <= 1000).length);
+  }
+  await deploying;
+  expect(mostDue).toBe(1);
+  await project.expectEmptyPlan();
+});
+
 test("no call fails however many deploys in a row rename something and fail", async () => {
   const project = fixture.project("row");
   const { id } = project;
@@ -148,6 +173,48 @@ test("no call fails however many deploys in a row rename something and fail", as
   });
   expect(answers).toEqual(["200 up"]);
   await project.expectEmptyPlan();
+});
+
+describe("a deployer who cannot run the checks", () => {
+  const app =
+    (names: string[], runtime = "node"): Definition =>
+    (stack) => {
+      const environment = node(stack, {}, runtime);
+      const functions = names.map((name) => new fission.Function(stack, name, { environment, code: saying('"up"') }));
+      functions[0].addRoute(`/${stack.node.id}`, METHODS);
+    };
+
+  test("for lack of permissions still loses no call", async () => {
+    const project = fixture.project("least", { hasResidentProviders: false });
+    project.options = { ...project.options, kubeconfigPath: await leastDeployer(fixture, project.id) };
+    await project.deploy(app(["old"]));
+    await eventually(async () => expect(await fixture.text(`/${project.id}`, POST)).toBe("up"));
+    const answers = await answersDuring([`${fixture.cluster.routerUrl}/${project.id}`], () =>
+      project.deploy(app(["new"], "js")),
+    );
+    expect(answers).toEqual(["200 up"]);
+    expect((await inventory(fixture.api, project.id)).join()).not.toContain("-bridge-");
+    await project.expectEmptyPlan();
+  });
+
+  test("for lack of Node may add and destroy, and leaves a rename to one who has it", async () => {
+    const env = { PATH: pathOf("mkdir") };
+    const project = fixture.project("no-node", { env });
+    await project.deploy(app(["old"]));
+    await project.deploy(app(["old", "added"]));
+    await eventually(async () => expect(await fixture.text(`/${project.id}`, POST)).toBe("up"));
+    const answers = await answersDuring([`${fixture.cluster.routerUrl}/${project.id}`], async () => {
+      for (const attempt of ["first", "second"])
+        expect(await project.failToDeploy(app(["new", "added"])), attempt).toMatch(/nothing was deleted.*lacks Node/);
+      await project.deploy(app(["old", "added"]));
+      project.options.env = undefined;
+      await project.deploy(app(["new", "added"]));
+    });
+    expect(answers).toEqual(["200 up"]);
+    await project.expectEmptyPlan();
+    project.options.env = env;
+    await project.destroy();
+  });
 });
 
 describe("where the provider's token is known only to Terraform", () => {

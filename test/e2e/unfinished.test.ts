@@ -89,6 +89,27 @@ test("a check that was killed does not count as passed, and what that deploy mad
   expect(await inventory(fixture.api, id)).toEqual([]);
 });
 
+test("a Secret that a killed deploy made and did not note goes with a revert and a destroy", async () => {
+  const project = fixture.project("secret");
+  const app =
+    (word: string, code = saying("process.env.WORD")): Definition =>
+    (stack) =>
+      void new fission.Function(stack, "api", { environment: node(stack), code, secretEnv: { WORD: word } });
+  const secrets = async () => (await inventory(fixture.api, project.id)).filter((name) => /^secrets.*-api/.test(name));
+  await project.deploy(app("one"));
+  const { resources } = project.state;
+  await project.failToDeploy(app("two", fission.Code.fromInline("throw 1;", "main.js")));
+  expect(await secrets()).toHaveLength(2);
+  const { state } = project;
+  const isSecret = ({ name }: any) => name.endsWith("api_Secret");
+  state.resources.find(isSecret).instances = resources.find(isSecret).instances;
+  fs.writeFileSync(project.statePath, JSON.stringify(state));
+
+  await project.deploy(app("one"));
+  await project.destroy();
+  expect(await secrets()).toEqual([]);
+});
+
 test("a state that a kill has emptied stops the next synth, and its backup repairs the stack", async () => {
   const project = fixture.project("emptied");
   const app =

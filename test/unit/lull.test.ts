@@ -1,7 +1,7 @@
 /** A schedule and its copy must not both exist when they are due. */
 import { expect, test } from "vitest";
 import { nextFiring } from "../../src/fission/events/cron";
-import { lullIn } from "../../src/fission/events/lull";
+import { lullIn, withPause } from "../../src/fission/events/lull";
 import { awaitLull, succeeds } from "../../src/provision/bridge/events";
 import { clusterAt, serve } from "./mock-cluster";
 
@@ -17,10 +17,24 @@ test.each([[["* * * * *"]], [["@hourly"]], [["CRON_TZ=Asia/Kolkata * * * * *"]],
   },
 );
 
-test("there is no wait where no run is near, nor where no lull would ever come", () => {
-  expect(lullIn(["@daily"], 20, at(10))).toBe(0);
-  expect(lullIn(["@every 5s", "*/5 * * * * *"], 20, at(59))).toBe(0);
-  expect(lullIn(["0 * * * * *", "20 * * * * *", "40 * * * * *"], 20, at(59))).toBe(0);
+test("there is no wait where no run is near, and with no lull the wait is for the longest pause", () => {
+  expect(lullIn(["@daily", "@every 5s"], 20, at(10))).toBe(0);
+  expect(lullIn(["*/5 * * * * *"], 20, at(59))).toBe(3);
+  expect(lullIn(["0 * * * * *", "10,25 * * * * *", "45-50/5 * * * * *"], 20, at(59))).toBe(28);
+  expect(lullIn(["@daily", "* * * * * *"], 20, at(59))).toBe(3);
+});
+
+test.each(["* * * * * *", "?/7 * * * * *", "TZ=UTC 3/20 * * * * *", "5-50/9,1 * * * * *", "* * * * *", "@every 2s"])(
+  "%s with a pause is not due in it",
+  (cron) => {
+    for (let second = 0; second < 60; second++)
+      expect(+nextFiring(withPause(cron, 20, at(second)), at(second))).toBeGreaterThanOrEqual(+at(second + 20));
+  },
+);
+
+test("a pause keeps every other run", () => {
+  expect(withPause("TZ=UTC */15 1 2 * * *", 20, at(50))).toBe("TZ=UTC 15,30,45 1 2 * * *");
+  for (const cron of ["0 3 * * *", "@hourly", "@every 1m"]) expect(withPause(cron, 20, at(5))).toBe(cron);
 });
 
 test("the step ends only after a run that a copy is about to make", async () => {

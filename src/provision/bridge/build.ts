@@ -16,6 +16,7 @@ import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
 import { environmentCopy, functionCopy, triggerCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
+import { ifAble } from "../run";
 import { keepCode, ownerReference } from "../../shipping/releases/kept-code";
 import { LiveObjects } from "../../shipping/live-objects";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
@@ -23,7 +24,7 @@ import { rollOutDeployment } from "../../shipping/serving/deployment";
 import { awaitPool } from "../../shipping/serving/environments";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { endOwnRollouts } from "../check/rollouts";
-import { isCopy, lullOf } from "./events";
+import { isCopy, lullOf, pausing } from "./events";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
 
 /** The same each time, so that a second try finds the first one's copy. */
@@ -66,18 +67,23 @@ class Bridge {
     await Promise.all(leaving.map((trigger) => this.copyTrigger(trigger)));
     if (names.size + leaving.length > 0) await sleep(ROUTER_LAG_MS);
     for (const fn of functions.filter(({ metadata }) => names.has(metadata.name)))
-      await awaitColdStarts(await this.fission(), fn);
+      await this.watching((fission) => awaitColdStarts(fission, fn));
   }
 
   private async copyTrigger({ kind, object }: Trigger): Promise<void> {
     const { metadata } = object;
-    await this.ensure(kind, triggerCopy(object, copyNameOf(metadata), labelsOf(metadata)));
+    const copy = triggerCopy(object, copyNameOf(metadata), labelsOf(metadata));
+    if (kind !== "TimeTrigger") return void (await this.ensure(kind, copy));
+    const schedule = copy as ObjectOf<"TimeTrigger">;
+    await this.ensure(kind, pausing(schedule));
     // By the time that Terraform deletes it, both might have run.
-    if (kind === "TimeTrigger") await this.cluster.delete(kind, metadata);
+    await this.cluster.delete(kind, metadata);
+    await this.cluster.patch(kind, schedule.metadata, { spec: { cron: schedule.spec.cron } });
   }
 
-  private fission(): Promise<LiveFission> {
-    return this.live.fission({ ...this.input, namespace: this.namespace });
+  /** A deployer who may not see Fission's pods still makes the copies, and their first calls wait for a pod. */
+  private watching<T>(work: (fission: LiveFission) => Promise<T>): Promise<T | undefined> {
+    return ifAble("omit", async () => work(await this.live.fission({ ...this.input, namespace: this.namespace })));
   }
 
   private stays(kind: Kind, name: string, outline?: string): boolean {
@@ -128,13 +134,12 @@ class Bridge {
     const environment = await live.find("Environment", { name: fn.spec.environment.name, namespace });
     const leaving = environment && this.isEnvironmentLeaving(environment) ? environment : undefined;
     if (!leaving && !this.isLeaving("Function", fn.metadata)) return undefined;
-    const fission = await this.fission();
     const path = fn.metadata.name;
-    if (executorOf(fn) !== "poolmgr" && (await this.isDown(fission, fn))) return undefined;
+    if (executorOf(fn) !== "poolmgr" && (await this.watching((fission) => this.isDown(fission, fn)))) return undefined;
     try {
       const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) });
       const name = leaving
-        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(fission, leaving))
+        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(leaving))
         : undefined;
       const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
       const made = await this.ensure("Function", { ...copy, spec });
@@ -142,7 +147,8 @@ class Bridge {
       const kept = rollbackOf(fn)?.code.package;
       const code = kept && (await live.find("Package", { name: kept, namespace }));
       if (code) await keepCode(this.cluster, code, [ownerReference("Function", made.metadata)]);
-      if (executorOf(made) !== "poolmgr") await rollOutDeployment(fission, made, { path, waits: true });
+      if (executorOf(made) !== "poolmgr")
+        await this.watching((fission) => rollOutDeployment(fission, made, { path, waits: true }));
       return made.metadata.name;
     } catch (error) {
       // One that cannot start must not keep itself from being removed.
@@ -162,13 +168,13 @@ class Bridge {
     return Boolean(deployment?.spec?.replicas) && !deployment?.status?.availableReplicas;
   }
 
-  private async copyEnvironment(fission: LiveFission, environment: Stored<"Environment">): Promise<string> {
+  private async copyEnvironment(environment: Stored<"Environment">): Promise<string> {
     const { metadata } = environment;
     const made = await this.ensure(
       "Environment",
       environmentCopy(environment, copyNameOf(metadata), labelsOf(metadata)),
     );
-    await awaitPool(fission, made, { path: metadata.name });
+    await this.watching((fission) => awaitPool(fission, made, { path: metadata.name }));
     return made.metadata.name;
   }
 }
@@ -177,9 +183,10 @@ export async function bridge(cluster: Cluster, input: BridgeInput): Promise<void
   const journal = await Journal.read(cluster, input);
   const { entries } = journal;
   // As when the whole stack is destroyed.
-  if (!entries || entries.turn.names === input.names) return;
+  if (entries?.turn.names === input.names) return;
   for (const namespace of new Set(input.staying.map((each) => each.namespace)))
     await new Bridge(cluster, journal, input, namespace).build();
+  if (!entries) return;
   const { number, unfinished = 0 } = entries.turn;
   // A resource whose destruction has failed stays in the state, so the last one is never used up.
   const used = unfinished + 1 < SPARES ? 1 : 0;

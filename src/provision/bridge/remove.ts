@@ -10,6 +10,7 @@ import { type Kind, TRIGGER_KINDS } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import type { Journal } from "../journal";
+import { ifAble } from "../run";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { isCopy, succeeds } from "./events";
@@ -88,8 +89,10 @@ export async function removeCopies(
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
     await restore(cluster, journal, namespace, names);
     await sleep(ROUTER_LAG_MS);
-    const fission = await LiveFission.find(cluster, place);
-    await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
+    await ifAble("omit", async () => {
+      const fission = await LiveFission.find(cluster, place);
+      await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
+    });
   }
   for (const { metadata } of functions) await cluster.delete("Function", metadata);
   for (const { metadata } of environments) await cluster.delete("Environment", metadata);

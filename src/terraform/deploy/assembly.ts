@@ -90,6 +90,6 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
     steps: [...waves.steps, ...pools, ...lulls],
     after,
   });
-  records.addReceipt(finish, bridge.addAfter(finish, [...blocks.keys()]));
+  bridge.addAfter(finish, [...blocks.keys()]);
   return maker.described;
 }

@@ -64,12 +64,17 @@ export class Records {
   }
 
   /** Terraform deletes it before it changes anything that `last` waits for, and creates it after `last`. */
-  addReceipt(last: string, alsoAfter: string): void {
-    this.addSecret("receipt", "-receipt", this.foundReceipt, {
-      annotations: { [STAMP_ANNOTATION]: deployStampOf(this.target) },
+  addReceipt(last: string, alsoAfter: string, notes: Readonly<Record<string, Text>>): string {
+    return this.addSecret("receipt", "-receipt", this.foundReceipt, {
+      annotations: { ...notes, [STAMP_ANNOTATION]: deployStampOf(this.target) },
       depends_on: [last, alsoAfter],
       replace_triggered_by: [last],
     });
+  }
+
+  /** One of the `notes` that the last deploy gave its receipt. Empty if that deploy did not end. */
+  noted(key: string): Expression {
+    return hcl`try(${this.foundReceipt}.metadata[0].annotations[${key}], "")`;
   }
 
   /** A map in the journal, as it is when Terraform plans. */

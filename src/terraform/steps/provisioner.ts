@@ -35,6 +35,8 @@ export interface ProvisionerOptions {
   /** @default - the provider's arguments */
   readonly connection?: unknown;
   readonly when?: "destroy";
+  /** Unless it is empty, a deployer who cannot run the step fails with this text. */
+  readonly refusal?: Expression;
 }
 
 export function provisioner<Name extends StepName>(
@@ -42,7 +44,7 @@ export function provisioner<Name extends StepName>(
   step: Name,
   input: InputOf<Name>,
   whenUnable: WhenUnable,
-  { parts = [], connection = templates(target.connection), when }: ProvisionerOptions = {},
+  { parts = [], connection = templates(target.connection), when, refusal }: ProvisionerOptions = {},
 ): unknown[] {
   const environment = {
     // Unmarked, or Terraform would hide the step's progress. It never prints these variables.
@@ -50,6 +52,7 @@ export function provisioner<Name extends StepName>(
     FISSION_STEP_INPUT: encoded(input),
     ...Object.fromEntries(parts.map((part, index) => [ITEMS_VARIABLE + index, encoded(part)])),
     FISSION_WHEN_UNABLE: whenUnable,
+    FISSION_REFUSAL: refusal,
     FISSION_RUN: raw('format("cdktf-fission-%s", sha1(join("", [abspath("."), plantimestamp()])))'),
   };
   const interpreter = whenUnable === "fail" ? DIRECT : GUARDED;
