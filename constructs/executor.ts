@@ -34,6 +34,26 @@ export interface PoolOptions extends ExecutorOptions {
    * @default false
    */
   readonly onceOnly?: boolean;
+  /**
+   * How many pods have the function loaded before any call comes. Needs Fission 1.28.
+   * @default - none
+   */
+  readonly warmPods?: number;
+  /**
+   * Times at which another number holds, even a lower one. Of several that are open, the highest does.
+   * @default []
+   */
+  readonly warmWindows?: readonly WarmWindow[];
+}
+
+/** A recurring time with its own number of warm pods. */
+export interface WarmWindow {
+  /** When it opens, as a schedule's `cron`, such as `"CRON_TZ=Europe/Paris 0 8 * * MON-FRI"`. */
+  readonly start: string;
+  /** How long it stays open. */
+  readonly durationMinutes: number;
+  /** How many pods are warm meanwhile, which may be 0. */
+  readonly pods: number;
 }
 
 /** The options of `Executor.deployment`, and of a `ContainerFunction`. */

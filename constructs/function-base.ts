@@ -28,9 +28,13 @@ import { FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
 import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import type { TimeTrigger } from "./time-trigger";
+import { asyncSchema, backgroundOf } from "./workloads/background";
 import { healthRequest, verificationShape } from "./workloads/health-check";
+import { onlyCalled } from "./workloads/private-calls";
 import { declarationOf, releaseShape, rolloutOf } from "./workloads/release";
+import type { KeyedState } from "./workloads/state";
 import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
+import { warmPodsOf } from "./workloads/warm-pods";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
 export interface IFunction extends ICallable {
@@ -58,6 +62,7 @@ export const servingShape: Shape<ServingOptions> = {
   timeoutSeconds: is.integer(1).optional(),
   streaming: is.flagOr(streamingSchema).optional(),
   tool: toolSchema.optional(),
+  async: asyncSchema.optional(),
 };
 const existingSchema = strict<ExistingAttributes>(existingShape);
 
@@ -81,6 +86,8 @@ export class ExistingFunction extends FissionObject implements IFunction {
 export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** @internal */
   abstract readonly workload: Workload;
+  /** @internal */
+  chainLength: number = 0;
   private options: ServingOptions & Pick<HandlerOptions, "executor"> = {};
 
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
@@ -108,7 +115,7 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   }
 
   /** @internal */
-  protected addResource(options: ServingOptions & ConfigurationOptions): TerraformResource {
+  protected addResource(options: ServingOptions & ConfigurationOptions, state?: KeyedState): TerraformResource {
     this.options = options;
     const { timeoutSeconds, streaming, tool } = options;
     if (streaming) requireFeature(this, "streaming", "streaming");
@@ -118,6 +125,10 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       fail(this, "Fission ignores timeoutSeconds on a streaming function. Use streaming: { maxDurationSeconds }.");
     }
     const { workload } = this;
+    const background = options.async && backgroundOf(this, options.async);
+    const destinations = background?.functions ?? [];
+    this.chainLength = background?.chainLength ?? 0;
+    const provisionedConcurrency = warmPodsOf(this, workload.strategy);
     const stream = streaming === true ? {} : streaming || undefined;
     const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
       ...workload.spec(name),
@@ -126,14 +137,22 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       functionTimeout: timeoutSeconds ?? DEFAULTS.timeoutSeconds,
       streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
       tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
+      ...(background && { invocation: background.spec }),
+      ...(state && { state: state.spec() }),
+      ...(provisionedConcurrency && { provisionedConcurrency }),
     });
-    const describe = (): Description => ({ ...this.describe(workload.dependsOn()), spec, handling: workload.handling });
-    return this.addManifest({ describe, verification: this.verificationOf(options, spec) }).resource;
+    const describe = (): Description => {
+      const common = this.describe(workload.dependsOn(), ...destinations.map(({ readiness }) => readiness));
+      const annotations = { ...state?.annotations, ...common.annotations };
+      return { ...common, annotations, spec, handling: workload.handling, hasDefaultKeyspace: state?.isDefault };
+    };
+    return this.addManifest({ describe, verification: this.verificationOf(options, spec, destinations) }).resource;
   }
 
   private verificationOf(
     options: ServingOptions & ConfigurationOptions,
     spec: Description["spec"],
+    destinations: readonly ICallable[],
   ): () => Verification {
     const { language, sharedEnvironment, callees, plainPackage } = this.workload;
     const settings = settingsOf(this);
@@ -147,7 +166,11 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
       declaration ??= declarationOf(this.workload, options, spec(this.name));
       return {
         ...{ fissionNamespace: settings.fissionNamespace, verify, healthCheck },
-        ...{ callees: callees(), plainPackage: plainPackage?.(), release: { declaration, keepReleases, rollout } },
+        ...{
+          callees: [...callees(), ...onlyCalled(this, destinations)],
+          plainPackage: plainPackage?.(),
+          release: { declaration, keepReleases, rollout },
+        },
       };
     };
   }

@@ -2,7 +2,7 @@ import type { Code } from "./code";
 import type { Executor } from "./executor";
 import type { HttpMethod } from "./http-options";
 import type { IEnvironment } from "./interfaces/environment";
-import type { ICallable } from "./interfaces/function";
+import type { ICallable, ITopic } from "./interfaces/function";
 import type { BuildOptions, IPackage } from "./interfaces/package";
 import type { ConfigSource, ResourceOptions, SecretKeyReference } from "./interfaces/resources";
 
@@ -24,6 +24,12 @@ export interface ConfigurationOptions extends ResourceOptions {
    * @default {}
    */
   readonly calls?: Readonly<Record<string, ICallable>>;
+  /**
+   * As `calls`, but a request to the URL is answered with 202 at once, and the function is called in the background.
+   * Needs Fission 1.28.
+   * @default {}
+   */
+  readonly sends?: Readonly<Record<string, ICallable>>;
   /**
    * Secrets that the function reads at `/secrets/<namespace>/<name>/<key>`. A `ContainerFunction` gets variables.
    * @default []
@@ -183,6 +189,49 @@ export interface ReleaseOptions {
   readonly rollout?: RolloutOptions;
 }
 
+/** How background calls of a function are retried, and who is told how they end. */
+export interface AsyncOptions {
+  /**
+   * How often a call is tried in all, from 1 to 3.
+   * @default 3
+   */
+  readonly attempts?: number;
+  /**
+   * How long a call may wait for its turn, at most 7 days.
+   * @default 21600
+   */
+  readonly maxAgeSeconds?: number;
+  /**
+   * Gets the request and the response of each call that succeeds.
+   * @default - nothing
+   */
+  readonly onSuccess?: ICallable | ITopic;
+  /**
+   * Gets those of each call that fails for good. It is kept as a dead letter all the same.
+   * @default - nothing
+   */
+  readonly onFailure?: ICallable | ITopic;
+}
+
+/** A function's keyed state. */
+export interface StateOptions {
+  /**
+   * The name of its data. Functions of a namespace with the same one share that.
+   * @default - the function's name
+   */
+  readonly keyspace?: string;
+  /**
+   * How long after its last write a key is removed.
+   * @default - never
+   */
+  readonly ttlSeconds?: number;
+  /**
+   * Erase the data when this function is removed, unless another has the same keyspace.
+   * @default false
+   */
+  readonly deleteWithFunction?: boolean;
+}
+
 /** How a function is called. */
 export interface ServingOptions extends VerificationOptions, ReleaseOptions {
   /**
@@ -200,4 +249,9 @@ export interface ServingOptions extends VerificationOptions, ReleaseOptions {
    * @default - not a tool
    */
   readonly tool?: ToolOptions;
+  /**
+   * How its background calls are retried. Needs Fission 1.28.
+   * @default - three attempts
+   */
+  readonly async?: AsyncOptions;
 }

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { State } from "../src/contracts/state";
 
 /** The Express request that Fission's Node runtime passes on. `Body` is what its parser made of the body. */
 export interface HandlerRequest<Body = unknown> extends IncomingMessage {
@@ -22,6 +23,8 @@ export interface HandlerContext<Body = unknown> {
   readonly request: HandlerRequest<Body>;
   /** The response. Returning a result writes it. */
   readonly response: ServerResponse;
+  /** Its keyed state, if the Function has `state`. */
+  readonly state: State;
 }
 
 /** What a handler returns. */

@@ -108,6 +108,11 @@ export interface RouteOptions extends TriggerProps {
    */
   readonly keepPrefix?: boolean;
   /**
+   * Answer 202 at once, and call the function in the background. Needs Fission 1.28.
+   * @default false
+   */
+  readonly async?: boolean;
+  /**
    * The methods that the route claims. GET does not imply HEAD.
    * @default ["GET"]
    */

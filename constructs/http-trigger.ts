@@ -25,6 +25,7 @@ import { staged } from "./routing/staging";
 import { type ClaimedRoute, Claims } from "./scopes/claims";
 import { releaseOf, settingsOf } from "./scopes/settings";
 import { byName, Trigger, triggerShape } from "./trigger";
+import { checkBackgroundCall } from "./workloads/background";
 
 /** One function's share of a route's requests. */
 export interface WeightedFunction {
@@ -60,6 +61,7 @@ const schema = strict<HttpTriggerProps>({
   path: is.text.optional(),
   prefix: is.text.optional(),
   keepPrefix: is.flag.optional(),
+  async: is.flag.optional(),
   methods: methods.optional(),
   silenceWarnings: warningIds.optional(),
 });
@@ -80,7 +82,8 @@ export class HttpTrigger extends Trigger {
     this.props = props = staged(this, props);
     this.functions = this.checkFunctions();
     const path = this.checkPath();
-    const { methods = ["GET"] } = props;
+    const { methods = [props.async ? "POST" : "GET"] } = props;
+    if (props.async) this.checkAsync(path);
     checkExposure(this, props);
     const claimed = this.claimRequests(path, methods);
     this.warnOfUnroutedMethods(methods);
@@ -89,6 +92,7 @@ export class HttpTrigger extends Trigger {
       ...this.routingSpec(),
       ...exposureSpec({ ...props, cors: claimed ? this.sharedCors(claimed) : props.cors }, path),
       keepPrefix: props.keepPrefix || undefined,
+      ...(props.async && { invocationMode: "async" }),
       method: "",
       methods: [...methods],
     });
@@ -171,6 +175,16 @@ export class HttpTrigger extends Trigger {
     if (total !== 100 && !shares.some(isToken))
       fail(this, `the weights ${shares.join(" + ")} add up to ${total}. Make them add up to 100.`);
     return functions;
+  }
+
+  private checkAsync(path: string): void {
+    const { prefix, silenceWarnings: silenced } = this.props;
+    checkBackgroundCall(this, "async", this.functions, { hasSubpaths: prefix !== undefined, silenced });
+    if (!isToken(path) && path.includes("{"))
+      fail(
+        this,
+        `Fission keeps no variables of "${path}" for a background call. Take them from the query or the body.`,
+      );
   }
 
   private checkPath(): string {

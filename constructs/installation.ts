@@ -108,6 +108,11 @@ export class Installation extends Construct implements IInstallation, ITerraform
     const { chartRepository, chartDirectory, crdsUrl, crdsDirectory, deleteCrdsOnDestroy = false } = props;
     if (chartRepository && chartDirectory) fail(this, "chartRepository and chartDirectory are both set. Keep one.");
     if (crdsUrl && crdsDirectory) fail(this, "crdsUrl and crdsDirectory are both set. Keep one.");
+    if (Release.of(version).isPreview && (!(chartRepository ?? chartDirectory) || !(crdsUrl ?? crdsDirectory)))
+      fail(
+        this,
+        `Fission ${version} is not released. Set chartDirectory and crdsDirectory to those of a checkout, and name your own build of its images in values.`,
+      );
     this.version = version;
     this.namespace = namespace;
     this.needs = new Needs(this, Release.of(version), values);

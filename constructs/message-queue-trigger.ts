@@ -2,92 +2,22 @@ import type { Construct } from "constructs";
 import { DEFAULTS, withDefaults } from "../src/fission/defaults";
 import { type MessageQueueType, QUEUES } from "../src/fission/events/queues";
 import type { Spec } from "../src/fission/kinds";
-import { fissionFrom } from "../src/fission/releases";
-import { isToken } from "../src/terraform/expression";
+import { type DynamicFields, isToken } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { Description } from "../src/terraform/objects/description";
 import { checkRange, strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
-import { warn } from "./checks/warnings";
 import { leftOut } from "./identity/adoption";
 import { needChartFeature } from "./installing/needs";
-import type { TriggerProps } from "./interfaces/common";
-import type { ICallable } from "./interfaces/function";
-import type { ConfigSource } from "./interfaces/resources";
-import { releaseOf, settingsOf } from "./scopes/settings";
+import type { MessageQueueTriggerProps } from "./interfaces/queue";
+import { addDelivery } from "./routing/delivery";
 import { byName, Trigger, triggerShape } from "./trigger";
 import { nameOf } from "./workloads/secret-variables";
 import { configSource } from "./workloads/workload";
 
-export type { MessageQueueType };
-
-/** The props of a `MessageQueueTrigger`. */
-export interface MessageQueueTriggerProps extends TriggerProps {
-  /** The function that gets each message. */
-  readonly function: ICallable;
-  /** The kind of queue. */
-  readonly type: MessageQueueType;
-  /**
-   * With false, Fission's own Kafka consumer reads the topic. That needs `kafka.enabled` and the brokers in Fission's
-   * Helm values, and takes none of the props for KEDA's scaler and consumers.
-   * @default true
-   */
-  readonly keda?: boolean;
-  /** The topic, queue or stream to read. */
-  readonly topic: string;
-  /**
-   * Where the function's responses go.
-   * @default - nowhere
-   */
-  readonly responseTopic?: string;
-  /**
-   * Where its failures go.
-   * @default - nowhere
-   */
-  readonly errorTopic?: string;
-  /**
-   * The settings of KEDA's scaler for this type, such as Kafka's `bootstrapServers`. They show in plans.
-   * @default - only the topic, under the scaler's own key for it
-   */
-  readonly metadata?: Readonly<Record<string, string>>;
-  /**
-   * The Secret whose keys are the scaler's credentials, such as RabbitMQ's `host`.
-   * @default - no credentials
-   */
-  readonly secret?: ConfigSource;
-  /**
-   * How often a failed message is tried again.
-   * @default 0
-   */
-  readonly maxRetries?: number;
-  /**
-   * The Content-Type that the function sees.
-   * @default "application/json"
-   */
-  readonly contentType?: string;
-  /**
-   * How often KEDA looks for messages.
-   * @default 30
-   */
-  readonly pollingIntervalSeconds?: number;
-  /**
-   * How long the queue must stay empty before KEDA scales the consumers to zero.
-   * @default 300
-   */
-  readonly cooldownSeconds?: number;
-  /**
-   * How many consumers always run.
-   * @default 0
-   */
-  readonly minConsumers?: number;
-  /**
-   * The most consumers that KEDA starts.
-   * @default 100
-   */
-  readonly maxConsumers?: number;
-}
+export type { MessageQueueTriggerProps, MessageQueueType };
 
 const schema = strict<MessageQueueTriggerProps>({
   ...triggerShape,
@@ -105,6 +35,8 @@ const schema = strict<MessageQueueTriggerProps>({
   cooldownSeconds: is.integer(0).optional(),
   minConsumers: is.integer(0).optional(),
   maxConsumers: is.integer(1).optional(),
+  privateRoute: is.flag.optional(),
+  leaveFailuresToBroker: is.flag.optional(),
 });
 
 const KEDA_PROPS = [
@@ -114,6 +46,7 @@ const KEDA_PROPS = [
   "cooldownSeconds",
   "minConsumers",
   "maxConsumers",
+  "privateRoute",
 ] as const;
 
 /** Calls a function with each message of a queue. The cluster needs KEDA, unless `keda` is false. */
@@ -137,7 +70,8 @@ export class MessageQueueTrigger extends Trigger {
         fail(this, `${prop} is the topic itself, so each message would cause another. Use a second topic.`);
     }
     checkRange(this, settings, "minConsumers", "maxConsumers");
-    const metadata = { ...(queue.topicKey && { [queue.topicKey]: topic }), ...props.metadata };
+    const delivery = addDelivery(this, props, () => outline());
+    const metadata = { ...(queue.topicKey && { [queue.topicKey]: topic }), ...props.metadata, ...delivery.overrides };
     const scaler = {
       metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
       secret: props.secret && nameOf(props.secret),
@@ -146,7 +80,7 @@ export class MessageQueueTrigger extends Trigger {
       minReplicaCount: settings.minConsumers,
       maxReplicaCount: settings.maxConsumers,
     };
-    const spec = (): Spec<"MessageQueueTrigger"> => ({
+    const spec = (): DynamicFields<Spec<"MessageQueueTrigger">> => ({
       functionref: byName(props.function),
       mqtkind: keda ? "keda" : "fission",
       messageQueueType: type,
@@ -157,30 +91,28 @@ export class MessageQueueTrigger extends Trigger {
       contentType: settings.contentType,
       ...(keda && scaler),
     });
-    // For KEDA, Fission takes up only a new value for something that had one.
+    // For KEDA, Fission takes up only a new value for something that had one. The deploy sees to the overrides.
     const outline = (): unknown => {
       const sent = manifest.object.spec as Spec<"MessageQueueTrigger">;
       if (!keda) return sent.mqtkind;
       return [
         sent.messageQueueType,
-        Object.keys(sent.metadata ?? {}).sort(),
+        Object.keys(sent.metadata ?? {})
+          .filter((key) => !(key in delivery.overrides))
+          .sort(),
         !sent.respTopic,
         !sent.errorTopic,
         !sent.secret,
       ];
     };
-    const manifest = this.addTrigger([props.function], () => ({ spec }), outline);
+    const handling = { hidden: delivery.overrides.httpEndpoint ? ["spec.metadata.httpEndpoint"] : undefined };
+    const manifest = this.addTrigger(
+      [props.function],
+      () => ({ spec, handling, uses: delivery.dependencies() }),
+      outline,
+    );
     this.resource = manifest.resource;
-    if (props.enabled === false) return;
-    needChartFeature(this, keda ? "keda" : "kafka");
-    // With an Installation, the user has had to choose.
-    const { installation } = settingsOf(this);
-    if (keda && !installation && releaseOf(this).has("internalRouter")) {
-      const message =
-        `KEDA's connectors do not sign their calls, so ${fissionFrom("internalRouter")} answer them with 401, and Redis then ` +
-        "loses the message. Queues need internalAuth.enabled: false in Fission's Helm values, with which any pod can call any function.";
-      warn(this, undefined, "unsigned-queue", message);
-    }
+    if (props.enabled !== false) needChartFeature(this, keda ? "keda" : "kafka");
   }
 
   /** @internal */

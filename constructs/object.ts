@@ -194,13 +194,17 @@ export abstract class OwnedObject extends FissionObject implements ITerraformDep
 
   /** @internal */
   protected takeOver(id: string): this {
-    const name = nameToAdopt(this, id, this.common.name);
+    this.renameTo(nameToAdopt(this, id, this.common.name));
+    this.isAdopted = canAdopt();
+    return this;
+  }
+
+  /** @internal */
+  protected renameTo(name: string): void {
     const claims = Claims.of(this.target);
     claims.release(claimOn(this.objectName));
     this.declaredName = name;
-    this.isAdopted = canAdopt();
     claims.take(this, claimOn(this.objectName));
-    return this;
   }
 
   private get objectName(): ObjectName {

@@ -47,15 +47,14 @@ export abstract class Trigger extends OwnedObject {
   /** @internal */
   protected addTrigger(
     functions: readonly ICallable[],
-    content: () => Pick<Description, "spec" | "handling">,
+    content: () => Pick<Description, "spec" | "handling"> & { readonly uses?: Description["dependsOn"] },
     recreatedOn?: () => unknown,
   ): Manifest {
     for (const target of functions) checkReference(this, "function", target);
-    const describe = (): Description => ({
-      ...this.describe(...functions.map((target) => target.readiness)),
-      enabled: this.enabled,
-      ...content(),
-    });
+    const describe = (): Description => {
+      const { uses = [], ...own } = content();
+      return { ...this.describe(...functions.map((target) => target.readiness), uses), enabled: this.enabled, ...own };
+    };
     return this.addManifest({ identity: { type: "fixed", recreatedOn }, describe });
   }
 }

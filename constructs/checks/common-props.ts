@@ -6,7 +6,7 @@ import type { CommonProps, ExistingAttributes } from "../interfaces/common";
 import type { Shape } from "./check";
 import { annotations, dnsLabel, labels, listOf, must } from "./schemas";
 
-const hasKind = (value: unknown, kind: Kind): boolean =>
+const hasKind = (value: unknown, kind: Kind | "Topic"): boolean =>
   Construct.isConstruct(value) &&
   "kind" in value &&
   value.kind === kind &&
@@ -19,6 +19,10 @@ export function reference(kind: Kind, className: string = kind): z.ZodType {
     hasKind(value, kind),
   );
 }
+
+export const isTopic = (value: unknown): boolean => hasKind(value, "Topic");
+
+export const destination = must("a function or a Topic", (value) => isTopic(value) || hasKind(value, "Function"));
 
 export const namespace = must(
   "a Tenant, or at most 63 lower-case letters, digits and hyphens",

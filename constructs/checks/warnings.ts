@@ -17,6 +17,7 @@ const WARNING_IDS: readonly WarningId[] = [
   "mixed-cors",
   "order-decides-name",
   "unsigned-queue",
+  "lost-path",
   "never-scales",
   "unchecked-canary",
   "no-lock-file",

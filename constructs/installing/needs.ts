@@ -1,22 +1,33 @@
 /** What the constructs that deploy to an Installation need of its Helm values. */
 import type { Construct } from "constructs";
-import { CHART_FEATURES, type ChartFeature, type ChartFeatureName } from "../../src/fission/components/chart";
+import type { FeatureNeed } from "../../src/contracts/step-inputs";
+import {
+  CHART_FEATURES,
+  type ChartFeature,
+  type ChartFeatureName,
+  STORE_VALUES,
+  WARM_PODS_LIMIT,
+} from "../../src/fission/components/chart";
 import { DEFAULTS } from "../../src/fission/defaults";
 import type { Release } from "../../src/fission/releases";
 import { isDynamic, isToken } from "../../src/terraform/expression";
 import { TerraformStack } from "../../src/terraform/framework";
-import { valueAt } from "../../src/terraform/patches";
+import { Ownership } from "../../src/terraform/objects/ownership";
+import { patched, valueAt } from "../../src/terraform/patches";
 import { fail } from "../checks/errors";
 import type { ClusterObject } from "../interfaces/common";
-import { settingsOf } from "../scopes/settings";
+import { settingsOf, targetOf } from "../scopes/settings";
 
-/** Tells the scope's Installation, if it has one, that `construct` does nothing without `feature`. */
-export function needChartFeature(construct: Construct, feature: ChartFeatureName): void {
-  settingsOf(construct).installation?.needs.addFeature(construct, feature);
+/** `construct` does nothing without `feature`. The deploy checks for it, and an Installation turns it on. */
+export function needChartFeature(construct: Construct, feature: FeatureNeed["feature"], amount?: number): void {
+  const { installation, fissionNamespace } = settingsOf(construct);
+  if (feature !== "privateRoute") installation?.needs.addFeature(construct, feature, amount);
+  Ownership.of(targetOf(construct)).features.push({ path: construct.node.path, fissionNamespace, feature, amount });
 }
 
 export class Needs {
   private readonly features = new Set<ChartFeature>();
+  private warmPods: number = WARM_PODS_LIMIT.default;
   private readonly objects: ClusterObject[] = [];
 
   constructor(
@@ -42,23 +53,39 @@ export class Needs {
     this.objects.push(object);
   }
 
-  addFeature(user: Construct, name: ChartFeatureName): void {
+  addFeature(user: Construct, name: ChartFeatureName, warmPods: number = 0): void {
     const feature: ChartFeature = CHART_FEATURES[name];
     const { title, value, choice } = feature;
     const values = `the values of ${this.installation.node.path}`;
-    if (this.valueAt(value) === false)
-      fail(user, `${title} does nothing while ${value} is false in ${values}. Remove that.`);
+    const off = [value, ...(feature.isStored ? Object.keys(STORE_VALUES) : [])].find(
+      (path) => this.valueAt(path) === false,
+    );
+    if (off) fail(user, `${title} does nothing while ${off} is false in ${values}. Remove that.`);
+    this.warmPods = Math.max(this.warmPods, warmPods);
     const isMade = (path: string): boolean =>
       choice?.anyValue ? this.valueAt(path) !== undefined : Boolean(this.valueAt(path));
-    if (choice && this.release.has(choice.since) && !choice.values.some(isMade))
-      fail(user, `${title} needs a choice in ${values}. ${choice.advice}`);
+    if (choice && !choice.values.some(isMade)) fail(user, `${title} needs a choice in ${values}. ${choice.advice}`);
     this.features.add(feature);
   }
 
   /** Ask at synth. */
   get values(): object {
-    const paths = [...this.features].map(({ value }) => value.split(".") as [string, string]);
-    return Object.fromEntries(paths.map(([section, key]) => [section, { [key]: true }]));
+    const features = [...this.features];
+    const values = {
+      ...Object.fromEntries(features.map(({ value }) => [value, true])),
+      ...(features.some(({ isStored }) => isStored) && STORE_VALUES),
+      ...(this.warmPods > WARM_PODS_LIMIT.default && { [WARM_PODS_LIMIT.value]: this.warmPods }),
+      // Terraform owns them.
+      ...(this.release.has("crdHook") && { "crds.mode": "none" }),
+    };
+    return patched(
+      {},
+      Object.entries(values).map(([path, value]) => ({
+        path: path.split("."),
+        value,
+        origin: this.installation.node.path,
+      })),
+    );
   }
 
   /** By their place in the user's values, the namespaces that the chart puts roles in and does not create. */

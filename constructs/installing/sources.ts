@@ -4,6 +4,7 @@ import path from "node:path";
 import { readOptionalText } from "../../src/archive/text";
 import { formatSize } from "../../src/base/bytes";
 import { UserError } from "../../src/base/user-error";
+import { Release } from "../../src/fission/releases";
 import { crdFileName } from "../../src/terraform/installation/crds";
 
 /** Helm stores a release, with its chart, in a Secret of 1 MiB. That holds far less than this, even compressed. */
@@ -25,7 +26,8 @@ export function readChart(directory: string, version: string): Map<string, Buffe
   if (manifest === undefined)
     throw new UserError(`chartDirectory "${directory}" has no Chart.yaml. Give the unpacked folder fission-all.`);
   const found = /^version: *["']?v?([^\s"']+)/m.exec(manifest)?.[1];
-  if (found !== version)
+  const isPreview = Release.of(version).isPreview && Release.parse(found ?? "")?.mayBePreview;
+  if (found !== version && !isPreview)
     throw new UserError(
       `chartDirectory "${directory}" holds version ${found}, and version is ${version}. Make them agree.`,
     );

@@ -1,4 +1,5 @@
 /** A function, as its callers know it. */
+import type { Construct } from "constructs";
 import type { Language } from "../../src/fission/code/languages";
 import type { Spec } from "../../src/fission/kinds";
 import type { Block } from "../../src/terraform/block";
@@ -17,6 +18,18 @@ export interface ICallable extends FissionObject {
   addRoute(path: string): OwnedObject;
   /** @internal Undefined for a function that is only named. */
   readonly workload?: Workload;
+  /** @internal How many background calls in a row one of its results can start. */
+  readonly chainLength?: number;
+}
+
+/** A `Topic`. */
+export interface ITopic extends Construct {
+  /** The topic's name. */
+  readonly name: string;
+  /** The namespace whose functions can publish and subscribe. */
+  readonly namespace: string;
+  /** @internal */
+  readonly kind: "Topic";
 }
 
 export type WorkloadSpec = Pick<

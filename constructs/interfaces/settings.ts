@@ -13,7 +13,7 @@ export interface IInstallation extends Construct {
   /** @internal Told of what deploys to it. */
   readonly needs: {
     addObject(object: ClusterObject): void;
-    addFeature(user: Construct, name: ChartFeatureName): void;
+    addFeature(user: Construct, name: ChartFeatureName, warmPods?: number): void;
   };
 }
 
@@ -30,6 +30,7 @@ export type WarningId =
   | "mixed-cors"
   | "order-decides-name"
   | "unsigned-queue"
+  | "lost-path"
   | "never-scales"
   | "unchecked-canary"
   | "no-lock-file"
@@ -104,6 +105,16 @@ export interface ConfigureOptions {
    * @default 5
    */
   readonly keepReleases?: number;
+  /**
+   * The image of the library's own functions: a Workflow's starter, and a RabbitMQ trigger's relay.
+   * @default - that of `Runtime.NODE`
+   */
+  readonly helperImage?: string;
+  /**
+   * The Secret with which that image is pulled.
+   * @default - none
+   */
+  readonly helperImagePullSecret?: string;
   /**
    * Warnings that no construct under the scope gives.
    * @default []

@@ -79,6 +79,8 @@ export function codeWorkload(
   const { strategy } = options.executor ?? Executor.pool();
   const isPooled = strategy.type === "poolmgr";
   check(owner, isPooled ? poolSchema : scalingSchema, strategy.options, "executor");
+  if (!verification && isPooled && (strategy.options.warmPods ?? strategy.options.warmWindows))
+    fail(owner, "a Job keeps no pod while it is idle. Remove warmPods and warmWindows.");
   if (!isPooled) checkRange(owner, strategy.options, "minScale", "maxScale");
 
   const fissionPackage = resolvePackage(owner, options);

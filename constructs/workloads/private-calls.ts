@@ -1,4 +1,4 @@
-/** `calls`: for each function that one may call, a route whose path is a secret of that caller's. */
+/** `calls` and `sends`: for each function that one may call, a route whose path is a secret of that caller's. */
 import { Construct } from "constructs";
 import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/events/routes";
 import type { Spec } from "../../src/fission/kinds";
@@ -17,6 +17,7 @@ import type { ICallable } from "../interfaces/function";
 import type { OwnedObject } from "../object";
 import { settingsOf } from "../scopes/settings";
 import { byName } from "../trigger";
+import { checkBackgroundCall } from "./background";
 import { checkApart } from "./secret-variables";
 
 export interface PrivateCalls {
@@ -28,18 +29,32 @@ export interface PrivateCalls {
   readonly callees: () => readonly Block[];
 }
 
-function addRoute(caller: OwnedObject, variable: string, callee: ICallable): { url: Text; route: Manifest } {
-  checkSameCluster(caller, `calls.${variable}`, callee);
+export interface PrivateRouteOptions {
+  /** The router answers 202, and calls later. */
+  readonly isAsync?: boolean;
+  /** The secret also changes when this does. Called at synth. */
+  readonly renewedOn?: () => unknown;
+}
+
+export function addPrivateRoute(
+  caller: OwnedObject,
+  variable: string,
+  callee: ICallable,
+  { isAsync, renewedOn }: PrivateRouteOptions = {},
+): { url: Text; route: Manifest } {
+  checkSameCluster(caller, `${isAsync ? "sends" : "calls"}.${variable}`, callee);
+  if (isAsync) checkBackgroundCall(caller, `sends.${variable}`, [callee]);
   const scope = new Construct(caller, `Calls-${variable}`);
   const prefix = concat(
     PRIVATE_PREFIX,
-    addRandomSecret(scope, () => [callee.namespace, callee.name]),
+    addRandomSecret(scope, () => [callee.namespace, callee.name, ...(renewedOn ? [renewedOn()] : [])]),
   );
   const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
     functionref: byName(callee),
     relativeurl: "",
     prefix,
     method: "",
+    ...(isAsync && { invocationMode: "async" }),
     methods: HTTP_METHODS.filter((method) => method !== "CONNECT" && method !== "TRACE"),
   });
   const route = new Manifest(scope, {
@@ -62,20 +77,28 @@ function addRoute(caller: OwnedObject, variable: string, callee: ICallable): { u
 
 export function addPrivateCalls(
   caller: OwnedObject,
-  { env, secretEnv, calls = {} }: ConfigurationOptions,
+  { env, secretEnv, calls = {}, sends = {} }: ConfigurationOptions,
 ): PrivateCalls {
-  checkApart(caller, { env, secretEnv, calls });
-  const grants = Object.entries(calls).map(([variable, callee]) => ({
+  checkApart(caller, { env, secretEnv, calls, sends });
+  const grants = Object.entries({ ...calls, ...sends }).map(([variable, callee]) => ({
     variable,
     callee,
-    ...addRoute(caller, variable, callee),
+    ...addPrivateRoute(caller, variable, callee, { isAsync: Object.hasOwn(sends, variable) }),
   }));
   return {
     urls: Object.fromEntries(grants.map(({ variable, url }) => [variable, url])),
     dependencies: () => grants.flatMap(({ route, callee }) => [route.resource, ...callee.readiness]),
     callees: () =>
-      grants
-        .filter(({ callee }) => callee.target.stack === caller.target.stack && !caller.dependsOn(callee))
-        .flatMap(({ callee }) => callee.readiness.filter((each) => each instanceof Block)),
+      onlyCalled(
+        caller,
+        grants.map(({ callee }) => callee),
+      ),
   };
+}
+
+/** The resources of `callees` that `caller` comes after only because it calls them. */
+export function onlyCalled(caller: OwnedObject, callees: readonly ICallable[]): Block[] {
+  return callees
+    .filter((callee) => callee.target.stack === caller.target.stack && !caller.dependsOn(callee))
+    .flatMap((callee) => callee.readiness.filter((each) => each instanceof Block));
 }

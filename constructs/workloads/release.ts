@@ -45,11 +45,11 @@ export function rolloutOf(construct: Construct, { rollout, verify }: ServingOpti
  * for other reasons: the Environment, the library's own files, and the values of secrets and of tokens.
  */
 export function declarationOf({ code }: Workload, options: ConfigurationOptions, spec: object): unknown {
-  const { env, secretEnv = {}, calls = {}, memoryMb, cpu } = options;
+  const { env, secretEnv = {}, calls = {}, sends, memoryMb, cpu } = options;
   const settings = [
     { ...spec, package: undefined },
     env,
-    Object.keys({ ...secretEnv, ...calls }).sort(),
+    Object.keys({ ...secretEnv, ...calls, ...sends }).sort(),
     memoryMb,
     cpu,
   ];

@@ -11,6 +11,7 @@ import { warn } from "../checks/warnings";
 import type { ExecutorOptions, PoolOptions, ScalingOptions, Strategy } from "../executor";
 import { leftOut } from "../identity/adoption";
 import type { WarningId } from "../interfaces/settings";
+import { windowsSchema } from "./warm-pods";
 
 const executorShape: Shape<ExecutorOptions> = {
   idleTimeoutSeconds: is.integer(1).optional(),
@@ -33,6 +34,8 @@ export const poolSchema = strict<PoolOptions>({
   requestsPerPod: is.integer(1).optional(),
   retainPods: is.integer(0).optional(),
   onceOnly: is.flag.optional(),
+  warmPods: is.literal(is.integer(1)).optional(),
+  warmWindows: windowsSchema.optional(),
 });
 
 /** For pods that request no CPU. */

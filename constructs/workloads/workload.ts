@@ -20,6 +20,7 @@ export const configurationShape: Shape<ConfigurationOptions> = {
   env: is.variables.optional(),
   secretEnv: secretVariablesSchema.optional(),
   calls: is.variablesOf(reference("Function")).optional(),
+  sends: is.variablesOf(reference("Function")).optional(),
   ...resourcesShape,
   secrets: sources.optional(),
   configMaps: sources.optional(),

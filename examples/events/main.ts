@@ -9,8 +9,7 @@ export class EventsStack extends TerraformStack {
   constructor(scope: Construct, id: string) {
     super(scope, id);
     new KubernetesProvider(this, "k8s", { configPath: process.env.KUBE_CONFIG_PATH ?? "~/.kube/config" });
-    // The queue needs Fission's internal authentication off. See the README.
-    fission.configure(this, { routerUrl: process.env.FISSION_ROUTER_URL, silenceWarnings: ["unsigned-queue"] });
+    fission.configure(this, { routerUrl: process.env.FISSION_ROUTER_URL });
 
     const python = new fission.Environment(this, "python", { runtime: fission.Runtime.PYTHON });
     const code = new fission.Package(this, "code", {

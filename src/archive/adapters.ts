@@ -26,7 +26,7 @@ const READERS = {
       .readdirSync(packageFile(PYTHON))
       .filter((name) => name.endsWith(".py"))
       .map((name) => copyOf(`${PYTHON}/${name}`, name)),
-  "plain python": (): ArchiveFile[] => [copyOf(`${PYTHON}/tracing.py`, "tracing.py")],
+  "plain python": (): ArchiveFile[] => ["state.py", "tracing.py"].map((name) => copyOf(`${PYTHON}/${name}`, name)),
 };
 
 const read: Partial<Record<Adapter, readonly ArchiveFile[]>> = {};

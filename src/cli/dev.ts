@@ -9,6 +9,7 @@ import type { LocalCluster } from "../local/cluster";
 import type { DevLoopOptions } from "../local/dev/dev-loop";
 import { integerBetween } from "./cluster-options";
 import { EXIT } from "./exit-codes";
+import { Release } from "../fission/releases";
 import { type LocalFlags, withLocalOptions } from "./local-options";
 import { formatTable, note, paint, print, printable, printError, warn } from "./output";
 import { stoppingGently } from "./stopping";
@@ -27,7 +28,7 @@ export function register(program: Command): void {
     .command("dev")
     .description("deploy the app in this folder to a local cluster, and serve each edit as it is saved")
     .argument("[stacks...]", "deploy only these stacks, and those that they depend on");
-  withVariableOptions(withLocalOptions(command))
+  withVariableOptions(withLocalOptions(command, Release.NEWEST))
     .option(
       "--allow <names>",
       "really apply these providers' resources, or: module, provisioner, terraform_remote_state",

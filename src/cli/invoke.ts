@@ -1,22 +1,20 @@
 import { isUtf8 } from "node:buffer";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { Option, type Command } from "commander";
-import { messageOf, UserError } from "../base/user-error";
+import type { Command } from "commander";
+import { UserError } from "../base/user-error";
 import { findFunction } from "../cluster/deployed/functions";
 import { maskPrivateUrls } from "../fission/events/private-urls";
+import { type BodyFlags, readBody, withBodyOptions } from "./body-options";
 import { type ClusterFlags, locate, withClusterOptions } from "./cluster-options";
 import { printableLines, printJson, withProgress } from "./output";
 
-interface Flags extends ClusterFlags {
+interface Flags extends ClusterFlags, BodyFlags {
   readonly method?: string;
   readonly path: string;
   readonly header?: string[];
-  readonly data?: string;
-  readonly dataFile?: string;
   readonly json?: boolean;
 }
 
@@ -28,10 +26,8 @@ export function register(program: Command): void {
     .option("-X, --method <method>", "HTTP method (default: GET, or POST with a body)")
     .option("--path <path>", "path and query that the function sees", "/")
     .option("-H, --header <header>", '"Name: value"; may be repeated', (line, lines: string[] = []) => [...lines, line])
-    .option("-d, --data <text>", "request body")
-    .addOption(new Option("--data-file <file>", "read the body from a file, or from stdin with -").conflicts("data"))
     .option("--json", "print the status, headers and body as JSON");
-  withClusterOptions(command).action(call);
+  withClusterOptions(withBodyOptions(command)).action(call);
 }
 
 async function call(name: string, flags: Flags): Promise<void> {
@@ -58,14 +54,6 @@ async function call(name: string, flags: Flags): Promise<void> {
       `"${name}" answered ${statusCode} ${statusMessage}. \`cdktf-fission logs ${name}\` may say why.`,
     );
   }
-}
-
-async function readBody({ data, dataFile }: Flags): Promise<Buffer | undefined> {
-  if (dataFile === undefined) return data === undefined ? undefined : Buffer.from(data);
-  if (dataFile === "-") return buffer(process.stdin);
-  return readFile(dataFile).catch((error) => {
-    throw new UserError(`Cannot read --data-file: ${messageOf(error)}. Check the path.`);
-  });
 }
 
 /** An error's body is read whole, so that no private URL slips through between two chunks. */

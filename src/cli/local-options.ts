@@ -8,12 +8,12 @@ export interface LocalFlags {
   readonly fissionVersion: string;
 }
 
-export function withLocalOptions(command: Command): Command {
+export function withLocalOptions(command: Command, release: Release = Release.DEFAULT): Command {
   return command
     .option(
       "--port <port>",
       "the router's port on 127.0.0.1 (default: the last one, or a free one)",
       integerBetween(1, 65_535),
     )
-    .option("--fission-version <version>", `the release to imitate, from ${Release.OLDEST.name}`, Release.DEFAULT.name);
+    .option("--fission-version <version>", `the release to imitate, from ${Release.OLDEST.name}`, release.name);
 }

@@ -2,6 +2,7 @@ import express, { type ErrorRequestHandler, Router } from "express";
 import { packageFile } from "../base/package-file";
 import { messageOf, UserError } from "../base/user-error";
 import { ClusterError, hasReason } from "../cluster/api/errors";
+import { servedKinds } from "../cluster/components/installation";
 import { firstBuild } from "../cluster/deployed/builds";
 import { readJobs } from "../cluster/deployed/jobs";
 import { readInvocations } from "../cluster/deployed/local-records";
@@ -9,7 +10,8 @@ import { readOverview } from "../cluster/deployed/overview";
 import { formatOverview } from "../cluster/deployed/overview-text";
 import { discardPausedTrigger, pauseTrigger, resumeTrigger } from "../cluster/deployed/pause";
 import { printable } from "../cluster/plain-text";
-import { triggerKindOf } from "../fission/kinds";
+import { API_VERSION, KINDS, triggerKindOf } from "../fission/kinds";
+import { backgroundRoutes } from "./background-routes";
 import { type Context, locationOf, trafficPanelFor } from "./context";
 import { functionRoutes } from "./function-routes";
 import { backOf, field, wantsHtml } from "./requests";
@@ -28,7 +30,7 @@ export function routes(context: Context): Router {
   const router = Router();
   router.use("/static", express.static(packageFile("src/console/static")));
   router.use(express.urlencoded({ limit: "4mb" }));
-  router.use(functionRoutes(context));
+  router.use(functionRoutes(context), backgroundRoutes(context));
 
   router.get("/", async (request, response) => {
     const overview = await readOverview(session);
@@ -36,7 +38,12 @@ export function routes(context: Context): Router {
       const lines = [formatOverview(overview), ...overview.warnings.map(printable)];
       return void response.type("text").send(`${lines.join("\n")}\n`);
     }
-    const view = { filter: field(request.query, "filter"), page: Number(field(request.query, "page")) };
+    const hasBackgroundWork = (await servedKinds(session.cluster, API_VERSION)).includes(KINDS.Workflow.plural);
+    const view = {
+      filter: field(request.query, "filter"),
+      page: Number(field(request.query, "page")),
+      hasBackgroundWork,
+    };
     response.send(overviewPage(locationOf(context, request), overview, await readInvocations(session), view).markup);
   });
   router.get("/traffic", async (request, response) => {

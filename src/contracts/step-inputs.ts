@@ -1,4 +1,5 @@
 /** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
+import type { ChartFeatureName } from "../fission/components/chart";
 import type { Kind, Spec } from "../fission/kinds";
 import type { Rollbacks } from "./rollbacks";
 
@@ -155,9 +156,16 @@ export interface ClearInput extends Pick<Deployer, "stack" | "state" | "began"> 
   readonly namespaces: readonly string[];
 }
 
+/** What ties a Function or a subscription to data in Fission's store. */
+export interface StoredData {
+  readonly keyspace?: string;
+  readonly hasDefaultKeyspace?: boolean;
+  readonly topic?: string;
+}
+
 export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
-  /** The Functions, triggers and Environments that stay. One with another `OUTLINE_ANNOTATION` is made anew. */
-  readonly staying: readonly (Names[number] & { readonly outline?: string })[];
+  /** The Functions, triggers, Workflows and Environments that stay. One with another `OUTLINE_ANNOTATION` is made anew. */
+  readonly staying: readonly (Names[number] & { readonly outline?: string; readonly data?: StoredData })[];
 }
 
 export interface LullInput extends Deployer {
@@ -195,7 +203,18 @@ export interface Adoption extends Named {
   readonly scale?: object;
 }
 
+/** What a construct can do nothing without. */
+export interface FeatureNeed {
+  readonly path: string;
+  readonly fissionNamespace: string;
+  /** `privateRoute` is that of a queue trigger. */
+  readonly feature: ChartFeatureName | "privateRoute";
+  /** How many warm pods. */
+  readonly amount?: number;
+}
+
 export interface ClaimsInput {
+  readonly features: readonly FeatureNeed[];
   readonly stack: string;
   readonly state: string;
   readonly adoptions: readonly Adoption[];

@@ -10,6 +10,8 @@ export const DEFAULTS = {
   fissionNamespace: "fission",
   poolSize: 3,
   terminationGraceSeconds: 360,
+  /** For an Environment that names none, where its CRD has a default. */
+  undeclaredGraceSeconds: 90,
   /** For one call. */
   timeoutSeconds: 60,
   /** For a stream's silence. */
@@ -31,7 +33,11 @@ export const DEFAULTS = {
     minConsumers: 0,
     maxConsumers: 100,
   },
-  /** These two are the library's own. */
+  background: { attempts: 3, maxAgeSeconds: 21_600 },
+  /** These five are the library's own. */
+  subscription: { maxRetries: 3 },
+  workflow: { timeoutSeconds: 86_400, keepRuns: 1000, keepRunsSeconds: 604_800 },
+  retry: { attempts: 3, backoffSeconds: 1, maxBackoffSeconds: 60 },
   keepReleases: 5,
   rollout: { steps: [10, 50], stepSeconds: 60, maxErrorPercent: 5 },
   canary: { stepPercent: 20, intervalSeconds: 120, failureThresholdPercent: 10 },

@@ -11,6 +11,8 @@ declare module "zod" {
     since?: Feature;
     /** What a release must have to do without it. */
     optionalSince?: Feature;
+    /** What a release must have to fill it in, and with what. */
+    defaultSince?: readonly [Feature, unknown];
     /** Code loads, or fails to, whatever it holds. A change of any other field of a spec is checked first. */
     loadsAlike?: true;
   }
@@ -21,6 +23,17 @@ export const count = z.int().optional();
 export const flag = z.boolean().optional();
 export const texts = z.array(z.string()).optional();
 export const textMap = z.record(z.string(), z.string()).optional();
+
+/** How a trigger, a destination or a workflow's task names a function. */
+export const functionref = z.object({
+  type: z.enum(["name", "function-weights"]),
+  name: z.string(),
+  functionweights: z.record(z.string(), z.int()).nullish(),
+  alias: text.meta({ since: "versions" }),
+  version: text.meta({ since: "versions" }),
+});
+
+export const retrySchema = z.object({ maxAttempts: count, backoffBase: text, backoffCap: text, jitter: flag });
 
 export const loadsAlike = <Schema extends z.ZodType>(field: Schema): Schema =>
   field.meta({ ...field.meta(), loadsAlike: true });

@@ -13,10 +13,10 @@ export interface KindFacts {
   /** Its objects are in no namespace. */
   readonly isClusterScoped?: boolean;
   /**
-   * Who writes its objects: nearly every stack, only a stack that has its construct, or only Fission. That decides
+   * Who writes its objects: nearly every stack, only a stack that has its construct, only Fission, or people with other tools. That decides
    * whether a deployer needs leave to write them, may do without, or never does.
    */
-  readonly writtenBy: "every stack" | "some stacks" | "Fission";
+  readonly writtenBy: "every stack" | "some stacks" | "Fission" | "people";
   /**
    * What `import` makes of an object: the construct of that name, with a patch for each field that `props` leaves
    * different, or a note that says why it is left out.

@@ -2,8 +2,17 @@
 import type { z } from "zod";
 import type { KindFacts } from "./kind-facts";
 import type { Release } from "./releases";
-import { canarySchema, environmentSchema, functionSchema, packageSchema, tenantSchema } from "./specs";
+import {
+  aliasSchema,
+  canarySchema,
+  environmentSchema,
+  functionSchema,
+  packageSchema,
+  tenantSchema,
+  versionSchema,
+} from "./specs";
 import { TRIGGERS } from "./triggers";
+import { runSchema, workflowSchema } from "./workflows/spec";
 
 export const API_GROUP = "fission.io";
 export const API_VERSION = "fission.io/v1";
@@ -39,6 +48,38 @@ export const KINDS = {
     writtenBy: "some stacks",
     imported: { never: "A rollout cannot be taken over halfway. Declare a Canary for the next one" },
   },
+  Workflow: {
+    plural: "workflows",
+    word: "workflow",
+    spec: workflowSchema,
+    since: "workflows",
+    writtenBy: "some stacks",
+    imported: { construct: "Workflow" },
+  },
+  WorkflowRun: {
+    plural: "workflowruns",
+    word: "run",
+    spec: runSchema,
+    since: "workflows",
+    writtenBy: "Fission",
+    imported: { never: "A run is no part of a stack" },
+  },
+  FunctionVersion: {
+    plural: "functionversions",
+    word: "version",
+    spec: versionSchema,
+    since: "versions",
+    writtenBy: "Fission",
+    imported: { never: "Fission makes versions" },
+  },
+  FunctionAlias: {
+    plural: "functionaliases",
+    word: "alias",
+    spec: aliasSchema,
+    since: "versions",
+    writtenBy: "people",
+    imported: { never: "It stays as it is, and `fission alias` moves it. For rollbacks the library has releases" },
+  },
   FissionTenant: {
     plural: "fissiontenants",
     word: "tenant",
@@ -64,7 +105,7 @@ export function kindsWhere(test: (facts: KindFacts) => unknown): Kind[] {
 
 /** Those that a stack can have in one of its namespaces. */
 export const NAMESPACED_KINDS = kindsWhere(
-  ({ isClusterScoped, writtenBy }) => !isClusterScoped && writtenBy !== "Fission",
+  ({ isClusterScoped, writtenBy }) => !isClusterScoped && writtenBy.includes("stack"),
 );
 
 export function kindsOf(release: Release): Kind[] {

@@ -16,6 +16,8 @@ export const LABELS = {
   rollout: "cdktf-fission/rollout",
   /** On a Package that is the record of a release: the name of the function. */
   releaseOf: "cdktf-fission/release-of",
+  /** On a run that a Workflow's starter has made: the name of the Workflow. */
+  workflow: "cdktf-fission/workflow",
   /** On a copy of a Package that is kept for rollbacks. */
   keptCode: "cdktf-fission/kept-code",
 } as const;

@@ -2,9 +2,12 @@
 
 const OLDEST = "1.22";
 /** The latest that the library knows. */
-const NEWEST = "1.27";
+const NEWEST = "1.28";
 /** What a stack targets unless it says otherwise. Raising it changes users' objects, so it is not simply the newest. */
 const DEFAULT = "1.27";
+
+/** It has no tag yet. Its chart and images have the number of the release before, so only its CRDs tell it apart. */
+const PREVIEW = { name: "1.28", calledAs: "1.27" };
 
 /** The first release that has each feature, or that behaves so. */
 const FEATURES = {
@@ -58,6 +61,20 @@ const FEATURES = {
   requestIds: "1.27",
   /** The router neither tidies a request's path nor drops the port from its host. */
   literalMatching: "1.27",
+
+  backgroundCalls: "1.28",
+  workflows: "1.28",
+  state: "1.28",
+  topics: "1.28",
+  warmPods: "1.28",
+  /** FunctionVersions, and aliases for them. */
+  versions: "1.28",
+  /** A Function's own `env`, and a `mountPath` for its Secrets and ConfigMaps. */
+  functionVariables: "1.28",
+  /** An Environment with no `terminationGracePeriod` gets one from its CRD. */
+  defaultGrace: "1.28",
+  /** The chart applies the CRDs, unless it is told not to. */
+  crdHook: "1.28",
 } as const;
 
 export type Feature = keyof typeof FEATURES;
@@ -66,6 +83,7 @@ export class Release {
   static readonly OLDEST: Release = Release.of(OLDEST);
   static readonly NEWEST: Release = Release.of(NEWEST);
   static readonly DEFAULT: Release = Release.of(DEFAULT);
+  static readonly PREVIEW: Release = Release.of(PREVIEW.name);
 
   /** Takes `1.27`, `1.27.0` or `v1.27.0`. */
   static parse(text: string): Release | undefined {
@@ -98,6 +116,15 @@ export class Release {
   /** Every release has what needs no feature. */
   has(feature: Feature | undefined): boolean {
     return feature === undefined || !this.isBefore(Release.firstWith(feature));
+  }
+
+  get isPreview(): boolean {
+    return this.name === PREVIEW.name;
+  }
+
+  /** Whether a chart or an image with this number may be the preview's. */
+  get mayBePreview(): boolean {
+    return this.name === PREVIEW.calledAs;
   }
 
   isBefore(other: Release): boolean {

@@ -1,16 +1,11 @@
 /** The triggers' rows of the table of kinds. A new kind of trigger needs a row here, a construct, and its export. */
 import * as z from "zod";
 import { DEFAULTS } from "./defaults";
+import { BUILT_IN_TOPICS } from "./events/queues";
 import { routeOf } from "./events/routes";
-import { count, flag, text, textMap, texts } from "./fields";
+import { count, flag, functionref, text, textMap, texts } from "./fields";
 import type { KindFacts } from "./kind-facts";
 import { podSpecSchema } from "./pod-spec";
-
-const functionref = z.object({
-  type: z.enum(["name", "function-weights"]),
-  name: z.string(),
-  functionweights: z.record(z.string(), z.int()).nullish(),
-});
 
 export type FunctionReference = z.infer<typeof functionref>;
 
@@ -28,6 +23,7 @@ const httpTrigger = z.object({
   method: text,
   methods: texts,
   createingress: flag,
+  invocationMode: z.enum(["", "async"]).optional().meta({ since: "backgroundCalls" }),
   ingressconfig: z.object({ annotations: textMap.nullable(), host: text, path: text, tls: text }).optional(),
   routeConfig: z
     .object({
@@ -119,7 +115,8 @@ export const TRIGGERS = {
     writtenBy: "every stack",
     imported: { construct: "MessageQueueTrigger" },
     spec: messageQueueTrigger,
-    firesOn: ({ messageQueueType = "queue", topic }) => `${messageQueueType} topic ${topic}`,
+    firesOn: ({ messageQueueType = "queue", topic }) =>
+      `${messageQueueType === BUILT_IN_TOPICS ? "" : `${messageQueueType} `}topic ${topic}`,
   }),
   KubernetesWatchTrigger: row({
     plural: "kuberneteswatchtriggers",

@@ -2,7 +2,9 @@
 import { holdsCode } from "../cluster/deployed/source";
 import { executorOf } from "../fission/components/workloads";
 import type { KindFacts } from "../fission/kind-facts";
-import { factsOf, type Kind, KINDS, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
+import { secondsIn } from "../fission/durations";
+import { BUILT_IN_TOPICS } from "../fission/events/queues";
+import { factsOf, type Kind, KINDS, type Spec, TRIGGER_KINDS, type TriggerKind } from "../fission/kinds";
 import type { ImportedCode } from "./code";
 import { type Found, keyOf, type Named } from "./found";
 import type { Inventory } from "./inventory";
@@ -16,6 +18,7 @@ import {
   routeProps,
   scheduleProps,
 } from "./props";
+import { workflowProps } from "./steps";
 
 /** By each Package's key. */
 export type Codes = ReadonlyMap<string, ImportedCode>;
@@ -43,6 +46,8 @@ const RESERVED_IDS = `k8s backend constructor fission-description fission-steps 
 export class Declarer {
   private readonly declared = new Map<string, Declaration>();
   private readonly ids = new Set(RESERVED_IDS);
+  /** The functions whose destinations are being declared. */
+  private readonly waiting = new Set<string>();
   private readonly functionNames: ReadonlySet<string>;
   private readonly users: ReadonlyMap<string, readonly Found<"Function">[]>;
 
@@ -73,7 +78,12 @@ export class Declarer {
       .forEach((object) => this.package(object));
     for (const object of inventory.all()) {
       const isDeclared = this.declared.has(keyOf(object)) || object.kind === "Package";
-      if (!isDeclared) this.byDescriptor(object);
+      const own = (name: string): Declaration => this.referToFunction({ namespace: object.namespace, name });
+      if (!isDeclared)
+        this.byDescriptor(
+          object,
+          object.kind === "Workflow" ? workflowProps(object.spec as Spec<"Workflow">, own) : {},
+        );
     }
     return [...this.declared.values()];
   }
@@ -131,6 +141,38 @@ export class Declarer {
     return this.refer("Environment", reference, (object) => this.environment(object));
   }
 
+  private referToFunction(reference: Reference): Declaration {
+    return this.refer("Function", reference, (object) => this.function(object));
+  }
+
+  /** A topic is no object, so it goes by the name of a trigger that could not exist. */
+  private topic(namespace: string, name: string | undefined): Declaration | undefined {
+    const named = { kind: "MessageQueueTrigger" as const, namespace, name: `${name} topic` };
+    if (!name || this.declared.has(keyOf(named))) return this.declared.get(keyOf(named));
+    return this.add(named, { type: "new", className: "Topic" }, { name });
+  }
+
+  /** A destination that leads back to this function, or to Kafka, is left to a patch. */
+  private asyncProps(object: Found<"Function">): Props {
+    const {
+      namespace,
+      spec: { invocation },
+    } = object;
+    if (!invocation) return {};
+    this.waiting.add(keyOf(object));
+    const [onSuccess, onFailure] = [invocation.onSuccess, invocation.onFailure].map(
+      ({ function: { name } = { name: "" }, topic } = {}) => {
+        if (topic?.messageQueueType === BUILT_IN_TOPICS) return this.topic(namespace, topic.topic);
+        return name && !this.waiting.has(keyOf({ kind: "Function", namespace, name }))
+          ? this.referToFunction({ namespace, name })
+          : undefined;
+      },
+    );
+    this.waiting.delete(keyOf(object));
+    const limits = { attempts: invocation.retry?.maxAttempts, maxAgeSeconds: secondsIn(invocation.maxAge) };
+    return { async: compact({ ...limits, onSuccess, onFailure }) ?? {} };
+  }
+
   private environment(object: Found<"Environment">): Declaration {
     const isBuiltHere = ({ spec }: Found<"Package">): boolean =>
       this.inventory.get("Environment", spec.environment) === object && holdsCode(spec.source ?? {});
@@ -156,7 +198,12 @@ export class Declarer {
     const known = this.declared.get(keyOf(object));
     if (known) return known;
     if (executorOf(object) === "container")
-      return this.add(object, { type: "new", className: "ContainerFunction" }, containerProps(object), object);
+      return this.add(
+        object,
+        { type: "new", className: "ContainerFunction" },
+        { ...containerProps(object), ...this.asyncProps(object) },
+        object,
+      );
     const { packageref, functionName } = object.spec.package;
     const found = this.inventory.get("Package", packageref);
     const isOwn =
@@ -170,15 +217,19 @@ export class Declarer {
       ? this.codeProps(found)
       : { package: this.refer("Package", packageref, (each) => this.package(each), environment) };
     const entrypoint = entrypointFor(functionName, found && this.codes.get(keyOf(found)));
-    const declaration = this.byDescriptor(object, { ...runs, entrypoint, ...functionProps(object) });
+    const declaration = this.byDescriptor(object, {
+      ...runs,
+      entrypoint,
+      ...functionProps(object),
+      ...this.asyncProps(object),
+    });
     if (isOwn) declaration.ownPackage = found;
     return declaration;
   }
 
   private trigger(object: Found<TriggerKind>): Declaration {
     const { kind, namespace, spec } = object;
-    const target = (name: string): Declaration =>
-      this.refer("Function", { namespace, name }, (each) => this.function(each));
+    const target = (name: string): Declaration => this.referToFunction({ namespace, name });
     const { name = "", functionweights } = spec.functionref ?? {};
     const shortcut = (method: string, props: Props, first: string): Declaration =>
       this.add(
@@ -188,6 +239,17 @@ export class Declarer {
         object,
       );
     if (kind === "TimeTrigger") return shortcut("addSchedule", scheduleProps(object as Found<typeof kind>), "cron");
+    const { messageQueueType, topic, errorTopic, respTopic, maxRetries = 0 } = spec as Spec<"MessageQueueTrigger">;
+    if (messageQueueType === BUILT_IN_TOPICS && topic) {
+      const form = {
+        type: "shortcut",
+        parent: this.topic(namespace, topic)!,
+        method: "subscribe",
+        first: "function",
+      } as const;
+      const topics = { errorTopic: this.topic(namespace, errorTopic), responseTopic: this.topic(namespace, respTopic) };
+      return this.add(object, form, { function: target(name), name: object.name, maxRetries, ...topics }, object);
+    }
     if (kind !== "HTTPTrigger") {
       const props = kind === "MessageQueueTrigger" ? queueProps(object as Found<typeof kind>) : {};
       return this.byDescriptor(object, { function: target(name), ...props });

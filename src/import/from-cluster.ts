@@ -1,8 +1,9 @@
+import { ignoring } from "../cluster/api/errors";
 import { download } from "../cluster/components/storage";
 import type { Session } from "../cluster/session";
 import { storageId } from "../fission/components/services";
 import { PRIVATE_PREFIX } from "../fission/events/routes";
-import { NAMESPACED_KINDS } from "../fission/kinds";
+import { factsOf, kindsWhere } from "../fission/kinds";
 import { LABELS } from "../fission/labels";
 import type { Notes } from "./found";
 import { Inventory } from "./inventory";
@@ -19,8 +20,10 @@ export async function readNamespace(session: Session, notes: Notes): Promise<Inv
   const functions = await cluster.list("Function", { namespace });
   const used = functions.map(({ spec }) => spec.package.packageref?.name);
   const labelSelector = `!${LABELS.releaseOf},!${LABELS.rollout}`;
-  for (const kind of NAMESPACED_KINDS) {
-    for (const stored of await cluster.list(kind, { namespace, labelSelector })) {
+  for (const kind of kindsWhere(({ isClusterScoped, writtenBy }) => !isClusterScoped && writtenBy !== "Fission")) {
+    const listing = cluster.list(kind, { namespace, labelSelector });
+    for (const stored of (await (factsOf(kind).since ? listing.catch(ignoring("no-fission")) : listing)) ?? []) {
+      if (stored.metadata.ownerReferences?.some((owner) => owner.kind === "FunctionVersion")) continue;
       if (stored.metadata.labels?.[LABELS.keptCode] && !used.includes(stored.metadata.name)) continue;
       const object = tidy(kind, stored, namespace, notes);
       const isPrivateRoute = "prefix" in object.spec && object.spec.prefix?.startsWith(PRIVATE_PREFIX);

@@ -104,6 +104,9 @@ function accepted(
 export async function importProject(inventory: Inventory, options: ImportOptions): Promise<Imported> {
   const staging = await mkdtemp(path.join(os.tmpdir(), "cdktf-fission-import-"));
   try {
+    // What a missing one means depends on the release.
+    const grace = Release.of(options.fissionVersion).has("defaultGrace") ? DEFAULTS.undeclaredGraceSeconds : 0;
+    for (const { spec } of inventory.all("Environment")) spec.terminationGracePeriod ??= grace;
     const importer = new CodeImporter(inventory, path.resolve(options.directory), staging);
     const codes = await importCode(inventory, importer);
     const [model, constructs] = accepted(inventory, () => modelOf(inventory, codes, options), staging);

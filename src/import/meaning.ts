@@ -1,6 +1,8 @@
 /** A tidy spec as Fission takes it: with its defaults, and without what it ignores. */
 import { isDeepStrictEqual } from "node:util";
 import { entrypointOf } from "../fission/code/adapted-entrypoints";
+import { BUILT_IN_TOPICS, OVERRIDES } from "../fission/events/queues";
+import { PRIVATE_PREFIX } from "../fission/events/routes";
 import { DEFAULTS } from "../fission/defaults";
 import { routeOf } from "../fission/events/routes";
 import type { Kind, Spec } from "../fission/kinds";
@@ -155,8 +157,11 @@ const RULES: { readonly [K in Kind]?: Rule<K> } = {
   },
   MessageQueueTrigger: ({ spec }, ignore) => {
     const { contentType } = DEFAULTS.queue;
+    // Another stack's secret.
+    if (spec.metadata?.httpEndpoint?.includes(PRIVATE_PREFIX)) ignore(...OVERRIDES.map((key) => `metadata.${key}`));
     if (spec.mqtkind === "keda") return { contentType, ...SCALER, ...spec };
-    ignore("metadata", "secret", "podspec", ...Object.keys(SCALER));
+    const isRead = (key: string): boolean => key === "pollingInterval" && spec.messageQueueType === BUILT_IN_TOPICS;
+    ignore("metadata", "secret", "podspec", ...Object.keys(SCALER).filter((key) => !isRead(key)));
     return { contentType, ...spec, mqtkind: "fission" };
   },
 };

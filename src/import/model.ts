@@ -13,7 +13,7 @@ export class ProjectPath {
 /** A static member of one of the library's classes, as in `Runtime.PYTHON`. With `args` it is called. */
 export class Member {
   constructor(
-    readonly owner: "Runtime" | "Code" | "Executor",
+    readonly owner: "Runtime" | "Code" | "Executor" | "Step",
     readonly name: string,
     readonly args?: readonly unknown[],
   ) {}

@@ -5,7 +5,8 @@
 import { defaultEntrypoint, languageOf } from "../fission/code/languages";
 import { RUNTIME_PORT } from "../fission/components/workloads";
 import { DEFAULTS, ON_DEMAND } from "../fission/defaults";
-import { QUEUES, type MessageQueueType } from "../fission/events/queues";
+import { secondsIn } from "../fission/durations";
+import { connectorFault, QUEUES, type MessageQueueType } from "../fission/events/queues";
 import { routeOf } from "../fission/events/routes";
 import type { Spec } from "../fission/kinds";
 import type { EnvVar, PodSpec, Resources } from "../fission/pod-spec";
@@ -102,6 +103,12 @@ function executorOptions(spec: Spec<"Function">): Props {
       requestsPerPod: unless(requestsPerPod, DEFAULTS.requestsPerPod),
       retainPods,
       onceOnly,
+      warmPods: spec.provisionedConcurrency?.target,
+      warmWindows: spec.provisionedConcurrency?.windows?.map(({ start, duration, target = 0 }) => ({
+        start,
+        durationMinutes: Math.ceil(secondsIn(duration)! / 60),
+        pods: target,
+      })),
       ...times,
     };
   }
@@ -132,10 +139,12 @@ function servingProps({ functionTimeout, secrets, configmaps, streaming, tool }:
   };
 }
 
-export function functionProps({ spec }: Found<"Function">): Props {
+export function functionProps({ name, spec }: Found<"Function">): Props {
   const [isPooled, options] = [spec.InvokeStrategy.ExecutionStrategy.ExecutorType === "poolmgr", executorOptions(spec)];
   const executor = new Member("Executor", isPooled ? "pool" : "deployment", withOptions([], options));
-  return { executor: isPooled && !compact(options) ? undefined : executor, ...servingProps(spec) };
+  const state =
+    spec.state && compact({ keyspace: spec.state.keyspace ?? name, ttlSeconds: secondsIn(spec.state.defaultTTL) });
+  return { executor: isPooled && !compact(options) ? undefined : executor, ...servingProps(spec), state };
 }
 
 export function containerProps({ spec }: Found<"Function">): Props {
@@ -169,7 +178,8 @@ export function routeProps({ spec }: Found<"HTTPTrigger">): Props {
   return {
     [isPrefix ? "prefix" : "path"]: path,
     keepPrefix: spec.keepPrefix,
-    methods: unless(spec.methods, ["GET"]),
+    async: spec.invocationMode ? true : undefined,
+    methods: unless(spec.methods, [spec.invocationMode ? "POST" : "GET"]),
     host,
     ingress: createingress && (ingressOptions ?? true),
     gateway:
@@ -193,6 +203,9 @@ export function queueProps({ spec }: Found<"MessageQueueTrigger">): Props {
   const metadata = Object.entries(spec.metadata ?? {}).filter(
     ([key, value]) => key !== topicKey || value !== spec.topic,
   );
+  const topics = { errorTopic: spec.errorTopic, responseTopic: spec.respTopic };
+  const isFaulty =
+    spec.messageQueueType! in QUEUES && connectorFault(spec.messageQueueType as MessageQueueType, topics);
   return {
     type: spec.messageQueueType,
     keda: unless(spec.mqtkind === "keda", true),
@@ -207,5 +220,6 @@ export function queueProps({ spec }: Found<"MessageQueueTrigger">): Props {
     cooldownSeconds: unless(spec.cooldownPeriod, queue.cooldownSeconds),
     minConsumers: unless(spec.minReplicaCount, queue.minConsumers),
     maxConsumers: unless(spec.maxReplicaCount, queue.maxConsumers),
+    leaveFailuresToBroker: isFaulty ? true : undefined,
   };
 }

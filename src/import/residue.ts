@@ -28,6 +28,10 @@ const ADDITIONS: readonly [path: RegExp, reason: string][] = [
     /^spec\.InvokeStrategy\.ExecutionStrategy\.(hpaMetrics|TargetCPUPercent)$/,
     "The library states the autoscaler's CPU target in both of Fission's fields",
   ],
+  [
+    /^spec\.(timeout|invocation\.retry(\.maxAttempts)?|state\.keyspace|states\..+\.retry\.backoff\w+)$/,
+    "The library states Fission's default",
+  ],
   [/^spec\.metadata(\.\w+)?$/, "The library names the topic to KEDA's scaler too"],
 ];
 
@@ -64,6 +68,21 @@ export function settleDifferences(declaration: Declaration, construct: OwnedObje
   const object = declaration.adopted!;
   for (const refusal of declaration.refusals)
     notify("differs", undefined, `A patch stands in for a prop, since ${refusal}`);
+  if (
+    JSON.stringify(construct.patchable!.object.spec).includes('"httpEndpoint":') &&
+    !JSON.stringify(object.spec).includes('"httpEndpoint":')
+  )
+    notify(
+      "differs",
+      "spec.metadata.httpEndpoint",
+      "The library adds a private route, since Fission refuses the connector's own calls",
+    );
+  if (declaration.props.leaveFailuresToBroker)
+    notify(
+      "differs",
+      undefined,
+      "leaveFailuresToBroker keeps its connector's way of losing or repeating a failed message. See the manual's page on queues",
+    );
   for (const { path, wanted } of differences(["spec"], object.spec, synthesized(construct, object).spec)) {
     const field = path.join(".");
     const [, addition] = (wanted === undefined && ADDITIONS.find(([pattern]) => pattern.test(field))) || [];

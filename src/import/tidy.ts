@@ -22,7 +22,14 @@ const EMBEDDED = ["podspec", "container", "resources", "hpaMetrics", "hpaBehavio
 /** Fields of text in those, and lists and maps of text. */
 const EMBEDDED_TEXT = /^(name|value|values|key|image|command|args|hostnames|nodeSelector|matchLabels|secretName)$/;
 /** Here a zero is no default. */
-const POINTERS = ["pollingInterval", "cooldownPeriod", "minReplicaCount", "maxReplicaCount"];
+const POINTERS = [
+  "terminationGracePeriod",
+  "jitter",
+  "pollingInterval",
+  "cooldownPeriod",
+  "minReplicaCount",
+  "maxReplicaCount",
+];
 /** What `fission spec apply` and `kubectl apply` keep their books with. */
 const BOOKKEEPING = ["fission-name", "fission-uid", "kubectl.kubernetes.io/last-applied-configuration"];
 
@@ -74,7 +81,7 @@ function walk(given: unknown, schema: FieldSchema, path: string, notify: Notify)
     if (item && (!isTree(item) || filled(item))) notify("lost", `${path}.${given}`, "Fission has no such field");
     return [given, undefined];
   });
-  return key === "streaming" ? defined(entries) : filled(defined(entries));
+  return ["streaming", "state", "versioning"].includes(key) ? defined(entries) : filled(defined(entries));
 }
 
 const textMap = z.record(z.string(), z.preprocess(itemText, z.string())).nullish();

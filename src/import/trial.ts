@@ -31,6 +31,7 @@ const ESSENTIAL = [
   "keda",
   "executor",
   "entrypoint",
+  "steps",
   "labels",
   "annotations",
 ];

@@ -13,6 +13,7 @@ import type { Store } from "./control-plane/store";
 import { openClusterFolder } from "./folder";
 import { startWebhook } from "./stand-ins/admission/webhook";
 import { installChart } from "./stand-ins/chart";
+import { SCALED_OBJECT_CRD } from "./stand-ins/events/scaler";
 import type { CodeOverrides } from "./stand-ins/executor/code-overrides";
 import type { FunctionLogLine } from "./stand-ins/executor/function-pods";
 import { type StandInOptions, startStandIns } from "./stand-ins/stand-ins";
@@ -24,7 +25,7 @@ const AS_FISSION = { fieldManager: "fission-bundle", timeoutMs: 120_000 };
 export interface LocalClusterOptions extends StandInOptions {
   /** Holds what is deployed, from one start to the next. */
   readonly directory: string;
-  /** @default the newest release */
+  /** @default that of a stack that names none */
   readonly fissionVersion?: string;
   /**
    * Fission's own CRD files, or a folder with a subfolder of them for each release.
@@ -99,9 +100,10 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     const [checkWebhook] = await Promise.all([
       startWebhook(context),
       installChart(context),
-      ...crds.map((crd) => api.apply("CustomResourceDefinition", crd)),
+      ...[...crds, SCALED_OBJECT_CRD].map((crd) => api.apply("CustomResourceDefinition", crd)),
     ]);
     await Promise.all(kindsOf(release).map((kind) => plane.until(`the ${kind} CRD`, () => api.list(kind))));
+    await plane.until("the ScaledObject CRD", () => api.list("ScaledObject"));
     await plane.startControllerManager();
     const builtIn = ["Namespace", "Deployment", "Secret", "ConfigMap"] as const;
     await Promise.all([...builtIn, ...kindsOf(release)].map((kind) => store.watch(kind)));

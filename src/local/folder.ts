@@ -75,7 +75,10 @@ function checkCompatible(directory: string, last: FolderRecord, fissionVersion: 
       `${directory} has format ${last.format}, and this release reads format ${FORMAT}. Delete the folder to start afresh.`,
     );
   }
-  if (Release.parse(last.fissionVersion)?.name !== Release.of(fissionVersion).name) {
+  const [held, wanted] = [Release.parse(last.fissionVersion), Release.of(fissionVersion)];
+  // From here on, a release only adds to what is stored.
+  const isUpgrade = held?.has("tenant") && held.isBefore(wanted);
+  if (held?.name !== wanted.name && !isUpgrade) {
     throw new UserError(
       `${directory} holds a Fission ${last.fissionVersion} cluster, not ${fissionVersion}. Ask for that version, or delete the folder.`,
     );

@@ -3,9 +3,10 @@ import type { Cluster } from "../cluster/api/client";
 import type { Claim, ClaimsInput } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import { prepareAdoption } from "./adoption";
+import { missingFeatures } from "./features";
 import { LiveObjects } from "../shipping/live-objects";
 
-/** Fails if the stack would take over another stack's object, or add a route for requests that another's serves. */
+/** Fails if the stack would take over another stack's object, add a route for requests that another's serves, or lacks a feature. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
   const { stack, state, objects, rivalries, adoptions } = input;
   const live = new LiveObjects(cluster);
@@ -27,7 +28,7 @@ export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise
     if (owner !== undefined || (rivalOwner !== rivalStack && rivalOwner !== "")) return [];
     return `${own.path}: ${rival.path} serves the same requests on this cluster. Change a path, a method or a host.`;
   });
-  const problems = (await Promise.all([...takeovers, ...clashes])).flat();
+  const problems = (await Promise.all([...takeovers, ...clashes, missingFeatures(cluster, input.features)])).flat();
   if (problems.length > 0) throw new UserError(problems.join("\n"));
   await Promise.all(adoptions.map((adoption) => prepareAdoption(cluster, stack, adoption)));
 }

@@ -7,6 +7,7 @@ import { LiveObjects } from "../shipping/live-objects";
 import { pruneReleases } from "../shipping/releases/recorder";
 import { forgetEndedRollbacks } from "../shipping/releases/stack-rollbacks";
 import { removeCopies } from "./bridge/remove";
+import { pruneStrayRuns } from "./bridge/workflows";
 import { endOwnRollouts } from "./check/rollouts";
 import { Journal, versionOf } from "./journal";
 import { markDropped } from "./paused";
@@ -56,6 +57,7 @@ export async function finish(cluster: Cluster, input: FinishInput): Promise<void
       return keep === undefined ? [] : { metadata, keep };
     });
     await ifPossible(() => pruneReleases(live, functions));
+    if (found.some(({ kind }) => kind === "Workflow")) await ifPossible(() => pruneStrayRuns(cluster, namespace));
     if (!isResumed) return found;
     const left = found.filter((each) => journal.isYoung(each.metadata) && !isDeclared(each) && !isKept(each));
     const deleted = await sweep(cluster, namespace, left);

@@ -52,7 +52,9 @@ export async function sweep(cluster: Cluster, namespace: string, candidates: rea
     }
     if (!namesOthers(kind)) continue;
     const listing = cluster.list(kind, { namespace });
-    const all = await (factsOf(kind).writtenBy === "every stack" ? listing : listing.catch(ignoring("forbidden")));
+    const all = await (factsOf(kind).writtenBy === "every stack"
+      ? listing
+      : listing.catch(ignoring("forbidden", "no-fission")));
     const staying = (all ?? []).filter(({ metadata }) => !metadata.deletionTimestamp);
     named += JSON.stringify(staying.map((object) => object.spec));
   }

@@ -3,6 +3,7 @@ import type { Metadata, ObjectOf } from "../cluster/api/objects";
 import type { FissionFunction } from "../cluster/deployed/functions";
 import type { Spec, TriggerKind } from "../fission/kinds";
 import { STATE_ANNOTATION } from "../fission/labels";
+import { keyspaceOf, RETAIN_ANNOTATION } from "../fission/state";
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -45,13 +46,22 @@ export function triggerCopy<K extends TriggerKind>(
   return { metadata: metadataCopy(metadata, name, labels), spec: { ...spec, ...renamed } } as ObjectOf<K>;
 }
 
-export function functionCopy({ metadata, spec }: FissionFunction, name: string, labels: Labels): FissionFunction {
+/** It shares the function's state. Unless it `standsIn` for a function that is to go, its removal never erases that. */
+export function functionCopy(
+  fn: FissionFunction,
+  name: string,
+  labels: Labels,
+  standsIn: boolean = false,
+): FissionFunction {
+  const { metadata, spec } = fn;
+  const state = spec.state && { ...spec.state, keyspace: keyspaceOf(fn) };
+  const annotations = { ...metadata.annotations, ...(state && !standsIn && { [RETAIN_ANNOTATION]: "true" }) };
   const podspec = spec.podspec && {
     ...spec.podspec,
     containers: spec.podspec.containers.map(renamer(metadata.name, name)),
   };
   return {
-    metadata: metadataCopy(metadata, name, labels),
-    spec: { ...spec, podspec, tool: undefined },
+    metadata: metadataCopy({ ...metadata, annotations }, name, labels),
+    spec: { ...spec, podspec, state, tool: undefined, versioning: undefined },
   };
 }

@@ -3,7 +3,12 @@ import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { adapt } from "../adapters/node/adapt";
 import { listen } from "../base/loopback";
+import type { State } from "../contracts/state";
 import { createApp, type Handler } from "../local/hosts/node-runtime";
+import { fakeState } from "./fake-state";
+
+export { fakeState };
+export type { State, WriteOptions } from "../contracts/state";
 
 /** The request of a `call`. */
 export interface CallOptions {
@@ -32,6 +37,11 @@ export interface CallOptions {
    * @default {}
    */
   readonly params?: Readonly<Record<string, string>>;
+  /**
+   * The function's state. Pass the same `fakeState()` to several calls.
+   * @default - an empty one, which only a handler gets
+   */
+  readonly state?: State;
 }
 
 /** What the caller of a function gets. */
@@ -77,7 +87,7 @@ function send(
 
 /** Sends `handler`, or an application such as Express's or Hono's, one request through the runtime's parsers. */
 export async function call(handler: object, options: CallOptions = {}): Promise<CallResult> {
-  const adapted = await adapt(handler);
+  const adapted = await adapt(handler, options.state ?? fakeState(), options.state !== undefined);
   const server = await listen(http.createServer(adapted.listener(createApp(adapted.handler as Handler))));
   try {
     const response = await send(server.port, options);

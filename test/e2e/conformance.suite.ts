@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { type Kind, KINDS } from "../../src/fission/kinds";
+import { type Kind, KINDS, kindsOf } from "../../src/fission/kinds";
 import { Release } from "../../src/fission/releases";
 import { ref, useCluster } from "../local/fixture";
 import { everything } from "../support/everything";
@@ -67,8 +67,10 @@ export function conformanceSuite(fissionVersion: string): void {
 
     // The provider drops a field that the schema lacks before the server sees it, so ask the server directly.
     async function expectNothingPruned(sent: any[]): Promise<void> {
-      const kinds = Object.keys(KINDS).filter(
-        (kind) => Release.of(fissionVersion).has("tenant") || !/Canary|Tenant/.test(kind),
+      const kinds = kindsOf(Release.of(fissionVersion)).filter(
+        (kind) =>
+          KINDS[kind].writtenBy.includes("stack") &&
+          (Release.of(fissionVersion).has("tenant") || kind !== "CanaryConfig"),
       );
       expect(new Set(sent.map(({ kind }) => kind))).toEqual(new Set(kinds));
       for (const manifest of sent) {
@@ -79,11 +81,13 @@ export function conformanceSuite(fissionVersion: string): void {
 
     async function unreachedFields(sent: any[]): Promise<string[]> {
       const crds = await fixture.api.list("CustomResourceDefinition");
-      const unreached = crds.flatMap(({ spec }) => {
-        const schema = spec.versions[0].schema?.openAPIV3Schema?.properties?.spec;
-        const specs = sent.filter(({ kind }) => kind === spec.names.kind).map((manifest) => manifest.spec);
-        return unsetFields(schema, specs, spec.names.kind);
-      });
+      const unreached = crds
+        .filter(({ spec }) => spec.group === "fission.io")
+        .flatMap(({ spec }) => {
+          const schema = spec.versions[0].schema?.openAPIV3Schema?.properties?.spec;
+          const specs = sent.filter(({ kind }) => kind === spec.names.kind).map((manifest) => manifest.spec);
+          return unsetFields(schema, specs, spec.names.kind);
+        });
       // Uploads and URLs fill a source as they do a deployment.
       return unreached.filter((field) => !/^Package\.source\.(url|checksum)$/.test(field)).sort();
     }

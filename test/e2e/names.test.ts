@@ -190,7 +190,7 @@ test("a queue trigger is replaced for an edit that Fission would ignore, and edi
   for (const metadata of [{ value: "1" }, { value: "2" }, { value: "2", mode: "QueueLength" }]) {
     await project.deploy((stack) => {
       const target = fission.Function.fromName(stack, "api", "api");
-      const props = { function: target, type: "rabbitmq", topic: "orders", metadata } as const;
+      const props = { function: target, type: "redis", topic: "orders", metadata } as const;
       new fission.MessageQueueTrigger(stack, "queue", props);
     });
     uids.push((await fixture.api.get("MessageQueueTrigger", ref(`${project.id}-queue`)))!.metadata.uid);

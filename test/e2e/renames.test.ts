@@ -110,9 +110,9 @@ test("a renamed schedule goes on running through a red deploy, as do a watch and
       new fission.WatchTrigger(stack, `${name}-watch`, { function: idle, kind: "ReplicationController" });
       // It keeps its name, and is made anew for the other key.
       const metadata = { [name]: "1" };
-      new fission.MessageQueueTrigger(stack, "queue", { function: idle, type: "rabbitmq", topic: "orders", metadata });
+      new fission.MessageQueueTrigger(stack, "queue", { function: idle, type: "redis", topic: "orders", metadata });
     };
-  const triggers = async () => (await inventory(fixture.api, id)).filter((name) => name.includes("triggers/"));
+  const triggers = async () => (await inventory(fixture.api, id)).filter((name) => /(?<!http)triggers\//.test(name));
   const runsOnly = async (name: string) => {
     counter.take();
     await eventually(() => expect(new Set(counter.take())).toEqual(new Set([name])));

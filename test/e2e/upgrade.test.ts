@@ -77,7 +77,7 @@ test.for(COMMITS)(
           function: functions.built,
           type: "rabbitmq",
           topic: "orders",
-          metadata: { value: "1" },
+          metadata: { value: "1", host: "amqp://127.0.0.1:1/" },
         });
         const jobs = [
           new Job(stack, "built-job", { environment, code: source(migration), build: true, secretEnv: { KEY: "k" } }),

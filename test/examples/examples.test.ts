@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { Release } from "../../src/fission/releases";
 import { eventually, useCluster } from "../local/fixture";
 import { inventory } from "../support/inventory";
 import { Example, type Scenario } from "./example";
@@ -7,7 +8,7 @@ import { EXAMPLE_NAMES } from "./folders";
 // One example's Terraform runs while the other waits for a build or a Job.
 vi.setConfig({ maxConcurrency: 2, testTimeout: 900_000 });
 
-const fixture = useCluster();
+const fixture = useCluster({ fissionVersion: Release.NEWEST.name });
 
 /** Objects are named after their stack, and `hello` must not claim those of `hello-go`. */
 async function objectsOf(name: string): Promise<string[]> {

@@ -116,7 +116,7 @@ export function everything(stack: TerraformStack, version: string, variant: 1 | 
     topic: "orders",
     responseTopic: first("done"),
     errorTopic: "failed",
-    secret: "rabbit",
+    secret: "keys",
     metadata: first({ mode: "QueueLength" }),
   });
   new fission.WatchTrigger(stack, "watch", { function: stable, kind: "ReplicationController" });

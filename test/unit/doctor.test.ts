@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import type { Check } from "../../src/cluster/doctor/check";
 import { diagnose } from "../../src/cluster/doctor/diagnosis";
 import type { Permission } from "../../src/cluster/permissions";
-import { KINDS } from "../../src/fission/kinds";
+import { KINDS, kindsOf } from "../../src/fission/kinds";
+import { Release } from "../../src/fission/releases";
 import { clusterAt, readyPod, serve, signingVariable } from "./mock-cluster";
 
 interface Scene {
@@ -24,7 +25,10 @@ async function problems({ denies, env = [], queueKinds = [], refuses = {}, more 
   const pod = readyPod("fission", { image: "fission-bundle:v1.27.0", env });
   const objects: Record<string, object> = {
     version: { gitVersion: "v1.33.0" },
-    v1: { resources: Object.values(KINDS).map(({ plural }) => ({ name: plural })) },
+    v1: { resources: kindsOf(Release.DEFAULT).map((kind) => ({ name: KINDS[kind].plural })) },
+    v1alpha1: { resources: [{ name: "scaledobjects" }] },
+    router: { metadata: {}, spec: { template: pod } },
+    workflows: list([]),
     executor: { metadata: {}, spec: { template: pod } },
     pods: list([pod]),
     default: { metadata: {} },
@@ -35,8 +39,8 @@ async function problems({ denies, env = [], queueKinds = [], refuses = {}, more 
       canaryconfigs: list([]),
       httptriggers: list([]),
       functions: list([]),
-      "mqtrigger-keda": {},
-      "mqtrigger-kafka": {},
+      "mqtrigger-keda": { spec: { template: pod } },
+      "mqtrigger-kafka": { spec: { template: pod } },
     },
     ...more,
   };
@@ -92,8 +96,8 @@ test.each([{}, { executor: 403 }, { pods: 403 }])("KEDA triggers on a signed ins
   expect(await problems({ env: SIGNED, queueKinds: ["keda", "fission"], refuses })).toContainEqual({
     name: "queues",
     status: "unknown",
-    detail: expect.stringMatching(/^(?!.*by-fission).*401.*by-keda.*Redis/),
-    fix: expect.stringMatching(/internalAuth\.enabled=false.*any pod/),
+    detail: expect.stringMatching(/^by-keda: the router refuses its calls/),
+    fix: expect.stringMatching(/privateRoute on/),
   });
 });
 
@@ -103,6 +107,15 @@ test.each<[string, Scene]>([
   ["the kind is not served", { env: SIGNED, refuses: { messagequeuetriggers: 404 } }],
 ])("queues give no warning when %s", async (_what, scene) => {
   expect(await problems(scene)).toEqual([]);
+});
+
+test("a queue trigger with no KEDA fails the check, and one with a private route passes", async () => {
+  const spec = { mqtkind: "keda", metadata: { httpEndpoint: "http://router.fission/_private/secret" } };
+  const scene = { env: SIGNED, more: { messagequeuetriggers: list([{ metadata: { name: "orders" }, spec }]) } };
+  expect(await problems(scene)).toEqual([]);
+  expect(await problems({ ...scene, refuses: { v1alpha1: 404 } })).toMatchObject([
+    { name: "keda", status: "failed", fix: expect.stringContaining("Install KEDA") },
+  ]);
 });
 
 test("objects that do nothing without a Helm value are named, with that value", async () => {
@@ -121,7 +134,7 @@ test("objects that do nothing without a Helm value are named, with that value", 
     expect.stringMatching(/^unknown: .*Set serviceMonitor.enabled/),
   ]);
   const router = { spec: { template: readyPod("router", { env: [{ name: "GATEWAY_API_ENABLED", value: "true" }] }) } };
-  expect(await problems({ more: { ...more, router, canaryconfig: {}, mcp: {}, servicemonitors: list([{}]) } })).toEqual(
-    [],
-  );
+  expect(
+    await problems({ more: { ...more, router, canaryconfig: router, mcp: router, servicemonitors: list([{}]) } }),
+  ).toEqual([]);
 });

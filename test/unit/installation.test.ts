@@ -13,7 +13,13 @@ function installed(props: Partial<fission.InstallationProps> = {}) {
 }
 
 const queue = (stack: TerraformStack, props = {}) =>
-  new fission.MessageQueueTrigger(stack, "queue", { function: functionIn(stack), type: "kafka", topic: "t", ...props });
+  new fission.MessageQueueTrigger(stack, "queue", {
+    function: functionIn(stack),
+    type: "kafka",
+    topic: "t",
+    errorTopic: "e",
+    ...props,
+  });
 const tool = (stack: TerraformStack) => functionIn(stack, "tool", { tool: { description: "Adds" } });
 const gateway = (stack: TerraformStack) => functionIn(stack).addRoute("/a", { gateway: { name: "edge" } });
 const canary = (stack: TerraformStack) => {
@@ -33,7 +39,7 @@ test.each([
   ["canaryDeployment", canary, { prometheus: { serviceEndpoint: "http://prometheus" } }],
   ["gatewayAPI", gateway, {}],
   ["mcp", tool, { authentication: { enabled: true } }],
-  ["mqt_keda", queue, { internalAuth: { enabled: false } }],
+  ["mqt_keda", queue, {}],
   ["kafka", (stack: TerraformStack) => queue(stack, { keda: false }), { kafka: { brokers: "kafka:9092" } }],
 ])("%s is switched on by a construct that needs it, and only then", (value, define, given) => {
   const on = `("${value}") = {("enabled") = true}`;
@@ -45,18 +51,13 @@ test.each([
 });
 
 test.each([
-  [
-    queue,
-    /shop\/queue: a queue trigger needs a choice in the values of platform\/fission\..*internalAuth\.enabled to false, with which any pod/,
-  ],
   [tool, /authentication\.enabled to true.*mcp\.allowInsecure/],
   [canary, /prometheus\.serviceEndpoint/],
 ])("what weakens security, or only the user knows, stops the synth with the choice (%#)", (define, message) => {
   expect(() => define(installed().shop)).toThrow(message);
 });
 
-test("before 1.23 a queue needs no choice, and a value that is switched off is not overruled", () => {
-  expect(() => queue(installed({ version: "1.22.0" }).shop)).not.toThrow();
+test("a value that is switched off is not overruled", () => {
   expect(() => gateway(installed({ values: { gatewayAPI: { enabled: false } } }).shop)).toThrow(
     /does nothing while gatewayAPI.enabled is false/,
   );

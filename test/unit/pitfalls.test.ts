@@ -28,13 +28,12 @@ function twoRoutes(stack: TerraformStack, second: fission.CorsOptions): void {
   fn.addRoute("/a", { name: "put", methods: ["PUT"], cors: second });
 }
 
-const queueIn = (stack: TerraformStack, enabled: boolean) =>
+const queueIn = (stack: TerraformStack, isFaulty: boolean) =>
   new fission.MessageQueueTrigger(stack, "queue", {
     function: functionIn(stack),
-    type: "rabbitmq",
+    type: "redis",
     topic: "a",
-    metadata: { value: "1" },
-    enabled,
+    privateRoute: !isFaulty,
   });
 
 const scaling = (stack: TerraformStack, cpu?: number) =>

@@ -81,7 +81,13 @@ test("an autoscaler with metrics of its own counts CPU only when asked to", () =
 
 test("Kafka without KEDA has none of KEDA's settings, and no warning of its connectors", () => {
   const stack = newStack();
-  const props = { function: functionIn(stack), type: "kafka", topic: "orders", keda: false } as const;
+  const props = {
+    function: functionIn(stack),
+    type: "kafka",
+    topic: "orders",
+    errorTopic: "failed",
+    keda: false,
+  } as const;
   new fission.MessageQueueTrigger(stack, "orders", props);
   expect(Object.keys(specs(stack, "MessageQueueTrigger")[0])).not.toContain("metadata");
   expect(specs(stack, "MessageQueueTrigger")[0].mqtkind).toBe("fission");

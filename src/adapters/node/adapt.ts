@@ -1,5 +1,6 @@
 /** Makes what a module exports, be it a handler or a web application, something that Fission's runtime can serve. */
 import type { RequestListener } from "node:http";
+import type { State } from "../../contracts/state";
 import { applicationListener, isApplication, mounted } from "./applications";
 import { enriched, type RuntimeHandler } from "./handlers";
 import { withRawBody } from "./raw-body";
@@ -22,13 +23,17 @@ export function findServable(loaded: object, exportName: string): object | undef
   return candidates.find((each): each is object => typeof each === "function" || isApplication(each));
 }
 
-export async function adapt(servable: object): Promise<Adapted> {
-  if (!isApplication(servable)) return { handler: enriched(servable as RuntimeHandler), listener: withRawBody };
+/** A handler always gets `state`, whose errors say what is missing. An application may have its own use for the name. */
+export async function adapt(servable: object, state: State, hasState: boolean): Promise<Adapted> {
+  if (!isApplication(servable)) return { handler: enriched(servable as RuntimeHandler, state), listener: withRawBody };
   const application = mounted(await applicationListener(servable));
   return {
     // The runtime calls this only for a WebSocket, which it has accepted itself.
     handler: (socket) => (socket as { close(): void }).close(),
     listener: (runtime) => (request, response) =>
-      (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(request, response),
+      (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(
+        hasState ? Object.assign(request, { state }) : request,
+        response,
+      ),
   };
 }

@@ -9,6 +9,8 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { adapt, type Adapted, findServable } from "./adapt";
+import { stateOver } from "./state";
+import { hasState, stateService } from "./state-service";
 import { startTracing, traced } from "./tracing";
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
@@ -42,7 +44,7 @@ async function load(stem: string, exportName: string): Promise<unknown> {
   try {
     const servable = findServable((await import(pathToFileURL(file).href)) as object, exportName);
     if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);
-    const adapted = await adapt(servable);
+    const adapted = await adapt(servable, stateOver(stateService), hasState());
     intercept(adapted);
     return adapted.handler;
   } catch (error) {

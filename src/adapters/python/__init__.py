@@ -13,7 +13,7 @@ from typing import Any
 from .libraries import prefer_own
 from .prefix import asgi_mounted, wsgi_mounted
 from .takeover import Application, take_over_asgi, take_over_wsgi
-from .tracing import start_tracing
+from .tracing import load_handler, start_tracing
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -29,11 +29,6 @@ def _load_application(target: str) -> Application:
 
         follow_prefix()
     return application
-
-
-def _load_handler(target: str) -> Application:
-    module, _, name = target.rpartition(".")
-    return getattr(importlib.import_module(module), name)
 
 
 def _is_asgi(application: Application) -> bool:
@@ -74,6 +69,6 @@ def __getattr__(name: str) -> Application:
     else:
         from .handlers import under_fastapi, under_flask
 
-        handler = (under_fastapi if is_asgi else under_flask)(PACKAGE, runtime, lambda: _load_handler(target))
+        handler = (under_fastapi if is_asgi else under_flask)(PACKAGE, runtime, lambda: load_handler(target))
     start_tracing(runtime)
     return handler

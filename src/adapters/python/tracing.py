@@ -1,6 +1,6 @@
 """A call's request id and trace mark what it logs, and go along to the functions in `calls`.
 
-For a plain handler this file is the whole adapter, and the runtime asks it for an attribute such as `main/main`.
+For a plain handler this file and state.py are the whole adapter, and the runtime asks it for an attribute such as `main/main`.
 """
 
 import functools
@@ -8,6 +8,7 @@ import http.client
 import importlib
 import inspect
 import json
+import os
 import re
 import sys
 import uuid
@@ -81,12 +82,25 @@ def _enter(given: str, parent: str) -> list[tuple[str, str]]:
     return [] if request == given else [(REQUEST_ID, request)]
 
 
+def _state_module() -> Any:
+    """None for a function that has no state."""
+    has_state = os.path.exists(os.environ.get("FISSION_STATE_TOKEN_PATH", ""))
+    return importlib.import_module(".state", __package__) if has_state else None
+
+
+def load_handler(target: str) -> Any:
+    module, _, name = target.rpartition(".")
+    handler, state = getattr(importlib.import_module(module), name), _state_module()
+    return state.given_state(handler) if state else handler
+
+
 def start_tracing(runtime: type) -> None:
-    original = runtime.__call__
+    original, state = runtime.__call__, _state_module()
+    extras = {"fission.state": state.own_state()} if state else {}
 
     def wsgi(self: Any, environ: dict[str, Any], start: Any) -> Any:
         added = _enter(environ.get("HTTP_X_FISSION_REQUEST_ID", ""), environ.get("HTTP_TRACEPARENT", ""))
-        environ["HTTP_X_FISSION_REQUEST_ID"] = current.get()[REQUEST_ID]
+        environ.update(extras, HTTP_X_FISSION_REQUEST_ID=current.get()[REQUEST_ID])
         return original(self, environ, lambda status, headers, *rest: start(status, [*headers, *added], *rest))
 
     async def asgi(self: Any, scope: dict[str, Any], receive: Any, send: Any) -> None:
@@ -97,7 +111,7 @@ def start_tracing(runtime: type) -> None:
             is_start = message["type"] == "http.response.start"
             await send({**message, "headers": [*message.get("headers", []), *added]} if is_start else message)
 
-        await original(self, {**scope, "headers": [*added, *scope.get("headers", [])]}, receive, sending)
+        await original(self, {**scope, **extras, "headers": [*added, *scope.get("headers", [])]}, receive, sending)
 
     runtime.__call__ = asgi if inspect.iscoroutinefunction(original) else wsgi
     _once(_pass_on, http.client.HTTPConnection)
@@ -108,8 +122,7 @@ def start_tracing(runtime: type) -> None:
 def __getattr__(name: str) -> Any:
     if "/" not in name:
         raise AttributeError(name)
-    module, _, function = name.replace("/", ".").rpartition(".")
-    handler = getattr(importlib.import_module(module), function)
+    handler = load_handler(name.replace("/", "."))
     if hasattr(sys.modules["__main__"], "FuncApp"):
         start_tracing(sys.modules["__main__"].FuncApp)
     return handler

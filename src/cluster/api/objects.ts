@@ -1,7 +1,9 @@
 /** The kinds that the tools and the local cluster read and write, as the API server's JSON has them. */
 import type * as k8s from "@kubernetes/client-node";
+import { KEDA_API } from "../../fission/components/chart";
 import { API_VERSION, type Kind, KINDS, type Spec } from "../../fission/kinds";
 import { STACK_ANNOTATION } from "../../fission/labels";
+import type { RunStatus } from "../../fission/workflows/runs";
 
 /** A model of the client library before its deserializer has run: times are still text. */
 export type Json<T> = T extends Date ? string : T extends object ? { [P in keyof T]: Json<T[P]> } : T;
@@ -24,7 +26,12 @@ export interface Condition {
   observedGeneration?: number;
 }
 
-export interface FissionStatus {
+export interface FissionStatus extends RunStatus {
+  /** On a CanaryConfig. */
+  status?: string;
+  /** On a Function with `warmPods`. */
+  provisionedReady?: number;
+  provisionedTarget?: number;
   conditions?: Condition[];
   observedGeneration?: number;
   /** `none` means that no build is needed. */
@@ -48,6 +55,7 @@ interface BuiltIn {
   ReplicationController: k8s.V1ReplicationController;
   Role: k8s.V1Role;
   RoleBinding: k8s.V1RoleBinding;
+  ScaledObject: { spec: object; status?: { conditions?: Condition[] } };
   Secret: k8s.V1Secret;
   Service: k8s.V1Service;
   ServiceAccount: k8s.V1ServiceAccount;
@@ -76,6 +84,7 @@ const API_VERSIONS: Partial<Record<ObjectKind, string>> = {
   ReplicaSet: "apps/v1",
   Role: "rbac.authorization.k8s.io/v1",
   RoleBinding: "rbac.authorization.k8s.io/v1",
+  ScaledObject: KEDA_API,
   ValidatingWebhookConfiguration: "admissionregistration.k8s.io/v1",
 };
 
@@ -91,6 +100,11 @@ export function resourceOf(kind: ObjectKind): { apiVersion: string; plural: stri
 /** Whether an object could have this name. Anything else would change the meaning of an API path. */
 export function isObjectName(name: string): boolean {
   return /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/.test(name);
+}
+
+/** The value that a pod's first container has for the variable, unless it is empty. The last of one name counts. */
+export function settingOf(spec: Pod["spec"], name: string): string | undefined {
+  return spec?.containers[0]?.env?.filter((variable) => variable.name === name).at(-1)?.value || undefined;
 }
 
 export function isReady(pod: Pod): boolean {

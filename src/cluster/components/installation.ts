@@ -1,6 +1,8 @@
+import { API_VERSION, KINDS } from "../../fission/kinds";
 import { Release } from "../../fission/releases";
+import type { Cluster } from "../api/client";
 import { ignoring } from "../api/errors";
-import type { Pod } from "../api/objects";
+import { type Pod, settingOf } from "../api/objects";
 import type { Session } from "../session";
 import { authSecretOf } from "./signer";
 
@@ -23,14 +25,23 @@ function releaseIn(name = ""): Release | undefined {
   return Release.parse(/[:-]v?(1\.\d+(?:\.\d+)?)(?:$|[-@])/.exec(name)?.[1] ?? "");
 }
 
+/** The plurals of an API's kinds. Every user may ask. */
+export async function servedKinds(cluster: Cluster, apiVersion: string): Promise<string[]> {
+  const discovery = await cluster.server
+    .json<{ resources?: { name: string }[] }>({ path: `/apis/${apiVersion}`, action: `discover ${apiVersion}` })
+    .catch(ignoring("not-found"));
+  return discovery?.resources?.map(({ name }) => name) ?? [];
+}
+
 export async function readInstallation({ cluster, fissionNamespace }: Session): Promise<Installation | undefined> {
   const deployment = await cluster.get("Deployment", { namespace: fissionNamespace, name: "executor" });
   if (!deployment) return undefined;
-  const container = deployment.spec?.template.spec?.containers[0];
-  const setting = (name: string): string | undefined =>
-    container?.env?.find((variable) => variable.name === name)?.value || undefined;
+  const pod = deployment.spec?.template.spec;
+  const setting = (name: string): string | undefined => settingOf(pod, name);
+  const named = releaseIn(pod?.containers[0]?.image) ?? releaseIn(deployment.metadata.labels?.chart);
+  const isPreview = named?.mayBePreview && (await servedKinds(cluster, API_VERSION)).includes(KINDS.Workflow.plural);
   return {
-    release: releaseIn(container?.image) ?? releaseIn(deployment.metadata.labels?.chart),
+    release: isPreview ? Release.PREVIEW : named,
     tenancy: setting("FISSION_TENANCY_MODE") ?? "static",
     namespaces: (setting("FISSION_RESOURCE_NAMESPACES") ?? "default").split(",").map((name) => name.trim()),
     functionNamespace: setting("FISSION_FUNCTION_NAMESPACE"),
@@ -38,7 +49,7 @@ export async function readInstallation({ cluster, fissionNamespace }: Session): 
   };
 }
 
-/** As `readInstallation` has it. Most images name it, and then a pod of Fission's saves a request and a permission. */
+/** As `readInstallation` has it, though not a preview. Most images name it, and then a pod of Fission's saves a request and a permission. */
 export async function readRelease(session: Session, pod: Pod["spec"]): Promise<Release | undefined> {
   const named = releaseIn(pod?.containers[0]?.image);
   return named ?? (await readInstallation(session).catch(ignoring("forbidden")))?.release;

@@ -6,7 +6,7 @@ import type { Release } from "../../fission/releases";
 import type { Cluster } from "../api/client";
 import { ClusterError } from "../api/errors";
 import { send } from "../api/http";
-import type { Pod } from "../api/objects";
+import { type Pod, settingOf } from "../api/objects";
 import { findReadyPod, forwardToPod } from "../api/port-forward";
 import type { FissionFunction } from "../deployed/functions";
 import { describeRoles, missingPermissions, type Permission } from "../permissions";
@@ -50,7 +50,7 @@ export class LiveFission implements Session {
   }
 
   setting(name: string): string | undefined {
-    return this.executor.spec?.containers[0]?.env?.find((variable) => variable.name === name)?.value || undefined;
+    return settingOf(this.executor.spec, name);
   }
 
   /** Undefined if nothing that the user may read names it. */

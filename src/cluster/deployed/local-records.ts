@@ -9,6 +9,8 @@ import type { Session } from "../session";
 /** The local cluster's pod that tells. */
 export const RECORDER = { application: "fission-local", port: 9000 };
 
+const FEED_MS = 1_800_000;
+
 export interface Invocation {
   readonly namespace: string;
   readonly function: string;
@@ -38,8 +40,24 @@ export interface EditedFile {
   readonly base64: string;
 }
 
+/** What a queue trigger has made of a message. */
+export interface Delivery {
+  readonly trigger: string;
+  readonly attempts: number;
+  /** Of the last one. */
+  readonly status: number;
+  readonly body: string;
+  /** The topic to which a broker would have taken the response or the failure. */
+  readonly passedTo?: string;
+}
+
 /** Undefined on any other cluster. */
-async function ask<T>(session: Session, path: string, query: Record<string, string> = {}): Promise<T | undefined> {
+async function ask<T>(
+  session: Session,
+  path: string,
+  query: Record<string, string> = {},
+  body?: Buffer,
+): Promise<T | undefined> {
   const { cluster, namespace, fissionNamespace } = session;
   const selector = { namespace: fissionNamespace, labelSelector: `application=${RECORDER.application}` };
   const pod = (await cluster.list("Pod", selector).catch(ignoring("forbidden")))?.find(isReady);
@@ -47,7 +65,12 @@ async function ask<T>(session: Session, path: string, query: Record<string, stri
   if (!recorder) return undefined;
   try {
     const url = `${recorder.url}${path}?${new URLSearchParams({ namespace, ...query }).toString()}`;
-    const response = await send(url, { timeout: cluster.server.timeoutMs, agent: false });
+    const response = await send(url, {
+      method: body ? "POST" : "GET",
+      body,
+      timeout: body ? FEED_MS : cluster.server.timeoutMs,
+      agent: false,
+    });
     return response.statusCode === 200 ? ((await json(response)) as T) : undefined;
   } catch (error) {
     throw recorder.explain(error);
@@ -59,6 +82,11 @@ async function ask<T>(session: Session, path: string, query: Record<string, stri
 /** The latest calls of one function or of all, newest first. */
 export function readInvocations(session: Session, name?: string): Promise<Invocation[] | undefined> {
   return ask(session, "/invocations", name ? { name } : {});
+}
+
+/** Ends once each trigger of the topic has dealt with the message. */
+export function feedQueue(session: Session, topic: string, message: Buffer): Promise<Delivery[] | undefined> {
+  return ask(session, "/messages", { name: topic }, message);
 }
 
 export async function readEdits(session: Session): Promise<Edit[]> {

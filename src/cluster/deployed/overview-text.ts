@@ -32,7 +32,12 @@ export function formatOverview(overview: Overview, decorate?: Parameters<typeof 
     ...jobsWithoutFunction(overview).map((job) => formatProblem(job.name, runProblemOf(job))),
   ];
   const remarks = functions.flatMap((fn) => remarksOn(fn).map((remark) => printableLines(`${fn.name}: ${remark}`)));
-  return [table, ...problems.flat(), ...remarks].join("\n\n");
+  const canaries = overview.canaries.map(({ name, route, oldFunction, newFunction, state, problem }) => {
+    const share = overview.triggers.find((trigger) => trigger.name === route)?.weights?.[newFunction] ?? 0;
+    const line = `Canary ${name} (${state}): ${newFunction} has ${share}% of ${route}, and ${oldFunction} the rest.`;
+    return printableLines(problem ? `${line}\n  ${problem}` : line);
+  });
+  return [table, ...canaries, ...problems.flat(), ...remarks].join("\n\n");
 }
 
 /** A row has one stack, so a trigger shares its function's row only if it is of the same. */

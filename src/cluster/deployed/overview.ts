@@ -9,11 +9,13 @@ import { stackOf } from "../api/objects";
 import { readFunctionPods, readLoadErrors } from "../loading/load-errors";
 import type { Session } from "../session";
 import { Builds, type BuildState, isBuilding } from "./builds";
+import { type CanarySummary, readCanaries } from "./canaries";
 import { containerImageOf, type FissionFunction } from "./functions";
 import { type JobSummary, readJobs } from "./jobs";
 import { fromRecord, PAUSED_LABEL } from "./paused-record";
 import { readPodHealth } from "./pod-health";
 import { KEPT_PREFIX, rollbackOf } from "./releases";
+import { readRefusals } from "./refusals";
 import { type Circumstances, type Status, statusOf, statusOfBuild } from "./status";
 import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers";
 
@@ -48,6 +50,7 @@ export interface Overview {
   readonly triggers: TriggerSummary[];
   /** Every Job, including those that call an ordinary function. */
   readonly jobs: JobSummary[];
+  readonly canaries: CanarySummary[];
   /** What is left out, and why. */
   readonly warnings: string[];
 }
@@ -66,14 +69,16 @@ export async function readOverview(session: Session, options: OverviewOptions = 
   const functions = options.only ? [options.only] : await cluster.list("Function", selection);
   const keptCode = functions.map(packageNameOf).filter((name) => name.startsWith(KEPT_PREFIX));
   const pods = readFunctionPods(session);
-  const [environments, builds, { triggers, warnings }, { jobs, denied }, loadErrors, health] = await Promise.all([
-    cluster.list("Environment", { namespace }),
-    options.only ? Builds.readFamily(session, packageNameOf(options.only)) : Builds.readAll(session, keptCode),
-    readTriggers(session),
-    readJobs(session, options.jobResults ?? false),
-    readLoadErrors(session, functions, pods),
-    pods.then((found) => readPodHealth(session, functions, found)),
-  ]);
+  const [environments, builds, { triggers, warnings }, { jobs, denied }, loadErrors, health, canaries] =
+    await Promise.all([
+      cluster.list("Environment", { namespace }),
+      options.only ? Builds.readFamily(session, packageNameOf(options.only)) : Builds.readAll(session, keptCode),
+      readTriggers(session),
+      readJobs(session, options.jobResults ?? false),
+      readLoadErrors(session, functions, pods),
+      pods.then((found) => readPodHealth(session, functions, found)),
+      options.only ? [] : readCanaries(session),
+    ]);
   const images = new Map(environments.map(({ metadata, spec }) => [metadata.name, spec.runtime.image]));
 
   for (const name of functions.flatMap((fn) => jobNameOf(fn) ?? [])) {
@@ -116,6 +121,7 @@ export async function readOverview(session: Session, options: OverviewOptions = 
     firstBuilds: firstBuilds.sort(byName),
     triggers,
     jobs: [...jobs.values()].sort(byName),
+    canaries,
     warnings,
   };
 }
@@ -128,8 +134,14 @@ export async function readTriggers(session: Session): Promise<Pick<Overview, "tr
     cluster.list("ConfigMap", { namespace, labelSelector: PAUSED_LABEL }).catch(ignoring("forbidden")),
     readEachKind(TRIGGER_KINDS, async (kind) => ({ kind, live: await cluster.list(kind, { namespace }) })),
   ]);
+  const refusals = await readRefusals(
+    session,
+    lists.flatMap(({ live }) => live),
+  );
   const triggers = lists.flatMap(({ kind, live }) =>
-    live.map((trigger) => summarizeTrigger(kind, trigger, { paused: false, routerUrl })),
+    live.map((trigger) =>
+      summarizeTrigger(kind, trigger, { paused: false, routerUrl, refusal: refusals.get(trigger) }),
+    ),
   );
   const warnings = records ? [] : ["Paused triggers are not shown: they need permission to list configmaps."];
   for (const record of records ?? []) {

@@ -63,7 +63,7 @@ function callerOf({ metadata: { name, annotations } }: Pick<ObjectOf<TriggerKind
 export function summarizeTrigger(
   kind: TriggerKind,
   trigger: ObjectOf<TriggerKind>,
-  options: Pick<TriggerSummary, "paused" | "droppedFrom"> & { readonly routerUrl?: string },
+  options: Pick<TriggerSummary, "paused" | "droppedFrom"> & { readonly routerUrl?: string; readonly refusal?: string },
 ): TriggerSummary {
   // What the tools print ends up in logs.
   const isPrivate = "prefix" in trigger.spec && trigger.spec.prefix?.startsWith(PRIVATE_PREFIX);
@@ -72,6 +72,7 @@ export function summarizeTrigger(
   const caller = isPrivate ? callerOf(trigger) : undefined;
   const facts: { firesOn(spec: Spec<TriggerKind>): string } = KINDS[kind];
   const weights = functionref.type === "function-weights" ? (functionref.functionweights ?? {}) : undefined;
+  const later = "invocationMode" in spec && spec.invocationMode ? ", in the background" : "";
   const failing = trigger.status?.conditions?.find((condition) => condition.status === "False");
   return {
     kind,
@@ -80,11 +81,11 @@ export function summarizeTrigger(
     functions: functionsOf(functionref),
     paused: options.paused,
     droppedFrom: options.droppedFrom,
-    problem: failing && (failing.message || failing.reason || `not ${failing.type}`),
+    problem: options.refusal ?? (failing && (failing.message || failing.reason || `not ${failing.type}`)),
     weights,
     rolloutPercent: splitOf(spec.functionref)?.percent || undefined,
     caller,
-    description: caller ? `calls from ${caller}` : facts.firesOn(spec),
+    description: caller ? `calls from ${caller}${later}` : facts.firesOn(spec) + later,
     ...(kind === "HTTPTrigger" && describeRoute(spec, isPrivate ? undefined : options.routerUrl)),
     ...("cron" in spec && { cron: spec.cron }),
   };

@@ -1,14 +1,9 @@
 /** Whether Fission's Helm values have what the objects of a namespace need. An Installation sees to the same. */
-import {
-  CHART_FEATURES,
-  type ChartFeature,
-  type ChartFeatureName,
-  MONITORING_GROUP,
-  MONITORS,
-} from "../../fission/components/chart";
+import { CHART_FEATURES, type ChartFeatureName, MONITORING_GROUP, MONITORS } from "../../fission/components/chart";
+import { BUILT_IN_TOPICS } from "../../fission/events/queues";
 import type { Kind, Spec } from "../../fission/kinds";
 import { ignoring } from "../api/errors";
-import type { Layout } from "../permissions";
+import { componentPod, connectorRefusal, fixFor } from "../components/features";
 import type { Session } from "../session";
 import type { Finding } from "./check";
 
@@ -17,7 +12,10 @@ const LISTED_NAMES = 5;
 const using =
   <K extends Kind>(kind: K, isUser: (spec: Spec<K>) => unknown) =>
   async ({ cluster, namespace }: Session): Promise<string[]> => {
-    const objects = (await cluster.list(kind, { namespace }).catch(ignoring("no-fission"))) ?? [];
+    const objects =
+      (await cluster
+        .list(kind, { namespace })
+        .catch(ignoring("no-fission", ...(kind === "Workflow" ? (["forbidden"] as const) : [])))) ?? [];
     return objects.filter(({ spec }) => isUser(spec as Spec<K>)).map(({ metadata }) => metadata.name);
   };
 
@@ -27,7 +25,18 @@ const USERS: Record<ChartFeatureName, (session: Session) => Promise<string[]>> =
   gateway: using("HTTPTrigger", ({ routeConfig }) => routeConfig?.provider === "gateway"),
   tool: using("Function", ({ tool }) => tool),
   keda: using("MessageQueueTrigger", ({ mqtkind }) => mqtkind === "keda"),
-  kafka: using("MessageQueueTrigger", ({ mqtkind }) => mqtkind !== "keda"),
+  kafka: using(
+    "MessageQueueTrigger",
+    ({ mqtkind, messageQueueType }) => mqtkind !== "keda" && messageQueueType !== BUILT_IN_TOPICS,
+  ),
+  backgroundCalls: async (session) => [
+    ...(await using("Function", ({ invocation }) => invocation)(session)),
+    ...(await using("HTTPTrigger", ({ invocationMode }) => invocationMode)(session)),
+  ],
+  workflows: using("Workflow", () => true),
+  state: using("Function", ({ state }) => state),
+  topics: using("MessageQueueTrigger", ({ messageQueueType }) => messageQueueType === BUILT_IN_TOPICS),
+  warmPods: using("Function", ({ provisionedConcurrency }) => provisionedConcurrency),
 };
 
 function listed(names: readonly string[]): string {
@@ -39,28 +48,27 @@ function listed(names: readonly string[]): string {
 async function checkFeature(session: Session, name: ChartFeatureName): Promise<Finding | undefined> {
   const users = await USERS[name](session);
   if (users.length === 0) return undefined;
-  const { title, value, sign, choice }: ChartFeature = CHART_FEATURES[name];
-  const deployment = await session.cluster.get("Deployment", {
-    namespace: session.fissionNamespace,
-    name: sign.deployment,
-  });
-  const variables = deployment?.spec?.template.spec?.containers[0]?.env ?? [];
-  const isOn = sign.variable
-    ? variables.some((each) => each.name === sign.variable && each.value === "true")
-    : deployment;
-  if (isOn) return { status: "ok", detail: `${value} is on` };
-  const fix = [`Set ${value} to true in Fission's Helm values.`, choice?.advice].filter(Boolean).join(" ");
+  const { title, value } = CHART_FEATURES[name];
+  const fix = await fixFor(session, name);
+  if (!fix) return { status: "ok", detail: `${value} is on` };
   return { status: "failed", detail: `${title} does nothing here: ${listed(users)}`, fix };
 }
 
 /** Undefined when there is nothing to warn of. */
-async function checkQueueSigning(session: Session, { authSecret }: Layout): Promise<Finding | undefined> {
-  const names = authSecret ? await USERS.keda(session) : [];
-  if (names.length === 0) return undefined;
+async function checkQueueCalls(session: Session): Promise<Finding | undefined> {
+  if ((await USERS.keda(session)).length === 0) return undefined;
+  const router = await componentPod(session, "router");
+  const refusalOf = ({ mqtkind, metadata }: Spec<"MessageQueueTrigger">): string | undefined =>
+    mqtkind === "keda" ? connectorRefusal(router, metadata?.httpEndpoint) : undefined;
+  const refused = (await session.cluster.list("MessageQueueTrigger", { namespace: session.namespace })).filter(
+    ({ spec }) => refusalOf(spec),
+  );
+  if (refused.length === 0) return undefined;
+  const [cause, fix] = refusalOf(refused[0]!.spec)!.split(". ");
   return {
     status: "unknown",
-    detail: `KEDA's connectors do not sign their calls, so the router answers 401 to the messages of ${listed(names)}. Redis loses each such message`,
-    fix: "Set internalAuth.enabled=false in Fission's Helm values. Then any pod that can reach Fission's services can call every function, and read or delete stored archives.",
+    detail: `${listed(refused.map(({ metadata }) => metadata.name))}: ${cause}`,
+    fix: `${fix}.`,
   };
 }
 
@@ -84,11 +92,11 @@ async function checkMonitors({ cluster }: Session): Promise<Finding | undefined>
   };
 }
 
-export function chartChecks(session: Session, layout: Layout): [name: string, Promise<Finding | undefined>][] {
+export function chartChecks(session: Session): [name: string, Promise<Finding | undefined>][] {
   const features = Object.keys(CHART_FEATURES) as ChartFeatureName[];
   return [
     ...features.map((name): [string, Promise<Finding | undefined>] => [name, checkFeature(session, name)]),
-    ["queues", checkQueueSigning(session, layout)],
+    ["queues", checkQueueCalls(session)],
     ["monitors", checkMonitors(session)],
   ];
 }

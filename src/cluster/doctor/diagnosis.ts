@@ -5,7 +5,7 @@ import { ENABLED_LABEL } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import { hasReason, ignoring } from "../api/errors";
 import { isReady, type Pod } from "../api/objects";
-import { type Installation, readInstallation } from "../components/installation";
+import { type Installation, readInstallation, servedKinds } from "../components/installation";
 import { authSecretOf } from "../components/signer";
 import { describeRoles, type Layout, missingPermissions, type Need, needs } from "../permissions";
 import type { Session } from "../session";
@@ -25,7 +25,7 @@ export async function diagnose(session: Session): Promise<Check[]> {
     ["Fission", installation.then((found) => checkVersion(session, found))],
     ["router", routers.then((pods) => checkRouter(session, pods))],
     ["namespace", installation.then((found) => checkNamespace(session, found))],
-    ...chartChecks(session, layout),
+    ...chartChecks(session),
     ...needs(session, layout).map((need): [string, Promise<Finding>] => [
       `may: ${need.purpose}`,
       checkNeed(session, need),
@@ -67,10 +67,7 @@ async function checkCluster({ cluster }: Session): Promise<Finding> {
 }
 
 async function checkDefinitions({ cluster }: Session, { release = Release.OLDEST }: Layout): Promise<Finding> {
-  const discovery = await cluster.server
-    .json<{ resources: { name: string }[] }>({ path: `/apis/${API_VERSION}`, action: `discover ${API_VERSION}` })
-    .catch(ignoring("not-found"));
-  const served = discovery?.resources.map((resource) => resource.name) ?? [];
+  const served = await servedKinds(cluster, API_VERSION);
   const required = kindsOf(release).map((kind) => KINDS[kind].plural);
   const absent = required.filter((plural) => !served.includes(plural));
   if (absent.length === 0) return { status: "ok", detail: `${API_VERSION} is served` };
@@ -100,7 +97,7 @@ function checkVersion({ fissionNamespace }: Session, installation: Installation 
   if (NEWEST.isBefore(release))
     return { status: "unknown", detail: `${text} is newer than ${NEWEST.name}`, fix: "Upgrade cdktf-fission." };
   const advice = name === DEFAULT.name ? "" : `; pass fissionVersion: "${name}" to configure()`;
-  return { status: "ok", detail: text + advice };
+  return { status: "ok", detail: text + (release.isPreview ? " (preview)" : "") + advice };
 }
 
 function checkRouter({ fissionNamespace: namespace }: Session, pods: Pod[]): Finding {

@@ -88,6 +88,9 @@ export async function withTrialLoad<T>(
         ExecutionStrategy: { ExecutorType: "poolmgr", SpecializationTimeout },
       },
       retainPods: undefined,
+      provisionedConcurrency: undefined,
+      // Code that is only being tried gets a keyspace of its own.
+      state: spec.state && { ...spec.state, keyspace: name },
       // It keeps Fission from making a Service for the candidate. An older executor crashes if such a one fails to load.
       onceOnly: fission.setting(FUNCTION_SERVICES_VARIABLE) === "true",
     },

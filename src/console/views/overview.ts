@@ -17,6 +17,8 @@ const RECENT_INVOCATIONS = 10;
 type Row = FunctionSummary | FirstBuild;
 
 export interface OverviewView {
+  /** The cluster can have runs and dead letters. */
+  readonly hasBackgroundWork?: boolean;
   readonly filter: string;
   readonly page: number;
 }
@@ -33,7 +35,11 @@ export function overviewPage(
     html`<div class="heading">
       <div>
         <h1>Functions</h1>
-        <p class="muted">${tally(overview)} · <a href="${location.root}/traffic">Traffic</a></p>
+        <p class="muted">
+          ${tally(overview)} ·
+          <a href="${location.root}/traffic">Traffic</a
+          >${view.hasBackgroundWork && html` · <a href="${location.root}/runs">Runs</a> · <a href="${location.root}/failures">Failures</a>`}
+        </p>
       </div>
       <form role="search" action="${location.root}/">
         <input

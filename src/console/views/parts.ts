@@ -55,6 +55,37 @@ export function empty(text: Content): Html {
   return html`<p class="empty">${text}</p>`;
 }
 
+const LISTED_ROWS = 200;
+
+/** A page that is one table, of which it shows the first rows. */
+export function listPage(
+  root: string,
+  title: string,
+  headings: readonly string[],
+  rows: readonly Content[][],
+  whenEmpty: string,
+): Html {
+  const table = html`<table aria-label="${title}">
+    <thead>
+      <tr>
+        ${headings.map((heading) => html`<th>${heading}</th>`)}
+      </tr>
+    </thead>
+    <tbody>
+      ${rows.slice(0, LISTED_ROWS).map(
+        (cells) =>
+          html`<tr>
+            ${cells.map((cell) => html`<td>${cell}</td>`)}
+          </tr>`,
+      )}
+    </tbody>
+  </table>`;
+  return html`<a class="back" href="${root}/">← Functions</a>
+    <h1>${title}</h1>
+    <div class="card listing">${rows.length > 0 ? table : empty(whenEmpty)}</div>
+    ${rows.length > LISTED_ROWS && html`<p class="muted">The newest ${LISTED_ROWS} of ${rows.length}. The command line lists all.</p>`}`;
+}
+
 /** Preformatted text that the keyboard can scroll. */
 export function textBlock(label: string, text: Content): Html {
   return html`<pre class="text" tabindex="0" role="region" aria-label="${label}"><code>${text}</code></pre>`;

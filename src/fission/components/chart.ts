@@ -1,5 +1,4 @@
 /** Fission's Helm chart: where it is published, and what must be switched on in it for a feature to do anything. */
-import type { Feature } from "../releases";
 
 export const CHART = { name: "fission-all", repository: "https://fission.github.io/fission-charts" } as const;
 
@@ -12,19 +11,19 @@ export interface Choice {
   /** It is made once one of these Helm values is true, or with `anyValue` once one is set at all. */
   readonly values: readonly string[];
   readonly anyValue?: boolean;
-  /** What a release must have to ask for it. */
-  readonly since?: Feature;
   readonly advice: string;
 }
 
 export interface ChartFeature {
   /** As users know it. */
   readonly title: string;
-  /** The Helm value that switches it on: a section of its own, and a key. */
+  /** The dotted path of the Helm value that switches it on. */
   readonly value: string;
   /** What shows that it is on: a Deployment of the chart's, or a variable of that Deployment that is "true". */
   readonly sign: { readonly deployment: string; readonly variable?: string };
   readonly choice?: Choice;
+  /** It keeps its data in the store, which must be on too. */
+  readonly isStored?: boolean;
 }
 
 export const CHART_FEATURES = {
@@ -57,13 +56,6 @@ export const CHART_FEATURES = {
     title: "a queue trigger",
     value: "mqt_keda.enabled",
     sign: { deployment: "mqtrigger-keda" },
-    choice: {
-      values: ["internalAuth.enabled"],
-      anyValue: true,
-      since: "internalRouter",
-      advice:
-        "KEDA's connectors do not sign their calls. Set internalAuth.enabled to false, with which any pod can call any function and read or delete stored code. Or set it to true, if your connectors do sign.",
-    },
   },
   kafka: {
     title: "a Kafka trigger without KEDA",
@@ -71,7 +63,38 @@ export const CHART_FEATURES = {
     sign: { deployment: "mqtrigger-kafka" },
     choice: { values: ["kafka.brokers"], anyValue: true, advice: "Set kafka.brokers to their addresses." },
   },
+  backgroundCalls: {
+    title: "a background call",
+    value: "asyncInvocation.enabled",
+    sign: { deployment: "router", variable: "ASYNC_INVOCATION_ENABLED" },
+    isStored: true,
+  },
+  workflows: { title: "a Workflow", value: "workflows.enabled", sign: { deployment: "workflow" }, isStored: true },
+  state: { title: "state", value: "functionState.enabled", sign: { deployment: "statesvc" }, isStored: true },
+  topics: {
+    title: "a subscription",
+    value: "eventing.enabled",
+    sign: { deployment: "mqtrigger-statestore" },
+    isStored: true,
+  },
+  warmPods: {
+    title: "warmPods",
+    value: "executor.provisionedConcurrency.enabled",
+    sign: { deployment: "executor", variable: "EXECUTOR_PROVISIONED_CONCURRENCY_ENABLED" },
+  },
 } satisfies Record<string, ChartFeature>;
+
+/** With a volume of its own. The other mode, `external`, takes a Postgres. */
+export const STORE_VALUES = { "statestore.enabled": true, "statestore.mode": "embedded" } as const;
+
+/** Fission cuts a function's `warmPods` down to this. */
+export const WARM_PODS_LIMIT = {
+  value: "executor.provisionedConcurrency.maxPerFunction",
+  variable: "EXECUTOR_PROVISIONED_MAX_PER_FUNCTION",
+  default: 20,
+} as const;
+
+export const KEDA_API = "keda.sh/v1alpha1";
 
 export type ChartFeatureName = keyof typeof CHART_FEATURES;
 

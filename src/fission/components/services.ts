@@ -27,6 +27,25 @@ export const ROUTER_LABELS = { application: "fission-router", svc: "router" } as
 export const EXECUTOR_LABELS = { svc: "executor" } as const;
 export const STORAGE_LABELS = { application: "fission-storage", svc: "storagesvc" } as const;
 
+/** What the tools call beside the executor and the storage service. */
+export const SERVICES = {
+  router: {
+    labels: { application: ROUTER_LABELS.application },
+    port: INTERNAL_ROUTER_PORT,
+    signedAs: "router-internal",
+  },
+  routerMetrics: { labels: { application: ROUTER_LABELS.application }, port: METRICS_PORT, signedAs: undefined },
+  workflow: { labels: { svc: "workflow" }, port: 8892, signedAs: "workflow" },
+  statesvc: { labels: { svc: "statesvc" }, port: 8893, signedAs: "stateapi" },
+  /** Only with `statestore.mode` `embedded`. */
+  statestore: { labels: { svc: "statestore" }, port: 8891, signedAs: "statestore" },
+} as const;
+
+export type ServiceName = keyof typeof SERVICES;
+
+/** "true" on a router that asks every route's callers for its own login. */
+export const LOGIN_VARIABLE = "AUTHENTICATION_ENABLED";
+
 /** Where a pod reaches `internalPath`. Before 1.23 that is the public listener. */
 export function internalRouterUrl(release: Release, fissionNamespace: string): string {
   return release.has("internalRouter")

@@ -9,7 +9,7 @@ export const AUTH_VARIABLE = "FISSION_INTERNAL_AUTH_SECRET";
 export const TIMESTAMP_HEADER = "x-fission-auth-timestamp";
 export const SIGNATURE_HEADER = "x-fission-auth-signature";
 
-export type SignedService = "router-internal" | "storagesvc" | "executor";
+export type SignedService = "router-internal" | "storagesvc" | "executor" | "workflow" | "stateapi" | "statestore";
 
 export interface SignedRequest {
   readonly method: string;

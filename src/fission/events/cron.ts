@@ -1,6 +1,7 @@
 /** Fission's cron dialect (robfig/cron v3), on top of cron-parser, which accepts more. */
 import { createRequire } from "node:module";
 import type * as CronParser from "cron-parser";
+import { secondsIn } from "../durations";
 
 /** Loaded on first use, so that apps with no schedule do not pay for it. */
 export const cronParser = (): typeof CronParser.CronExpressionParser =>
@@ -15,8 +16,6 @@ const DESCRIPTORS: Readonly<Record<string, string>> = {
   "@midnight": "0 0 * * *",
   "@hourly": "0 * * * *",
 };
-const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
-const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
 const FIELD_NAMES = ["second", "minute", "hour", "dayOfMonth", "month", "dayOfWeek"] as const;
 const VALUE = String.raw`(\d+|[a-z]{3})`;
 const FIELD_ITEM = new RegExp(String.raw`^([*?]|${VALUE}(-${VALUE})?)(/\d+)?$`, "i");
@@ -24,13 +23,11 @@ const FIELD_ITEM = new RegExp(String.raw`^([*?]|${VALUE}(-${VALUE})?)(/\d+)?$`, 
 type Schedule = (after: Date) => Date;
 
 function interval(duration: string): Schedule {
-  const parts = [...duration.matchAll(DURATION_PART)];
-  if (parts.length === 0 || parts.map(([part]) => part).join("") !== duration) {
+  const seconds = secondsIn(duration);
+  if (seconds === undefined)
     throw new Error(`"${duration}" is not a duration such as 90s, 5m or 1h30m (there is no unit for days)`);
-  }
-  const ms = parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
-  if (ms < 1000) throw new Error("the shortest interval is 1s");
-  return (after) => new Date((Math.floor(after.getTime() / 1000) + Math.floor(ms / 1000)) * 1000);
+  if (seconds < 1) throw new Error("the shortest interval is 1s");
+  return (after) => new Date((Math.floor(after.getTime() / 1000) + Math.floor(seconds)) * 1000);
 }
 
 /** Fission lets the items of a list overlap, as in `0-10,5`, and cron-parser does not. */

@@ -1,4 +1,5 @@
 /** When schedules are sure not to run. It goes by the second of the minute alone, which no time zone changes. */
+import { secondsIn } from "../durations";
 
 /** For a call to set out, and for two clocks to differ. */
 const MARGIN_SECONDS = 2;
@@ -42,8 +43,7 @@ export function lullIn(crons: readonly string[], length: number, now: Date): num
 export function withPause(cron: string, length: number, now: Date): string {
   const { zone, fields } = partsOf(cron);
   // An interval starts anew with each write.
-  if (fields[0] === "@every")
-    return /^[\d.]+s$/.test(fields[1]!) && parseFloat(fields[1]!) < length ? `@every ${length}s` : cron;
+  if (fields[0] === "@every") return secondsIn(fields[1])! < length ? `@every ${length}s` : cron;
   const start = now.getUTCSeconds();
   const due = secondsOf(cron);
   const kept = due.filter((second) => (second - start + 60) % 60 > length);

@@ -19,7 +19,14 @@ const CONTEXT = "cdktf-fission-local";
 const ETCD_CLIENT_URL = "unix://etcd-client:0";
 const ETCD_PEER_URL = "unix://etcd-peer:0";
 
-const CONTROLLERS = ["garbagecollector", "namespace", "serviceaccount", "job", "ttl-after-finished"];
+const CONTROLLERS = [
+  "garbagecollector",
+  "namespace",
+  "serviceaccount",
+  "serviceaccount-token",
+  "job",
+  "ttl-after-finished",
+];
 
 type Component = "etcd" | "kube-apiserver" | "kube-controller-manager";
 
@@ -91,6 +98,8 @@ export class ControlPlane {
     return this.start("kube-controller-manager", {
       kubeconfig: this.kubeconfigPath,
       controllers: CONTROLLERS.join(","),
+      "root-ca-file": "ca.crt",
+      "service-account-private-key-file": "server.key",
       "leader-elect": false,
       "secure-port": 0,
       "kube-api-qps": 200,

@@ -24,6 +24,7 @@ interface JsonSchema {
   maximum?: number;
   since?: Feature;
   optionalSince?: Feature;
+  defaultSince?: [Feature, unknown];
 }
 
 const conditions = z
@@ -80,11 +81,17 @@ export function generateCrds(release: Release): Definition[] {
 
 function statusSchema(kind: Kind, release: Release): z.ZodType {
   if (kind === "Package") return packageStatus.optional();
+  if (kind === "WorkflowRun") return z.unknown().optional();
   if (kind === "CanaryConfig") {
     const status = z.object({ status: z.string().optional(), conditions });
     return release.has("conditions") ? status.optional() : status;
   }
-  return z.object({ conditions, observedGeneration: z.int().optional() }).optional().meta({ since: "conditions" });
+  const warm = z.int().optional().meta({ since: "warmPods" });
+  const own = kind === "Function" ? { provisionedReady: warm, provisionedTarget: warm } : {};
+  return z
+    .object({ conditions, observedGeneration: z.int().optional(), ...own })
+    .optional()
+    .meta({ since: "conditions" });
 }
 
 /** Rewrites JSON Schema in the subset that Kubernetes accepts, without the fields that `release` lacks. */
@@ -107,7 +114,7 @@ function structural(schema: JsonSchema, release: Release): object {
     type,
     format,
     required: required?.filter((key) => !isOptional(schema.properties?.[key])),
-    default: schema.default,
+    default: schema.defaultSince && release.has(schema.defaultSince[0]) ? schema.defaultSince[1] : schema.default,
     enum: release.has("oci") ? schema.enum : schema.enum?.filter((value) => value !== "oci"),
     minimum: bound(schema.minimum),
     maximum: bound(schema.maximum),

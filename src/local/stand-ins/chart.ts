@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { V1Container } from "@kubernetes/client-node";
 import { ignoring } from "../../cluster/api/errors";
 import { RECORDER } from "../../cluster/deployed/local-records";
+import { CHART_FEATURES, type ChartFeature } from "../../fission/components/chart";
 import {
   EXECUTOR_LABELS,
   EXECUTOR_PORT,
@@ -11,6 +12,7 @@ import {
   METRICS_PORT,
   ROUTER_LABELS,
   ROUTER_PORT,
+  SERVICES,
   STORAGE_LABELS,
   STORAGE_PORT,
 } from "../../fission/components/services";
@@ -20,6 +22,7 @@ import { type Context, FISSION_NAMESPACE } from "../context";
 import type { ServicePorts } from "../hosts/cluster-dns";
 import type { LocalNode } from "../node/local-node";
 import { PodLog } from "../node/pod-log";
+import type { StorePorts } from "./store/stored-work";
 
 export const NAMESPACES_VARIABLE = "FISSION_RESOURCE_NAMESPACES";
 
@@ -52,12 +55,23 @@ export function versionOf(release: Release): string {
   return `${release.name}.0`;
 }
 
+/** Every feature is on, so that any stack deploys. What the local cluster only stores, it says so of. */
+function signsOf(release: Release): ChartFeature["sign"][] {
+  const features: ChartFeature[] = Object.values(CHART_FEATURES);
+  const isNew = (feature: ChartFeature): boolean => feature.isStored ?? feature === CHART_FEATURES.warmPods;
+  return features.filter((feature) => !isNew(feature) || release.has("backgroundCalls")).map(({ sign }) => sign);
+}
+
 function containerOf(name: string, release: Release): V1Container {
   const tenancy = release.has("tenant") ? [{ name: "FISSION_TENANCY_MODE", value: "dynamic" }] : [];
   const services = release.has("functionServices") ? [{ name: FUNCTION_SERVICES_VARIABLE, value: "true" }] : [];
   const master = release.has("internalRouter")
     ? [{ name: AUTH_VARIABLE, valueFrom: { secretKeyRef: AUTH_SECRET } }]
     : [];
+  const switches = signsOf(release).flatMap(({ deployment, variable }) =>
+    deployment === name && variable ? { name: variable, value: "true" } : [],
+  );
+  const driver = name === CHART_FEATURES.topics.sign.deployment ? [{ name: "STATESTORE_DRIVER", value: "client" }] : [];
   return {
     name,
     image: `ghcr.io/fission/fission-bundle:v${versionOf(release)}`,
@@ -67,6 +81,8 @@ function containerOf(name: string, release: Release): V1Container {
       ...tenancy,
       ...services,
       ...master,
+      ...switches,
+      ...driver,
     ],
   };
 }
@@ -81,8 +97,8 @@ export async function installChart({ api, release }: Context): Promise<void> {
       .create("Secret", { metadata: { name: AUTH_SECRET.name, namespace }, stringData })
       .catch(ignoring("conflict"));
   }
-  const install = async (name: Component): Promise<void> => {
-    const labels = COMPONENT_LABELS[name];
+  const install = async (name: string): Promise<void> => {
+    const labels = COMPONENT_LABELS[name as Component] ?? { svc: name };
     const { metadata } = await api.create("Deployment", {
       metadata: { name, namespace, labels: { ...labels, chart: `fission-all-${versionOf(release)}` } },
       spec: {
@@ -93,7 +109,30 @@ export async function installChart({ api, release }: Context): Promise<void> {
     const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
     await api.patch("Deployment", metadata, { status }, "status");
   };
-  await Promise.all(COMPONENTS.map((name) => install(name).catch(ignoring("conflict"))));
+  const upgrade = async (name: string): Promise<void> => {
+    const deployment = (await api.get("Deployment", { namespace, name }))!;
+    const [present, wanted] = [deployment.spec!.template.spec!.containers[0]!, containerOf(name, release)];
+    const missing = wanted.env!.filter((variable) => !present.env!.some((each) => each.name === variable.name));
+    if (missing.length === 0 && present.image === wanted.image) return;
+    Object.assign(present, { image: wanted.image, env: [...present.env!, ...missing] });
+    await api.replace("Deployment", deployment);
+  };
+  const names = new Set([...COMPONENTS, ...signsOf(release).map(({ deployment }) => deployment)]);
+  await Promise.all(
+    [...names].map((name) => install(name).catch((error: unknown) => ignoring("conflict")(error) ?? upgrade(name))),
+  );
+}
+
+export async function publishStore({ release }: Context, node: LocalNode, ports: StorePorts): Promise<void> {
+  const pods = Object.entries(ports).map(([name, local]) => {
+    const { labels, port } = SERVICES[name as keyof StorePorts];
+    const containers = [{ ...containerOf(name, release), ports: [{ containerPort: port }] }];
+    return node.publish(
+      { name, namespace: FISSION_NAMESPACE, labels, containers },
+      { log: new PodLog(), ports: { [port]: local } },
+    );
+  });
+  await Promise.all(pods);
 }
 
 /** Publishes the Pods and Services that lead to the stand-ins. Returns where each Service's name leads. */

@@ -14,7 +14,8 @@ import type { Kind } from "../../fission/kinds";
 import { LABELS, OUTLINE_ANNOTATION, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
-import { environmentCopy, functionCopy, triggerCopy } from "../../shipping/copies";
+import { tasksOf } from "../../fission/workflows/graph";
+import { environmentCopy, functionCopy, metadataCopy, triggerCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
 import { ifAble } from "../run";
 import { keepCode, ownerReference } from "../../shipping/releases/kept-code";
@@ -23,9 +24,13 @@ import { awaitColdStarts } from "../../shipping/serving/cold-starts";
 import { rollOutDeployment } from "../../shipping/serving/deployment";
 import { awaitPool } from "../../shipping/serving/environments";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
+import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { endOwnRollouts } from "../check/rollouts";
 import { isCopy, lullOf, pausing } from "./events";
+import { refuseStrandedState } from "./keyspaces";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
+import { handOverSubscriptions } from "./subscriptions";
+import { awaitRuns, ownWorkflows, repointWorkflows } from "./workflows";
 
 /** The same each time, so that a second try finds the first one's copy. */
 const copyNameOf = ({ name, uid = "" }: Metadata): string =>
@@ -48,24 +53,51 @@ class Bridge {
   }
 
   async build(): Promise<void> {
-    const { cluster, live, namespace } = this;
+    const { cluster, journal, live, namespace } = this;
+    const session = { cluster, namespace, fissionNamespace: this.input.fissionNamespace };
+    const staying = this.input.staying.filter((each) => each.namespace === namespace);
     await endOwnRollouts(live, this.input, namespace);
+    const all = await live.list("Function", namespace);
+    refuseStrandedState(journal, staying, all);
     const triggers = await ownTriggers(cluster, this.journal, namespace);
-    const called = new Set(triggers.flatMap(({ object }) => functionsOf(object.spec.functionref)));
-    const functions = (await live.list("Function", namespace)).filter(({ metadata }) => called.has(metadata.name));
+    const workflows = await ownWorkflows(cluster, journal, namespace);
+    const called = new Set([
+      ...triggers.flatMap(({ object }) => functionsOf(object.spec.functionref)),
+      ...workflows.flatMap(({ spec }) => tasksOf(spec)),
+    ]);
+    const functions = all.filter(({ metadata }) => called.has(metadata.name));
     const copies = await Promise.all(functions.map((fn) => this.copyIfLeaving(fn)));
     const names = new Map(
       functions.flatMap(({ metadata }, index) => (copies[index] ? [[metadata.name, copies[index]]] : [])),
     );
 
+    // A starter's copy starts the Workflow that has the copy's name.
+    for (const { metadata, spec } of workflows.filter(({ metadata }) => names.has(metadata.name)))
+      await this.ensure("Workflow", {
+        metadata: metadataCopy(metadata, names.get(metadata.name)!, labelsOf(metadata)),
+        spec,
+      });
+    if (workflows.length > 0) await repointWorkflows(cluster, journal, namespace, names);
     await Promise.all(triggers.map((trigger) => repoint(cluster, trigger, names).catch(ignoring("not-found"))));
     const leaving = (await ownTriggers(cluster, this.journal, namespace)).filter(
       (trigger) =>
         this.isLeaving(trigger.kind, trigger.object.metadata) || this.mayGoBackEarly(trigger, [...names.values()]),
     );
-    await lullOf(leaving, SWAP_SECONDS);
-    await Promise.all(leaving.map((trigger) => this.copyTrigger(trigger)));
+    const copyTriggers = async (): Promise<void> => {
+      await lullOf(leaving, SWAP_SECONDS);
+      await Promise.all(leaving.map((trigger) => this.copyTrigger(trigger)));
+    };
+    await handOverSubscriptions(session, journal, staying, leaving, copyTriggers, copyNameOf);
     if (names.size + leaving.length > 0) await sleep(ROUTER_LAG_MS);
+    const going = all.map(({ metadata }) => metadata).filter((metadata) => this.isLeaving("Function", metadata));
+    await ifAble("omit", async () => {
+      await awaitRuns(
+        session,
+        going.map(({ name }) => name),
+        "so nothing was deleted",
+      );
+      if (going.length > 0) await awaitStoredCalls(session);
+    });
     for (const fn of functions.filter(({ metadata }) => names.has(metadata.name)))
       await this.watching((fission) => awaitColdStarts(fission, fn));
   }
@@ -137,7 +169,7 @@ class Bridge {
     const path = fn.metadata.name;
     if (executorOf(fn) !== "poolmgr" && (await this.watching((fission) => this.isDown(fission, fn)))) return undefined;
     try {
-      const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) });
+      const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) }, true);
       const name = leaving
         ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(leaving))
         : undefined;

@@ -13,8 +13,11 @@ import type { Journal } from "../journal";
 import { ifAble } from "../run";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
+import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { isCopy, succeeds } from "./events";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
+import { drainCopies } from "./subscriptions";
+import { awaitRuns, ownWorkflows, repointWorkflows } from "./workflows";
 
 async function copiesOf<K extends Kind>(
   cluster: Cluster,
@@ -34,12 +37,18 @@ async function restore(cluster: Cluster, journal: Journal, namespace: string, na
   if (originals.size === 0) return;
   for (const trigger of await ownTriggers(cluster, journal, namespace))
     await repoint(cluster, trigger, originals).catch(ignoring("not-found"));
+  await repointWorkflows(cluster, journal, namespace, originals);
 }
 
 type Sent = NonNullable<Written["object"]>;
 
 /** The schedules, queue triggers and watches among `objects` act already, so their copies must go at once. */
-export async function takeOverEvents(cluster: Cluster, journal: Journal, objects: readonly Sent[]): Promise<void> {
+export async function takeOverEvents(
+  cluster: Cluster,
+  journal: Journal,
+  objects: readonly Sent[],
+  fissionNamespace: string,
+): Promise<void> {
   const lists = TRIGGER_KINDS.filter((kind) => kind !== "HTTPTrigger").flatMap((kind) => {
     const written = objects.filter((each) => each.kind === kind).map(({ metadata }) => metadata);
     return [...new Set(written.map(({ namespace }) => namespace))].map(async (namespace) => {
@@ -47,6 +56,7 @@ export async function takeOverEvents(cluster: Cluster, journal: Journal, objects
       const isWritten = ({ object }: Trigger): boolean =>
         written.some((each) => each.namespace === namespace && each.name === object.metadata.name);
       const ended = own.filter((copy) => isCopy(copy) && own.some((each) => isWritten(each) && succeeds(each, copy)));
+      await drainCopies({ cluster, namespace, fissionNamespace }, journal, ended);
       await Promise.all(ended.map(({ object }) => cluster.delete(kind, object.metadata)));
     });
   });
@@ -84,15 +94,25 @@ export async function removeCopies(
     copiesOf(cluster, journal, "Function", namespace),
     copiesOf(cluster, journal, "Environment", namespace),
   ]);
+  const session = { ...place, cluster };
+  await drainCopies(session, journal, triggers);
   for (const { kind, object } of triggers) await cluster.delete(kind, object.metadata);
   if (functions.length > 0) {
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
     await restore(cluster, journal, namespace, names);
     await sleep(ROUTER_LAG_MS);
     await ifAble("omit", async () => {
+      await awaitRuns(
+        session,
+        functions.map(({ metadata }) => metadata.name),
+        "a copy that stands in for a renamed or removed function. All else is deployed",
+      );
+      await awaitStoredCalls(session);
       const fission = await LiveFission.find(cluster, place);
       await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
     });
+    for (const { metadata } of await ownWorkflows(cluster, journal, namespace))
+      if (metadata.labels?.[LABELS.bridge]) await cluster.delete("Workflow", metadata);
   }
   for (const { metadata } of functions) await cluster.delete("Function", metadata);
   for (const { metadata } of environments) await cluster.delete("Environment", metadata);

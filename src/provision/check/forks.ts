@@ -34,7 +34,7 @@ interface Fork {
 
 /** A fork has no files from the fetcher, and cannot be called. */
 function needsNoPod({ fn: { spec }, healthCheck }: Trial): boolean {
-  return !healthCheck && !spec.secrets?.length && !spec.configmaps?.length;
+  return !healthCheck && !spec.state && !spec.secrets?.length && !spec.configmaps?.length;
 }
 
 /** Those of `trials` that forks can load, in one share for each pod. */

@@ -13,6 +13,7 @@ import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { takeOverEvents, takeOverFromCopies } from "../bridge/remove";
 import { Journal } from "../journal";
 import { announce, failWith, ifAble } from "../run";
+import { awaitQueue } from "./queues";
 import { readBack } from "./read-back";
 import { record } from "./record";
 
@@ -56,6 +57,15 @@ class Serving {
     return changed;
   }
 
+  async awaitQueues(written: ReadonlyMap<Written, Stored<Kind>>, fissionNamespace: string): Promise<void> {
+    const waits = [...written].map(async ([item, object]) => {
+      if (item.object?.kind !== "MessageQueueTrigger" || !this.journal.isRecent(object.metadata)) return;
+      const session = { cluster: this.live.cluster, namespace: object.metadata.namespace, fissionNamespace };
+      await this.attempt(item, () => awaitQueue(session, item.path, object as Stored<"MessageQueueTrigger">));
+    });
+    await Promise.all(waits);
+  }
+
   async rollOut(item: Written, fn: Stored<"Function">): Promise<"serving" | "deployed"> {
     const waits = item.whenUnable !== "skip";
     const isDone = await this.attempt(item, () => awaitServing(this.live, fn, { ...item, waits }).then(() => true));
@@ -71,7 +81,10 @@ export async function serve(cluster: Cluster, input: Batch<Written>): Promise<vo
   const [functions, others] = [items.filter(isFunction), items.filter((item) => !isFunction(item))];
   const objects = items.map(({ object }) => object!);
 
-  const [written] = await Promise.all([serving.readBack(functions), takeOverEvents(cluster, journal, objects)]);
+  const [written] = await Promise.all([
+    serving.readBack(functions),
+    takeOverEvents(cluster, journal, objects, input.fissionNamespace),
+  ]);
   stopIfFailed();
   const changed = await serving.changedAmong(written);
   const [phases] = await Promise.all([
@@ -81,6 +94,8 @@ export async function serve(cluster: Cluster, input: Batch<Written>): Promise<vo
   stopIfFailed();
   await takeOverFromCopies(cluster, journal, objects);
   const rest = await serving.readBack(others);
+  stopIfFailed();
+  await serving.awaitQueues(rest, input.fissionNamespace);
   stopIfFailed();
   if ([...rest.values()].some(({ metadata }) => journal.isRecent(metadata))) await sleep(ROUTER_LAG_MS);
   for (const phase of ["serving", "deployed"] as const)

@@ -7,14 +7,15 @@ import { isReady, type ObjectOf, type Pod, type Stored } from "../../cluster/api
 import { type LiveFission, whileStarting } from "../../cluster/components/live-fission";
 import type { FissionFunction } from "../../cluster/deployed/functions";
 import { excerptOf } from "../../cluster/loading/load-failure";
-import { candidateName, removePods, withTrialLoad } from "../../cluster/loading/trial-load";
+import { candidateName, removePods, trialNameOf, withTrialLoad } from "../../cluster/loading/trial-load";
 import { missingPermissions } from "../../cluster/permissions";
 import { awaitDeployment, crashOf, type Deployment, hasRolledOut, isLeaving, logOf } from "../../cluster/pods";
 import type { HealthRequest } from "../../contracts/step-inputs";
 import { withOwnPool } from "../../fission/environment-copy";
 import { API_GROUP, KINDS, type Spec } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
-import { environmentCopy, functionCopy } from "../copies";
+import { RETAIN_ANNOTATION } from "../../fission/state";
+import { environmentCopy, functionCopy, metadataCopy } from "../copies";
 import { awaitPool, type Environment, POD_SECONDS } from "../serving/environments";
 import { healthProblemOf } from "./health-check";
 
@@ -110,8 +111,34 @@ async function checkHealth(fission: LiveFission, pod: Pod, { fn, healthCheck }: 
 
 /** Loads the code into a pod of the Environment's pool, and checks its health there. */
 export function tryInPool(fission: LiveFission, trial: Trial, environment: Environment): Promise<Failure | undefined> {
-  return withTrialLoad(fission, trial.fn, { environment: environment.metadata.name }, async (outcome) =>
-    "pod" in outcome ? checkHealth(fission, outcome.pod, trial) : { stage: "load", detail: outcome.cause ?? "" },
+  const load = (): Promise<Failure | undefined> =>
+    withTrialLoad(fission, trial.fn, { environment: environment.metadata.name }, async (outcome) =>
+      "pod" in outcome ? checkHealth(fission, outcome.pod, trial) : { stage: "load", detail: outcome.cause ?? "" },
+    );
+  return trial.fn.spec.state ? withTrialKeyspace(fission, trial.fn, load) : load();
+}
+
+/** Fission serves a keyspace only while a stored Function has it, and erases it with that one. This has no pod. */
+function withTrialKeyspace<T>(
+  fission: LiveFission,
+  { metadata, spec }: FissionFunction,
+  work: () => Promise<T>,
+): Promise<T> {
+  const keyspace = trialNameOf(metadata.name);
+  const annotations = { ...metadata.annotations, [RETAIN_ANNOTATION]: "false" };
+  const name = candidateName(metadata.name, randomBytes(4).toString("hex"));
+  const holder: FissionFunction = {
+    metadata: metadataCopy({ ...metadata, annotations }, name, { [LABELS.candidate]: keyspace }),
+    spec: {
+      ...{ environment: spec.environment, package: spec.package, state: { ...spec.state, keyspace } },
+      InvokeStrategy: { StrategyType: "execution", ExecutionStrategy: { ExecutorType: "poolmgr" } },
+    },
+  };
+  return removingAfter(
+    fission,
+    "Function",
+    keyspace,
+    async () => (await createCandidate(fission, "Function", holder), work()),
   );
 }
 

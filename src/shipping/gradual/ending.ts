@@ -8,6 +8,7 @@ import { LABELS } from "../../fission/labels";
 import { splitOf, unsplit } from "../../fission/split-routes";
 import { awaitColdStarts } from "../serving/cold-starts";
 import { ROUTER_LAG_MS } from "../serving/routes";
+import { awaitStoredCalls } from "../serving/stored-calls";
 
 /** `isMeant` is asked with the name of each function that has a rollout, and with the metadata of a copy for it. */
 export async function endRollouts(session: Session, isMeant: (name: string, copy: Metadata) => boolean): Promise<void> {
@@ -31,6 +32,7 @@ export async function endRollouts(session: Session, isMeant: (name: string, copy
   if (functions.length > 0) {
     await sleep(ROUTER_LAG_MS);
     const fission = await LiveFission.find(cluster, session);
+    await awaitStoredCalls(session);
     await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
   }
   for (const { metadata } of functions) await cluster.delete("Function", metadata);

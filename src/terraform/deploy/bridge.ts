@@ -11,7 +11,7 @@ import { type Member, namesOf } from "./members";
 import type { Records } from "./records";
 import { deployStampOf, nameFor } from "./references";
 
-const BRIDGED_KINDS = ["Environment", "Function", ...TRIGGER_KINDS];
+const BRIDGED_KINDS = ["Environment", "Function", "Workflow", ...TRIGGER_KINDS];
 
 /** A destroy provisioner can read only what the state holds, and these must not go there. See provision/bridge/relay.ts. */
 const CREDENTIALS = ["token", "password", "client_key"];
@@ -46,11 +46,12 @@ export class Bridge {
       ({ kind, naming, enabled }) => BRIDGED_KINDS.includes(kind) && naming.isEdited && enabled !== false,
     );
     const outlined = bridged.flatMap((member) =>
-      namesOf([member]).map((name) => ({ ...name, outline: member.naming.outline })),
+      namesOf([member]).map((name) => ({ ...name, outline: member.naming.outline, data: member.data })),
     );
     this.staying = [...outlined, ...kept];
-    const names = digest(this.staying.map((each) => JSON.stringify(each)).sort(), 16) as string;
-    this.hashes = this.staying
+    const named = this.staying.map((each) => ({ ...each, data: undefined }));
+    const names = digest(named.map((each) => JSON.stringify(each)).sort(), 16) as string;
+    this.hashes = named
       .map((each) => digest(each, 6) as string)
       .sort()
       .join(" ");

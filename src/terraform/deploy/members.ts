@@ -1,5 +1,5 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
-import type { HealthRequest, Names, RolloutSettings, WhenUnable } from "../../contracts/step-inputs";
+import type { HealthRequest, Names, RolloutSettings, StoredData, WhenUnable } from "../../contracts/step-inputs";
 import { DEFAULTS } from "../../fission/defaults";
 import { loadSettingsOf } from "../../fission/fields";
 import { type Kind, KINDS } from "../../fission/kinds";
@@ -64,6 +64,7 @@ export interface Member {
   /** The dotted paths of the fields that Fission changes. */
   readonly computed: readonly string[];
   readonly verification: Verified | undefined;
+  readonly data?: StoredData;
 }
 
 /** Each is asked at synth. */
@@ -79,7 +80,9 @@ export interface Members {
 
 /** Whether callers notice at once when it is written. Such a write is a move. */
 export function isMove({ kind, naming, verification, enabled }: Member): boolean {
-  return verification !== undefined || (naming.isFixed && kind in TRIGGERS && enabled !== false);
+  return (
+    verification !== undefined || (naming.isFixed && (kind in TRIGGERS || kind === "Workflow") && enabled !== false)
+  );
 }
 
 /** Those whose names need no token. */

@@ -20,6 +20,8 @@ export interface Description extends Omit<KubernetesObject["metadata"], "name"> 
    * sent in place of each. With undefined nothing is, and the field keeps its value.
    */
   readonly undeclared?: Readonly<Record<string, unknown>>;
+  /** For a Function whose keyspace follows its name. */
+  readonly hasDefaultKeyspace?: boolean;
   /** What stops the plan. */
   readonly conditions?: readonly Condition[];
 }

@@ -2,6 +2,7 @@
 import type { Construct } from "constructs";
 import type { DescribedObject } from "../../contracts/stack-description";
 import type { Adoption, Claim } from "../../contracts/step-inputs";
+import { BUILT_IN_TOPICS } from "../../fission/events/queues";
 import { API_VERSION, type Kind, type Spec } from "../../fission/kinds";
 import {
   CHECKED_ANNOTATION,
@@ -45,6 +46,12 @@ const OVERRIDES = "manifest";
 
 function orUndefined<T extends object>(map: T | undefined): T | undefined {
   return map && Object.keys(map).length > 0 ? map : undefined;
+}
+
+function dataOf({ kind, spec }: KubernetesObject, hasDefaultKeyspace?: boolean): Member["data"] {
+  const { state, messageQueueType, topic } = spec as Partial<Spec<"Function"> & Spec<"MessageQueueTrigger">>;
+  if (kind === "Function" && state) return { keyspace: known(state.keyspace), hasDefaultKeyspace };
+  return messageQueueType === BUILT_IN_TOPICS ? { topic: known(topic) } : undefined;
 }
 
 function countOf({ enabled = true }: Description): unknown {
@@ -169,7 +176,7 @@ export class Manifest {
   private member(): Member {
     const { target, kind } = this.options;
     const { resource, naming } = this;
-    const { name: start, namespace, enabled = true, adopted, handling = {} } = this.describe();
+    const { name: start, namespace, enabled = true, adopted, handling = {}, hasDefaultKeyspace } = this.describe();
     return {
       ...{ target, kind, resource, naming, start, namespace, enabled },
       path: this.scope.node.path,
@@ -177,6 +184,7 @@ export class Manifest {
       mayBeAdopted: Boolean(adopted),
       computed: [...(handling.computed ?? []), ...(handling.seeded ?? [])],
       verification: this.verified(),
+      data: dataOf(this.whole(), hasDefaultKeyspace),
     };
   }
 

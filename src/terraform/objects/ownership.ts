@@ -1,12 +1,13 @@
 /**
- * One step for each stack and cluster. It stops the deploy before it takes what another stack has there, and readies
- * what it adopts.
+ * One step for each stack and cluster. It stops the deploy before it takes what another stack has there, or writes
+ * what could never act, and readies what it adopts.
  */
-import type { Adoption, Claim, ClaimsInput } from "../../contracts/step-inputs";
+import type { Adoption, Claim, ClaimsInput, FeatureNeed } from "../../contracts/step-inputs";
 import type { Block } from "../block";
 import { membersOf } from "../deploy/assembly";
 import { whenUnableToTidy } from "../deploy/members";
 import { deployStampOf, stateIdOf } from "../deploy/references";
+import { withoutTokens } from "../describer";
 import { digest, type DynamicFields } from "../expression";
 import { ownAlias } from "../own-providers";
 import { addStep, type Step } from "../steps/provisioner";
@@ -19,6 +20,7 @@ export class Ownership {
   readonly takeovers: (() => Claim | undefined)[] = [];
   /** Asked at synth. */
   readonly adoptions: (() => Adoption | undefined)[] = [];
+  readonly features: FeatureNeed[] = [];
   rivalries: () => ClaimsInput["rivalries"] = () => [];
   readonly step: Block;
 
@@ -33,10 +35,14 @@ export class Ownership {
         objects,
         rivalries,
         adoptions,
+        features: this.features,
       };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
       const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
-      const trigger = digest([...names, ...adoptions.map((adoption) => JSON.stringify(adoption))].sort(), 16);
+      const trigger = digest(
+        [...names, ...[...adoptions, ...this.features.map(withoutTokens)].map((each) => JSON.stringify(each))].sort(),
+        16,
+      );
       // Packages come after it, and Terraform allows only this order before them.
       return {
         trigger: [trigger, deployStampOf(target)],
@@ -46,7 +52,8 @@ export class Ownership {
       };
     };
     const isNeeded = (): boolean =>
-      this.takeovers.length + this.rivalries().length > 0 || this.adoptions.some((adoption) => adoption());
+      this.takeovers.length + this.features.length + this.rivalries().length > 0 ||
+      this.adoptions.some((adoption) => adoption());
     this.step = addStep(target.stack, `claims-${ownAlias(target)}`, {
       name: "claims",
       target,

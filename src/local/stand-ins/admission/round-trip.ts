@@ -1,5 +1,6 @@
 /** What an object gains and loses when Fission reads it into a Go struct and writes the whole of it back. */
 import type { Stored } from "../../../cluster/api/objects";
+import { duration, secondsIn } from "../../../fission/durations";
 import type { Resources } from "../../../fission/pod-spec";
 import type { ArchiveSpec } from "../../../fission/specs";
 
@@ -32,8 +33,12 @@ function roundTripResources({ requests = {}, limits = {} }: Resources = {}): Res
   return Object.fromEntries(lists.map(([name, list]) => [name, canonical(list)]));
 }
 
+function respelled(text: string | undefined): string | undefined {
+  return Number.isInteger(secondsIn(text)) ? duration(secondsIn(text)!) : text;
+}
+
 export function roundTripFunction(fn: Stored<"Function">): Stored<"Function"> {
-  const { InvokeStrategy, package: code, resources, podspec } = fn.spec;
+  const { InvokeStrategy, package: code, resources, podspec, invocation, state } = fn.spec;
   const zeros = { ExecutorType: "", MinScale: 0, MaxScale: 0, TargetCPUPercent: 0, SpecializationTimeout: 0 };
   const packageref = omitEmpty({ name: "", namespace: "", ...code.packageref }, "resourceversion");
   const spec: typeof fn.spec = {
@@ -44,6 +49,16 @@ export function roundTripFunction(fn: Stored<"Function">): Stored<"Function"> {
     },
     package: omitEmpty({ ...code, packageref }, "functionName"),
     resources: roundTripResources(resources),
+    invocation: invocation && {
+      ...invocation,
+      retry: {
+        ...invocation.retry,
+        backoffBase: respelled(invocation.retry?.backoffBase),
+        backoffCap: respelled(invocation.retry?.backoffCap),
+      },
+      maxAge: respelled(invocation.maxAge),
+    },
+    state: state && { ...state, defaultTTL: respelled(state.defaultTTL) },
     podspec: podspec && {
       ...podspec,
       containers: podspec.containers.map((each) => ({ ...each, resources: roundTripResources(each.resources) })),

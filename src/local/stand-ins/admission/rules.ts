@@ -1,6 +1,6 @@
 /** The rules that Fission enforces beyond its schemas, in Go up to 1.24 and partly in CEL after. */
 import type { Stored } from "../../../cluster/api/objects";
-import { QUEUES } from "../../../fission/events/queues";
+import { BUILT_IN_TOPIC, BUILT_IN_TOPICS, QUEUES } from "../../../fission/events/queues";
 import { HTTP_METHODS } from "../../../fission/events/routes";
 import type { Kind } from "../../../fission/kinds";
 import { LITERAL_LIMIT_BYTES, NAME_LIMIT } from "../../../fission/limits";
@@ -8,6 +8,8 @@ import { isDnsLabel, isDnsName } from "../../../fission/names";
 import type { Container, PodSpec } from "../../../fission/pod-spec";
 import type { Release } from "../../../fission/releases";
 import type { FunctionReference } from "../../../fission/triggers";
+import { isLast, statesAfter, successorsOf } from "../../../fission/workflows/graph";
+import type { Graph } from "../../../fission/workflows/spec";
 import { isCron } from "./cron";
 
 interface Review<K extends Kind> {
@@ -116,6 +118,33 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
     }
     check(podspec || ExecutorType !== "container", "the container executor needs a podspec");
     checkPodSafety(review, "podspec", podspec);
+    const { invocation, provisionedConcurrency, env = [], envFrom = [] } = object.spec;
+    const isPooled = ExecutorType === "poolmgr" || ExecutorType === "";
+    check(isPooled || !provisionedConcurrency, "provisionedConcurrency is only for the pool");
+    check(!isPooled || env.length + envFrom.length === 0, "env and envFrom are not for the pool");
+    check([1, 2, 3].includes(invocation?.retry?.maxAttempts ?? 1), "invocation.retry.maxAttempts must be from 1 to 3");
+  },
+
+  Workflow({ object, check }) {
+    const checkGraph = (graph: Graph, isBranch: boolean): void => {
+      const { startAt, states } = graph;
+      const names = Object.keys(states);
+      const isSound = [startAt, ...Object.values(states).flatMap(successorsOf)].every((name) => names.includes(name));
+      check(isSound, "a transition does not name a declared state");
+      if (!isSound) return;
+      check(statesAfter(graph, [startAt]).add(startAt).size === names.length, "a state is unreachable from StartAt");
+      check(Object.values(states).some(isLast), "no terminal state is reachable from StartAt");
+      for (const [name, { type, next, end, branches = [] }] of Object.entries(states)) {
+        const goesOn = !["Choice", "Succeed", "Fail"].includes(type);
+        check(
+          Number(Boolean(next)) + Number(Boolean(end)) === Number(goesOn),
+          `${name}: wrong Next or End for a ${type} state`,
+        );
+        check(!isBranch || (type !== "Parallel" && type !== "Map"), "nested fan-out is not supported");
+        for (const branch of branches) checkGraph(branch, true);
+      }
+    };
+    checkGraph(object.spec, false);
   },
 
   HTTPTrigger(review) {
@@ -148,10 +177,12 @@ const RULES: { readonly [K in Kind]?: (review: Review<K>) => void } = {
   MessageQueueTrigger(review) {
     const { functionref, mqtkind, messageQueueType = "", topic } = review.object.spec;
     checkTarget(review, functionref);
-    const types = mqtkind === "keda" ? Object.keys(QUEUES) : ["kafka"];
+    const types =
+      mqtkind === "keda" ? Object.keys(QUEUES) : ["kafka", ...(review.release.has("topics") ? [BUILT_IN_TOPICS] : [])];
     review.check(types.includes(messageQueueType), `"${messageQueueType}" is not a message queue type`);
     const isKafkaTopic = /^[A-Za-z0-9][\w.-]{0,247}[A-Za-z0-9]$/.test(topic);
-    review.check(mqtkind === "keda" || isKafkaTopic, `"${topic}" is not a valid topic`);
+    const isTopic = messageQueueType === BUILT_IN_TOPICS ? BUILT_IN_TOPIC.test(topic) : isKafkaTopic;
+    review.check(mqtkind === "keda" || isTopic, `"${topic}" is not a valid topic`);
   },
 
   KubernetesWatchTrigger(review) {

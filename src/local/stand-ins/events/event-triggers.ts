@@ -10,6 +10,7 @@ import { WATCHED_KINDS } from "../admission/rules";
 import type { Component } from "../chart";
 import { reportConditions } from "../conditions";
 import type { Tenancy } from "../tenancy";
+import type { CallFunction } from "./caller";
 import { Publisher } from "./publisher";
 
 type EventKind = "TimeTrigger" | "KubernetesWatchTrigger";
@@ -17,7 +18,7 @@ type EventKind = "TimeTrigger" | "KubernetesWatchTrigger";
 /** Waking up this often keeps a schedule right after the machine sleeps, and within what a timer can count. */
 const LONGEST_SLEEP_MS = 60_000;
 
-export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: string): void {
+export function runEventTriggers(context: Context, tenancy: Tenancy, call: CallFunction): void {
   const { store } = context;
 
   /** Runs `emit` for each generation of each trigger, and aborts it when that generation is gone. */
@@ -39,7 +40,7 @@ export function runEventTriggers(context: Context, tenancy: Tenancy, routerUrl: 
       const cancel = new AbortController();
       running.set(uid, { generation, cancel });
       const fn = { namespace, name: (trigger as Stored<EventKind>).spec.functionref.name };
-      emit(trigger, new Publisher(context, routerUrl, fn, cancel.signal), cancel.signal).catch((error: unknown) => {
+      emit(trigger, new Publisher(context, call, fn, cancel.signal), cancel.signal).catch((error: unknown) => {
         if (!cancel.signal.aborted) store.report(`${kind} ${name}`, error);
       });
     });

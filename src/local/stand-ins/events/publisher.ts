@@ -1,12 +1,7 @@
-import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../../base/bytes";
-import { send } from "../../../cluster/api/http";
 import type { ObjectRef } from "../../../cluster/api/objects";
-import { internalPath } from "../../../fission/components/services";
-import { signedHeaders } from "../../../fission/components/signing";
 import type { Context } from "../../context";
-import { mastersOf } from "../signatures";
+import type { CallFunction } from "./caller";
 
 const ATTEMPTS = 10;
 const FIRST_DELAY_MS = 500;
@@ -26,7 +21,7 @@ export class Publisher {
 
   constructor(
     private readonly context: Context,
-    private readonly routerUrl: string,
+    private readonly call: CallFunction,
     private readonly fn: Required<ObjectRef>,
     private readonly cancelled: AbortSignal,
   ) {}
@@ -42,26 +37,9 @@ export class Publisher {
   /** Tries again after a broken connection and, from 1.25, after a 404. Any other answer is final. */
   private async deliver(event: Event): Promise<void> {
     for (let attempt = 0; attempt < ATTEMPTS && !this.cancelled.aborted; attempt++) {
-      const status = await this.send(event).catch(() => undefined);
+      const status = (await this.call(this.fn, event).catch(() => undefined))?.status;
       if (status !== undefined && (status !== 404 || !this.context.release.has("retriedEvents"))) return;
       await sleep(FIRST_DELAY_MS * 2 ** attempt, undefined, { signal: this.cancelled });
     }
-  }
-
-  private async send({ method, subpath, headers, body }: Event): Promise<number | undefined> {
-    const uri = internalPath(this.fn.namespace, this.fn.name) + subpath;
-    const [master] = mastersOf(this.context);
-    const signed = master && signedHeaders(master, "router-internal", { method, uri, bodyHash: sha256Hex(body) });
-    const response = await send(this.routerUrl, {
-      method,
-      path: uri,
-      headers: { ...headers, ...signed },
-      body,
-      agent: false,
-      // The router ends the call at the Function's own time limit.
-      timeout: 0,
-    });
-    await finished(response.resume());
-    return response.statusCode;
   }
 }

@@ -1,4 +1,5 @@
 import type { Stored } from "../../../cluster/api/objects";
+import { BUILT_IN_TOPICS } from "../../../fission/events/queues";
 import type { Kind } from "../../../fission/kinds";
 import { LABELS } from "../../../fission/labels";
 import type { Context } from "../../context";
@@ -21,6 +22,10 @@ export function announceStoredOnly({ store, log }: Context): void {
       !metadata.labels?.[LABELS.candidate],
   );
   announce("Package", "pulls no OCI images", ({ spec }) => spec.deployment?.oci);
-  announce("MessageQueueTrigger", "has no KEDA and no message queue");
+  announce(
+    "MessageQueueTrigger",
+    "has no broker, and `cdktf-fission publish` feeds it a message",
+    ({ spec }) => spec.messageQueueType !== BUILT_IN_TOPICS,
+  );
   announce("CanaryConfig", "does no canary analysis");
 }

@@ -23,6 +23,7 @@ import { type LogEntry, PodLog } from "../../node/pod-log";
 import type { Variables } from "../../node/variables";
 import { containersOf } from "../deployments";
 import type { Fetcher } from "../packages/fetcher";
+import type { KeyedState } from "../store/keyed-state";
 import { type Host, type HostPool, LoadError } from "./host-pool";
 
 /** How long Fission's executor goes on asking a pod to load the code, and how often it has asked after a second. */
@@ -111,6 +112,7 @@ export class FunctionPods {
     private readonly fetcher: Fetcher,
     readonly hosts: HostPool,
     private readonly firstInspectPort?: number,
+    private readonly state?: KeyedState,
   ) {}
 
   get count(): number {
@@ -184,7 +186,21 @@ export class FunctionPods {
         await this.fetcher.copyConfiguration(fn, host.root);
         const envVersion = environment.spec.version;
         const inspectPort = runtime.language === "node" && !isTrial ? this.inspectPortOf(fn) : undefined;
-        const specialization = { filepath, functionName, envVersion, variables, services, isTrial, inspectPort };
+        const { hostname, port } = new URL(this.context.api.server.url);
+        const given = {
+          KUBERNETES_SERVICE_HOST: hostname,
+          KUBERNETES_SERVICE_PORT: port,
+          ...(await this.state?.equip(fn, host.root)),
+        };
+        const specialization = {
+          filepath,
+          functionName,
+          envVersion,
+          variables: { ...given, ...variables },
+          services,
+          isTrial,
+          inspectPort,
+        };
         await host.specialize(specialization, timeoutOf(fn));
       };
       return { host, load };

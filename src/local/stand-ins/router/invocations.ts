@@ -21,6 +21,9 @@ function sourceOf({ fn, request: { headers }, trigger }: Origin): string {
   if (trigger) return `${isPrivate(trigger) ? "private route" : "route"} ${trigger.metadata.name}`;
   if (headers[TIMER_HEADER]) return `schedule ${String(headers[TIMER_HEADER])}`;
   if (headers["x-kubernetes-event-type"]) return "watch";
+  if (headers["x-fission-invocation-id"]) return "background call";
+  if (headers["x-fission-workflow-run"]) return "workflow";
+  if (headers["x-fission-mqtrigger-topic"]) return `topic ${String(headers["x-fission-mqtrigger-topic"])}`;
   if (headers["user-agent"] === TOOLS_MANAGER) return "invoke or Test";
   return fn.metadata.labels?.[LABELS.job] ? "Job" : "internal call";
 }

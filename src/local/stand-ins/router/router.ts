@@ -7,11 +7,13 @@ import { listen } from "../../../base/loopback";
 import { readUpTo } from "../../../cluster/api/http";
 import type { Stored } from "../../../cluster/api/objects";
 import { HANG_UP_METHOD } from "../../../fission/components/services";
+import { DEAD_LETTERS_PATH, MODE_HEADER, TOPIC_PATH } from "../../../fission/events/background";
 import type { Context } from "../../context";
-import { handling, NOT_FOUND, sendJson, sendText } from "../../servers";
+import { handling, NOT_FOUND, sendJson, sendText, urlOf } from "../../servers";
 import { versionOf } from "../chart";
 import type { ExecutorStandIn } from "../executor/executor";
 import { verifierOf } from "../signatures";
+import type { StoredWork } from "../store/stored-work";
 import type { Tenancy } from "../tenancy";
 import { applyCors, isPreflight, preflightHeaders } from "./cors";
 import type { Invocations, Origin } from "./invocations";
@@ -44,6 +46,7 @@ export class Router {
     private readonly executor: ExecutorStandIn,
     private readonly tenancy: Tenancy,
     private readonly records: { readonly invocations: Invocations; readonly metrics: Metrics },
+    private readonly work?: StoredWork,
   ) {
     this.routes = new RouteTable(context, tenancy);
   }
@@ -100,6 +103,9 @@ export class Router {
     const { bytes, truncated } = await readUpTo(request, INTERNAL_BODY_LIMIT_BYTES);
     if (truncated) return sendText(response, 413);
     if (!isAuthentic(sha256Hex(bytes))) return sendText(response, 401);
+    const exchange = { request, response, url: urlOf(request), body: bytes };
+    if (this.work && request.url!.startsWith(DEAD_LETTERS_PATH)) return this.work.calls.serveDeadLetters(exchange);
+    if (this.work && request.url!.startsWith(TOPIC_PATH)) return this.work.topics.serve(exchange);
     await this.callByName(request, response, bytes);
   }
 
@@ -150,6 +156,9 @@ export class Router {
 
   private async call(call: Call & Origin): Promise<void> {
     const { fn, request, trigger } = call;
+    const isAsync =
+      trigger?.spec.invocationMode === "async" || String(request.headers[MODE_HEADER]).toLowerCase() === "async";
+    if (this.work && isAsync) return this.work.calls.accept(fn, request, call.response, call.body);
     const [startedAt, started] = [new Date(), performance.now()];
     const onStatus = (code: number): void => {
       const path = trigger?.spec.prefix || (trigger?.spec.relativeurl ?? "");

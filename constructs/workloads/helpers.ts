@@ -1,0 +1,41 @@
+/** The library's own functions, from src/helpers/. Those of a namespace share an Environment. */
+import fs from "node:fs";
+import { packageFile } from "../../src/base/package-file";
+import { kebabCase, shorten } from "../../src/fission/names";
+import { perTarget } from "../../src/terraform/target";
+import { Code } from "../code";
+import { Environment } from "../environment";
+import type { FunctionProps } from "../function";
+import type { OwnedObject } from "../object";
+import { Runtime } from "../runtime";
+import { settingsOf } from "../scopes/settings";
+
+const environments = perTarget(() => new Map<string, Environment>());
+
+/** Follows the stack alone, so that it stays when the first owner goes or is renamed. */
+export function sharedNameFor({ target }: OwnedObject, word: string): string {
+  return `${shorten(kebabCase(target.stack.node.id) || "stack", 24)}-${word}`;
+}
+
+function environmentFor(owner: OwnedObject): Environment {
+  const known = environments(owner.target);
+  if (!known.has(owner.namespace)) {
+    const { helperImage: image, helperImagePullSecret: imagePullSecret } = settingsOf(owner);
+    const runtime = image ? Runtime.custom({ image, basedOn: Runtime.NODE }) : Runtime.NODE;
+    const place = { name: sharedNameFor(owner, "helpers"), namespace: owner.namespace };
+    const props = { ...place, runtime, imagePullSecret, poolSize: 0, builder: false };
+    known.set(owner.namespace, new Environment(owner, "Helpers", props));
+  }
+  return known.get(owner.namespace)!;
+}
+
+export function helperProps(owner: OwnedObject, helper: "relay" | "starter"): FunctionProps {
+  const code = Code.fromInline(fs.readFileSync(packageFile(`dist/helper-${helper}.js`), "utf8"), "main.js");
+  return {
+    namespace: owner.namespace,
+    environment: environmentFor(owner),
+    code,
+    entrypoint: "main.handler",
+    keepReleases: 0,
+  };
+}
