@@ -92,7 +92,7 @@ export default defineConfig({
       }),
       // After the others, and one at a time: these scale the router, and read the executor's log.
       project("real-production", {
-        include: files("production/*", "console/pages"),
+        include: files("production/*", "console/pages", "console/background"),
         env: { TEST_APPLIER: "kubectl" },
         globalSetup,
         maxWorkers: 1,

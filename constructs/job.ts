@@ -1,6 +1,5 @@
 import { Construct } from "constructs";
 import { internalPath, internalRouterUrl } from "../src/fission/components/services";
-import { AUTH_SECRET } from "../src/fission/components/signing";
 import { DEFAULTS } from "../src/fission/defaults";
 import type { Spec } from "../src/fission/kinds";
 import { LABELS } from "../src/fission/labels";
@@ -29,6 +28,7 @@ import * as is from "./checks/schemas";
 import type { IFunction } from "./function-base";
 import type { HandlerOptions } from "./function-options";
 import { checkReference } from "./identity/references";
+import { authSecretNameFor } from "./installing/needs";
 import type { CommonProps } from "./interfaces/common";
 import type { Workload } from "./interfaces/function";
 import { OwnedObject } from "./object";
@@ -101,7 +101,7 @@ export interface DriverOptions {
   readonly internalRouterUrl?: string;
   /**
    * The Secret, in the driver's namespace, with the master that signs internal calls. Needs Fission 1.23.
-   * @default "fission-internal-auth"
+   * @default - the Installation's `internalAuth.existingSecret`, else "fission-internal-auth"
    */
   readonly internalAuthSecret?: string;
   /**
@@ -218,7 +218,7 @@ export class Job extends OwnedObject {
       userId: driverUserId || undefined,
       nodeSelector: props.driverNodeSelector,
       tolerations: props.driverTolerations,
-      authSecret: isSigned ? (props.internalAuthSecret ?? AUTH_SECRET.name) : undefined,
+      authSecret: isSigned ? (props.internalAuthSecret ?? authSecretNameFor(this)) : undefined,
       loginSecret: props.routerLoginSecret,
       policyNamespace: props.networkPolicy ? fissionNamespace : undefined,
       // The router times out a function of the Job's own. For one that is only named, the driver does.

@@ -8,6 +8,7 @@ import {
   STORE_VALUES,
   WARM_PODS_LIMIT,
 } from "../../src/fission/components/chart";
+import { AUTH_SECRET } from "../../src/fission/components/signing";
 import { DEFAULTS } from "../../src/fission/defaults";
 import type { Release } from "../../src/fission/releases";
 import { isDynamic, isToken } from "../../src/terraform/expression";
@@ -19,10 +20,28 @@ import type { ClusterObject } from "../interfaces/common";
 import { settingsOf, targetOf } from "../scopes/settings";
 
 /** `construct` does nothing without `feature`. The deploy checks for it, and an Installation turns it on. */
-export function needChartFeature(construct: Construct, feature: FeatureNeed["feature"], amount?: number): void {
+export function needChartFeature(
+  construct: Construct,
+  feature: FeatureNeed["feature"],
+  { amount, namespace }: Pick<FeatureNeed, "amount" | "namespace"> = {},
+): void {
   const { installation, fissionNamespace } = settingsOf(construct);
   if (feature !== "privateRoute") installation?.needs.addFeature(construct, feature, amount);
-  Ownership.of(targetOf(construct)).features.push({ path: construct.node.path, fissionNamespace, feature, amount });
+  Ownership.of(targetOf(construct)).features.push({
+    path: construct.node.path,
+    fissionNamespace,
+    feature,
+    amount,
+    namespace,
+  });
+}
+
+/** The name of the Secret with Fission's signing master. */
+export function authSecretNameFor(construct: Construct): string {
+  return (
+    (settingsOf(construct).installation?.needs.valueAt("internalAuth.existingSecret") as string | undefined) ||
+    AUTH_SECRET.name
+  );
 }
 
 export class Needs {

@@ -12,6 +12,7 @@ export interface IInstallation extends Construct {
   readonly namespace: string;
   /** @internal Told of what deploys to it. */
   readonly needs: {
+    valueAt(path: string): unknown;
     addObject(object: ClusterObject): void;
     addFeature(user: Construct, name: ChartFeatureName, warmPods?: number): void;
   };

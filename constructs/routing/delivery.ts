@@ -49,7 +49,10 @@ function addRelay(trigger: OwnedObject, props: MessageQueueTriggerProps, errorTo
   });
 }
 
-/** `outline` is what makes the trigger anew. A plan prints what it deletes, so the route's secret changes then too. */
+/**
+ * `outline` is what makes the trigger anew. A plan prints what it deletes, so the route's secret changes then. It must
+ * not change otherwise: `kubernetes_manifest` fails an edit of a hidden field whose new value is unknown.
+ */
 export function addDelivery(trigger: OwnedObject, props: MessageQueueTriggerProps, outline: () => unknown): Delivery {
   const { type, topic, keda = true, leaveFailuresToBroker = false } = props;
   const isSigned = releaseOf(trigger).has("internalRouter");

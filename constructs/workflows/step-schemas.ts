@@ -23,8 +23,10 @@ import {
 const isComparable = (value: unknown): boolean =>
   typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER && Number(value.toFixed(9)) === value;
 
-const step = is.must("a Step", (value) => value instanceof Step);
-export const someSteps = is.filledListOf(step);
+const isSteps = (value: unknown): value is Step[] =>
+  Array.isArray(value) && value.every((each) => each instanceof Step);
+const steps = is.must("a list of Steps", isSteps);
+export const someSteps = is.must("a list of at least one Step", (value) => isSteps(value) && value.length > 0);
 export const seconds = is.literal(is.integer(1));
 
 const name = is.literal(is.textThat("1 to 64 letters, digits, _ and -", (text) => /^[\w-]{1,64}$/.test(text)));
@@ -45,9 +47,7 @@ const stepShape: Shape<StepOptions> = { name: name.optional() };
 const resultShape: Shape<ResultOptions> = {
   ...stepShape,
   ...{ input: path.optional(), result: path.optional(), output: path.optional() },
-  catch: is
-    .listOf(strict<CatchOptions>({ error: is.text.optional(), result: path.optional(), steps: is.listOf(step) }))
-    .optional(),
+  catch: is.listOf(strict<CatchOptions>({ error: is.text.optional(), result: path.optional(), steps })).optional(),
 };
 const retry = strict<RetryOptions>({
   attempts: is.literal(is.integer(1, LIMITS.attempts)).optional(),
@@ -68,10 +68,10 @@ export const STEP_SCHEMAS: Record<StepDefinition["type"], z.ZodType> = {
   }),
   wait: z.object({ seconds, options: plain }),
   choice: z.object({
-    choices: is.filledListOf(strict<Choice>({ when, steps: is.listOf(step) })),
-    options: strict<ChoiceOptions>({ ...stepShape, otherwise: is.listOf(step).optional() }),
+    choices: is.filledListOf(strict<Choice>({ when, steps })),
+    options: strict<ChoiceOptions>({ ...stepShape, otherwise: steps.optional() }),
   }),
-  parallel: z.object({ branches: is.filledListOf(someSteps), options: fanOut }),
+  parallel: z.object({ branches: z.array(someSteps).min(1), options: fanOut }),
   map: z.object({ items: path, steps: someSteps, options: fanOut }),
   fail: z.object({ options: plain }),
   succeed: z.object({ options: plain }),

@@ -32,7 +32,7 @@ export interface PrivateCalls {
 export interface PrivateRouteOptions {
   /** The router answers 202, and calls later. */
   readonly isAsync?: boolean;
-  /** The secret also changes when this does. Called at synth. */
+  /** The secret changes with this, and not with the callee. Called at synth. */
   readonly renewedOn?: () => unknown;
 }
 
@@ -47,7 +47,7 @@ export function addPrivateRoute(
   const scope = new Construct(caller, `Calls-${variable}`);
   const prefix = concat(
     PRIVATE_PREFIX,
-    addRandomSecret(scope, () => [callee.namespace, callee.name, ...(renewedOn ? [renewedOn()] : [])]),
+    addRandomSecret(scope, () => [callee.namespace, renewedOn ? renewedOn() : callee.name]),
   );
   const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
     functionref: byName(callee),

@@ -1,9 +1,11 @@
 /** `state` on a function. */
+import { DEV_VARIABLES } from "../../src/contracts/stack-description";
 import { duration } from "../../src/fission/durations";
 import type { Spec } from "../../src/fission/kinds";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { isDnsName } from "../../src/fission/names";
 import { RETAIN_ANNOTATION } from "../../src/fission/state";
+import { isToken } from "../../src/terraform/expression";
 import { strict } from "../checks/check";
 import * as is from "../checks/schemas";
 import type { StateOptions } from "../function-options";
@@ -34,7 +36,9 @@ export interface KeyedState {
 
 export function stateOf(owner: OwnedObject, options: true | StateOptions): KeyedState {
   requireFeature(owner, "state", "state");
-  needChartFeature(owner, "state");
+  // A token may come from something that waits for this check, and `dev` gives state to every namespace.
+  const isChecked = !isToken(owner.namespace) && !process.env[DEV_VARIABLES.isLocal];
+  needChartFeature(owner, "state", { namespace: isChecked ? owner.namespace : undefined });
   const { keyspace, ttlSeconds, deleteWithFunction = false } = options === true ? {} : options;
   return {
     spec: () => ({

@@ -30,7 +30,7 @@ export function warmPodsOf(owner: Construct, strategy: Strategy): Spec<"Function
   const most = Math.max(warmPods, ...warmWindows.map(({ pods }) => pods));
   if (!isToken(concurrency) && most > concurrency)
     fail(owner, `${most} pods are to be warm, and concurrency allows ${concurrency}. Raise it.`);
-  needChartFeature(owner, "warmPods", most);
+  needChartFeature(owner, "warmPods", { amount: most });
   const windows = warmWindows.map(({ start, durationMinutes, pods }, index) => {
     const problem = start.includes("@every")
       ? "an interval has no fixed start"

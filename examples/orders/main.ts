@@ -19,7 +19,7 @@ export class OrdersStack extends TerraformStack {
     const step = (name: string, keyspace: string): fission.Function =>
       new fission.Function(this, name, {
         package: code,
-        entrypoint: `steps.${name}`,
+        entrypoint: `main.${name}`,
         state: { keyspace: `${id}-${keyspace}` },
       });
     const [charge, refund] = [step("charge", "payments"), step("refund", "payments")];

@@ -211,6 +211,8 @@ export interface FeatureNeed {
   readonly feature: ChartFeatureName | "privateRoute";
   /** How many warm pods. */
   readonly amount?: number;
+  /** Where state is needed. */
+  readonly namespace?: string;
 }
 
 export interface ClaimsInput {

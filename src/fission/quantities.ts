@@ -24,3 +24,12 @@ export function millicores(cpu: number | string): number | undefined {
 export function cpuQuantity(thousandths: number): string {
   return thousandths % 1000 === 0 ? String(thousandths / 1000) : `${thousandths}m`;
 }
+
+const EXPONENTS: Readonly<Record<string, number>> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
+
+/** The number that a quantity such as `1500m`, `2Ki` or `1e3` stands for. NaN if it is none. */
+export function quantityValue(quantity: unknown): number {
+  const [, digits, prefix, binary] = /^(.+?)([numkKMGTPE])(i)?$/.exec(String(quantity)) ?? [];
+  if (!prefix) return Number(quantity);
+  return binary ? Number(digits) * 1024 ** ("KMGTPE".indexOf(prefix) + 1) : Number(`${digits}e${EXPONENTS[prefix]}`);
+}

@@ -11,6 +11,8 @@ export function applicationOf(handle: (request: IncomingMessage) => Promise<Resu
   return http.createServer((request, response) => {
     void handle(request)
       .catch((error: unknown): Result => (console.error(error), { status: 500 }))
-      .then(({ status, body }) => response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body)));
+      .then(({ status, body }) =>
+        response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body)),
+      );
   });
 }

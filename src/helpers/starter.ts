@@ -51,15 +51,15 @@ const refusal = (status: number, error: string): Result => ({ status, body: { er
 export const handler = applicationOf(async (request) => {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) if ((size += chunk.length) <= LIMITS.inputBytes) chunks.push(chunk);
+  for await (const chunk of request as AsyncIterable<Buffer>)
+    if ((size += chunk.length) <= LIMITS.inputBytes) chunks.push(chunk);
   // The router sets these two, whatever a caller sends.
   const {
     "x-fission-function-name": workflow,
     "x-fission-function-namespace": namespace,
     ...headers
   } = request.headers as Record<string, string>;
-  if (size > LIMITS.inputBytes)
-    return refusal(413, `A run takes at most ${LIMITS.inputBytes} bytes.`);
+  if (size > LIMITS.inputBytes) return refusal(413, `A run takes at most ${LIMITS.inputBytes} bytes.`);
   let input: unknown;
   try {
     input = JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)) || "{}");

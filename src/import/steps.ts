@@ -1,6 +1,7 @@
 /** A Workflow's states as steps. What steps cannot say, such as `or`, is left to the patches that follow. */
 import { DEFAULTS } from "../fission/defaults";
 import { secondsIn } from "../fission/durations";
+import { quantityValue } from "../fission/quantities";
 import { statesAfter } from "../fission/workflows/graph";
 import { keysOf } from "../fission/workflows/paths";
 import { type Comparison, ERRORS, type Graph, type State, type WorkflowSpec } from "../fission/workflows/spec";
@@ -10,11 +11,13 @@ const step = (name: string, first: readonly unknown[], options: Props = {}): Mem
   new Member("Step", name, withOptions(first, options));
 const goTo = (name: string): Member[] => [step("goTo", [name])];
 const wholeSeconds = (text: string | undefined): number | undefined => Math.ceil(secondsIn(text) ?? 0) || undefined;
+const comparable = (value: number): number =>
+  Math.max(Math.min(value || 0, Number.MAX_SAFE_INTEGER), Number.MIN_SAFE_INTEGER);
 const onePlace = (path: string | undefined): string | undefined => (path && keysOf(path) ? path : undefined);
 
 function comparisonOf(test: Comparison): Props {
   const number = (quantity: unknown): number | undefined =>
-    quantity === undefined ? undefined : Number(quantity) || 0;
+    quantity === undefined ? undefined : comparable(quantityValue(quantity));
   const equals =
     test.isNull === undefined ? (test.stringEquals ?? test.booleanEquals ?? number(test.numericEquals)) : null;
   return compact({

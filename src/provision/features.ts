@@ -1,6 +1,6 @@
 /** Refuses a deploy of what the cluster would admit and never act on. */
 import type { Cluster } from "../cluster/api/client";
-import { componentPod, connectorRefusal, fixFor } from "../cluster/components/features";
+import { componentPod, connectorRefusal, fixFor, stateRefusal } from "../cluster/components/features";
 import type { FeatureNeed } from "../contracts/step-inputs";
 import { CHART_FEATURES } from "../fission/components/chart";
 import { PRIVATE_PREFIX } from "../fission/events/routes";
@@ -9,7 +9,7 @@ import { ifAble } from "./run";
 
 async function problemOf(
   cluster: Cluster,
-  { feature, fissionNamespace, amount }: FeatureNeed,
+  { feature, fissionNamespace, amount, namespace }: FeatureNeed,
 ): Promise<string | undefined> {
   const place = { cluster, fissionNamespace };
   if (feature === "privateRoute") {
@@ -17,13 +17,14 @@ async function problemOf(
     return refusal && `${refusal}.`;
   }
   const fix = await fixFor(place, feature, amount);
+  if (!fix && namespace) return stateRefusal(place, namespace);
   return fix && `${CHART_FEATURES[feature].title} would not work on this cluster, so nothing was written. ${fix}`;
 }
 
 export async function missingFeatures(cluster: Cluster, needs: readonly FeatureNeed[]): Promise<string[]> {
   const live = new LiveObjects(cluster);
   const problems = needs.map(async (need) => {
-    const key = [need.feature, need.fissionNamespace, String(need.amount)];
+    const key = [need.feature, need.fissionNamespace, need.amount, need.namespace];
     const problem = await live.once(key, () => ifAble("omit", () => problemOf(cluster, need)));
     return problem ? `${need.path}: ${problem}` : [];
   });

@@ -29,6 +29,22 @@ async function inspect(cluster: Cluster, subject: string, pod: Pod): Promise<voi
     throw new UserError(`${subject} cannot start. ${crashOf(pod)}\n${excerptOf(await logOf(cluster, pod))}`);
 }
 
+const WEBHOOK_PODS = "svc=webhook-service";
+
+/** The API server may ask any pod of the webhook, so one answer says nothing of the others' certificates. */
+async function restartStaleWebhooks(cluster: Cluster, namespace: string): Promise<void> {
+  const pods = await cluster.listMetadata("Pod", { namespace, labelSelector: WEBHOOK_PODS });
+  if (pods.length < 2) return;
+  const secret = await cluster.get("Secret", { namespace, name: "fission-webhook-certs" });
+  const writtenAt =
+    (secret?.metadata.managedFields ?? [])
+      .map(({ time = "" }) => time)
+      .sort()
+      .at(-1) ?? "";
+  for (const pod of pods.filter(({ creationTimestamp = "" }) => creationTimestamp < writtenAt))
+    await cluster.delete("Pod", pod);
+}
+
 /** Each upgrade gives the webhook a new certificate, which its running pod would take minutes to see. */
 async function awaitWebhook(
   cluster: Cluster,
@@ -49,7 +65,7 @@ async function awaitWebhook(
     }
     if (hasRestarted || !problem.includes("x509")) return undefined;
     hasRestarted = true;
-    for (const pod of await cluster.listMetadata("Pod", { namespace, labelSelector: "svc=webhook-service" }))
+    for (const pod of await cluster.listMetadata("Pod", { namespace, labelSelector: WEBHOOK_PODS }))
       await cluster.delete("Pod", pod);
     return undefined;
   });
@@ -81,6 +97,7 @@ export async function awaitInstallation(cluster: Cluster, input: InstalledInput)
   const credentials = new Credentials(cluster, input);
   if (moment === "before") return credentials.hold(deployments);
   await credentials.restore(deployments);
+  await restartStaleWebhooks(cluster, namespace);
   for (const deployment of deployments) await allowElection(cluster, deployment);
   for (const deployment of deployments) {
     const seconds = Math.max(1, Math.round((deadline - Date.now()) / 1000));

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import * as fission from "../../constructs";
 import { ref } from "../local/fixture";
 import { cli } from "../support/background";
+import { deployerWith } from "../support/deployer";
 import { inventory } from "../support/inventory";
 import { REAL, Scenario, useFission } from "../support/scenario";
 
@@ -75,6 +76,16 @@ test.skipIf(REAL)(
     ])
       expect(failure).toMatch(refusal);
     expect((await inventory(api, project.id)).filter((name) => !name.startsWith("secrets/"))).toEqual([]);
+    await api.delete("Pod", ref("mcp-sign", "fission"));
+    const least = fixture.project("least", { hasResidentProviders: false });
+    least.options.kubeconfigPath = await deployerWith(fixture, least.id, [
+      {
+        kind: "ClusterRole",
+        metadata: { name: least.id },
+        rules: [{ apiGroups: ["", "fission.io", "apiextensions.k8s.io"], resources: ["*"], verbs: ["*"] }],
+      },
+    ]);
+    expect(await least.failToDeploy(define)).toMatch(/^(?!.*canaryDeployment).*tool: .*mcp.enabled/s);
     const { stdout, stderr } = await cli(fixture, "list");
     expect(stdout).toMatch(/Canary \S+ \(not served\).*\n +Set canaryDeployment.enabled/);
     expect(stderr).toMatch(/-queue": nothing reads its queue. Install KEDA/);

@@ -6,6 +6,7 @@ import { ref } from "../local/fixture";
 import { cli, handling, posting } from "../support/background";
 import type { Definition } from "../support/project";
 import { REAL, useFission } from "../support/scenario";
+import { callDuring } from "../support/traffic";
 
 const fixture = useFission();
 
@@ -55,10 +56,17 @@ test("its consumers get a private route in place, which no plan prints and which
   );
   expect(route?.spec.functionref.name).toBe(`${id}-worker`);
 
-  await project.deploy(app({}, "renamed"));
+  const answers = await callDuring(
+    fixture.cluster.routerUrl + pathname,
+    () => project.deploy(app({}, "renamed")),
+    posting({}),
+  );
+  expect(Object.keys(answers)).toEqual(["200 "]);
+  expect(await fixture.status(pathname, posting({}))).toBe(200);
+  await project.deploy(app({ responseTopic: "done" }, "renamed"));
   expect(await fixture.status(pathname, posting({}))).toBe(404);
   expect(await fixture.status(new URL(await endpointOf(id)).pathname, posting({}))).toBe(200);
-  await project.deploy(app({ privateRoute: false }, "renamed"));
+  await project.deploy(app({ responseTopic: "done", privateRoute: false }, "renamed"));
   expect(await endpointOf(id)).toContain("/fission-function/");
   await project.expectEmptyPlan();
 });

@@ -47,14 +47,14 @@ const route = (name: string, spec = {}) =>
 const yaml = (...documents: object[]) => documents.map((each) => dump(each)).join("---\n");
 const PLAIN = [environment(), upload(), code(), fn("hello"), route("hello")];
 
-async function imported(specs: Tree | object[], tree: Tree = {}) {
+async function imported(specs: Tree | object[], tree: Tree = {}, fissionVersion = "1.27") {
   const root = folder({
     "src/main.py": "def main(): ...",
     "src/util.py": "",
     ...tree,
     ...(Array.isArray(specs) ? { "specs/all.yaml": yaml(...specs) } : specs),
   });
-  const options = { directory: path.join(root, "shop"), fissionVersion: "1.27", fissionNamespace: "fission" };
+  const options = { directory: path.join(root, "shop"), fissionVersion, fissionNamespace: "fission" };
   const { files, report } = await importProject(readSpecs(path.join(root, "specs"), "default", new Notes()), options);
   const program = files.get("main.ts")!.content as string;
   return { ...options, files, report, program, flat: program.replace(/\s+/g, " ").replaceAll(" .", ".") };
@@ -151,6 +151,77 @@ test("settings become props, what has no prop a patch, names and values stay tex
   expect(report).toMatch(
     /A patch stands in for a prop, since executor.specializationTimeoutSeconds is 10.*\n +Function default\/2nd$/,
   );
+  expect(typeErrors({ program })).toEqual([]);
+});
+
+test("what Fission 1.28 adds becomes props, patches or notes", async () => {
+  const named = (name: string) => ({ type: "name", name });
+  const task = (rest: object) => ({ type: "Task", function: named("hello"), ...rest });
+  const topic = { messageQueueType: "statestore", topic: "done" };
+  const states = {
+    check: {
+      type: "Choice",
+      choices: [
+        { variable: "$.n", numericLessThan: "1k", next: "work" },
+        { or: [{ variable: "$.a", isNull: true }], next: "all" },
+      ],
+      default: "stop",
+    },
+    work: task({ retry: { maxAttempts: 4 }, catch: [{ errorType: "Fission.All", next: "stop" }], end: true }),
+    all: {
+      type: "Map",
+      itemsPath: "$.items",
+      branches: [{ startAt: "one", states: { one: task({ end: true }) } }],
+      next: "work",
+    },
+    stop: { type: "Fail" },
+  };
+  const specs = [
+    ...PLAIN,
+    fn("worker", {
+      invocation: {
+        retry: { maxAttempts: 2, jitter: false },
+        maxAge: "1h0m0s",
+        onSuccess: { topic },
+        onFailure: { function: named("hello") },
+      },
+      state: {},
+      provisionedConcurrency: {
+        target: 2,
+        windows: [{ name: "night", start: "0 22 * * *", duration: "8h", target: 0 }],
+      },
+      versioning: { mode: "auto" },
+      secrets: [{ ...here("keys"), mountPath: "k" }],
+    }),
+    route("worker", { invocationMode: "async", functionref: { ...named("worker"), alias: "live" } }),
+    object("FunctionAlias", "live", { functionName: "worker", version: "worker-v1" }),
+    object("MessageQueueTrigger", "audit", {
+      ...topic,
+      mqtkind: "fission",
+      functionref: named("hello"),
+      contentType: "application/json",
+    }),
+    object("Workflow", "flow", { startAt: "check", states }),
+  ];
+  const { flat, report, program } = await imported(specs, {}, "1.28");
+  for (const part of [
+    "terminationGraceSeconds: 90",
+    'state: { keyspace: "worker" }',
+    "async: { attempts: 2, maxAgeSeconds: 3600, onSuccess: doneTopic, onFailure: hello }",
+    'warmWindows: [{ start: "0 22 * * *", durationMinutes: 480, pods: 0 }]',
+    '.patch("spec.versioning", { mode: "auto" })',
+    '.patch("spec.secrets.0.mountPath", "k")',
+    '.patch("spec.invocation.retry.jitter", false)',
+    '.patch("spec.functionref.alias", "live")',
+    "async: true",
+    "doneTopic.subscribe(hello,",
+    '{ when: { path: "$.n", lessThan: 1000 }, steps: [fission.Step.goTo("work")] }',
+    '.patch("spec.states.check.choices.1.or"',
+    'fission.Step.map("$.items"',
+  ])
+    expect(flat).toContain(part);
+  expect(report).toMatch(/`fission alias` moves it.*\n +FunctionAlias default\/live/);
+  expect(report).not.toContain("no such field");
   expect(typeErrors({ program })).toEqual([]);
 });
 

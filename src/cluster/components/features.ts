@@ -9,6 +9,7 @@ import {
 } from "../../fission/components/chart";
 import { LOGIN_VARIABLE } from "../../fission/components/services";
 import { PRIVATE_PREFIX } from "../../fission/events/routes";
+import { hasReason } from "../api/errors";
 import { type Pod, settingOf } from "../api/objects";
 import type { Session } from "../session";
 import { servedKinds } from "./installation";
@@ -16,8 +17,20 @@ import { authSecretOf } from "./signer";
 
 type Place = Pick<Session, "cluster" | "fissionNamespace">;
 
-export async function componentPod({ cluster, fissionNamespace }: Place, name: string): Promise<Pod["spec"]> {
-  return (await cluster.get("Deployment", { namespace: fissionNamespace, name }))?.spec?.template.spec;
+/** The pod spec of one of the chart's Deployments. A deployer may see only its pods. */
+export async function componentPod(
+  { cluster, fissionNamespace: namespace }: Place,
+  name: string,
+): Promise<Pod["spec"]> {
+  try {
+    return (await cluster.get("Deployment", { namespace, name }))?.spec?.template.spec;
+  } catch (error) {
+    if (!hasReason(error, "forbidden")) throw error;
+    const isOwn = ({ metadata: { generateName, labels } }: Pod): boolean =>
+      generateName === `${name}-${labels?.["pod-template-hash"]}-`;
+    const pods = (await cluster.list("Pod", { namespace })).filter(isOwn);
+    return pods.sort((a, b) => b.metadata.creationTimestamp!.localeCompare(a.metadata.creationTimestamp!))[0]?.spec;
+  }
 }
 
 /** What would have to be done for the feature to work, if anything. `amount` is how many warm pods are wanted. */
@@ -34,6 +47,15 @@ export async function fixFor(place: Place, name: ChartFeatureName, amount: numbe
   return amount > limit
     ? `Raise ${WARM_PODS_LIMIT.value} from ${limit} to ${amount} in Fission's Helm values.`
     : undefined;
+}
+
+/** A pod's token for state is made from Fission's master, which only static tenancy copies to its namespace. */
+export async function stateRefusal(place: Place, namespace: string): Promise<string | undefined> {
+  const executor = await componentPod(place, "executor");
+  const [tenancy = "static", master] = [settingOf(executor, "FISSION_TENANCY_MODE"), authSecretOf(executor)];
+  if (tenancy === "static" || !master || (await place.cluster.get("Secret", { namespace, name: master.name })))
+    return undefined;
+  return `with tenancy.mode ${tenancy}, Fission gives the pods in "${namespace}" no token for state, so nothing was written. Use static tenancy.`;
 }
 
 /** Why the router would answer 401 to a KEDA connector, if it would. `endpoint` is where that has been aimed. */

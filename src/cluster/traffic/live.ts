@@ -52,7 +52,7 @@ export class LiveTraffic {
         warnings.push(problem);
       }
       const pages = pods.map((pod) =>
-        this.scrape(pod).catch((error: unknown) => {
+        this.scrape(pod, warnings).catch((error: unknown) => {
           if (!hasReason(error, "unreachable", "not-found", "refused", "invalid")) throw error;
           warnings.push(`The latest counts of pod "${pod.metadata.name}" are missing. ${messageOf(error)}`);
           return [];
@@ -77,7 +77,7 @@ export class LiveTraffic {
     return () => clearTimeout(timer);
   }
 
-  private async scrape(pod: Pod): Promise<Sample[]> {
+  private async scrape(pod: Pod, warnings: string[]): Promise<Sample[]> {
     const { cluster, namespace } = this.session;
     const tunnel = await forwardToPod(cluster, pod, METRICS_PORT);
     try {
@@ -85,7 +85,12 @@ export class LiveTraffic {
       if (response.statusCode !== 200) throw new Error(`status ${response.statusCode}`);
       // A restarted container counts from 0 again, under the same pod.
       const process = `${pod.metadata.uid}/${startOf(pod)}`;
-      return samplesIn(await text(response))
+      const samples = samplesIn(await text(response));
+      if (samples.some(({ labels }) => labels.otel_metric_overflow))
+        warnings.push(
+          `Pod "${pod.metadata.name}" has more series than Fission keeps apart, so some calls count for no function. A restart of it clears them.`,
+        );
+      return samples
         .filter(({ labels }) => labels.function_namespace === namespace)
         .map((sample) => ({ ...sample, labels: { ...sample.labels, process } }));
     } catch (error) {

@@ -26,7 +26,7 @@ export function failurePage(location: PageLocation, letter: Required<DeadLetter>
     `${name} · Failure`,
     html`<a class="back" href="${location.root}/failures">← Failures</a>
       <h1>${name}</h1>
-      <p class="run"><span class="kind">${id}</span>${badge("bad", reasonOf(letter))}${timeAgo(diedAt)}</p>
+      <p class="run"><span class="muted">${id}</span>${badge("bad", reasonOf(letter))}${timeAgo(diedAt)}</p>
       <form method="post" action="${hrefOf(location, id)}">
         ${confirming("Send again", `Send ${id} again`, html`<button>Call ${name} with it</button>`)}
       </form>

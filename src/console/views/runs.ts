@@ -72,7 +72,7 @@ export function runPage(location: PageLocation, run: RunDetails): Html {
   return layout(location, `${name} · Run`, [
     html`<a class="back" href="${location.root}/runs">← Runs</a>
       <h1>${name}</h1>
-      <p class="run"><span class="kind">${workflow}</span>${badge(PHASES[phase], phase)}${timeAgo(startedAt)}</p>`,
+      <p class="run"><span class="muted">${workflow}</span>${badge(PHASES[phase], phase)}${timeAgo(startedAt)}</p>`,
     !hasEnded({ phase }) &&
       html`<form method="post" action="${runHref(location, name)}/cancel">
         ${confirming("Cancel", `Cancel ${name}`, html`<button>End this run</button>`)}

@@ -1,4 +1,5 @@
 /** What a Workflow's states make of the document that passes through them. */
+import { quantityValue } from "../quantities";
 import { read, written } from "./paths";
 import { type Comparison, ERRORS, type Rule, type State } from "./spec";
 
@@ -35,9 +36,9 @@ function holds(comparison: Comparison, document: unknown): boolean {
   if (isNull !== undefined) return (value === null) === isNull;
   if (value === undefined) return false;
   // Fission takes what is no number for greater than any.
-  if (numericGreaterThan !== undefined) return typeof value !== "number" || value > Number(numericGreaterThan);
-  if (numericLessThan !== undefined) return typeof value === "number" && value < Number(numericLessThan);
-  return value === (stringEquals ?? booleanEquals ?? Number(numericEquals));
+  if (numericGreaterThan !== undefined) return typeof value !== "number" || value > quantityValue(numericGreaterThan);
+  if (numericLessThan !== undefined) return typeof value === "number" && value < quantityValue(numericLessThan);
+  return value === (stringEquals ?? booleanEquals ?? quantityValue(numericEquals));
 }
 
 /** The state that a Choice leads to, if any. */

@@ -123,6 +123,22 @@ export async function installChart({ api, release }: Context): Promise<void> {
   );
 }
 
+/** One for each Deployment that shows a feature to be on, for a deployer who may see only pods. */
+export async function publishSigns({ api, release }: Context): Promise<void> {
+  const pods = [...new Set(signsOf(release).map(({ deployment }) => deployment))].map((name) => {
+    const metadata = {
+      name: `${name}-sign`,
+      generateName: `${name}-sign-`,
+      namespace: FISSION_NAMESPACE,
+      labels: { "pod-template-hash": "sign" },
+    };
+    return api
+      .create("Pod", { metadata, spec: { containers: [containerOf(name, release)] } })
+      .catch(ignoring("conflict"));
+  });
+  await Promise.all(pods);
+}
+
 export async function publishStore({ release }: Context, node: LocalNode, ports: StorePorts): Promise<void> {
   const pods = Object.entries(ports).map(([name, local]) => {
     const { labels, port } = SERVICES[name as keyof StorePorts];

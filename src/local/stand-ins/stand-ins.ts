@@ -6,7 +6,7 @@ import { LOOPBACK } from "../../base/loopback";
 import type { Context } from "../context";
 import { runJobPods } from "../node/job-pods";
 import { LocalNode } from "../node/local-node";
-import { publishEndpoints, publishStore } from "./chart";
+import { publishEndpoints, publishSigns, publishStore } from "./chart";
 import { Deployments } from "./deployments";
 import { type CallFunction, callerOf } from "./events/caller";
 import { Connector } from "./events/connector";
@@ -85,6 +85,7 @@ export async function startStandIns(context: Context, options: StandInOptions): 
   };
   await writeFile(portFile, String(ports.router));
   pods.services = connector.services = await publishEndpoints(context, node, ports, loads.log);
+  await publishSigns(context);
   if (work) await publishStore(context, node, { ...(await work.start()), statesvc: statesvc! });
   if (context.release.has("warmPods")) keepPodsWarm(context, executor);
 

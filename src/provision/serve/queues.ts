@@ -16,6 +16,16 @@ const NUDGE_MS = 500;
 
 type Trigger = Stored<"MessageQueueTrigger">;
 
+/** By a list, which is what a deployer's role allows. */
+async function consumersOf(
+  cluster: Session["cluster"],
+  { metadata: { name, namespace } }: Trigger,
+): Promise<Deployment | undefined> {
+  return (await cluster.list("Deployment", { namespace, labelSelector: `app=${name}` })).find(
+    ({ metadata }) => metadata.name === name,
+  );
+}
+
 /** Fission's own variables come first, and an override is a second one of the same name. */
 function hasOverrides({ spec }: Deployment, { spec: { metadata = {} } }: Trigger): boolean {
   const pod = spec?.template.spec;
@@ -38,7 +48,7 @@ async function awaitOverrides({ cluster }: Session, path: string, trigger: Trigg
     cluster.patch("MessageQueueTrigger", metadata, { spec: { metadata: { [NUDGE_KEY]: value } } });
   let [nudges, hasDeployment] = [0, false];
   const isCurrent = await until(START_SECONDS, async () => {
-    const deployment = await cluster.get("Deployment", metadata);
+    const deployment = await consumersOf(cluster, trigger);
     hasDeployment = deployment?.metadata.ownerReferences?.[0]?.uid === metadata.uid;
     if (!hasDeployment || hasOverrides(deployment!, trigger)) return hasDeployment;
     await sleep(NUDGE_MS);
@@ -65,7 +75,7 @@ async function awaitConsumers(session: Session, path: string, trigger: Trigger):
       `${path}: KEDA has not taken it up in ${START_SECONDS} s. Check that KEDA's operator runs, and watches this namespace.`,
     );
   // An old consumer needs its old route. A new one that cannot reach its broker is no fault of the deploy's.
-  const find = (): Promise<Deployment | undefined> => cluster.get("Deployment", metadata);
+  const find = (): Promise<Deployment | undefined> => consumersOf(cluster, trigger);
   await awaitDeployment(cluster, {
     subject: `${path}: its consumer`,
     seconds: ROLLOUT_SECONDS,

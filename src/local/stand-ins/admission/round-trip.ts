@@ -2,7 +2,9 @@
 import type { Stored } from "../../../cluster/api/objects";
 import { duration, secondsIn } from "../../../fission/durations";
 import type { Resources } from "../../../fission/pod-spec";
+import { quantityValue } from "../../../fission/quantities";
 import type { ArchiveSpec } from "../../../fission/specs";
+import type { WorkflowSpec } from "../../../fission/workflows/spec";
 
 const DECIMAL_SUFFIXES = ["m", "", "k", "M", "G", "T"];
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti"];
@@ -66,6 +68,13 @@ export function roundTripFunction(fn: Stored<"Function">): Stored<"Function"> {
   };
   const scalars = ["functionTimeout", "concurrency", "requestsPerPod", "retainPods", "onceOnly"] as const;
   return { ...fn, spec: omitEmpty(spec, "secrets", "configmaps", ...scalars) };
+}
+
+export function roundTripWorkflow(spec: WorkflowSpec): WorkflowSpec {
+  return JSON.parse(JSON.stringify(spec), (key, value: unknown) => {
+    const canonical = /^numeric[A-Z]/.test(key) && canonicalQuantity(String(value));
+    return canonical && quantityValue(canonical) === quantityValue(value) ? canonical : value;
+  }) as WorkflowSpec;
 }
 
 export function roundTripPackage(pkg: Stored<"Package">): Stored<"Package"> {

@@ -13,6 +13,7 @@ import { ERRORS } from "../../../fission/workflows/spec";
 import type { Context } from "../../context";
 import { timestamp } from "../../control-plane/objects";
 import { sendJson, sendText } from "../../servers";
+import { roundTripWorkflow } from "../admission/round-trip";
 import type { CallFunction } from "../events/caller";
 import { type NewEvent, Run } from "./run";
 import type { Saved } from "./saved";
@@ -66,7 +67,8 @@ export class Workflows {
     const { uid, namespace } = metadata;
     const workflow = this.context.store.get("Workflow", { namespace, name: spec.workflowRef });
     if (hasEnded(status) || (!workflow && !this.histories.has(uid))) return;
-    if (!this.histories.has(uid)) this.append(uid, { type: "RunStarted", spec: workflow!.spec, input: spec.input });
+    if (!this.histories.has(uid))
+      this.append(uid, { type: "RunStarted", spec: roundTripWorkflow(workflow!.spec), input: spec.input });
     if (!this.running.has(uid)) {
       this.running.set(uid, new AbortController());
       this.perform(run, this.running.get(uid)!.signal).catch((error: unknown) =>
