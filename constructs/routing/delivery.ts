@@ -1,5 +1,5 @@
 /** How a queue's messages reach their function, and where those that fail end up. See doc/queues.md. */
-import type { RelaySettings } from "../../src/contracts/helpers";
+import { RELAY_SECONDS, type RelaySettings } from "../../src/contracts/helpers";
 import { DEV_VARIABLES } from "../../src/contracts/stack-description";
 import { DEFAULTS } from "../../src/fission/defaults";
 import { connectorFault, type Overrides, QUEUES } from "../../src/fission/events/queues";
@@ -26,8 +26,6 @@ export interface Delivery {
   readonly dependencies: () => readonly ITerraformDependable[];
 }
 
-/** RabbitMQ takes a message back after 30 minutes. */
-const RELAY_SECONDS = 1500;
 /** The connector's tries to reach the relay, which does the trigger's own. */
 const RELAY_RETRIES = "3";
 
@@ -44,8 +42,8 @@ function addRelay(trigger: OwnedObject, props: MessageQueueTriggerProps, errorTo
     ...helperProps(trigger, "relay"),
     name: trigger.derivedName(NAME_LIMIT, "-relay"),
     ...{ env, calls: { FUNCTION_URL: props.function }, secrets: host ? [] : [secret!] },
-    timeoutSeconds: RELAY_SECONDS,
-    executor: Executor.deployment({ minScale: 0, idleTimeoutSeconds: RELAY_SECONDS }),
+    timeoutSeconds: RELAY_SECONDS.answering,
+    executor: Executor.deployment({ minScale: 0, idleTimeoutSeconds: RELAY_SECONDS.answering }),
   });
 }
 

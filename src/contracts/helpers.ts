@@ -1,5 +1,8 @@
 /** What the constructs tell the library's own functions in src/helpers/, through their variables. */
 
+/** RabbitMQ takes a message back after 30 minutes. */
+export const RELAY_SECONDS = { trying: 1440, answering: 1500 };
+
 export interface RelaySettings {
   /** The private route of the trigger's function. */
   readonly FUNCTION_URL: string;

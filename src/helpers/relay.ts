@@ -3,10 +3,11 @@
  * that keeps failing would come back for ever. This answers 200 once the message is dealt with, either way.
  */
 import { readFile } from "node:fs/promises";
+import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "amqplib";
-import type { RelaySettings } from "../contracts/helpers";
+import { RELAY_SECONDS, type RelaySettings } from "../contracts/helpers";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 import { applicationOf } from "./application";
 
@@ -18,10 +19,17 @@ interface Answer {
   readonly type?: string;
 }
 
-async function post(url: string, headers: Record<string, string>, body: Buffer): Promise<Answer> {
-  const response = await fetch(url, { method: "POST", headers, body: new Uint8Array(body) });
-  const type = response.headers.get("content-type") ?? undefined;
-  return { status: response.status, body: Buffer.from(await response.arrayBuffer()), type };
+/** Not by `fetch`, which gives up on a function that takes five minutes. */
+async function post(url: string, headers: Record<string, string>, body: Buffer, signal: AbortSignal): Promise<Answer> {
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
+      http.request(url, { method: "POST", headers, signal }, resolve).on("error", reject).end(body),
+    );
+    return { status: response.statusCode!, body: await buffer(response), type: response.headers["content-type"] };
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return { status: 504, body: Buffer.from(`The tries took more than ${RELAY_SECONDS.trying} s.`) };
+  }
 }
 
 /** Ends once the broker has stored it. RabbitMQ would drop a message for a queue that does not exist. */
@@ -51,14 +59,15 @@ export const handler = applicationOf(async (request) => {
     "keda-error-topic": settings.ERROR_TOPIC,
     "keda-response-topic": settings.RESPONSE_TOPIC ?? "",
   };
+  const timeUp = AbortSignal.timeout(1000 * RELAY_SECONDS.trying);
   for (let retries = 0; ; retries++) {
     // With no answer at all, the connector keeps the message.
-    const { status, body, type } = await post(settings.FUNCTION_URL, headers, message);
+    const { status, body, type } = await post(settings.FUNCTION_URL, headers, message, timeUp);
     if (status < 300) {
       if (settings.RESPONSE_TOPIC) await publish(settings, settings.RESPONSE_TOPIC, body, type);
       return { status: 200 };
     }
-    if (retries >= Number(settings.MAX_RETRIES)) {
+    if (retries >= Number(settings.MAX_RETRIES) || timeUp.aborted) {
       // The form in which every connector reports a failure.
       const report = {
         FunctionHTTPRequest: { Message: message.toString(), MessageBase64: message.toString("base64") },

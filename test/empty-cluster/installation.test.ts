@@ -4,13 +4,14 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { connect } from "../../src/cluster/api/client";
 import { forward } from "../../src/cluster/api/port-forward";
+import { eventually } from "../local/fixture";
 import { InstallingApp } from "../support/installing";
 
 async function emptyCluster(values: object) {
   const { FISSION_TEST_KUBECONFIG: kubeconfig, FISSION_TEST_SOURCE: source } = process.env;
   if (!kubeconfig || !source)
     throw new Error(
-      "Set FISSION_TEST_KUBECONFIG to a cluster with no Fission, and FISSION_TEST_SOURCE to a checkout of Fission 1.27.",
+      "Set FISSION_TEST_KUBECONFIG to a cluster with no Fission, and FISSION_TEST_SOURCE to a checkout of Fission.",
     );
   const api = connect({ kubeconfig });
   const crds = async () =>
@@ -55,6 +56,41 @@ test.each(["static", "dynamic"])(
 
     await app.output("cdktf", "destroy", "*", "--auto-approve");
     expect([await crds(), await api.list("Deployment", { namespace: "fission" })]).toEqual([[], []]);
+  },
+);
+
+const PREVIEW_TAG = process.env.FISSION_TEST_PREVIEW_TAG;
+
+test.runIf(PREVIEW_TAG)(
+  "the preview installs with what background work needs, and upgrades",
+  { timeout: 1_800_000 },
+  async () => {
+    const { app, crds, props } = await emptyCluster({ imageTag: PREVIEW_TAG, fetcher: { imageTag: PREVIEW_TAG } });
+    const counting = (step: number) => `
+    const environment = new fission.Environment(shop, "python", { runtime: fission.Runtime.PYTHON, poolSize: 1, terminationGraceSeconds: 1 });
+    const code = fission.Code.fromInline("def main(state):\\n    return str(state.update('n', lambda n: (n or 0) + ${step}))", "main.py");
+    const done = new fission.Topic(shop, "done");
+    const count = new fission.Function(shop, "count", { environment, code, state: true, async: { onSuccess: done }, verify: true });
+    done.subscribe(count);
+    new fission.Workflow(shop, "flow", { steps: [fission.Step.call(count)] });`;
+    for (const [step, total] of [
+      [1, 1],
+      [10, 11],
+    ]) {
+      app.define(
+        { ...props, version: "1.28.0", values: { ...props.values, kubernetesClientQPS: 200 + step } },
+        counting(step),
+      );
+      await app.output("cdktf", "deploy", "*", "--auto-approve");
+      await app.output("cdktf-fission", "invoke", "shop-flow");
+      await eventually(async () =>
+        expect(await app.output("cdktf-fission", "state", "shop-count", "n")).toContain(`${total}\n`),
+      );
+      await app.output("cdktf-fission", "diff", "*", "--exit-code");
+    }
+    expect(await crds()).toHaveLength(13);
+    expect(await app.output("cdktf-fission", "doctor")).toContain("1.28 (preview)");
+    await app.output("cdktf", "destroy", "*", "--auto-approve");
   },
 );
 

@@ -71,6 +71,8 @@ export class Example {
     const variables = Object.entries(this.variables).map(([name, value]) => [`TF_VAR_${name}`, value]);
     const env = cleanEnv({
       ...this.fixture.cluster.env,
+      KUBE_CONFIG_PATH: this.fixture.cluster.kubeconfigPath,
+      FISSION_ROUTER_URL: this.fixture.cluster.routerUrl,
       ...Object.fromEntries(variables),
       ...(this.name !== THROUGH_CDKTF && (await residentProviders(this.fixture.cluster.kubeconfigPath))),
       // Keeps the CLI's spinner out of the output.
