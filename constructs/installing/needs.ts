@@ -13,6 +13,7 @@ import { DEFAULTS } from "../../src/fission/defaults";
 import type { Release } from "../../src/fission/releases";
 import { isDynamic, isToken } from "../../src/terraform/expression";
 import { TerraformStack } from "../../src/terraform/framework";
+import { isLetGo } from "../../src/terraform/letting-go";
 import { Ownership } from "../../src/terraform/objects/ownership";
 import { patched, valueAt } from "../../src/terraform/patches";
 import { fail } from "../checks/errors";
@@ -27,13 +28,11 @@ export function needChartFeature(
 ): void {
   const { installation, fissionNamespace } = settingsOf(construct);
   if (feature !== "privateRoute") installation?.needs.addFeature(construct, feature, amount);
-  Ownership.of(targetOf(construct)).features.push({
-    path: construct.node.path,
-    fissionNamespace,
-    feature,
-    amount,
-    namespace,
-  });
+  // A token may come from something that waits for this check.
+  const isOnCluster = (): boolean =>
+    ((construct as { enabled?: unknown }).enabled ?? true) === true && !isLetGo(construct);
+  const need = { path: construct.node.path, fissionNamespace, feature, amount, namespace };
+  Ownership.of(targetOf(construct)).features.push(() => (isOnCluster() ? need : undefined));
 }
 
 /** The name of the Secret with Fission's signing master. */

@@ -81,7 +81,7 @@ export function settleDifferences(declaration: Declaration, construct: OwnedObje
     notify(
       "differs",
       undefined,
-      "leaveFailuresToBroker keeps its connector's way of losing or repeating a failed message. See the manual's page on queues",
+      "With leaveFailuresToBroker it keeps its connector's way of losing or repeating a failed message. See the manual's page on queues",
     );
   for (const { path, wanted } of differences(["spec"], object.spec, synthesized(construct, object).spec)) {
     const field = path.join(".");

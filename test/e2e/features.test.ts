@@ -1,5 +1,5 @@
 /** What the cluster would admit and never act on does not deploy. */
-import type { TerraformStack } from "cdktf";
+import { type TerraformStack, TerraformVariable } from "cdktf";
 import { expect, onTestFinished, test } from "vitest";
 import * as fission from "../../constructs";
 import { ref } from "../local/fixture";
@@ -76,6 +76,10 @@ test.skipIf(REAL)(
     ])
       expect(failure).toMatch(refusal);
     expect((await inventory(api, project.id)).filter((name) => !name.startsWith("secrets/"))).toEqual([]);
+    await fixture.project("off").deploy((stack) => {
+      const enabled = new TerraformVariable(stack, "edge", { type: "bool", default: false }).booleanValue;
+      fission.Function.fromName(stack, "idle", "idle").addRoute("/off", { gateway: { name: "edge" }, enabled });
+    });
     await api.delete("Pod", ref("mcp-sign", "fission"));
     const least = fixture.project("least", { hasResidentProviders: false });
     least.options.kubeconfigPath = await deployerWith(fixture, least.id, [

@@ -1,5 +1,6 @@
 import type { Cluster } from "../../src/cluster/api/client";
-import { type Kind, KINDS } from "../../src/fission/kinds";
+import { servedKinds } from "../../src/cluster/components/installation";
+import { API_VERSION, type Kind, KINDS } from "../../src/fission/kinds";
 import { request } from "./requests";
 
 const FISSION_KINDS = (Object.keys(KINDS) as Kind[]).filter((kind) => kind !== "FissionTenant");
@@ -12,7 +13,9 @@ const BUILT_IN_PATHS = [
 
 /** Every object of a kind that the library makes whose name starts with `prefix`, as `plural/name`. */
 export async function inventory(api: Cluster, prefix: string): Promise<string[]> {
-  const paths = [...FISSION_KINDS.map((kind) => `/apis/fission.io/v1/${KINDS[kind].plural}`), ...BUILT_IN_PATHS];
+  const served = await servedKinds(api, API_VERSION);
+  const plurals = FISSION_KINDS.map((kind) => KINDS[kind].plural).filter((plural) => served.includes(plural));
+  const paths = [...plurals.map((plural) => `/apis/${API_VERSION}/${plural}`), ...BUILT_IN_PATHS];
   const lists = paths.map(async (path) => {
     const { items } = await request(api, "GET", path);
     return items

@@ -149,7 +149,7 @@ test("settings become props, what has no prop a patch, names and values stay tex
   ])
     expect(flat).toContain(part);
   expect(report).toMatch(
-    /A patch stands in for a prop, since executor.specializationTimeoutSeconds is 10.*\n +Function default\/2nd$/,
+    /A patch stands in for a prop, since executor.specializationTimeoutSeconds is 10.*\n +Function default\/2nd\n +With leaveFailuresToBroker it keeps.*\n +MessageQueueTrigger default\/orders$/,
   );
   expect(typeErrors({ program })).toEqual([]);
 });
@@ -177,7 +177,8 @@ test("what Fission 1.28 adds becomes props, patches or notes", async () => {
     stop: { type: "Fail" },
   };
   const specs = [
-    ...PLAIN,
+    environment({ terminationGracePeriod: null }),
+    ...PLAIN.slice(1),
     fn("worker", {
       invocation: {
         retry: { maxAttempts: 2, jitter: false },

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/user-error";
 import { until } from "../../base/waiting";
 import { ignoring } from "../../cluster/api/errors";
-import { settingOf, type Stored } from "../../cluster/api/objects";
+import type { Stored } from "../../cluster/api/objects";
 import { withCursors } from "../../cluster/components/store";
 import { awaitDeployment, type Deployment, hasRolledOut } from "../../cluster/pods";
 import type { Session } from "../../cluster/session";
@@ -28,14 +28,11 @@ async function consumersOf(
 
 /** Fission's own variables come first, and an override is a second one of the same name. */
 function hasOverrides({ spec }: Deployment, { spec: { metadata = {} } }: Trigger): boolean {
-  const pod = spec?.template.spec;
-  const isOverridden = (name: string): boolean =>
-    (pod?.containers[0]?.env ?? []).filter((each) => each.name === name && !each.valueFrom).length > 1;
-  return OVERRIDES.every((key) =>
-    key in metadata
-      ? isOverridden(variableFor(key)) && (settingOf(pod, variableFor(key)) ?? "") === metadata[key]
-      : !isOverridden(variableFor(key)),
-  );
+  const variables = (spec?.template.spec?.containers[0]?.env ?? []).filter(({ valueFrom }) => !valueFrom);
+  return OVERRIDES.every((key) => {
+    const [, override] = variables.filter(({ name }) => name === variableFor(key));
+    return (override && (override.value ?? "")) === metadata[key];
+  });
 }
 
 /**

@@ -20,7 +20,8 @@ export class Ownership {
   readonly takeovers: (() => Claim | undefined)[] = [];
   /** Asked at synth. */
   readonly adoptions: (() => Adoption | undefined)[] = [];
-  readonly features: FeatureNeed[] = [];
+  /** Asked at synth. */
+  readonly features: (() => FeatureNeed | undefined)[] = [];
   rivalries: () => ClaimsInput["rivalries"] = () => [];
   readonly step: Block;
 
@@ -29,18 +30,19 @@ export class Ownership {
       const objects = this.takeovers.flatMap((claim) => claim() ?? []);
       const rivalries = this.rivalries();
       const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
+      const features = this.features.flatMap((need) => need() ?? []);
       const input: DynamicFields<ClaimsInput> = {
         stack: target.stack.node.id,
         state: stateIdOf(target),
         objects,
         rivalries,
         adoptions,
-        features: this.features,
+        features,
       };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
       const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
       const trigger = digest(
-        [...names, ...[...adoptions, ...this.features.map(withoutTokens)].map((each) => JSON.stringify(each))].sort(),
+        [...names, ...[...adoptions, ...features.map(withoutTokens)].map((each) => JSON.stringify(each))].sort(),
         16,
       );
       // Packages come after it, and Terraform allows only this order before them.
