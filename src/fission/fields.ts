@@ -13,6 +13,8 @@ declare module "zod" {
     optionalSince?: Feature;
     /** What a release must have to fill it in, and with what. */
     defaultSince?: readonly [Feature, unknown];
+    /** It is a whole number, or a quantity as text. */
+    isQuantity?: true;
     /** Code loads, or fails to, whatever it holds. A change of any other field of a spec is checked first. */
     loadsAlike?: true;
   }

@@ -1,7 +1,8 @@
 /** What the released version deployed is taken over whole. */
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { eventually } from "../local/fixture";
+import { settingOf } from "../../src/cluster/api/objects";
+import { eventually, ref } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
@@ -105,7 +106,14 @@ test.for(COMMITS)(
     project.options = { ...project.options, library: fission };
     const urls = routes.map((route) => fixture.cluster.routerUrl + route);
     expect(await answersDuring(urls, () => project.deploy(app(fission)))).toEqual(["200 one red!"]);
-    expect(await identities()).toEqual(before);
+    const after = await identities();
+    expect(after).toEqual(expect.arrayContaining(before));
+    // The queue gains its relay, a route to that, and one from there.
+    expect(after.filter((each) => !before.includes(each))).toEqual(
+      ["queue-", "relay ", "relay-function-url-"].map((part) => expect.stringContaining(`${id}-queue-${part}`)),
+    );
+    const consumers = await fixture.api.get("Deployment", ref(`${id}-queue`));
+    expect(settingOf(consumers?.spec?.template.spec, "HTTP_ENDPOINT")).toContain("/_private/");
     expect([runs.take(), project.outputs.results]).toEqual([[], "done,done,done"]);
     await project.expectEmptyPlan();
 

@@ -91,7 +91,7 @@ const CRDS = APPLIER === "kubernetes" ? { crdsDirectory: "" } : {};
 /** The options are for the local cluster. A real one is what it is. */
 export function useFission(options: Partial<LocalClusterOptions> = {}): Scenario {
   if (!REAL) {
-    const local = new Scenario(options.fissionVersion ?? process.env.TEST_FISSION_VERSION ?? Release.DEFAULT.name);
+    const local = new Scenario(process.env.TEST_FISSION_VERSION ?? options.fissionVersion ?? Release.DEFAULT.name);
     borrowCluster(local, { ...CRDS, ...options, fissionVersion: local.version });
     return local;
   }

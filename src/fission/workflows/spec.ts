@@ -2,8 +2,7 @@
 import * as z from "zod";
 import { count, flag, functionref, retrySchema, text } from "../fields";
 
-/** A whole number, or a quantity as text. */
-const quantity = z.unknown().optional();
+const quantity = z.unknown().optional().meta({ isQuantity: true });
 
 const comparison = z.object({
   variable: text,

@@ -24,6 +24,7 @@ interface JsonSchema {
   maximum?: number;
   since?: Feature;
   optionalSince?: Feature;
+  isQuantity?: true;
   defaultSince?: [Feature, unknown];
 }
 
@@ -96,6 +97,7 @@ function statusSchema(kind: Kind, release: Release): z.ZodType {
 
 /** Rewrites JSON Schema in the subset that Kubernetes accepts, without the fields that `release` lacks. */
 function structural(schema: JsonSchema, release: Release): object {
+  if (schema.isQuantity) return { "x-kubernetes-int-or-string": true };
   if (schema.anyOf) return { ...structural(schema.anyOf[0]!, release), nullable: true };
   if (Array.isArray(schema.type))
     return { ...structural({ ...schema, type: schema.type[0] }, release), nullable: true };
