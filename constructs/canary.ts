@@ -68,8 +68,8 @@ export class Canary extends OwnedObject {
     const { trigger, from, to } = props;
     const { stepPercent, intervalSeconds, failureThresholdPercent } = withDefaults(props, DEFAULTS.canary);
     requireFeature(this, "canary", "Canary");
-    needChartFeature(this, "canary");
     checkReference(this, "trigger", trigger);
+    needChartFeature(this, "canary", { enabled: trigger.enabled });
     if (from === to) fail(this, "from and to are the same function. Deploy the new code as a second Function.");
     if (trigger.functions.length !== 2 || ![from, to].every((target) => trigger.functions.includes(target))) {
       fail(

@@ -20,17 +20,22 @@ import { fail } from "../checks/errors";
 import type { ClusterObject } from "../interfaces/common";
 import { settingsOf, targetOf } from "../scopes/settings";
 
+interface NeedOptions extends Pick<FeatureNeed, "amount" | "namespace"> {
+  /** That of the trigger by which the construct acts, if it is not one itself. */
+  readonly enabled?: unknown;
+}
+
 /** `construct` does nothing without `feature`. The deploy checks for it, and an Installation turns it on. */
 export function needChartFeature(
   construct: Construct,
   feature: FeatureNeed["feature"],
-  { amount, namespace }: Pick<FeatureNeed, "amount" | "namespace"> = {},
+  { amount, namespace, enabled }: NeedOptions = {},
 ): void {
   const { installation, fissionNamespace } = settingsOf(construct);
   if (feature !== "privateRoute") installation?.needs.addFeature(construct, feature, amount);
   // A token may come from something that waits for this check.
   const isOnCluster = (): boolean =>
-    ((construct as { enabled?: unknown }).enabled ?? true) === true && !isLetGo(construct);
+    (enabled ?? (construct as NeedOptions).enabled ?? true) === true && !isLetGo(construct);
   const need = { path: construct.node.path, fissionNamespace, feature, amount, namespace };
   Ownership.of(targetOf(construct)).features.push(() => (isOnCluster() ? need : undefined));
 }

@@ -1,8 +1,9 @@
 /** Queue triggers with no broker. test/production/brokers.test.ts has real ones. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { settingOf } from "../../src/cluster/api/objects";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
-import { ref } from "../local/fixture";
+import { eventually, ref } from "../local/fixture";
 import { cli, handling, posting } from "../support/background";
 import type { Definition } from "../support/project";
 import { REAL, useFission } from "../support/scenario";
@@ -68,6 +69,27 @@ test("its consumers get a private route in place, which no plan prints and which
   expect(await fixture.status(new URL(await endpointOf(id)).pathname, posting({}))).toBe(200);
   await project.deploy(app({ responseTopic: "done", privateRoute: false }, "renamed"));
   expect(await endpointOf(id)).toContain("/fission-function/");
+  await project.expectEmptyPlan();
+});
+
+test.runIf(REAL)("a replaced trigger gets consumers, however slowly the old one's are collected", async () => {
+  const project = fixture.project("collected");
+  const queue = ref(`${project.id}-queue`);
+  await project.deploy(app());
+  const { finalizers = [] } = (await fixture.api.get("ScaledObject", queue))!.metadata;
+  await fixture.api.patch("ScaledObject", queue, { metadata: { finalizers: [...finalizers, "example.com/slow"] } });
+  const collect = async () => {
+    await eventually(async () =>
+      expect((await fixture.api.get("ScaledObject", queue))!.metadata.deletionTimestamp).toBeDefined(),
+    );
+    await sleep(15_000);
+    await fixture.api.patch("ScaledObject", queue, { metadata: { finalizers: null } });
+  };
+  await Promise.all([project.deploy(app({ responseTopic: "done" })), collect()]);
+  const [trigger, scaler] = await Promise.all(
+    (["MessageQueueTrigger", "ScaledObject"] as const).map((kind) => fixture.api.get(kind, queue)),
+  );
+  expect(scaler?.metadata.ownerReferences?.[0].uid).toBe(trigger!.metadata.uid);
   await project.expectEmptyPlan();
 });
 

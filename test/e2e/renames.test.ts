@@ -13,7 +13,7 @@ import { pathOf } from "../support/files";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
 import type { Definition, Project } from "../support/project";
-import { useFission } from "../support/scenario";
+import { REAL, useFission } from "../support/scenario";
 import { answersDuring } from "../support/traffic";
 
 const fixture = useFission();
@@ -177,9 +177,9 @@ test("no call fails however many deploys in a row rename something and fail", as
 
 describe("a deployer who cannot run the checks", () => {
   const app =
-    (names: string[], runtime = "node"): Definition =>
+    (names: string[], runtime = "node", props: Partial<fission.EnvironmentProps> = {}): Definition =>
     (stack) => {
-      const environment = node(stack, {}, runtime);
+      const environment = node(stack, props, runtime);
       const functions = names.map((name) => new fission.Function(stack, name, { environment, code: saying('"up"') }));
       functions[0].addRoute(`/${stack.node.id}`, METHODS);
     };
@@ -187,7 +187,12 @@ describe("a deployer who cannot run the checks", () => {
   test("for lack of permissions still loses no call", async () => {
     const project = fixture.project("least", { hasResidentProviders: false });
     project.options = { ...project.options, kubeconfigPath: await leastDeployer(fixture, project.id) };
-    await project.deploy(app(["old"]));
+    // The pod of its copy is not ready before the new function answers.
+    const command = ["node", "-e", "setTimeout(() => {}, 15000)"];
+    const podSpec = {
+      initContainers: [{ name: "slow", image: fission.Runtime.NODE.image, imagePullPolicy: "IfNotPresent", command }],
+    };
+    await project.deploy(app(["old"], "node", REAL ? { podSpec } : {}));
     await eventually(async () => expect(await fixture.text(`/${project.id}`, POST)).toBe("up"));
     const answers = await answersDuring([`${fixture.cluster.routerUrl}/${project.id}`], () =>
       project.deploy(app(["new"], "js")),

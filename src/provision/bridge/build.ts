@@ -26,6 +26,7 @@ import { awaitPool } from "../../shipping/serving/environments";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { endOwnRollouts } from "../check/rollouts";
+import { deleteWithConsumers } from "./consumers";
 import { isCopy, lullOf, pausing } from "./events";
 import { refuseStrandedState } from "./keyspaces";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
@@ -88,6 +89,11 @@ class Bridge {
       await Promise.all(leaving.map((trigger) => this.copyTrigger(trigger)));
     };
     await handOverSubscriptions(session, journal, staying, leaving, copyTriggers, copyNameOf);
+    const replaced = leaving.filter(
+      ({ kind, object: { metadata, spec } }) =>
+        "mqtkind" in spec && spec.mqtkind === "keda" && this.stays(kind, metadata.name),
+    );
+    await Promise.all(replaced.map(({ object }) => deleteWithConsumers(cluster, object.metadata)));
     if (names.size + leaving.length > 0) await sleep(ROUTER_LAG_MS);
     const going = all.map(({ metadata }) => metadata).filter((metadata) => this.isLeaving("Function", metadata));
     await ifAble("omit", async () => {

@@ -11,7 +11,7 @@ import { LABELS } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import type { Journal } from "../journal";
 import { ifAble } from "../run";
-import { awaitColdStarts } from "../../shipping/serving/cold-starts";
+import { awaitColdStarts, coldStartSeconds } from "../../shipping/serving/cold-starts";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { isCopy, succeeds } from "./events";
@@ -101,7 +101,7 @@ export async function removeCopies(
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
     await restore(cluster, journal, namespace, names);
     await sleep(ROUTER_LAG_MS);
-    await ifAble("omit", async () => {
+    const idle = await ifAble("omit", async () => {
       await awaitRuns(
         session,
         functions.map(({ metadata }) => metadata.name),
@@ -109,8 +109,11 @@ export async function removeCopies(
       );
       await awaitStoredCalls(session);
       const fission = await LiveFission.find(cluster, place);
-      await Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
+      return Promise.all(functions.map((copy) => awaitColdStarts(fission, copy)));
     });
+    // Unseen, the first pod of a copied Environment may still be starting, with calls that wait for it.
+    if (!idle && environments.length > 0)
+      await sleep(1000 * Math.max(...functions.map(({ spec }) => coldStartSeconds(spec))));
     for (const { metadata } of await ownWorkflows(cluster, journal, namespace))
       if (metadata.labels?.[LABELS.bridge]) await cluster.delete("Workflow", metadata);
   }

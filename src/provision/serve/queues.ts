@@ -5,7 +5,7 @@ import { until } from "../../base/waiting";
 import { ignoring } from "../../cluster/api/errors";
 import type { Stored } from "../../cluster/api/objects";
 import { withCursors } from "../../cluster/components/store";
-import { awaitDeployment, type Deployment, hasRolledOut } from "../../cluster/pods";
+import { awaitDeployment, type Deployment, hasRolledOut, stuckReasonOf } from "../../cluster/pods";
 import type { Session } from "../../cluster/session";
 import { BUILT_IN_TOPICS, OVERRIDES, variableFor } from "../../fission/events/queues";
 
@@ -13,6 +13,8 @@ const START_SECONDS = 60;
 const ROLLOUT_SECONDS = 300;
 const NUDGE_KEY = "cdktfFissionNudge";
 const NUDGE_MS = 500;
+/** For when `deleteWithConsumers` could not wait long enough. */
+const MAKE_AGAIN = "If this deploy replaced the trigger, delete it with kubectl and deploy again.";
 
 type Trigger = Stored<"MessageQueueTrigger">;
 
@@ -57,7 +59,7 @@ async function awaitOverrides({ cluster }: Session, path: string, trigger: Trigg
   const secret = trigger.spec.secret ? ` Check that the Secret ${trigger.spec.secret} exists.` : "";
   const what = hasDeployment
     ? "has not given its consumers their new settings."
-    : `has made no consumer for it.${secret}`;
+    : `has made no consumer for it.${secret} ${MAKE_AGAIN}`;
   throw new UserError(`${path}: Fission ${what} The log of mqtrigger-keda may say why.`);
 }
 
@@ -65,19 +67,26 @@ async function awaitConsumers(session: Session, path: string, trigger: Trigger):
   const { cluster } = session;
   const { metadata } = trigger;
   await awaitOverrides(session, path, trigger);
-  const isSeen = async (): Promise<boolean> =>
-    Boolean((await cluster.get("ScaledObject", metadata))?.status?.conditions?.length);
+  const findScaler = async (): Promise<Stored<"ScaledObject"> | undefined> => {
+    const scaler = await cluster.get("ScaledObject", metadata);
+    return scaler?.metadata.ownerReferences?.[0]?.uid === metadata.uid ? scaler : undefined;
+  };
+  const isSeen = async (): Promise<boolean> => Boolean((await findScaler())?.status?.conditions?.length);
   if ((await until(START_SECONDS, isSeen).then(Boolean, ignoring("forbidden"))) === false)
     throw new UserError(
-      `${path}: KEDA has not taken it up in ${START_SECONDS} s. Check that KEDA's operator runs, and watches this namespace.`,
+      (await findScaler())
+        ? `${path}: KEDA has not taken it up in ${START_SECONDS} s. Check that KEDA's operator runs, and watches this namespace.`
+        : `${path}: Fission has made no ScaledObject for it. ${MAKE_AGAIN}`,
     );
-  // An old consumer needs its old route. A new one that cannot reach its broker is no fault of the deploy's.
+  // An old consumer needs its old route. Where it cannot start either, as while the broker is away, nothing was at work.
+  let isNoneAtWork = false;
   const find = (): Promise<Deployment | undefined> => consumersOf(cluster, trigger);
   await awaitDeployment(cluster, {
     subject: `${path}: its consumer`,
     seconds: ROLLOUT_SECONDS,
     find,
-    isDone: (each) => hasRolledOut(each, 0),
+    isDone: (each) => isNoneAtWork || hasRolledOut(each, 0),
+    inspect: async (pods) => void (isNoneAtWork = pods.length > 0 && pods.every(stuckReasonOf)),
   });
 }
 
