@@ -77,7 +77,7 @@ export interface Awaited {
   readonly find: () => Promise<Deployment | undefined>;
   readonly isDone: (deployment: Deployment) => boolean;
   /** Looks at the pods on each round, and throws to end the wait. */
-  readonly inspect?: (pods: readonly Pod[]) => Promise<void>;
+  readonly inspect?: (pods: readonly Pod[]) => Promise<void> | void;
 }
 
 /** Ends early, with the cause, if the Deployment's pods are stuck. */

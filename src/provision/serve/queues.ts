@@ -86,7 +86,7 @@ async function awaitConsumers(session: Session, path: string, trigger: Trigger):
     seconds: ROLLOUT_SECONDS,
     find,
     isDone: (each) => isNoneAtWork || hasRolledOut(each, 0),
-    inspect: async (pods) => void (isNoneAtWork = pods.length > 0 && pods.every(stuckReasonOf)),
+    inspect: (pods) => void (isNoneAtWork = pods.length > 0 && pods.every(stuckReasonOf)),
   });
 }
 
