@@ -7,6 +7,7 @@ import { Block } from "../../src/terraform/block";
 import { membersOf } from "../../src/terraform/deploy/assembly";
 import { APPLIERS } from "../../src/terraform/objects/appliers";
 import { KEYED_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
+import { BUILT } from "../../src/terraform/objects/package";
 import { perTarget } from "../../src/terraform/target";
 import type { FissionObject } from "../object";
 import { Claims } from "../scopes/claims";
@@ -39,6 +40,7 @@ export function forgetFormerOwner(reference: FissionObject): void {
   applier.prepare(target);
   forget(reference, "Resource", applier.resourceType);
   forget(reference, "Secret", "kubernetes_secret_v1");
+  if (kind === "Package") forget(reference, BUILT, applier.resourceType);
   if (kind !== "Function") return;
   for (const id of ["Environment", "Pool"]) forget(new Construct(reference, id), "Resource", applier.resourceType);
   // An adopted function's Package is named after its construct, and a named one's after it.
@@ -46,6 +48,6 @@ export function forgetFormerOwner(reference: FissionObject): void {
   for (const [id, family] of Object.entries(families)) {
     const scope = new Construct(reference, id);
     const code = { kind: "Package", namespace, name: shorten(family, NAME_LIMIT - KEYED_SUFFIX_LENGTH) } as const;
-    if (standIn(scope, code)) forget(scope, "Resource", applier.resourceType, code);
+    if (standIn(scope, code)) for (const id of ["Resource", BUILT]) forget(scope, id, applier.resourceType, code);
   }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { useCluster } from "../local/fixture";
+import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
 import { saying, uids } from "../support/objects";
 import { type Definition, Project } from "../support/project";
@@ -10,6 +11,7 @@ const fixture = useCluster();
 
 test("switching the applier there and back deletes no Function or route, fails no call and runs no Job", async () => {
   const project = new Project(fixture.cluster, "switching");
+  const source = folder({ "package.json": "{}", "main.js": "module.exports = async () => ({ status: 200 });" });
   const app: Definition = (stack) => {
     const environment = new fission.Environment(stack, "node", { name: "switched", runtime: fission.Runtime.NODE });
     const job = new fission.Job(stack, "job", { environment, code: saying("String(Math.random())") });
@@ -19,6 +21,7 @@ test("switching the applier there and back deletes no Function or route, fails n
       code: saying("process.env.WORD"),
       env: { WORD: "up" },
     });
+    new fission.Function(stack, "built", { environment, code: fission.Code.fromDirectory(source), build: true });
     api.addSchedule("@yearly", { enabled: false });
     return { url: api.addRoute("/switched", { name: "switched" }).url, result: job.result };
   };

@@ -126,6 +126,26 @@ test.for(COMMITS)(
   },
 );
 
+test("a stack with a build can be destroyed after its upgrade has failed", async () => {
+  const released = releasedLibrary(COMMITS.at(-1));
+  const project = fixture.project("upgrade-red", { library: released });
+  const app =
+    (library: typeof fission, hasFailingJob = false): Definition =>
+    (stack) => {
+      const { Code, Environment, Function, Job, Runtime } = library;
+      const environment = new Environment(stack, "node", { runtime: Runtime.NODE, poolSize: 1 });
+      const script = (status: number) => `module.exports = async () => ({ status: ${status}, body: "" });`;
+      const code = Code.fromDirectory(folder({ "package.json": "{}", "main.js": script(200) }));
+      new Function(stack, "built", { environment, code, build: true });
+      if (hasFailingJob) new Job(stack, "failing", { environment, code: Code.fromInline(script(500), "main.js") });
+    };
+  await project.deploy(app(released));
+  project.options = { ...project.options, library: fission };
+  expect(await project.failToDeploy(app(fission, true))).toContain("failing");
+  await project.destroy();
+  await eventually(async () => expect(await inventory(fixture.api, project.id)).toEqual([]));
+});
+
 test.runIf(fixture.hasTenants)("an upgrade keeps a Tenant, which destroy still removes", async () => {
   const released = releasedLibrary();
   const project = fixture.project("upgrade-tenant", { library: released });

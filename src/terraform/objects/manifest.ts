@@ -35,6 +35,8 @@ export interface ManifestOptions {
   readonly target: Target;
   readonly kind: Kind;
   readonly identity?: Identity;
+  /** Ends the resource's address, which is then none that an earlier format of the state has. */
+  readonly id?: string;
   /** Called at synth. */
   readonly describe: () => Description;
   /** For an object whose writes reach callers at once. Called at synth. */
@@ -81,7 +83,7 @@ export class Manifest {
     private readonly scope: Construct,
     private readonly options: ManifestOptions,
   ) {
-    const { target, kind, identity = { type: "fixed" } } = options;
+    const { target, kind, id, identity = { type: "fixed" } } = options;
     const contents = {
       declared: () => this.declaredContent(),
       edits: () => this.edits(),
@@ -90,7 +92,8 @@ export class Manifest {
     this.applier = APPLIERS[target.options.applier];
     this.naming = new Naming(scope, identity, target, contents);
     this.applier.prepare(target);
-    this.resource = new Block(scope, "Resource", this.applier.resourceType, () => this.body(), MOVED_FROM_PATH);
+    const { resourceType } = this.applier;
+    this.resource = new Block(scope, id ?? "Resource", resourceType, () => this.body(), id ? {} : MOVED_FROM_PATH);
     const ownership = Ownership.of(target);
     this.waitFor(ownership.step);
     if (this.naming.isFixed) {

@@ -12,6 +12,12 @@ import type { Target } from "../target";
 import type { Description } from "./description";
 import { Manifest } from "./manifest";
 
+/**
+ * Up to format 2 a build waited for its Environment, and now that waits for the build's check. Terraform keeps
+ * dependencies by address, so with both kinds of Package at one address it would find a cycle in a destroy.
+ */
+export const BUILT = "Built";
+
 export interface PackageResourcesOptions {
   readonly target: Target;
   readonly namespace: string;
@@ -44,6 +50,7 @@ export class PackageResources {
     this.manifest = new Manifest(scope, {
       target,
       kind: "Package",
+      id: isBuilt ? BUILT : undefined,
       // A key must be known at plan time. A revision need not be, but it could not retry a build that timed out.
       identity:
         isBuilt || !isDynamic(content())
