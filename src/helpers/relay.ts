@@ -7,9 +7,11 @@ import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "amqplib";
+import { sha256Hex } from "../base/bytes";
 import { RELAY_SECONDS, type RelaySettings } from "../contracts/helpers";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 import { applicationOf } from "./application";
+import { Deliveries } from "./deliveries";
 
 const LONGEST_PAUSE_SECONDS = 10;
 
@@ -50,8 +52,8 @@ async function publish(settings: RelaySettings, queue: string, body: Buffer, con
   }
 }
 
-export const handler = applicationOf(async (request) => {
-  const message = await buffer(request);
+/** Ends once the message may be acknowledged. */
+async function relay(request: http.IncomingMessage, message: Buffer): Promise<void> {
   const settings = process.env as unknown as RelaySettings;
   const passed = Object.entries(request.headers).filter(([name]) => /^(keda-|content-type$)/.test(name));
   const headers = {
@@ -65,7 +67,7 @@ export const handler = applicationOf(async (request) => {
     const { status, body, type } = await post(settings.FUNCTION_URL, headers, message, timeUp);
     if (status < 300) {
       if (settings.RESPONSE_TOPIC) await publish(settings, settings.RESPONSE_TOPIC, body, type);
-      return { status: 200 };
+      return;
     }
     if (retries >= Number(settings.MAX_RETRIES) || timeUp.aborted) {
       // The form in which every connector reports a failure.
@@ -75,8 +77,16 @@ export const handler = applicationOf(async (request) => {
       };
       await publish(settings, settings.ERROR_TOPIC, Buffer.from(JSON.stringify(report)), "application/json");
       console.error(`A message has failed with ${status}, and is in ${settings.ERROR_TOPIC}.`);
-      return { status: 200 };
+      return;
     }
     await sleep(1000 * Math.min(2 ** retries, LONGEST_PAUSE_SECONDS));
   }
+}
+
+const deliveries = new Deliveries(RELAY_SECONDS.answering);
+
+export const handler = applicationOf(async (request, hungUp) => {
+  const message = await buffer(request);
+  await deliveries.deliver(sha256Hex(message), hungUp, () => relay(request, message));
+  return { status: 200 };
 });

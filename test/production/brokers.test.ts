@@ -88,15 +88,15 @@ test.runIf(REAL).for([
   ["Redis", startRedis],
 ] as const)(
   "%s delivers 200 messages from zero consumers across a deploy, and a poison message ends in errorTopic once",
-  async ([, start]) => {
+  async ([name, start]) => {
     const broker = await start(REAL!.hostAddress);
     const project = fixture.project("broker");
     const { id } = project;
     const app =
       (version: string): Definition =>
       (stack) => {
-        const work = `await report("${version} " + request.body.n); await sleep(50);
-          return { status: request.body.n === "poison" ? 500 : 200, body: String(request.body.n) };`;
+        const work = `const { n, ms = 50 } = request.body; await report("${version} " + n); await sleep(ms);
+          return { status: /poison|slow/.test(n) ? 500 : 200, body: String(n) };`;
         new fission.MessageQueueTrigger(stack, "queue", {
           ...{
             function: handling(stack, "worker", work, {}, counter.url),
@@ -145,5 +145,13 @@ test.runIf(REAL).for([
     ).toEqual(["{ no JSON", '{"n":"poison"}']);
     expect(await broker.take("orders")).toEqual([]);
     await project.expectEmptyPlan();
+    if (name !== "RabbitMQ") return;
+
+    // Its tries outlast the cooldown, so KEDA ends its consumer and it is delivered again.
+    await broker.push("orders", JSON.stringify({ n: "slow", ms: 15_000 }));
+    await eventually(async () => expect(await broker.take("orders-failed")).toHaveLength(1), 180_000);
+    await atZero();
+    expect(counter.take()).toEqual(["two slow", "two slow", "two slow"]);
+    expect([await broker.take("orders"), await broker.take("orders-failed")]).toEqual([[], []]);
   },
 );
