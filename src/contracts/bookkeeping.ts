@@ -8,7 +8,8 @@ const TYPES = {
   ...{ record: "kubernetes_secret_v1", receipt: "kubernetes_secret_v1" },
   ...{ claims: "terraform_data", check: "terraform_data", serve: "terraform_data", finish: "terraform_data" },
   ...{ bridge: "terraform_data", ahead: "terraform_data", notice: "terraform_data" },
-  ...{ turn: "terraform_data", guard: "terraform_data", since: "terraform_data", lull: "terraform_data" },
+  ...{ turn: "terraform_data", guard: "terraform_data", since: "terraform_data" },
+  ...{ lull: "terraform_data", handover: "terraform_data" },
   ...{ state: "terraform_data", began: "terraform_data", salts: "terraform_data" },
   ...{ applier: "terraform_data", cluster: "terraform_data", pool: "terraform_data" },
   // Only a state of format 2 has these.

@@ -168,9 +168,9 @@ export interface BridgeInput extends Deployer, Pick<Turn, "names"> {
   readonly staying: readonly (Names[number] & { readonly outline?: string; readonly data?: StoredData })[];
 }
 
-export interface LullInput extends Deployer {
-  /** Those of the schedules that are about to be written. */
-  readonly namespaces: readonly string[];
+export interface SchedulesInput extends Pick<Deployer, "state"> {
+  /** Those that are about to be written. */
+  readonly schedules: Names;
 }
 
 export interface BuilderInput extends Subject {
@@ -261,7 +261,8 @@ export interface StepInputs {
   "bridge-ahead": BridgeInput;
   "bridge-notice": Record<string, never>;
   "bridge-wait": Record<string, never>;
-  lull: LullInput;
+  lull: SchedulesInput;
+  handover: SchedulesInput;
   builder: BuilderInput;
   check: CheckInput;
   pool: Batch<Written>;

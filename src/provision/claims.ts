@@ -3,12 +3,15 @@ import type { Cluster } from "../cluster/api/client";
 import type { Claim, ClaimsInput } from "../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import { prepareAdoption } from "./adoption";
+import { settleSchedules } from "./bridge/schedules";
 import { missingFeatures } from "./features";
 import { LiveObjects } from "../shipping/live-objects";
 
 /** Fails if the stack would take over another stack's object, add a route for requests that another's serves, or lacks a feature. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
   const { stack, state, objects, rivalries, adoptions } = input;
+  // This step comes first, and a deploy that was killed may have left the copy of a schedule paused.
+  await settleSchedules(cluster, { state, schedules: objects.filter(({ kind }) => kind === "TimeTrigger") });
   const live = new LiveObjects(cluster);
   /** Empty for an object that names no stack, and undefined if there is no such object. */
   const ownerOf = async (claim: Claim, annotation = STACK_ANNOTATION): Promise<string | undefined> => {

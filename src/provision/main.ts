@@ -7,8 +7,8 @@ import { ClusterError } from "../cluster/api/errors";
 import { ITEMS_VARIABLE, type StepInputs, type StepName } from "../contracts/step-inputs";
 import { maskPrivateUrls } from "../fission/events/private-urls";
 import { bridge } from "./bridge/build";
-import { awaitLull } from "./bridge/events";
 import { awaitBridge, bridgeAhead, giveNotice } from "./bridge/relay";
+import { awaitLull, handOverSchedules } from "./bridge/schedules";
 import { check } from "./check/checks";
 import { checkClaims } from "./claims";
 import { clear } from "./clear";
@@ -36,6 +36,7 @@ const STEPS: {
   bridge,
   "bridge-ahead": bridgeAhead,
   lull: awaitLull,
+  handover: handOverSchedules,
   builder: ensureBuilder,
   check,
   pool: awaitNewPool,

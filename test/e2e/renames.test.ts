@@ -6,6 +6,7 @@ import { Fn, type TerraformStack, TerraformVariable } from "cdktf";
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { nextFiring } from "../../src/fission/events/cron";
+import { LABELS } from "../../src/fission/labels";
 import { eventually } from "../local/fixture";
 import { useCounter } from "../support/counter";
 import { deployerWith, leastDeployer } from "../support/deployer";
@@ -151,6 +152,46 @@ test("a schedule that is due every second is never due twice while it is renamed
   await project.expectEmptyPlan();
 });
 
+test("when one write of a rename fails, each schedule is left running once, at its own pace", async () => {
+  const project = fixture.project("halfway");
+  const { id } = project;
+  const CRONS = { first: "* * * * * *", second: "*/2 * * * * *" };
+  const app =
+    (version: string, unwritable?: string, code = saying('"up"')): Definition =>
+    (stack) => {
+      const idle = fission.Function.fromName(stack, "idle", `${id}-idle`);
+      new fission.Function(stack, "api", { environment: node(stack), code });
+      for (const [name, cron] of Object.entries(CRONS)) {
+        const schedule = new fission.TimeTrigger(stack, `${name}-${version}`, { function: idle, cron });
+        if (name === unwritable) schedule.patch(["metadata", "annotations", "not a key"], "x");
+      }
+    };
+  const running = async () => {
+    const schedules = await fixture.api.list("TimeTrigger", { namespace: "default" });
+    const own = schedules.filter(({ metadata }) => metadata.name.startsWith(id));
+    return own.map(({ metadata, spec }) => [metadata.name.includes("-bridge-") ? "copy" : "itself", spec.cron]);
+  };
+  await project.deploy(app("old"));
+  for (const attempt of ["first", "second"]) {
+    await project.failToDeploy(app("new", "second"));
+    expect(await running(), attempt).toEqual([
+      ["itself", CRONS.first],
+      ["copy", CRONS.second],
+    ]);
+  }
+  // As if that deploy had been killed while the copy sat out its runs.
+  const labelSelector = `${LABELS.bridge}=${id}-second-old`;
+  const [copy] = await fixture.api.list("TimeTrigger", { namespace: "default", labelSelector });
+  const annotations = { "cdktf-fission/awaited": `default/${id}-second-new` };
+  await fixture.api.patch("TimeTrigger", copy!.metadata, { metadata: { annotations }, spec: { cron: "0 * * * * *" } });
+  await project.failToDeploy(app("new", undefined, script("throw 1;")));
+  expect(await running()).toContainEqual(["copy", CRONS.second]);
+
+  await project.deploy(app("new"));
+  expect(await running()).toEqual(Object.values(CRONS).map((cron) => ["itself", cron]));
+  await project.expectEmptyPlan();
+});
+
 test("no call fails however many deploys in a row rename something and fail", async () => {
   const project = fixture.project("row");
   const { id } = project;
@@ -219,6 +260,24 @@ describe("a deployer who cannot run the checks", () => {
     await project.expectEmptyPlan();
     project.options.env = env;
     await project.destroy();
+  });
+
+  test("for lack of Node does not rename after a rename that has failed either", async () => {
+    const project = fixture.project("no-node-later");
+    await project.deploy(app(["old", "other"]));
+    await project.failToDeploy((stack) => {
+      app(["old"])(stack);
+      const environment = stack.node.findChild("node") as fission.Environment;
+      new fission.Function(stack, "broken", { environment, code: script("throw 1;") });
+    });
+    project.options.env = { PATH: pathOf("mkdir") };
+    const answers = await answersDuring([`${fixture.cluster.routerUrl}/${project.id}`], async () => {
+      expect(await project.failToDeploy(app(["new"]))).toMatch(/nothing was deleted.*lacks Node/);
+      project.options.env = undefined;
+      await project.deploy(app(["new"]));
+    });
+    expect(answers).toEqual(["200 up"]);
+    await project.expectEmptyPlan();
   });
 });
 

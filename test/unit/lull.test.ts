@@ -2,7 +2,8 @@
 import { expect, test } from "vitest";
 import { nextFiring } from "../../src/fission/events/cron";
 import { lullIn, withPause } from "../../src/fission/events/lull";
-import { awaitLull, succeeds } from "../../src/provision/bridge/events";
+import { succeeds } from "../../src/provision/bridge/events";
+import { awaitLull } from "../../src/provision/bridge/schedules";
 import { clusterAt, serve } from "./mock-cluster";
 
 const at = (second: number) => new Date(Date.UTC(2030, 0, 1, 0, 0, second));
@@ -39,11 +40,16 @@ test("a pause keeps every other run", () => {
 
 test("the step ends only after a run that a copy is about to make", async () => {
   const due = 1000 * Math.ceil(Date.now() / 1000 + 1);
-  const metadata = { name: "copy", annotations: { "cdktf-fission/state": "own" } };
+  const metadata = {
+    name: "copy",
+    namespace: "default",
+    labels: { "cdktf-fission/bridge": "old" },
+    annotations: { "cdktf-fission/state": "own" },
+  };
   const items = [{ metadata, spec: { cron: `${new Date(due).getUTCSeconds()} * * * * *` } }];
   const { url } = await serve((_, response) => response.end(JSON.stringify({ metadata: {}, items })));
-  const record = { name: "record", namespace: "default" };
-  await awaitLull(clusterAt(url), { state: "own", record, namespaces: ["default"] } as any);
+  const schedules = [{ kind: "TimeTrigger", name: "new", namespace: "default" }] as const;
+  await awaitLull(clusterAt(url), { state: "own", schedules });
   expect(Date.now()).toBeGreaterThan(due);
 });
 

@@ -33,7 +33,11 @@ test("no function or Environment moves before all code is built and checked, and
     functionIn(stack, "own", { env: { A: "1" }, executor: fission.Executor.deployment() });
   });
   for (const move of ["function_default_app-plain", "environment_default_app-env", "app-own_Environment"]) {
-    expect([move, waits(move, "check-fission"), waits(move, "package_default_app-built")]).toEqual([move, true, true]);
+    expect([move, waits(move, "check-fission"), waits(move, "package_default_app-built_Built")]).toEqual([
+      move,
+      true,
+      true,
+    ]);
     expect([move, isCreatedFirst(move)]).toEqual([move, false]);
   }
   expect(isCreatedFirst("database")).toBe(false);
@@ -95,7 +99,9 @@ test("a schedule is written only after the step that waits for a quiet moment, w
   expect([
     waits("timetrigger_default_app-tick", "lull-fission"),
     waits("lull-fission", "function_default_app-api"),
-  ]).toEqual([true, true]);
+    waits("handover-fission", "lull-fission"),
+    waits("handover-fission", "timetrigger_default_app-tick"),
+  ]).toEqual([true, true, true, false]);
 });
 
 test("in a large stack a function does not come after its neighbours' Packages, and its check waits for its own", async () => {
@@ -103,7 +109,7 @@ test("in a large stack a function does not come after its neighbours' Packages, 
     for (let index = 0; index <= 20; index++) functionIn(stack, `f${index}`);
     functionIn(stack, "built", { build: true });
   });
-  const packages = ["package_default_app-f1", "package_default_app-f2", "package_default_app-built"];
+  const packages = ["package_default_app-f1", "package_default_app-f2", "package_default_app-built_Built"];
   expect(packages.map((each) => waits("function_default_app-f1", each))).toEqual([true, false, true]);
 
   const stored = (name: string, buildstatus: string) => ({ metadata: { name }, status: { buildstatus } });

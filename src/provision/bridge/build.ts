@@ -27,9 +27,10 @@ import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { endOwnRollouts } from "../check/rollouts";
 import { deleteWithConsumers } from "./consumers";
-import { isCopy, lullOf, pausing } from "./events";
+import { isCopy } from "./events";
 import { refuseStrandedState } from "./keyspaces";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
+import { lullOf, pausing } from "./schedules";
 import { handOverSubscriptions } from "./subscriptions";
 import { awaitRuns, ownWorkflows, repointWorkflows } from "./workflows";
 

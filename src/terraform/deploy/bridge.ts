@@ -24,8 +24,8 @@ const REFUSAL =
   "This deploy renames or removes objects, and cannot make the copies that answer meanwhile, so nothing was deleted. " +
   "Deploy from a machine that can, or accept failed calls with `verify: false`.";
 
-/** `kept` goes into the state, for the provisioner to read. Returns the address. */
-type AddStep = (role: "bridge" | "guard", body: object, kept: object, refusal?: Expression) => string;
+/** `kept` goes into the state. Returns the address. */
+type AddStep = (role: "bridge" | "guard", body: object, kept?: object) => string;
 
 export class Bridge {
   /** What the journal is to say once this deploy has had its turn. */
@@ -74,10 +74,12 @@ export class Bridge {
     if (isRelayed) this.addAhead();
     const connection = hcl`merge(${Object.fromEntries(settings.filter(isLiteral))}, self.input.connection)`;
     const input = hcl`merge(self.input.deployer, ${{ staying: this.staying, names: this.turn.names }})`;
-    const addStep: AddStep = (role, body, kept, refusal) => {
+    const refusal =
+      whenUnable === "skip" ? undefined : hcl`${this.losesAny(raw('try(self.input.hashes, "")'))} ? ${REFUSAL} : ""`;
+    const addStep: AddStep = (role, body, kept) => {
       const address = add.resource("terraform_data", nameFor(target, role), {
         ...body,
-        input: { deployer, connection: templates(Object.fromEntries(stored)), ...kept },
+        input: { deployer, connection: templates(Object.fromEntries(stored)), hashes: this.hashes, ...kept },
         // Some settings differ in each plan.
         lifecycle: stored.length > 0 ? { ignore_changes: ["input.connection"] } : undefined,
         provisioner: isRelayed
@@ -92,22 +94,22 @@ export class Bridge {
     this.addGuard(addStep, last, addStep("bridge", { ...turns, depends_on: [last] }, { version }));
   }
 
+  private losesAny(earlier: Expression): Expression {
+    return hcl`length(setsubtract(compact(split(" ", ${earlier})), split(" ", ${this.hashes}))) > 0`;
+  }
+
   /**
    * The spares go by the journal, which a deployer who can run no step never writes. This one goes by the receipt, is
    * used up only when a name goes, and stops such a deployer. It is destroyed first of all, so a refusal changes nothing.
    */
   private addGuard(addStep: AddStep, last: string, spares: string): void {
     const { records, hashes, maker } = this;
-    const losesAny = (earlier: Expression): Expression =>
-      hcl`length(setsubtract(compact(split(" ", ${earlier})), split(" ", ${hashes}))) > 0`;
     const lastSince = records.noted(SINCE_NOTE);
     const anew = concat(this.turn.names, " ", deployStampOf(maker.target), " ", lastSince);
-    const next = hcl`${lastSince} == "" || ${losesAny(records.noted(NAMES_NOTE))} ? ${digest(anew, 16)} : ${lastSince}`;
+    const next = hcl`${lastSince} == "" || ${this.losesAny(records.noted(NAMES_NOTE))} ? ${digest(anew, 16)} : ${lastSince}`;
     const since = records.frozen("since", next, this.turn.names);
     const receipt = records.addReceipt(last, spares, { [NAMES_NOTE]: hashes, [SINCE_NOTE]: since });
-    const refusal =
-      maker.whenUnable === "skip" ? undefined : hcl`${losesAny(raw("self.input.hashes"))} ? ${REFUSAL} : ""`;
-    addStep("guard", { triggers_replace: since, depends_on: [receipt] }, { hashes }, refusal);
+    addStep("guard", { triggers_replace: since, depends_on: [receipt] });
   }
 
   /** It neither reads the turn nor has anything after it, since Terraform would then hold it behind the wait for it. */

@@ -6,7 +6,7 @@ import { type Member, namesOf } from "./members";
 import { dependenciesOf, type Needs, waitFor } from "./needs";
 import { deployStampOf, nameFor } from "./references";
 
-/** Adds a step before the schedules of each of `groups`, and after its other moves. Returns their addresses. */
+/** Adds a step before the schedules of each of `groups`, after its other moves, and one beside them. Returns the addresses. */
 export function addLulls(
   maker: Steps,
   needs: Needs,
@@ -27,16 +27,19 @@ export function addLulls(
     // The checks and Jobs that the group waits for are among what all of these do.
     const gates = blocks.map(dependenciesOf).reduce((common, next) => common.filter((need) => next.includes(need)));
     const names = namesOf(schedules);
-    const namespaces = [...new Set(names.map(({ namespace }) => namespace))];
-    const name = `${nameFor(target, "lull")}${steps.length > 0 ? `-${steps.length + 1}` : ""}`;
-    const step = add.resource("terraform_data", name, {
-      triggers_replace: [digest(names, 16), deployStampOf(target)],
-      depends_on: [...new Set([...functions, ...gates])],
-      provisioner: provisioner(target, "lull", { ...deployer, namespaces }, whenUnable),
-    });
-    maker.describe("lull", step);
-    for (const block of blocks) waitFor(block, step);
-    steps.push(step);
+    const suffix = steps.length > 0 ? `-${steps.length / 2 + 1}` : "";
+    const addStep = (role: "lull" | "handover", after: readonly string[]): string => {
+      const step = add.resource("terraform_data", nameFor(target, role) + suffix, {
+        triggers_replace: [digest(names, 16), deployStampOf(target)],
+        depends_on: [...new Set(after)],
+        provisioner: provisioner(target, role, { state: deployer.state, schedules: names }, whenUnable),
+      });
+      maker.describe(role, step);
+      return step;
+    };
+    const lull = addStep("lull", [...functions, ...gates, ...steps.slice(-1)]);
+    for (const block of blocks) waitFor(block, lull);
+    steps.push(lull, addStep("handover", [lull]));
   }
   return steps;
 }
