@@ -128,3 +128,21 @@ test("the only call of a function that has no pod is answered, though the check 
   expect(await answer).toMatch(/^(one|two)$/);
   await deploying;
 });
+
+test("a deploy may reverse the order of a check, an Environment's move and a Job", async () => {
+  const project = fixture.project("reversed");
+  const app =
+    (isJobFirst: boolean, runId: number): Definition =>
+    (stack) => {
+      const [environment, code] = [node(stack, { env: { RUN: String(runId) } }), saying('"up"')];
+      // With a pool of its own, it can move before the Environment does.
+      const callee = new fission.Function(stack, "callee", { environment, code, env: { OWN: "1" } });
+      new fission.Function(stack, "caller", { environment, code, calls: isJobFirst ? {} : { URL: callee } });
+      const job = runId < 3 ? [new fission.Job(stack, "job", { environment, code, runId })] : [];
+      new fission.Function(stack, "later", { environment, code, dependsOn: isJobFirst ? job : [] });
+    };
+  await project.deploy(app(false, 1));
+  await project.deploy(app(true, 2));
+  await project.deploy(app(false, 3));
+  await project.expectEmptyPlan();
+});

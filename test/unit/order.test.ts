@@ -13,7 +13,7 @@ function orderOf(define: (stack: TerraformStack) => unknown) {
     synthesized({ applier: "kubectl" }, (stack) => void [environmentIn(stack), define(stack)]).config,
   );
   const addressOf = (name: string) =>
-    [...needs.blocks.keys()].find((address) => address.replace(/(pool-fission)-\w+$/, "$1").endsWith(name))!;
+    [...needs.blocks.keys()].find((address) => address.replace(/(-fission)-[0-9a-f]{6}/, "$1").endsWith(name))!;
   const before = (name: string) => closure(needs.of(addressOf(name)), needs.of);
   // Terraform would refuse a cycle.
   expect([...needs.blocks.keys()].filter((address) => closure(needs.of(address), needs.of).has(address))).toEqual([]);

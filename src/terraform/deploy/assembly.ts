@@ -72,8 +72,8 @@ function assemble(target: Target, add: Additions, { objects, named, outcomes, li
   const jobs = outcomes.filter(({ isDeclared }) => isDeclared).map(({ address }) => address);
   const waves = new Waves(maker, needs, members, jobs, own);
   waves.add(new Set(listings.map(({ address }) => address)));
-  const pools = addPools(maker, needs, members);
-  const lulls = addLulls(maker, needs, members, waves.groups);
+  const pools = addPools(maker, needs, members, waves.mark);
+  const lulls = addLulls(maker, needs, members, waves);
   const ordered = new Needs(add.config);
   const young = new Leftovers(target, add, records).handle(members, ordered);
   const imported = allowUnknowns(target, { add, records, needs: ordered }, members, young);

@@ -5,13 +5,14 @@ import type { Steps } from "./batch";
 import { type Member, namesOf } from "./members";
 import { dependenciesOf, type Needs, waitFor } from "./needs";
 import { deployStampOf, nameFor } from "./references";
+import type { Waves } from "./waves";
 
 /** Adds a step before the schedules of each of `groups`, after its other moves, and one beside them. Returns the addresses. */
 export function addLulls(
   maker: Steps,
   needs: Needs,
   members: readonly Member[],
-  groups: readonly (readonly string[])[],
+  { groups, mark }: Pick<Waves, "groups" | "mark">,
 ): string[] {
   const { target, add, deployer, whenUnable } = maker;
   if (!members.some(({ kind }) => kind === "TimeTrigger")) return [];
@@ -29,7 +30,7 @@ export function addLulls(
     const names = namesOf(schedules);
     const suffix = steps.length > 0 ? `-${steps.length / 2 + 1}` : "";
     const addStep = (role: "lull" | "handover", after: readonly string[]): string => {
-      const step = add.resource("terraform_data", nameFor(target, role) + suffix, {
+      const step = add.resource("terraform_data", nameFor(target, role) + mark + suffix, {
         triggers_replace: [digest(names, 16), deployStampOf(target)],
         depends_on: [...new Set(after)],
         provisioner: provisioner(target, role, { state: deployer.state, schedules: names }, whenUnable),

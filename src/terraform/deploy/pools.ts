@@ -12,8 +12,8 @@ const isPooled = ({ kind, verification }: Member): boolean =>
   kind === "Function" &&
   (!verification || executorOf({ spec: verification.object.spec as Spec<"Function"> }) === "poolmgr");
 
-/** Returns the addresses of the steps. */
-export function addPools(maker: Steps, needs: Needs, members: readonly Member[]): string[] {
+/** Returns the addresses of the steps. `orderMark` is that of the waves. */
+export function addPools(maker: Steps, needs: Needs, members: readonly Member[], orderMark: string): string[] {
   const pooled = new Set(members.filter(isPooled).map(({ resource }) => resource.address));
   const forced = needs.createdFirst();
   return members
@@ -24,7 +24,7 @@ export function addPools(maker: Steps, needs: Needs, members: readonly Member[])
       if (users.length === 0) return [];
       const whenUnable = whenUnableToTidy([environment]);
       // Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`.
-      const mark = digest([address, users.some((user) => forced.has(user))], 6) as string;
+      const mark = digest([address, orderMark, users.some((user) => forced.has(user))], 6) as string;
       const step = maker.addBatch({
         step: "pool",
         name: `${nameFor(maker.target, "pool")}-${mark}`,

@@ -19,12 +19,13 @@ const MANY_FUNCTIONS = 20;
 export class Waves {
   /** The addresses of the steps. */
   readonly steps: string[] = [];
+  /** For the name of each step that has a place in this order. */
+  readonly mark: string;
   private readonly members: ReadonlyMap<string, Member>;
   private readonly moves: ReadonlyMap<string, Move>;
   /** Resolved, by address. */
   private readonly checks: ReadonlyMap<string, object>;
   private readonly order: Order;
-  private readonly mark: string;
 
   /** `jobs` are the addresses of the Jobs' outcomes, and `own` has those of the library's blocks. */
   constructor(
@@ -50,8 +51,22 @@ export class Waves {
     const needsOf = (address: string): string[] =>
       needs.of(address).flatMap((need) => (sought.has(need) ? needs.of(need) : need));
     this.order = orderOf(this.moves, jobs, needsOf, { early, isLate });
-    // Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`, so that gets another name.
-    this.mark = early.length > 0 ? `-${digest([early, this.order], 6) as string}` : "";
+    this.mark = this.markOf(early, jobs);
+  }
+
+  /**
+   * Terraform finds a cycle when it replaces a step that has lost `create_before_destroy`, or that has changed places
+   * with another step or a Job. So in another order, the steps have other names.
+   */
+  private markOf(early: readonly string[], jobs: readonly string[]): string {
+    const { waves, groups } = this.order;
+    if (early.length + jobs.length === 0 && waves.length <= 1 && groups.length <= 1) return "";
+    const isEnvironment = (move: string): boolean => this.moves.get(move)!.role === "environment";
+    const outline = [
+      waves.map((wave) => [wave.checks.length > 0, wave.jobs]),
+      groups.map(({ wave, moves }) => [wave, moves.filter(isEnvironment)]),
+    ];
+    return `-${digest([early, early.length > 0 ? this.order : outline], 6) as string}`;
   }
 
   /** The addresses of the moves that are made together. */
