@@ -93,6 +93,8 @@ export interface DescribedRoute extends Declared {
   readonly url?: string;
   /** The construct paths of its functions. */
   readonly functions: readonly string[];
+  /** Those that its `auth` asks of a token. */
+  readonly scopes?: readonly string[];
 }
 
 export interface DescribedFile {
