@@ -85,7 +85,7 @@ export class Canary extends OwnedObject {
     }
     trigger.handWeightsTo(this);
     const spec = (): DynamicFields<Spec<"CanaryConfig">> => ({
-      trigger: trigger.name,
+      trigger: trigger.weightedName,
       oldfunction: from.name,
       newfunction: to.name,
       weightincrement: stepPercent,

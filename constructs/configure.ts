@@ -7,7 +7,7 @@ import { TerraformProvider } from "../src/terraform/framework";
 import { check, strict } from "./checks/check";
 import { namespace } from "./checks/common-props";
 import { fail } from "./checks/errors";
-import { dnsLabel, flag, hostName, httpUrl, literal, must, oneOf, textThat, word } from "./checks/schemas";
+import { dnsLabel, flag, hostName, httpUrl, integer, literal, must, oneOf, textThat, word } from "./checks/schemas";
 import { warningIds } from "./checks/warnings";
 import { Installation } from "./installation";
 import type { ConfigureOptions } from "./interfaces/settings";
@@ -39,6 +39,7 @@ const schema = strict<ConfigureOptions>({
   previousApplier: applier,
   verify: flag.optional(),
   keepReleases: keepReleases.optional(),
+  gatePods: integer(1).optional(),
   helperImage: word.optional(),
   helperImagePullSecret: hostName.optional(),
   silenceWarnings: warningIds.optional(),

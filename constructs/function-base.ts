@@ -1,13 +1,8 @@
 import type { Construct } from "constructs";
-import { DEFAULTS } from "../src/fission/defaults";
-import type { Spec } from "../src/fission/kinds";
-import type { Verification } from "../src/terraform/deploy/members";
-import type { DynamicFields, Text } from "../src/terraform/expression";
 import type { TerraformResource } from "../src/terraform/framework";
 import type { Description } from "../src/terraform/objects/description";
 import { type Shape, strict } from "./checks/check";
 import { existingShape } from "./checks/common-props";
-import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import type {
   ConfigurationOptions,
@@ -20,21 +15,18 @@ import type { RouteOptions } from "./http-options";
 import type { HttpTrigger } from "./http-trigger";
 import { leftOut } from "./identity/adoption";
 import { forgetFormerOwner } from "./identity/former-owner";
-import { needChartFeature } from "./installing/needs";
 import type { ExistingAttributes } from "./interfaces/common";
 import type { ICallable, Workload } from "./interfaces/function";
 import type { ScheduleOptions } from "./interfaces/schedule";
 import { FissionObject, OwnedObject } from "./object";
 import { addRoute, addSchedule } from "./routing/shortcuts";
-import { releaseOf, requireFeature, settingsOf } from "./scopes/settings";
 import type { TimeTrigger } from "./time-trigger";
-import { asyncSchema, backgroundOf } from "./workloads/background";
-import { healthRequest, verificationShape } from "./workloads/health-check";
-import { onlyCalled } from "./workloads/private-calls";
-import { declarationOf, releaseShape, rolloutOf } from "./workloads/release";
+import { asyncSchema } from "./workloads/background";
+import { verificationShape } from "./workloads/health-check";
+import { releaseShape } from "./workloads/release";
+import { servingManifest } from "./workloads/serving";
 import type { KeyedState } from "./workloads/state";
-import { strategySpec, undeclaredStrategy, withAutoscaler } from "./workloads/strategy";
-import { warmPodsOf } from "./workloads/warm-pods";
+import { undeclaredStrategy } from "./workloads/strategy";
 
 /** A `Function`, a `ContainerFunction`, or one from `Function.fromName`. */
 export interface IFunction extends ICallable {
@@ -117,61 +109,9 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   /** @internal */
   protected addResource(options: ServingOptions & ConfigurationOptions, state?: KeyedState): TerraformResource {
     this.options = options;
-    const { timeoutSeconds, streaming, tool } = options;
-    if (streaming) requireFeature(this, "streaming", "streaming");
-    if (tool) requireFeature(this, "tool", "tool");
-    if (tool) needChartFeature(this, "tool");
-    if (streaming && timeoutSeconds !== undefined) {
-      fail(this, "Fission ignores timeoutSeconds on a streaming function. Use streaming: { maxDurationSeconds }.");
-    }
-    const { workload } = this;
-    const background = options.async && backgroundOf(this, options.async);
-    const destinations = background?.functions ?? [];
-    this.chainLength = background?.chainLength ?? 0;
-    const provisionedConcurrency = warmPodsOf(this, workload.strategy);
-    const stream = streaming === true ? {} : streaming || undefined;
-    const spec = (name: Text): DynamicFields<Spec<"Function">> => ({
-      ...workload.spec(name),
-      ...workload.servingSpec?.(name),
-      ...withAutoscaler(strategySpec(workload.strategy, releaseOf(this)), workload.strategy),
-      functionTimeout: timeoutSeconds ?? DEFAULTS.timeoutSeconds,
-      streaming: stream && { ...stream, protocol: stream.protocol ?? "auto" },
-      tool: tool && { description: tool.description, toolName: tool.name, inputSchema: tool.inputSchema },
-      ...(background && { invocation: background.spec }),
-      ...(state && { state: state.spec() }),
-      ...(provisionedConcurrency && { provisionedConcurrency }),
-    });
-    const describe = (): Description => {
-      const common = this.describe(workload.dependsOn(), ...destinations.map(({ readiness }) => readiness));
-      const annotations = { ...state?.annotations, ...common.annotations };
-      return { ...common, annotations, spec, handling: workload.handling, hasDefaultKeyspace: state?.isDefault };
-    };
-    return this.addManifest({ describe, verification: this.verificationOf(options, spec, destinations) }).resource;
-  }
-
-  private verificationOf(
-    options: ServingOptions & ConfigurationOptions,
-    spec: Description["spec"],
-    destinations: readonly ICallable[],
-  ): () => Verification {
-    const { language, sharedEnvironment, callees, plainPackage } = this.workload;
-    const settings = settingsOf(this);
-    const rollout = rolloutOf(this, options);
-    const { verify = rollout ? true : settings.verify } = options;
-    const { keepReleases = settings.keepReleases ?? DEFAULTS.keepReleases } = options;
-    const healthCheck = healthRequest(this, options, language);
-    sharedEnvironment?.checkWith(this, verify !== false && healthCheck);
-    let declaration: unknown;
-    return () => {
-      declaration ??= declarationOf(this.workload, options, spec(this.name));
-      return {
-        ...{ fissionNamespace: settings.fissionNamespace, verify, healthCheck },
-        ...{
-          callees: [...callees(), ...onlyCalled(this, destinations)],
-          plainPackage: plainPackage?.(),
-          release: { declaration, keepReleases, rollout },
-        },
-      };
-    };
+    const serving = { workload: this.workload, options, state };
+    const { chainLength, ...manifest } = servingManifest(this, serving, (...uses) => this.describe(...uses));
+    this.chainLength = chainLength;
+    return this.addManifest(manifest).resource;
   }
 }

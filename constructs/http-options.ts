@@ -1,3 +1,4 @@
+import type { Auth } from "./auth";
 import type { TriggerProps } from "./interfaces/common";
 import type { WarningId } from "./interfaces/settings";
 /** An HTTP method that a route can claim. */
@@ -89,6 +90,17 @@ export interface CorsOptions {
   readonly maxAgeSeconds?: number;
 }
 
+/** How often one caller may call a route. A caller is a token's subject, a key, or on an open route an address. */
+export interface RateLimitOptions {
+  /** The most calls that pass in any 60 seconds. Each pod of the gate counts by itself. */
+  readonly perMinute: number;
+  /**
+   * How many proxies before Fission's router add to `X-Forwarded-For`. The address that called the first is the caller's.
+   * @default - 1 with `ingress` or `gateway`, else 0
+   */
+  readonly trustedProxies?: number;
+}
+
 /** Which requests a route claims, and how it is reached. */
 export interface RouteOptions extends TriggerProps {
   /**
@@ -98,7 +110,7 @@ export interface RouteOptions extends TriggerProps {
    */
   readonly path?: string;
   /**
-   * A path and everything below it.
+   * A path and everything below it. `"/"` takes what no other route of the app does.
    * @default - none, so set `path`
    */
   readonly prefix?: string;
@@ -137,6 +149,16 @@ export interface RouteOptions extends TriggerProps {
    * @default - the router adds no CORS headers
    */
   readonly cors?: CorsOptions;
+  /**
+   * Who may call the route. Needs Fission 1.23.
+   * @default - anyone
+   */
+  readonly auth?: Auth;
+  /**
+   * Answer 429 to a caller who calls too often. Needs Fission 1.23.
+   * @default - no limit
+   */
+  readonly rateLimit?: RateLimitOptions;
   /**
    * Warnings about this route that are not given.
    * @default []

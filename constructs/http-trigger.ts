@@ -1,8 +1,9 @@
 import type { Construct } from "constructs";
 import type { DescribedRoute } from "../src/contracts/stack-description";
 import { unroutedMethods } from "../src/fission/code/languages";
-import { pathProblem, type RouteFields, routeUrl, urlPath } from "../src/fission/events/routes";
+import { pathProblem, type RouteFields, routeOf, routeUrl, urlPath } from "../src/fission/events/routes";
 import type { Spec } from "../src/fission/kinds";
+import { PROTECTION_ANNOTATION } from "../src/fission/labels";
 import { routeMistake } from "../src/fission/mistakes";
 import type { FunctionReference } from "../src/fission/triggers";
 import { known, StackDescriber } from "../src/terraform/describer";
@@ -11,15 +12,22 @@ import type { TerraformResource } from "../src/terraform/framework";
 import { isLetGo } from "../src/terraform/letting-go";
 import type { Description } from "../src/terraform/objects/description";
 import type { Manifest } from "../src/terraform/objects/manifest";
+import { Ownership } from "../src/terraform/objects/ownership";
 import { strict } from "./checks/check";
 import { reference } from "./checks/common-props";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
 import { atSynth, warn, warningIds } from "./checks/warnings";
+import { Gate } from "./guarding/gate";
+import type { InnerRoute } from "./guarding/inner-route";
+import { checkRules, corsOf, protectionFor, rulesShape } from "./guarding/rules";
+import { gateAsNeeded } from "./guarding/siblings";
 import type { CorsOptions, RouteOptions } from "./http-options";
 import { leftOut } from "./identity/adoption";
 import type { ICallable } from "./interfaces/function";
+import { type DeclaredRoute, routesOfApp } from "./routing/declared-routes";
 import { checkExposure, exposureShape, exposureSpec, methods } from "./routing/exposure";
+import { pathSpec } from "./routing/paths";
 import { misrepresented, sharedCors } from "./routing/preflight";
 import { staged } from "./routing/staging";
 import { type ClaimedRoute, Claims } from "./scopes/claims";
@@ -54,6 +62,7 @@ const WEIGHTS_FIELD = "spec.functionref.functionweights";
 const schema = strict<HttpTriggerProps>({
   ...triggerShape,
   ...exposureShape,
+  ...rulesShape,
   function: reference("Function").optional(),
   weights: is
     .filledListOf(strict<WeightedFunction>({ function: reference("Function"), weight: is.integer(0, 100) }))
@@ -75,7 +84,9 @@ export class HttpTrigger extends Trigger {
   readonly functions: readonly ICallable[];
   private readonly props: HttpTriggerProps;
   private readonly manifest: Manifest;
+  private readonly route: DeclaredRoute;
   private canary?: Construct;
+  private guard?: { readonly gate: Gate; readonly inner: InnerRoute };
 
   constructor(scope: Construct, id: string, props: HttpTriggerProps) {
     super(scope, id, { kind: "HTTPTrigger", schema }, props);
@@ -85,23 +96,56 @@ export class HttpTrigger extends Trigger {
     const { methods = [props.async ? "POST" : "GET"] } = props;
     if (props.async) this.checkAsync(path);
     checkExposure(this, props);
-    const claimed = this.claimRequests(path, methods);
+    checkRules(this, props);
+    const cors = corsOf(props);
+    this.route = {
+      ...{ host: props.host ?? "", path, isPrefix: props.prefix !== undefined, methods },
+      ...{ trigger: this, options: props, functions: this.functions, leadThroughGate: () => this.leadThroughGate() },
+    };
+    const claimed = this.claimRequests(cors);
     this.warnOfUnroutedMethods(methods);
     this.url = this.urlOf(path);
     const spec = (): DynamicFields<Spec<"HTTPTrigger">> => ({
       ...this.routingSpec(),
-      ...exposureSpec({ ...props, cors: claimed ? this.sharedCors(claimed) : props.cors }, path),
+      ...exposureSpec({ ...props, cors: claimed ? this.sharedCors(claimed) : cors }, path),
       keepPrefix: props.keepPrefix || undefined,
-      ...(props.async && { invocationMode: "async" }),
+      ...(props.async && !this.guard && { invocationMode: "async" }),
       method: "",
       methods: [...methods],
     });
     this.manifest = this.addTrigger(this.functions, () => ({
       spec,
-      handling: { seeded: this.canary && [WEIGHTS_FIELD] },
+      handling: { seeded: this.guard ? undefined : this.seeded() },
+      uses: this.guard && [...this.guard.gate.readiness, ...this.guard.inner.readiness],
+      marks: this.guard && {
+        [PROTECTION_ANNOTATION]: JSON.stringify({ inner: this.guard.inner.name, ...protectionFor(props) }),
+      },
     }));
     this.resource = this.manifest.resource;
     StackDescriber.of(this.target.stack).add("routes", () => (isLetGo(this) ? undefined : this.summary()));
+    Ownership.of(this.target).routes.push(() => {
+      const { relativeurl, prefix } = pathSpec(this.route);
+      const { host, isPrefix } = this.route;
+      const { name, namespace, node } = this;
+      const route = {
+        host,
+        path,
+        isPrefix,
+        methods,
+        name,
+        namespace,
+        construct: node.path,
+        sent: prefix || relativeurl,
+      };
+      return this.enabled === true && !isLetGo(this) ? known(route) : undefined;
+    });
+    routesOfApp(this).push(this.route);
+    gateAsNeeded(this.route);
+  }
+
+  /** @internal The name of the trigger that has the weights. */
+  get weightedName(): string {
+    return (this.guard?.inner ?? this).name;
   }
 
   /** @internal */
@@ -114,7 +158,25 @@ export class HttpTrigger extends Trigger {
     if (this.canary)
       fail(canary, `${this.canary.node.path} steers ${this.node.path} already. Keep one Canary for each route.`);
     this.canary = canary;
-    this.manifest.seed(() => ({ spec: this.routingSpec(), values: this.functionReference() }));
+    this.seedWeights();
+  }
+
+  private seeded(): string[] | undefined {
+    return this.canary && [WEIGHTS_FIELD];
+  }
+
+  private seedWeights(): void {
+    const [values, { inner } = { inner: undefined }] = [this.functionReference(), this.guard];
+    if (!inner) return this.manifest.seed(() => (this.guard ? undefined : { spec: this.routingSpec(), values }));
+    inner.manifest.seed(() => ({ spec: { functionref: values, ...inner.matching() }, values }));
+  }
+
+  private leadThroughGate(): void {
+    if (this.guard) return;
+    const gate = Gate.of(this.route);
+    const destination = { functionref: this.functionReference(), seeded: () => this.seeded() };
+    this.guard = { gate, inner: gate.add(this.route, destination) };
+    if (this.canary) this.seedWeights();
   }
 
   /** @internal */
@@ -133,7 +195,8 @@ export class HttpTrigger extends Trigger {
 
   private summary(): DescribedRoute {
     const spec = this.manifest.object.spec as RouteFields;
-    const path = known(spec.prefix || spec.relativeurl);
+    const path = known(spec.prefix || spec.relativeurl) && routeOf({ ...spec, methods: [] }).path;
+    const { rule } = this.props.auth ?? {};
     const exposure = known([spec.host, spec.ingressconfig?.host, spec.routeConfig?.hostnames]);
     return {
       construct: this.node.path,
@@ -144,16 +207,13 @@ export class HttpTrigger extends Trigger {
       isPrefix: Boolean(spec.prefix),
       url: path && exposure && known(this.urlOf(path, spec)),
       functions: this.functions.map(({ node }) => node.path),
+      scopes: rule?.type === "jwt" ? known(rule.options.scopes) : undefined,
+      protection: this.guard && { inner: this.guard.inner.name, ...protectionFor(this.props) },
     };
   }
 
-  /** Fission's validation reads both paths, so the unused one is sent empty. */
   private routingSpec(): Pick<Spec<"HTTPTrigger">, "functionref" | "relativeurl" | "prefix"> {
-    return {
-      functionref: this.functionReference(),
-      relativeurl: this.props.path ?? "",
-      prefix: this.props.prefix ?? "",
-    };
+    return { functionref: this.guard ? byName(this.guard.gate) : this.functionReference(), ...pathSpec(this.route) };
   }
 
   private functionReference(): FunctionReference {
@@ -192,7 +252,7 @@ export class HttpTrigger extends Trigger {
     const claimed = path ?? prefix;
     if (claimed === undefined || (path && prefix)) fail(this, "set exactly one of path and prefix.");
     if (keepPrefix && !prefix) fail(this, "keepPrefix has no effect on a path. Use prefix, or remove it.");
-    const problem = isToken(claimed) ? undefined : pathProblem(claimed, releaseOf(this));
+    const problem = isToken(claimed) ? undefined : pathProblem(claimed);
     if (problem) fail(this, `${path ? "path" : "prefix"} "${claimed}" ${problem}.`);
     const mistake = isToken(claimed) ? undefined : routeMistake(claimed);
     if (mistake) warn(this, this.props.silenceWarnings, "foreign-syntax", mistake);
@@ -200,14 +260,15 @@ export class HttpTrigger extends Trigger {
   }
 
   /** Undefined for a route that is not known to be on the cluster. */
-  private claimRequests(path: string, methods: readonly string[]): ClaimedRoute | undefined {
-    const { host = "", prefix, ingress, gateway, cors } = this.props;
+  private claimRequests(cors: CorsOptions | undefined): ClaimedRoute | undefined {
+    const { ingress, gateway } = this.props;
+    const { host, path, isPrefix, methods } = this.route;
     // Two routes that are switched by tokens may well never be on together.
     if (this.enabled !== true) return undefined;
     const claims = Claims.of(this.target);
     // Fission puts these in the router's namespace, whatever the route's is.
     if (ingress || gateway) claims.take(this, `the ${ingress ? "Ingress" : "HTTPRoute"} name "${this.name}"`);
-    const route = { host, path, isPrefix: prefix !== undefined, methods };
+    const route = { host, path, isPrefix, methods };
     if (isDynamic(route)) return undefined;
     const claimed = { ...route, trigger: this, cors };
     claims.takeRoute(claimed, releaseOf(this));

@@ -1,5 +1,6 @@
 export type { State, WriteOptions } from "../src/contracts/state";
 export type { Platform } from "../src/fission/code/platform";
+export { type ApiKeyOptions, Auth, type JwtOptions } from "./auth";
 export { Canary, type CanaryProps } from "./canary";
 export {
   type AddOptions,

@@ -23,7 +23,7 @@ export const triggerShape: Shape<TriggerProps> = {
 };
 
 /** @internal */
-export function byName(target: ICallable): FunctionReference {
+export function byName(target: { readonly name: string }): FunctionReference {
   return { type: "name", name: target.name };
 }
 
@@ -47,7 +47,7 @@ export abstract class Trigger extends OwnedObject {
   /** @internal */
   protected addTrigger(
     functions: readonly ICallable[],
-    content: () => Pick<Description, "spec" | "handling"> & { readonly uses?: Description["dependsOn"] },
+    content: () => Pick<Description, "spec" | "handling" | "marks"> & { readonly uses?: Description["dependsOn"] },
     recreatedOn?: () => unknown,
   ): Manifest {
     for (const target of functions) checkReference(this, "function", target);

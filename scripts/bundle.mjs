@@ -24,6 +24,7 @@ await Promise.all([
       "deploy-step": "src/provision/main.ts",
       "src/cluster/api/client-library": "src/cluster/api/client-library.ts",
       "node-adapter": "src/adapters/node/load.ts",
+      "helper-gate": "src/helpers/gate/main.ts",
       "helper-relay": "src/helpers/relay.ts",
       "helper-starter": "src/helpers/starter.ts",
       "node-host": "src/local/hosts/node-host.ts",

@@ -5,6 +5,7 @@ import {
   CHART_FEATURES,
   type ChartFeature,
   type ChartFeatureName,
+  isChartFeature,
   STORE_VALUES,
   WARM_PODS_LIMIT,
 } from "../../src/fission/components/chart";
@@ -32,7 +33,7 @@ export function needChartFeature(
   { amount, namespace, enabled }: NeedOptions = {},
 ): void {
   const { installation, fissionNamespace } = settingsOf(construct);
-  if (feature !== "privateRoute") installation?.needs.addFeature(construct, feature, amount);
+  if (isChartFeature(feature)) installation?.needs.addFeature(construct, feature, amount);
   // A token may come from something that waits for this check.
   const isOnCluster = (): boolean =>
     (enabled ?? (construct as NeedOptions).enabled ?? true) === true && !isLetGo(construct);

@@ -107,7 +107,12 @@ export interface ConfigureOptions {
    */
   readonly keepReleases?: number;
   /**
-   * The image of the library's own functions: a Workflow's starter, and a RabbitMQ trigger's relay.
+   * How many pods run a gate, the function that checks `auth` and `rateLimit`. Each counts calls by itself.
+   * @default 1
+   */
+  readonly gatePods?: number;
+  /**
+   * The image of the library's own functions: a gate, a site's server, a Workflow's starter and RabbitMQ's relay.
    * @default - that of `Runtime.NODE`
    */
   readonly helperImage?: string;

@@ -1,6 +1,7 @@
 /** `calls` and `sends`: for each function that one may call, a route whose path is a secret of that caller's. */
 import { Construct } from "constructs";
-import { HTTP_METHODS, PRIVATE_PREFIX } from "../../src/fission/events/routes";
+import { PRIVATE_PREFIX } from "../../src/fission/events/private-urls";
+import { HTTP_METHODS } from "../../src/fission/events/routes";
 import type { Spec } from "../../src/fission/kinds";
 import { CALLER_ANNOTATION } from "../../src/fission/labels";
 import { NAME_LIMIT } from "../../src/fission/limits";

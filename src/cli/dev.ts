@@ -1,10 +1,9 @@
 import path from "node:path";
 import type { Command } from "commander";
-import type { Stored } from "../cluster/api/objects";
 import type { RunningConsole } from "../console/server";
 import { makePrivateFolder, PROJECT_FOLDER } from "../contracts/project-folder";
 import { DEFAULTS } from "../fission/defaults";
-import { PRIVATE_PREFIX, routeUrl } from "../fission/events/routes";
+import { routeUrl } from "../fission/events/routes";
 import type { LocalCluster } from "../local/cluster";
 import type { DevLoopOptions } from "../local/dev/dev-loop";
 import { integerBetween } from "./cluster-options";
@@ -106,7 +105,7 @@ async function printAddresses(
   outputs: Record<string, string> = {},
 ): Promise<void> {
   const { connect } = await import("../cluster/api/client.js");
-  const { shownUrl, summarizeTrigger } = await import("../cluster/deployed/triggers.js");
+  const { shownUrl, summarizeTriggers } = await import("../cluster/deployed/triggers.js");
   const { startConsole } = await import("../console/server.js");
   const objects = [...(await api.listMetadata("Function")), ...(await api.listMetadata("Package"))];
   for (const { namespace = DEFAULTS.namespace } of objects.length > 0 ? objects : [{ namespace: undefined }]) {
@@ -115,18 +114,17 @@ async function printAddresses(
     const cluster = connect({ kubeconfig: kubeconfigPath });
     consoles.set(namespace, await startConsole({ cluster, namespace, routerUrl }));
   }
-  const isPublic = ({ spec }: Stored<"HTTPTrigger">): boolean => !spec.prefix?.startsWith(PRIVATE_PREFIX);
-  const routes = (await api.list("HTTPTrigger")).filter(isPublic).map((trigger) => {
-    const {
-      methods = [],
-      path,
-      host,
-      isPrefix,
-      functions,
-    } = summarizeTrigger("HTTPTrigger", trigger, { paused: false });
+  const found = (await api.list("HTTPTrigger")).map((trigger) => ({
+    kind: "HTTPTrigger" as const,
+    trigger,
+    paused: false,
+  }));
+  const summaries = summarizeTriggers(found).filter(({ caller }) => !caller);
+  const routes = summaries.map(({ methods = [], path, host, isPrefix, functions, protection }) => {
     // No host's name leads to the local router.
     const url = shownUrl({ url: routeUrl({ relativeurl: path }, routerUrl), isPrefix });
-    return [methods.join(","), url, `${functions.join(", ")}${host ? ` (send Host: ${host})` : ""}`];
+    const remarks = [host && ` (send Host: ${host})`, protection && ` [${protection}]`];
+    return [methods.join(","), url, `${functions.join(", ")}${remarks.filter(Boolean).join("")}`];
   });
   const rows = [...routes, ...[...consoles].map(([namespace, { url }]) => ["console", url, `namespace ${namespace}`])];
   print(formatTable(rows));

@@ -47,8 +47,8 @@ export async function diffOf(run: StackRun): Promise<StackDiff> {
   };
 }
 
-function lineOf({ action, subject, detail, endsService }: Change): string {
-  return printable(`${endsService ? "-" : MARKS[action][0]} ${subject}: ${detail}`);
+function lineOf({ action, subject, detail, endsService, opens }: Change): string {
+  return printable(`${endsService ? "-" : opens ? "!" : MARKS[action][0]} ${subject}: ${detail}`);
 }
 
 function lossOf({ changes }: StackDiff): string | undefined {
@@ -61,6 +61,14 @@ function lossOf({ changes }: StackDiff): string | undefined {
     },
   );
   return counts.length > 0 ? `Callers lose ${counts.join(" and ")}.` : undefined;
+}
+
+/** The lines that sum up what must not be overlooked. */
+function alarmsOf(diff: StackDiff): string[] {
+  const { length } = diff.changes.filter(({ opens }) => opens);
+  const opening =
+    length > 0 && `${length} ${length > 1 ? "routes open" : "route opens"} to callers that are refused now.`;
+  return [lossOf(diff), opening].flatMap((line) => line || []);
 }
 
 function rollbackRemark({ subject, from, to, stays }: RolledBack): string {
@@ -84,23 +92,21 @@ function remarksOn(diff: StackDiff): string[] {
 
 export function asText(diff: StackDiff): string {
   const stress = (text: string): string => paint("bold", paint("red", text));
-  const loss = lossOf(diff);
   return [
     paint("bold", printable(`Stack ${diff.stack}`)),
     ...diff.changes.map((change) =>
-      change.endsService ? stress(lineOf(change)) : paint(MARKS[change.action][1], lineOf(change)),
+      change.endsService || change.opens ? stress(lineOf(change)) : paint(MARKS[change.action][1], lineOf(change)),
     ),
-    ...(loss ? [stress(loss)] : []),
+    ...alarmsOf(diff).map(stress),
     ...remarksOn(diff),
   ].join("\n");
 }
 
 /** Each change starts with its mark, so none can end the block that keeps it text. */
 export function asMarkdown(diff: StackDiff): string {
-  const loss = lossOf(diff);
   return [
     `### Stack ${printable(diff.stack).replace(/[^\p{L}\p{N} -]/gu, "\\$&")}`,
-    ...(loss ? [`**${loss}**`] : []),
+    ...alarmsOf(diff).map((line) => `**${line}**`),
     ...(diff.changes.length > 0 ? [["```diff", ...diff.changes.map(lineOf), "```"].join("\n")] : []),
     ...remarksOn(diff),
   ].join("\n\n");

@@ -1,4 +1,5 @@
 /** What a gate, which checks the calls of protected routes, shares with handlers and with the local cluster. */
+import type { Route } from "../fission/events/routes";
 
 /** The verified claims, as JSON in base64url. */
 export const CLAIMS_HEADER = "x-auth-claims";
@@ -10,3 +11,46 @@ export const CLAIMS_HEADER = "x-auth-claims";
 export const TEST_KEY_VARIABLE = "CDKTF_FISSION_TEST_KEY";
 export const TEST_ISSUER = "urn:cdktf-fission:local";
 export const TEST_ALGORITHM = "ES256";
+
+/** Holds a gate's `GateTable`, as JSON. */
+export const TABLE_VARIABLE = "GATE_TABLE";
+
+/** Each Secret of keys is mounted in a folder under this one, which has the Secret's index for its name. */
+export const KEYS_FOLDER = "/etc/gate-keys";
+
+/** What a deploy's check asks a gate's pod for. */
+export const HEALTH_PATH = "/gate-health";
+
+export interface TokenRule {
+  readonly type: "jwt";
+  readonly issuer: string;
+  readonly audience: string;
+  readonly jwksUrl?: string | null;
+  readonly scopes: readonly string[];
+}
+
+export interface KeyRule {
+  readonly type: "apiKey";
+  readonly secret: string;
+  readonly folder: string;
+  readonly header: string;
+}
+
+export interface LimitRule {
+  readonly perMinute: number;
+  readonly trustedProxies: number;
+}
+
+/** Terraform writes null for what is absent. */
+export interface GateRoute extends Route {
+  /** Its inner route, which has a secret for its host or its prefix. Absent for a route that is not this gate's. */
+  readonly inner?: { readonly host?: string | null; readonly prefix?: string | null } | null;
+  readonly auth?: TokenRule | KeyRule | null;
+  readonly rateLimit?: LimitRule | null;
+}
+
+export interface GateTable {
+  /** The host name of the router's Service. */
+  readonly router: string;
+  readonly routes: readonly GateRoute[];
+}

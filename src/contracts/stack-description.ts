@@ -5,6 +5,7 @@
 import type { Reader } from "../archive/reader";
 import type { CodeSource } from "../archive/source";
 import type { CONVENTIONS } from "../fission/code/languages";
+import type { Protection } from "../fission/events/protection";
 import type { Kind } from "../fission/kinds";
 import type { StepName } from "./step-inputs";
 
@@ -95,6 +96,8 @@ export interface DescribedRoute extends Declared {
   readonly functions: readonly string[];
   /** Those that its `auth` asks of a token. */
   readonly scopes?: readonly string[];
+  /** Set if its calls pass a gate. */
+  readonly protection?: Protection;
 }
 
 export interface DescribedFile {

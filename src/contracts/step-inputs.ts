@@ -1,5 +1,6 @@
 /** What Terraform hands to each step of a deploy. `src/terraform/` writes these, and `src/provision/` reads them. */
 import type { ChartFeatureName } from "../fission/components/chart";
+import type { Route } from "../fission/events/routes";
 import type { Kind, Spec } from "../fission/kinds";
 import type { Rollbacks } from "./rollbacks";
 
@@ -57,6 +58,18 @@ export interface RolloutSettings {
   readonly maxErrorPercent: number;
 }
 
+/** What a gate is about to guard. */
+export interface GatePlan {
+  readonly host: string;
+  /** The names of the functions that no route may lead to directly. */
+  readonly functions: readonly string[];
+  readonly routes: readonly (Omit<Route, "host"> & {
+    readonly hasAuth: boolean;
+    readonly functions: readonly string[];
+    readonly inner: { readonly name: string; readonly spec: Omit<Spec<"HTTPTrigger">, "functionref"> };
+  })[];
+}
+
 export interface FunctionCheck extends Verified {
   readonly kind: "Function";
   readonly labels?: Record<string, string>;
@@ -69,6 +82,7 @@ export interface FunctionCheck extends Verified {
   /** The same for `RELEASE_KEY_ANNOTATION`. */
   readonly releaseKey?: string;
   readonly rollout?: RolloutSettings;
+  readonly gate?: GatePlan;
   /** If one of these is not there yet, a later step checks the function. */
   readonly callees?: readonly Named[];
 }
@@ -207,8 +221,8 @@ export interface Adoption extends Named {
 export interface FeatureNeed {
   readonly path: string;
   readonly fissionNamespace: string;
-  /** `privateRoute` is that of a queue trigger. */
-  readonly feature: ChartFeatureName | "privateRoute";
+  /** `privateRoute` is that of a queue trigger. `gateByHost` is a gate whose inner routes have secret hosts. */
+  readonly feature: ChartFeatureName | "privateRoute" | "gate" | "gateByHost";
   /** How many warm pods. */
   readonly amount?: number;
   /** Where state is needed. */
@@ -220,6 +234,8 @@ export interface ClaimsInput {
   readonly stack: string;
   readonly state: string;
   readonly adoptions: readonly Adoption[];
+  /** Those that the synth knows, with the prefix that is sent for the root. */
+  readonly routes: readonly (Route & Named & { readonly construct: string; readonly sent: string })[];
   /** Objects that the stack would take over if they exist. */
   readonly objects: readonly Claim[];
   /** Objects of this stack, each with one of another stack that it cannot stand beside. */

@@ -39,10 +39,13 @@ export class Owners {
     return this.byAddress.get(blockOf(address)) ?? this.byId.get(ownerIdIn(address));
   }
 
-  /** The function or Job that made a Package from its `code`, else the owner itself. */
+  /** The function or Job that made a Package from its `code`, or the route that has an inner one. Else the owner itself. */
   principal(owner: DescribedOwner): DescribedOwner {
-    const parent = owner.kind === "Package" && this.byPath.get(owner.construct.replace(/\/Package$/, ""));
-    return parent || owner;
+    const route = this.description.routes.find(
+      ({ construct, protection }) => protection && `${construct}/Inner` === owner.construct,
+    );
+    const parent = owner.kind === "Package" ? owner.construct.replace(/\/Package$/, "") : route?.construct;
+    return this.byPath.get(parent ?? "") ?? owner;
   }
 
   /** A construct's path within its stack. */

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { UNKNOWN } from "../contracts/stack-description";
 import { entrypointOf } from "./code/adapted-entrypoints";
+import { isRootTemplate } from "./events/root";
 
 export interface Versions {
   /** As it is, and as it was last declared. */
@@ -66,6 +67,7 @@ const childOf = (parent: unknown, key: string): unknown =>
 /** Lists as trees: variables by name, and others by index. A list of names or words is one text. */
 function normalized(value: unknown, key = ""): unknown {
   if (key === "functionName" && typeof value === "string") return entrypointOf(value);
+  if ((key === "prefix" || key === "relativeurl") && typeof value === "string" && isRootTemplate(value)) return "/";
   if (!isTree(value)) return value;
   if (!Array.isArray(value))
     return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, normalized(item, name)]));

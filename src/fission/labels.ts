@@ -52,6 +52,15 @@ export const ROLLBACK_ANNOTATION = "cdktf-fission/rollback";
 /** The annotation on a private route: the name of the function or Job that it is for. */
 export const CALLER_ANNOTATION = "cdktf-fission/caller";
 
+/** The annotation on a route that leads to a gate: its `Protection`, as JSON. */
+export const PROTECTION_ANNOTATION = "cdktf-fission/protection";
+
+/** The annotation on the Function and the Environment of a gate. */
+export const GATE_ANNOTATION = "cdktf-fission/gate";
+
+/** The annotation on an inner route: the name of the gate that calls it. */
+export const INNER_ANNOTATION = "cdktf-fission/inner-route-of";
+
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";
 

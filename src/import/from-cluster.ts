@@ -2,7 +2,7 @@ import { ignoring } from "../cluster/api/errors";
 import { download } from "../cluster/components/storage";
 import type { Session } from "../cluster/session";
 import { storageId } from "../fission/components/services";
-import { PRIVATE_PREFIX } from "../fission/events/routes";
+import { isPrivateRoute } from "../fission/events/private-urls";
 import { factsOf, kindsWhere } from "../fission/kinds";
 import { LABELS } from "../fission/labels";
 import type { Notes } from "./found";
@@ -26,8 +26,8 @@ export async function readNamespace(session: Session, notes: Notes): Promise<Inv
       if (stored.metadata.ownerReferences?.some((owner) => owner.kind === "FunctionVersion")) continue;
       if (stored.metadata.labels?.[LABELS.keptCode] && !used.includes(stored.metadata.name)) continue;
       const object = tidy(kind, stored, namespace, notes);
-      const isPrivateRoute = "prefix" in object.spec && object.spec.prefix?.startsWith(PRIVATE_PREFIX);
-      if (isPrivateRoute) notes.about(object)("lost", undefined, "It is a private route of another stack");
+      if (isPrivateRoute(object.spec as object))
+        notes.about(object)("lost", undefined, "It is a private route of another stack");
       else inventory.add(object);
     }
   }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { entrypointOf } from "../fission/code/adapted-entrypoints";
 import { BUILT_IN_TOPICS, OVERRIDES } from "../fission/events/queues";
-import { PRIVATE_PREFIX } from "../fission/events/routes";
+import { PRIVATE_PREFIX } from "../fission/events/private-urls";
 import { DEFAULTS } from "../fission/defaults";
 import { routeOf } from "../fission/events/routes";
 import type { Kind, Spec } from "../fission/kinds";

@@ -5,6 +5,7 @@ import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import { prepareAdoption } from "./adoption";
 import { settleSchedules } from "./bridge/schedules";
 import { missingFeatures } from "./features";
+import { shadowedRoutes } from "./shadows";
 import { LiveObjects } from "../shipping/live-objects";
 
 /** Fails if the stack would take over another stack's object, add a route for requests that another's serves, or lacks a feature. */
@@ -31,7 +32,14 @@ export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise
     if (owner !== undefined || (rivalOwner !== rivalStack && rivalOwner !== "")) return [];
     return `${own.path}: ${rival.path} serves the same requests on this cluster. Change a path, a method or a host.`;
   });
-  const problems = (await Promise.all([...takeovers, ...clashes, missingFeatures(cluster, input.features)])).flat();
+  const problems = (
+    await Promise.all([
+      ...takeovers,
+      ...clashes,
+      missingFeatures(cluster, input.features),
+      shadowedRoutes(cluster, input),
+    ])
+  ).flat();
   if (problems.length > 0) throw new UserError(problems.join("\n"));
   await Promise.all(adoptions.map((adoption) => prepareAdoption(cluster, stack, adoption)));
 }

@@ -1,9 +1,9 @@
 /** Refuses a deploy of what the cluster would admit and never act on. */
 import type { Cluster } from "../cluster/api/client";
-import { componentPod, connectorRefusal, fixFor, stateRefusal } from "../cluster/components/features";
+import { componentPod, connectorRefusal, fixFor, gateRefusal, stateRefusal } from "../cluster/components/features";
 import type { FeatureNeed } from "../contracts/step-inputs";
 import { CHART_FEATURES } from "../fission/components/chart";
-import { PRIVATE_PREFIX } from "../fission/events/routes";
+import { PRIVATE_PREFIX } from "../fission/events/private-urls";
 import { LiveObjects } from "../shipping/live-objects";
 import { ifAble } from "./run";
 
@@ -16,6 +16,7 @@ async function problemOf(
     const refusal = connectorRefusal(await componentPod(place, "router"), PRIVATE_PREFIX);
     return refusal && `${refusal}.`;
   }
+  if (feature === "gate" || feature === "gateByHost") return gateRefusal(place, feature === "gateByHost");
   const fix = await fixFor(place, feature, amount);
   if (!fix && namespace) return stateRefusal(place, namespace);
   return fix && `${CHART_FEATURES[feature].title} would not work on this cluster, so nothing was written. ${fix}`;

@@ -2,16 +2,16 @@
 import type { Metadata, ObjectOf } from "../cluster/api/objects";
 import type { FissionFunction } from "../cluster/deployed/functions";
 import type { Spec, TriggerKind } from "../fission/kinds";
-import { STATE_ANNOTATION } from "../fission/labels";
+import { INNER_ANNOTATION, PROTECTION_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import { keyspaceOf, RETAIN_ANNOTATION } from "../fission/state";
 
 type Labels = Readonly<Record<string, string>>;
 
-/** Of the library's annotations it keeps only the state's, by which a later deploy finds a copy that was left. */
+/** The library's annotations that a copy keeps. By the state's, a later deploy finds one that was left. */
+const KEPT = [STATE_ANNOTATION, PROTECTION_ANNOTATION, INNER_ANNOTATION];
+
 export function metadataCopy({ namespace, labels, annotations = {} }: Metadata, name: string, more: Labels): Metadata {
-  const kept = Object.entries(annotations).filter(
-    ([key]) => key === STATE_ANNOTATION || !key.startsWith("cdktf-fission/"),
-  );
+  const kept = Object.entries(annotations).filter(([key]) => KEPT.includes(key) || !key.startsWith("cdktf-fission/"));
   return { name, namespace, labels: { ...labels, ...more }, annotations: Object.fromEntries(kept) };
 }
 

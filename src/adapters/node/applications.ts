@@ -44,9 +44,9 @@ export async function applicationListener(application: Application): Promise<Req
   return application.routing!.bind(application);
 }
 
-/** What the router has cut from the start of the path. */
+/** What the router has cut from the start of the path. Behind a gate, an older router does not say, and the gate does. */
 function prefixOf({ url = "/", headers }: IncomingMessage): string {
-  const [whole = ""] = String(headers["x-fission-full-url"] ?? "").split("?");
+  const [whole = ""] = String(headers["x-fission-full-url"] ?? headers["x-forwarded-uri"] ?? "").split("?");
   const rest = url.split("?")[0]!.replace(/\/$/, "");
   const trimmed = whole.replace(/\/$/, "");
   return trimmed.endsWith(rest) ? trimmed.slice(0, trimmed.length - rest.length) : "";

@@ -4,8 +4,9 @@
  */
 import diagnostics from "node:diagnostics_channel";
 import { existsSync } from "node:fs";
-import type { IncomingMessage, RequestListener, Server } from "node:http";
+import { type IncomingMessage, type RequestListener, Server } from "node:http";
 import { createRequire } from "node:module";
+import type { Socket } from "node:net";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { adapt, type Adapted, findServable } from "./adapt";
@@ -16,6 +17,7 @@ import { startTracing, traced } from "./tracing";
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const RUNTIME_PORT = 8888;
 const CHANNEL = "http.server.request.start";
+const SOCKETS = "net.server.socket";
 
 /** The runtime keeps its server to itself, but Node announces each request just before the server sees it. */
 function intercept({ listener }: Adapted): void {
@@ -35,6 +37,17 @@ function intercept({ listener }: Adapted): void {
   diagnostics.subscribe(CHANNEL, onRequest);
 }
 
+/** The runtime would accept each WebSocket itself. Node announces no upgrade, but each connection before it. */
+function handOverUpgrades(application: Server): void {
+  const onSocket = (message: unknown): void => {
+    const { localPort = RUNTIME_PORT, server } = (message as { socket: Socket & { server: Server } }).socket;
+    if (localPort !== RUNTIME_PORT) return;
+    server.removeAllListeners("upgrade").on("upgrade", (...given) => application.emit("upgrade", ...given));
+    queueMicrotask(() => diagnostics.unsubscribe(SOCKETS, onSocket));
+  };
+  diagnostics.subscribe(SOCKETS, onSocket);
+}
+
 /** Gives the runtime a function, or an error, which it answers with a 500. */
 async function load(stem: string, exportName: string): Promise<unknown> {
   const file = EXTENSIONS.map((extension) => stem + extension).find(existsSync) ?? `${stem}.js`;
@@ -46,6 +59,7 @@ async function load(stem: string, exportName: string): Promise<unknown> {
     if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);
     const adapted = await adapt(servable, stateOver(stateService), hasState());
     intercept(adapted);
+    if (servable instanceof Server && servable.listenerCount("upgrade") > 0) handOverUpgrades(servable as Server);
     return adapted.handler;
   } catch (error) {
     // A deploy's check looks for these words.

@@ -28,7 +28,8 @@ def with_whole_body(environ: dict[str, Any]) -> dict[str, Any]:
 
 
 def wsgi_mounted(environ: dict[str, Any]) -> dict[str, Any]:
-    prefix, sent = _split(environ.get("HTTP_X_FISSION_FULL_URL", ""), environ.get("PATH_INFO", ""), "latin-1")
+    full_url = environ.get("HTTP_X_FISSION_FULL_URL") or environ.get("HTTP_X_FORWARDED_URI", "")
+    prefix, sent = _split(full_url, environ.get("PATH_INFO", ""), "latin-1")
     query = environ.get("QUERY_STRING", "")
     uri = f"{sent}?{query}" if query else sent
     mounted = {**with_whole_body(environ), "QUERY_STRING": query, "SCRIPT_NAME": prefix, "RAW_URI": uri, "REQUEST_URI": uri}
@@ -41,7 +42,8 @@ def wsgi_mounted(environ: dict[str, Any]) -> dict[str, Any]:
 
 def asgi_mounted(scope: dict[str, Any]) -> dict[str, Any]:
     named = {name: value.decode("latin-1") for name, value in scope["headers"]}
-    prefix, sent = _split(named.get(b"x-fission-full-url", ""), scope["path"], "utf-8")
+    full_url = named.get(b"x-fission-full-url") or named.get(b"x-forwarded-uri", "")
+    prefix, sent = _split(full_url, scope["path"], "utf-8")
     host = _first(named.get(b"x-forwarded-host", "")).encode("latin-1")
     headers = [(name, host if host and name == b"host" else value) for name, value in scope["headers"]]
     mounted = {**scope, "root_path": prefix, "path": prefix + scope["path"], "raw_path": sent.encode("latin-1"), "headers": headers}

@@ -8,11 +8,12 @@ import {
   WARM_PODS_LIMIT,
 } from "../../fission/components/chart";
 import { LOGIN_VARIABLE } from "../../fission/components/services";
-import { PRIVATE_PREFIX } from "../../fission/events/routes";
+import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
+import { fissionFrom } from "../../fission/releases";
 import { hasReason } from "../api/errors";
 import { type Pod, settingOf } from "../api/objects";
 import type { Session } from "../session";
-import { servedKinds } from "./installation";
+import { readRelease, servedKinds } from "./installation";
 import { authSecretOf } from "./signer";
 
 type Place = Pick<Session, "cluster" | "fissionNamespace">;
@@ -56,6 +57,19 @@ export async function stateRefusal(place: Place, namespace: string): Promise<str
   if (tenancy === "static" || !master || (await place.cluster.get("Secret", { namespace, name: master.name })))
     return undefined;
   return `with tenancy.mode ${tenancy}, Fission gives the pods in "${namespace}" no token for state, so nothing was written. Use static tenancy.`;
+}
+
+/** Why a gate could not guard a route, or not pass its calls on. */
+export async function gateRefusal(place: Place, isByHost: boolean): Promise<string | undefined> {
+  const router = await componentPod(place, "router");
+  if (settingOf(router, LOGIN_VARIABLE) === "true")
+    return "auth and rateLimit cannot work while Fission's router asks for its own login on every route. Set authentication.enabled to false in Fission's Helm values.";
+  const release = await readRelease({ ...place, namespace: place.fissionNamespace }, router);
+  if (release && !release.has("internalRouter"))
+    return `this cluster has Fission ${release.name}, where every function is public under its name. auth and rateLimit hold on ${fissionFrom("internalRouter")}.`;
+  if (release && isByHost && !release.has("routePrecedence"))
+    return `this cluster has Fission ${release.name}, on which a gate reaches a function in another way. Set fissionVersion to "${release.name}".`;
+  return undefined;
 }
 
 /** Why the router would answer 401 to a KEDA connector, if it would. `endpoint` is where that has been aimed. */

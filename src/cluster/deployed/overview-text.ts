@@ -70,9 +70,10 @@ export function jobsWithoutFunction({ functions, jobs }: Overview): JobSummary[]
 function triggerCells(trigger: TriggerSummary | undefined): [string, string] {
   if (!trigger) return ["-", "-"];
   const state = triggerStateOf(trigger);
+  const firesOn = trigger.url ? `${trigger.methods?.join(",")} ${shownUrl(trigger)}` : trigger.description;
   return [
     state ? `${trigger.name} (${state})` : trigger.name,
-    trigger.url ? `${trigger.methods?.join(",")} ${shownUrl(trigger)}` : trigger.description,
+    trigger.protection ? `${firesOn} [${trigger.protection}]` : firesOn,
   ];
 }
 

@@ -17,7 +17,7 @@ import { readPodHealth } from "./pod-health";
 import { KEPT_PREFIX, rollbackOf } from "./releases";
 import { readRefusals } from "./refusals";
 import { type Circumstances, type Status, statusOf, statusOfBuild } from "./status";
-import { readEachKind, summarizeTrigger, type TriggerSummary } from "./triggers";
+import { type FoundTrigger, readEachKind, summarizeTriggers, type TriggerSummary } from "./triggers";
 
 export interface FunctionSummary extends Status, Circumstances {
   readonly name: string;
@@ -138,23 +138,21 @@ export async function readTriggers(session: Session): Promise<Pick<Overview, "tr
     session,
     lists.flatMap(({ live }) => live),
   );
-  const triggers = lists.flatMap(({ kind, live }) =>
-    live.map((trigger) =>
-      summarizeTrigger(kind, trigger, { paused: false, routerUrl, refusal: refusals.get(trigger) }),
-    ),
+  const found = lists.flatMap(({ kind, live }) =>
+    live.map((trigger): FoundTrigger => ({ kind, trigger, paused: false, routerUrl, refusal: refusals.get(trigger) })),
   );
   const warnings = records ? [] : ["Paused triggers are not shown: they need permission to list configmaps."];
   for (const record of records ?? []) {
     try {
       const { kind, trigger, droppedFrom } = fromRecord(record);
-      const stale = triggers.some((live) => live.kind === kind && live.name === trigger.metadata.name);
-      if (!stale) triggers.push(summarizeTrigger(kind, trigger, { paused: true, droppedFrom, routerUrl }));
+      const stale = found.some((live) => live.kind === kind && live.trigger.metadata.name === trigger.metadata.name);
+      if (!stale) found.push({ kind, trigger, paused: true, droppedFrom, routerUrl });
     } catch (error) {
       warnings.push(messageOf(error));
     }
   }
   const rank = (trigger: TriggerSummary): number => TRIGGER_KINDS.indexOf(trigger.kind);
-  return { triggers: triggers.sort((a, b) => rank(a) - rank(b) || byName(a, b)), warnings };
+  return { triggers: summarizeTriggers(found).sort((a, b) => rank(a) - rank(b) || byName(a, b)), warnings };
 }
 
 /** `ghcr.io/fission/node-env-22:1.35` runs `node`. Another image goes by its own name. */

@@ -4,12 +4,16 @@
  */
 import pRetry from "p-retry";
 import { UserError } from "../../base/user-error";
+import { isPrivateRoute } from "../../fission/events/private-urls";
+import { protectionOf } from "../../fission/events/protection";
 import { KINDS, TRIGGER_KINDS, type TriggerKind } from "../../fission/kinds";
+import { INNER_ANNOTATION } from "../../fission/labels";
+import { functionsOf } from "../../fission/triggers";
 import { TOOLS_MANAGER } from "../api/client";
 import { ClusterError, hasReason, ignoring } from "../api/errors";
 import type { ObjectOf, Stored } from "../api/objects";
 import type { Session } from "../session";
-import { fromRecord, PAUSED_LABEL, recordName, toRecord } from "./paused-record";
+import { fromRecord, type Paused, PAUSED_LABEL, recordName, toRecord } from "./paused-record";
 import { readEachKind, type StoredTrigger, summarizeTrigger } from "./triggers";
 
 const ATTEMPTS = 5;
@@ -34,7 +38,53 @@ interface Copies {
   readonly record?: Stored<"ConfigMap">;
 }
 
-export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+/** A wider route to the same gate would go on serving a route whose inner one is live, so that is switched with it. */
+async function switchInner(
+  session: Session,
+  ref: TriggerRef,
+  change: (inner: TriggerRef) => Promise<unknown>,
+): Promise<void> {
+  const { live, record } = await find(session, ref);
+  const name = protectionOf((live ?? (record && fromRecord(record).trigger))?.metadata)?.inner;
+  if (name) await change({ kind: "HTTPTrigger", name }).catch(ignoring("not-found"));
+}
+
+export async function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
+  const switched = await pauseOne(session, ref);
+  await switchInner(session, ref, (inner) => pauseOne(session, inner));
+  return switched;
+}
+
+export async function resumeTrigger(session: Session, ref: TriggerRef, { force = false } = {}): Promise<Switched> {
+  let isInnerChanged = false;
+  const { live, record } = await find(session, ref);
+  if (!live && record) await checkResumable(session, fromRecord(record), force);
+  await switchInner(session, ref, async (inner) => (isInnerChanged = (await resumeOne(session, inner)).changed));
+  const { kind, changed } = await resumeOne(session, ref);
+  return { kind, changed: changed || isInnerChanged };
+}
+
+async function checkResumable({ cluster, namespace }: Session, paused: Paused, force: boolean): Promise<void> {
+  const { kind, droppedFrom, trigger } = paused;
+  const { name } = trigger.metadata;
+  if (droppedFrom && !force) {
+    throw new UserError(
+      `The stack "${droppedFrom}" no longer has ${kind} "${name}", so no deploy would ever remove it. Discard it, or run \`resume --force\`.`,
+    );
+  }
+  if (kind !== "HTTPTrigger" || isPrivateRoute(trigger.spec as object)) return;
+  const inner = (await cluster.list(kind, { namespace })).filter(
+    ({ metadata }) => metadata.annotations?.[INNER_ANNOTATION],
+  );
+  const gated = inner.flatMap(({ spec }) => functionsOf(spec.functionref));
+  const exposed = functionsOf(trigger.spec.functionref).find((each) => gated.includes(each));
+  if (exposed)
+    throw new UserError(
+      `Since "${name}" was paused, the routes of "${exposed}" have been put behind a gate, and this one would lead around that. Discard it, and declare it in the stack.`,
+    );
+}
+
+function pauseOne(session: Session, ref: TriggerRef): Promise<Switched> {
   return retryingConflicts(async () => {
     const { kind, live } = await find(session, ref);
     if (!live) return { kind, changed: false };
@@ -46,7 +96,7 @@ export function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switche
   });
 }
 
-export function resumeTrigger(session: Session, ref: TriggerRef, { force = false } = {}): Promise<Switched> {
+function resumeOne(session: Session, ref: TriggerRef): Promise<Switched> {
   // Fission writes the new trigger's status at once, so the attempt that created it may not be the last.
   let changed = false;
   return retryingConflicts(async () => {
@@ -55,12 +105,7 @@ export function resumeTrigger(session: Session, ref: TriggerRef, { force = false
       throw new UserError(`${kind} "${ref.name}" is still being deleted. Resume it once its finalizers have run.`);
     }
     if (!record) return { kind, changed };
-    const { trigger: saved, droppedFrom } = fromRecord(record);
-    if (droppedFrom && !live && !force) {
-      throw new UserError(
-        `The stack "${droppedFrom}" no longer has ${kind} "${ref.name}", so no deploy would ever remove it. Discard it, or run \`resume --force\`.`,
-      );
-    }
+    const saved = fromRecord(record).trigger;
     const metadata = { ...saved.metadata, managedFields: undefined };
     const current = live ?? (await session.cluster.create(kind, { ...saved, metadata }));
     changed ||= !live;
@@ -73,7 +118,13 @@ export function resumeTrigger(session: Session, ref: TriggerRef, { force = false
 /** Deletes a paused trigger for good. */
 export async function discardPausedTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
   const { kind, record } = await find(session, ref);
+  // An unreadable record must still go.
+  if (record) await switchInner(session, ref, (inner) => discardPausedTrigger(session, inner)).catch(unlessUnreadable);
   return { kind, changed: record !== undefined && (await session.cluster.delete("ConfigMap", record.metadata)) };
+}
+
+function unlessUnreadable(error: unknown): void {
+  if (error?.constructor !== UserError) throw error;
 }
 
 async function find({ cluster, namespace }: Session, { name, kind: wanted }: TriggerRef): Promise<Copies> {

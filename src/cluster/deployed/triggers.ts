@@ -1,6 +1,8 @@
-import { PRIVATE_PREFIX, routeOf, routeUrl } from "../../fission/events/routes";
+import { isPrivateRoute, PRIVATE_DOMAIN, PRIVATE_PREFIX } from "../../fission/events/private-urls";
+import { protectionInWords, protectionOf } from "../../fission/events/protection";
+import { routeOf, routeUrl } from "../../fission/events/routes";
 import { KINDS, type Spec, type TriggerKind } from "../../fission/kinds";
-import { CALLER_ANNOTATION } from "../../fission/labels";
+import { CALLER_ANNOTATION, INNER_ANNOTATION } from "../../fission/labels";
 import { withoutSuffix } from "../../fission/names";
 import { splitOf, unsplit } from "../../fission/split-routes";
 import { functionsOf } from "../../fission/triggers";
@@ -43,6 +45,8 @@ export interface TriggerSummary {
   readonly rolloutPercent?: number;
   /** For a private route: the function or Job that has it in its `calls`. */
   readonly caller?: string;
+  /** For a route with `auth` or `rateLimit`, as in `key of admin-keys in X-Api-Key, 60 a minute`. */
+  readonly protection?: string;
   readonly methods?: readonly string[];
   readonly host?: string;
   readonly path?: string;
@@ -57,22 +61,65 @@ export interface TriggerSummary {
 
 /** One from before the annotation is named after its caller and the variable. */
 function callerOf({ metadata: { name, annotations } }: Pick<ObjectOf<TriggerKind>, "metadata">): string {
-  return annotations?.[CALLER_ANNOTATION] ?? withoutSuffix(name);
+  return annotations?.[CALLER_ANNOTATION] ?? annotations?.[INNER_ANNOTATION] ?? withoutSuffix(name);
+}
+
+type Circumstances = Pick<TriggerSummary, "paused" | "droppedFrom"> & {
+  readonly routerUrl?: string;
+  readonly refusal?: string;
+};
+
+export interface FoundTrigger extends Circumstances {
+  readonly kind: TriggerKind;
+  readonly trigger: ObjectOf<TriggerKind>;
+}
+
+/** A route that leads to a gate is shown with the functions of its inner route, and in place of that. */
+export function summarizeTriggers(found: readonly FoundTrigger[]): TriggerSummary[] {
+  const innerOf = ({ trigger: { metadata } }: FoundTrigger): FoundTrigger | undefined => {
+    const name = protectionOf(metadata)?.inner;
+    const isIt = ({ kind, trigger }: FoundTrigger): boolean =>
+      kind === "HTTPTrigger" && trigger.metadata.name === name && trigger.metadata.namespace === metadata.namespace;
+    return name === undefined ? undefined : found.find(isIt);
+  };
+  const inners = new Set(found.map(innerOf));
+  return found
+    .filter((each) => !inners.has(each))
+    .map((each) => {
+      const [summary, inner] = [summarizeTrigger(each.kind, each.trigger, each), innerOf(each)];
+      if (!inner) return summary;
+      const { functions, weights, rolloutPercent, problem } = summarizeTrigger(inner.kind, inner.trigger, inner);
+      const description = summary.description + laterOf(inner.trigger.spec);
+      const paused = summary.paused || inner.paused;
+      return {
+        ...summary,
+        functions,
+        weights,
+        rolloutPercent,
+        description,
+        paused,
+        problem: summary.problem ?? problem,
+      };
+    });
+}
+
+function laterOf(spec: Spec<TriggerKind>): string {
+  return "invocationMode" in spec && spec.invocationMode ? ", in the background" : "";
 }
 
 export function summarizeTrigger(
   kind: TriggerKind,
   trigger: ObjectOf<TriggerKind>,
-  options: Pick<TriggerSummary, "paused" | "droppedFrom"> & { readonly routerUrl?: string; readonly refusal?: string },
+  options: Circumstances,
 ): TriggerSummary {
   // What the tools print ends up in logs.
-  const isPrivate = "prefix" in trigger.spec && trigger.spec.prefix?.startsWith(PRIVATE_PREFIX);
-  const spec = isPrivate ? { ...trigger.spec, prefix: `${PRIVATE_PREFIX}(secret)` } : trigger.spec;
+  const isPrivate = isPrivateRoute(trigger.spec as object);
+  const spec = isPrivate ? withoutSecret(trigger.spec) : trigger.spec;
   const functionref = unsplit(spec.functionref);
   const caller = isPrivate ? callerOf(trigger) : undefined;
   const facts: { firesOn(spec: Spec<TriggerKind>): string } = KINDS[kind];
   const weights = functionref.type === "function-weights" ? (functionref.functionweights ?? {}) : undefined;
-  const later = "invocationMode" in spec && spec.invocationMode ? ", in the background" : "";
+  const later = laterOf(spec);
   const failing = trigger.status?.conditions?.find((condition) => condition.status === "False");
   return {
     kind,
@@ -85,10 +132,16 @@ export function summarizeTrigger(
     weights,
     rolloutPercent: splitOf(spec.functionref)?.percent || undefined,
     caller,
+    protection: protectionInWords(protectionOf(trigger.metadata)),
     description: caller ? `calls from ${caller}${later}` : facts.firesOn(spec) + later,
     ...(kind === "HTTPTrigger" && describeRoute(spec, isPrivate ? undefined : options.routerUrl)),
     ...("cron" in spec && { cron: spec.cron }),
   };
+}
+
+function withoutSecret<S extends object>(spec: S): S {
+  const isPrefix = (spec as { prefix?: string }).prefix?.startsWith(PRIVATE_PREFIX);
+  return { ...spec, ...(isPrefix ? { prefix: `${PRIVATE_PREFIX}(secret)` } : { host: `(secret)${PRIVATE_DOMAIN}` }) };
 }
 
 function describeRoute(spec: Spec<"HTTPTrigger">, routerUrl: string | undefined): Partial<TriggerSummary> {

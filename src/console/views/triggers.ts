@@ -20,11 +20,12 @@ export function triggerList(location: PageLocation, triggers: TriggerSummary[], 
 }
 
 function triggerItem(location: PageLocation, trigger: TriggerSummary, owner?: string): Html {
-  const { kind, name, paused, droppedFrom, problem, weights, rolloutPercent, caller } = trigger;
+  const { kind, name, paused, droppedFrom, problem, weights, rolloutPercent, caller, protection } = trigger;
   const weight = weights?.[owner ?? ""];
   const state = triggerStateOf(trigger);
   const remarks = [
     name,
+    protection,
     weight !== undefined && `weight ${weight}`,
     rolloutPercent && `${rolloutPercent}% of its calls go to new code`,
     paused && caller && `the calls of ${caller} get 404`,

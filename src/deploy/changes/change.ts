@@ -9,4 +9,6 @@ export interface Change {
   readonly detail: string;
   /** Callers lose a function or a route by it. */
   readonly endsService: boolean;
+  /** Present if a route then takes callers that it refuses now. */
+  readonly opens?: true;
 }

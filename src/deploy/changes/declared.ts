@@ -1,5 +1,6 @@
 /** What a plan does to one construct that the stack declares. */
 import type { DescribedObject, DescribedOwner, Role, StackDescription } from "../../contracts/stack-description";
+import { type Protection, protectionInWords, protectionOf } from "../../fission/events/protection";
 import { KINDS } from "../../fission/kinds";
 import { blockOf, type Owners } from "../owners";
 import { does, type ResourceChange } from "../plan";
@@ -7,6 +8,7 @@ import type { Change } from "./change";
 import { type Difference, inWords } from "../../fission/differences";
 import { fileLines } from "./files";
 import { differencesOf, objectBefore, routeName } from "./objects";
+import { protectionLines } from "./protection";
 
 export interface Context {
   readonly description: StackDescription;
@@ -15,7 +17,7 @@ export interface Context {
   readonly project: string;
 }
 
-type Line = Pick<Change, "action" | "detail"> & { readonly endsService?: boolean };
+type Line = Pick<Change, "action" | "detail" | "opens"> & { readonly endsService?: boolean };
 
 const NOUNS: Partial<Record<string, string>> = { http: "route", time: "schedule", mq: "queue trigger", watch: "watch" };
 
@@ -82,6 +84,7 @@ export class OwnerChanges {
         ? [{ action: "let go", detail: "let go, and stays on the cluster" }]
         : [];
     if (owner.kind === "Package") return this.codeLines(isPart);
+    if (isPart) return this.innerRouteLines();
     const runs = this.withRole("run").some((each) => does(each, "create"));
     const lines = [...this.objectLines(), ...this.namespaceLines()];
     return runs ? [...lines, { action: "run", detail: "will run" }] : lines;
@@ -103,13 +106,18 @@ export class OwnerChanges {
     const instances = this.instancesOf(this.main);
     const old = instances.find(({ change }) => change.before);
     const next = instances.find(({ change }) => change.after);
-    if (!old)
-      return next ? [{ action: "add", detail: `new ${NOUNS[wordOf(kind)] ?? wordOf(kind)}` }] : this.ownSettingLines();
+    const added = [`new ${NOUNS[wordOf(kind)] ?? wordOf(kind)}`, protectionInWords(this.protection) ?? []].flat();
+    if (!old) return next ? [{ action: "add", detail: added.join(", ") }] : this.ownSettingLines();
     if (!next) return [{ action: "remove", detail: "removed", endsService: carriesCalls(kind) }];
 
     const isUntouched = old === next && does(next, "no-op");
     const all = isUntouched ? [] : differencesOf(old, next, this.main?.content);
-    const found = all.filter(({ path }) => path !== "spec.environment.name" || this.copies.length === 0);
+    const protection = protectionOf(objectBefore(old)?.metadata);
+    const implied = [
+      ...(this.copies.length > 0 ? ["spec.environment.name"] : []),
+      ...((protection ?? this.protection) ? ["spec.functionref", "spec.invocationMode"] : []),
+    ];
+    const found = all.filter(({ path }) => !implied.some((start) => path.startsWith(start)));
     const lost = kind === "HTTPTrigger" ? inWords(found.filter(losesRequests)) : [];
     const lines = [
       ...changed(inWords(withoutOwnSecret(found))).map((line) => ({
@@ -117,12 +125,25 @@ export class OwnerChanges {
         endsService: lost.includes(line.detail),
       })),
       ...this.ownSettingLines(),
+      ...protectionLines(protection, this.protection),
     ];
     if (old !== next) return [...changed(["moves to the other applier"]), ...lines];
     if (next.change.importing) return [{ action: "adopt", detail: "adopted" }, ...lines];
     if (does(next, "delete") && kind !== "Job")
       return [{ action: "change", detail: "deleted and created again", endsService: carriesCalls(kind) }, ...lines];
     return lines.length > 0 || isUntouched || kind === "Job" ? lines : changed([UNEXPLAINED]);
+  }
+
+  private get protection(): Protection | undefined {
+    return this.context.description.routes.find(({ construct }) => construct === this.owner.construct)?.protection;
+  }
+
+  /** All else about it follows from the route that it is part of. */
+  private innerRouteLines(): Line[] {
+    const [instance] = this.instancesOf(this.main);
+    if (!instance?.change.before || !does(instance, "update")) return [];
+    const found = differencesOf(instance, instance, this.main?.content);
+    return changed(inWords(found.filter(({ path }) => /^spec\.(functionref|invocationMode)/.test(path))));
   }
 
   private get copies(): ResourceChange[] {

@@ -1,6 +1,7 @@
 /** Terraform's plan in the user's words. */
 import { bookkeepingAt, type BookkeepingRole } from "../../contracts/bookkeeping";
 import type { DescribedOwner, StackDescription } from "../../contracts/stack-description";
+import { GATE_ANNOTATION, INNER_ANNOTATION } from "../../fission/labels";
 import { kebabCase } from "../../fission/names";
 import { blockOf, ownerIdIn, Owners } from "../owners";
 import { does, type Plan, type ResourceChange } from "../plan";
@@ -25,6 +26,8 @@ function goneChange(resource: ResourceChange, stack: string, usedPackages: reado
   if (resource.name === `${id}_Run_Outcome`) return [{ subject: lastWord, kind: "job", ...fate, endsService: false }];
   const object = objectBefore(resource);
   if (!object || (id && id !== resource.name) || usedPackages.includes(object.metadata.name)) return [];
+  // The routes that it has served say what callers gain or lose.
+  if ([INNER_ANNOTATION, GATE_ANNOTATION].some((key) => object.metadata.annotations?.[key])) return [];
   const subject = object.kind === "HTTPTrigger" ? routeName(object.spec) : lastWord || named(object.metadata.name);
   // A Package is often named as a function that stays.
   const detail = object.kind === "Package" ? `package ${fate.detail}` : fate.detail;

@@ -1,6 +1,7 @@
 /** The Fission object in a resource's change, under either applier. */
 import { load } from "js-yaml";
-import { PRIVATE_PREFIX, type RouteFields, routeOf } from "../../fission/events/routes";
+import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
+import { type RouteFields, routeOf } from "../../fission/events/routes";
 import { API_VERSION, type Kind } from "../../fission/kinds";
 import type { Attributes, ResourceChange } from "../plan";
 import { type Difference, differences } from "../../fission/differences";
@@ -8,7 +9,11 @@ import { type Difference, differences } from "../../fission/differences";
 export interface PlannedObject {
   readonly apiVersion: string;
   readonly kind: Kind;
-  readonly metadata: { readonly name: string; readonly namespace?: string };
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly annotations?: Record<string, string> | null;
+  };
   readonly spec: object;
 }
 

@@ -98,6 +98,10 @@ export const KEDA_API = "keda.sh/v1alpha1";
 
 export type ChartFeatureName = keyof typeof CHART_FEATURES;
 
+export function isChartFeature(name: string): name is ChartFeatureName {
+  return Object.hasOwn(CHART_FEATURES, name);
+}
+
 /** By Helm value, the Prometheus Operator's kind that it creates. Without that kind the release would fail. */
 export const MONITORS = { serviceMonitor: "servicemonitors", podMonitor: "podmonitors" } as const;
 export const MONITORING_GROUP = "monitoring.coreos.com";

@@ -1,12 +1,16 @@
 /** What paths Fission's router accepts, and which requests a route claims. */
-import { fissionFrom, type Release } from "../releases";
+import type { Release } from "../releases";
+import { PRIVATE_PREFIX } from "./private-urls";
+import { isRootTemplate, type Taken } from "./root";
 
 export const HTTP_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "CONNECT", "OPTIONS", "TRACE"] as const;
 
-/** How the path of a route for `calls` starts. The rest is a secret. */
-export const PRIVATE_PREFIX = "/_private/";
-
 const ROUTER_PATHS = ["/router-healthz", "/readyz", "/_version", "/auth/login"];
+/** What the root must leave alone. The router tries its own paths last, so its probes would fail. */
+export const RESERVED: readonly Taken[] = [
+  ...ROUTER_PATHS.map((text) => ({ text, isStart: false })),
+  ...[PRIVATE_PREFIX, "/fission-function/"].map((text) => ({ text, isStart: true })),
+];
 /** `{name}` or `{name:pattern}`, where the pattern may hold counts such as `{2,3}`. */
 const VARIABLE = /\{([^{}:]*)(?::((?:[^{}]|\{[^{}]*\})*))?\}/g;
 
@@ -30,6 +34,14 @@ export function compileTemplate(template: string): RegExp {
   return new RegExp(`^${templateSource(template, (name) => `?<${name}>`)}$`);
 }
 
+/** The same for all the paths that a route takes. */
+export function patternOf({ path, isPrefix }: Pick<Route, "path" | "isPrefix">): RegExp {
+  const whole = compileTemplate(path);
+  if (!isPrefix) return whole;
+  const start = whole.source.slice(0, -"$".length);
+  return new RegExp(path.endsWith("/") ? start : `${start}(?:/|$)`);
+}
+
 function templateProblem(path: string): string | undefined {
   if (/[{}]/.test(path.replace(VARIABLE, ""))) return "has an unmatched brace. Write a variable as {name}";
   const variables = [...path.matchAll(VARIABLE)];
@@ -47,11 +59,9 @@ function templateProblem(path: string): string | undefined {
 }
 
 /** Why the router would not serve `path`, with the fix. */
-export function pathProblem(path: string, release: Release): string | undefined {
+export function pathProblem(path: string): string | undefined {
   const outline = path.replace(VARIABLE, "x");
   if (!path.startsWith("/")) return `must start with a slash, as in "/${path}"`;
-  if (path === "/" && release.has("reservedPaths"))
-    return `is refused by ${fissionFrom("reservedPaths")}. Use a path such as "/app"`;
   if (/[?#]/.test(outline)) return "cannot hold a query or a fragment. Read the query in the function";
   if (/\/\.\.?(\/|$)|\/\//.test(outline)) return 'has an empty, "." or ".." segment. Remove it';
   if (ROUTER_PATHS.includes(path) || path.startsWith("/fission-function/")) {
@@ -82,8 +92,8 @@ export interface RouteFields {
 /** The requests that a stored trigger claims. Old releases admit a path with no leading slash, and a single `method`. */
 export function routeOf(spec: RouteFields): Route {
   const methods = [...new Set([...(spec.methods ?? []), spec.method ?? ""])].filter(Boolean);
-  const path = (spec.prefix || spec.relativeurl || "").replace(/^\/?/, "/");
-  return { host: spec.host ?? "", path, isPrefix: Boolean(spec.prefix), methods };
+  const sent = (spec.prefix || spec.relativeurl || "").replace(/^\/?/, "/");
+  return { host: spec.host ?? "", path: isRootTemplate(sent) ? "/" : sent, isPrefix: Boolean(spec.prefix), methods };
 }
 
 /** A path as it stands in a URL. A variable stays as `{name}`, for the caller to fill in. */
@@ -119,9 +129,22 @@ function segmentsMeet(a: string, b: string): boolean {
   return isOpen(a) || isOpen(b) || templateSource(a, () => "") === templateSource(b, () => "");
 }
 
+function fixedStart(path: string): string {
+  return isTemplate(path) ? path.slice(0, path.indexOf("{")) : path;
+}
+
+export function isRootPrefix({ path, isPrefix }: Route): boolean {
+  return isPrefix && path === "/";
+}
+
+/** The paths that the root leaves to a route. For one with a variable, all that start as it does. */
+export function takenBy({ path, isPrefix }: Route): Taken[] {
+  if (isTemplate(path) || (isPrefix && path.endsWith("/"))) return [{ text: fixedStart(path), isStart: true }];
+  return [{ text: path, isStart: false }, ...(isPrefix ? [{ text: `${path}/`, isStart: true }] : [])];
+}
+
 function pathsMeet(a: string, b: string): boolean {
   if (!isTemplate(a) && !isTemplate(b)) return a === b;
-  const fixedStart = (path: string): string => (isTemplate(path) ? path.slice(0, path.indexOf("{")) : path);
   if (!a.startsWith(fixedStart(b)) && !b.startsWith(fixedStart(a))) return false;
   if (!isTemplate(a) || !isTemplate(b)) return segmentsMeet(a, b);
   const [left, right] = [segmentsOf(a), segmentsOf(b)];
@@ -135,8 +158,10 @@ function covers(prefix: Route, other: Route): boolean {
 /**
  * Whether some request matches both routes with no rule to say which one wins.
  * From 1.26 a host beats none, a path beats a prefix and a longer prefix a shorter one. Before that nothing does.
+ * The prefix "/" gives way on every release.
  */
 export function routesConflict(a: Route, b: Route, release: Release): boolean {
+  if (isRootPrefix(a) !== isRootPrefix(b)) return false;
   const sameRank = a.host === b.host && a.isPrefix === b.isPrefix;
   const samePath = pathsMeet(a.path, b.path);
   if (!samePath && !covers(a, b) && !covers(b, a)) return false;

@@ -44,10 +44,12 @@ async function loadHandler({ filepath, functionName, envVersion, isTrial }: Spec
 
 async function main(): Promise<void> {
   const root = process.cwd();
-  mount(root, ["/secrets", "/configs"]);
+  const volumes = ["/secrets", "/configs"];
+  mount(root, volumes);
   // Express loads its parsers on first use. Doing that while still generic shortens the cold start.
   createApp(() => ({}));
   const specialization = (await json(process.stdin)) as Specialization;
+  volumes.push(...(specialization.volumes ?? []));
   Object.assign(process.env, specialization.variables);
   resolveServices(specialization.services, "ask the system");
   process.on("uncaughtException", (error) => console.error("Caught exception:", error));

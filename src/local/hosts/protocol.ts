@@ -11,6 +11,8 @@ export interface Specialization {
   readonly envVersion: number;
   readonly variables: Readonly<Record<string, string>>;
   readonly services: ServicePorts;
+  /** The paths of the pod's volumes, which lie under the host's folder. */
+  readonly volumes?: readonly string[];
   /** A deploy is watching. A host may then fail as Fission's own runtime does, and write REFUSED in place of exiting. */
   readonly isTrial?: boolean;
   /** Where a debugger attaches to a Node host. */

@@ -9,7 +9,7 @@ import type { LiveFission } from "../../cluster/components/live-fission";
 import { rollbackOf } from "../../cluster/deployed/releases";
 import { type BridgeInput, SPARES } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
-import { PRIVATE_PREFIX } from "../../fission/events/routes";
+import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
 import type { Kind } from "../../fission/kinds";
 import { LABELS, OUTLINE_ANNOTATION, STACK_ANNOTATION } from "../../fission/labels";
 import { shorten, withoutSuffix } from "../../fission/names";
@@ -27,6 +27,7 @@ import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { endOwnRollouts } from "../check/rollouts";
 import { deleteWithConsumers } from "./consumers";
+import { ensureCopy } from "./ensure";
 import { isCopy } from "./events";
 import { refuseStrandedState } from "./keyspaces";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
@@ -156,14 +157,8 @@ class Bridge {
     return poolSizeOf(spec) === 0 && !this.stays("Environment", withoutSuffix(metadata.name));
   }
 
-  private async ensure<K extends Kind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
-    const { cluster, namespace } = this;
-    const ownerReferences = await this.live.once(["owners"], () => this.journal.ownersIn(namespace));
-    const metadata = { ...object.metadata, ownerReferences };
-    return (
-      (await cluster.create(kind, { ...object, metadata }).catch(ignoring("conflict"))) ??
-      (await cluster.get(kind, metadata))!
-    );
+  private ensure<K extends Kind>(kind: K, object: ObjectOf<K>): Promise<Stored<K>> {
+    return ensureCopy(this.live, this.journal, kind, object);
   }
 
   /** Returns the name of the copy once that can answer. */

@@ -5,6 +5,8 @@ import { ignoring } from "../../cluster/api/errors";
 import type { Stored } from "../../cluster/api/objects";
 import { LiveFission } from "../../cluster/components/live-fission";
 import type { Written } from "../../contracts/step-inputs";
+import { isPrivateRoute } from "../../fission/events/private-urls";
+import { protectionOf } from "../../fission/events/protection";
 import { routeOf, routesConflict } from "../../fission/events/routes";
 import { type Kind, TRIGGER_KINDS } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
@@ -74,10 +76,14 @@ export async function takeOverFromCopies(cluster: Cluster, journal: Journal, obj
       namespace,
       here("Function").map(({ metadata }) => metadata.name),
     );
-    const routes = here("HTTPTrigger").map(({ spec }) => routeOf(spec));
+    const routes = here("HTTPTrigger");
     if (routes.length === 0) continue;
     for (const { metadata, spec } of await copiesOf(cluster, journal, "HTTPTrigger", namespace)) {
-      if (routes.some((route) => routesConflict(route, routeOf(spec), Release.OLDEST)))
+      // A gate's routes are written last and its inner ones first, so only its own successor ends such a copy.
+      const isOfGate = protectionOf(metadata) !== undefined || isPrivateRoute(spec);
+      const releaseFor = (other: object): Release =>
+        isOfGate || isPrivateRoute(other) ? Release.NEWEST : Release.OLDEST;
+      if (routes.some((route) => routesConflict(routeOf(route.spec), routeOf(spec), releaseFor(route.spec))))
         await cluster.delete("HTTPTrigger", metadata);
     }
   }

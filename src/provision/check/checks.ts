@@ -8,6 +8,7 @@ import { Journal } from "../journal";
 import { LiveObjects } from "../../shipping/live-objects";
 import { announce, failWith, ifAble, ifPossible, notePasses, readPasses } from "../run";
 import { inForks } from "./forks";
+import { lockRoutes } from "./lock";
 import { withPackages } from "./packages";
 import { asItWillRun, refuseOutdatedPlan } from "./rollbacks";
 import { endInterruptedRollouts, rollOutGradually } from "./rollouts";
@@ -54,6 +55,7 @@ export async function check(cluster: Cluster, input: CheckInput): Promise<void> 
   const findings = await new Trials(live, { state: input.state, ifAble, environments, sharing: inForks }).run(
     functions,
   );
+  if (findings.length === 0) findings.push(...(await lockRoutes(live, input)));
   if (findings.length === 0) findings.push(...(await rollOutGradually(live, input, functions)));
   if (findings.length > 0) failWith(findings, await whoHasMoved(live, input, [...passed, ...paths]));
   notePasses(paths);

@@ -1,8 +1,8 @@
 /** The gradual rollouts of one wave. They run side by side once its checks have passed, and one failure ends them all. */
 import { rollbackOf } from "../../cluster/deployed/releases";
-import type { CheckInput, Deployer, EnvironmentCheck, FunctionCheck } from "../../contracts/step-inputs";
+import type { CheckInput, Deployer, FunctionCheck } from "../../contracts/step-inputs";
 import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
-import { plannedChange } from "../../shipping/check/planned";
+import { plannedEnvironmentOf } from "../../shipping/check/planned";
 import { type Finding, findingFor } from "../../shipping/findings";
 import { endRollouts } from "../../shipping/gradual/ending";
 import { Rollout } from "../../shipping/gradual/rollout";
@@ -26,16 +26,11 @@ export async function endInterruptedRollouts(live: LiveObjects, input: CheckInpu
 }
 
 async function rolloutOf(live: LiveObjects, input: CheckInput, item: FunctionCheck): Promise<Rollout | undefined> {
-  const { namespace, rollout: settings, releaseKey } = item;
+  const { rollout: settings, releaseKey } = item;
   const fn = settings && (await live.find("Function", item));
   // A new function has no old code to share with, and one that stays rolled back has no new code.
   if (!fn || rollbackOf(fn)?.key === releaseKey) return undefined;
-  const { name } = item.spec.environment;
-  const wanted = Object.values(input.items).find(
-    (each): each is EnvironmentCheck =>
-      each.kind === "Environment" && each.name === name && each.namespace === namespace,
-  );
-  const environment = plannedChange(wanted, await live.find("Environment", { name, namespace }));
+  const environment = await plannedEnvironmentOf(live, input, item);
   return new Rollout(await live.fission(item), { item, settings, fn, environment, state: input.state });
 }
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import type { EnvironmentCheck } from "../../contracts/step-inputs";
+import type { CheckInput, EnvironmentCheck, FunctionCheck } from "../../contracts/step-inputs";
 import { loadSettingsOf } from "../../fission/fields";
 import { KINDS, type Spec } from "../../fission/kinds";
+import type { LiveObjects } from "../live-objects";
 import type { Environment } from "../serving/environments";
 
 /** Those that decide whether code loads. Fission and the API server add and drop empty values. */
@@ -19,4 +20,18 @@ export function plannedChange(wanted?: EnvironmentCheck, present?: Environment):
   if (isDeepStrictEqual(settingsOf(present.spec), settingsOf(spec))) return undefined;
   const [, others] = loadSettingsOf(KINDS.Environment.spec, present.spec);
   return { metadata, spec: { ...others, ...settingsOf(spec) } as Spec<"Environment"> };
+}
+
+/** The same for the Environment of a function of `input`. */
+export async function plannedEnvironmentOf(
+  live: LiveObjects,
+  input: CheckInput,
+  { namespace, spec }: FunctionCheck,
+): Promise<Environment | undefined> {
+  const { name } = spec.environment;
+  const wanted = Object.values(input.items).find(
+    (each): each is EnvironmentCheck =>
+      each.kind === "Environment" && each.name === name && each.namespace === namespace,
+  );
+  return plannedChange(wanted, await live.find("Environment", { name, namespace }));
 }

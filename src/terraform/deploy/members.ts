@@ -1,5 +1,12 @@
 /** What a stack puts on one cluster, as the steps that span the whole deploy need to know it. */
-import type { HealthRequest, Names, RolloutSettings, StoredData, WhenUnable } from "../../contracts/step-inputs";
+import type {
+  GatePlan,
+  HealthRequest,
+  Names,
+  RolloutSettings,
+  StoredData,
+  WhenUnable,
+} from "../../contracts/step-inputs";
 import { DEFAULTS } from "../../fission/defaults";
 import { loadSettingsOf } from "../../fission/fields";
 import { type Kind, KINDS } from "../../fission/kinds";
@@ -26,6 +33,7 @@ export interface Verification {
   readonly verify: boolean | undefined;
   readonly healthCheck?: HealthCheck;
   readonly plainPackage?: PlainPackage;
+  readonly gate?: DynamicFields<GatePlan>;
   /** The functions that it comes after only because it calls them. */
   readonly callees?: readonly Block[];
   /** For an Environment that functions share. By name, those that are not simply loaded. */

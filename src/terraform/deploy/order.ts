@@ -6,7 +6,7 @@
 import { closure } from "../../contracts/config-graph";
 
 export interface Move {
-  readonly role: "environment" | "function" | "trigger";
+  readonly role: "environment" | "function" | "gate" | "trigger";
   /** What its check reads, if it has one. */
   readonly checkReads?: readonly string[];
   /** The moves that it comes after only because it calls them. */
@@ -74,6 +74,8 @@ function groupBy<T>(items: readonly T[], rankOf: (item: T) => number): T[][] {
 /** Whether `user` needs the move `address` to answer, and not only to be written. */
 export function awaitsService(moves: ReadonlyMap<string, Move>, user: string, address: string): boolean {
   const role = moves.get(address)?.role;
+  // A gate's old pods go by the old rules.
+  if (role === "gate") return true;
   return role !== undefined && role !== "environment" && moves.get(user)?.role !== "trigger";
 }
 

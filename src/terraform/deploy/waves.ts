@@ -102,7 +102,7 @@ export class Waves {
     const check = this.checks.get(resource.address);
     const callees = (verification?.callees ?? []).map(({ address }) => address);
     return {
-      role: ROLES[kind] ?? "trigger",
+      role: verification?.gate ? "gate" : (ROLES[kind] ?? "trigger"),
       checkReads: check && this.needs.in(check),
       callees: callees.filter((callee) => this.members.has(callee)),
     };
@@ -168,7 +168,8 @@ export class Waves {
 }
 
 function checkOf({ kind, path, verification }: Member, seeksPackage = false): object {
-  const { object, plainPackage, fissionNamespace, verify, healthCheck, functions, release, releaseKey } = verification!;
+  const { object, plainPackage, fissionNamespace, verify, healthCheck, functions, release, releaseKey, gate } =
+    verification!;
   const { name, namespace, labels, annotations } = object.metadata;
   const common = { kind, path, name, namespace, labels, fissionNamespace, whenUnable: whenUnable(verify) };
   if (kind === "Function") {
@@ -181,6 +182,7 @@ function checkOf({ kind, path, verification }: Member, seeksPackage = false): ob
       checked: checkedDigestOf(verification!),
       releaseKey,
       rollout: release?.rollout,
+      gate,
     };
   }
   return { ...common, annotations, spec: { ...(object.spec as Spec<"Environment">), builder: undefined }, functions };

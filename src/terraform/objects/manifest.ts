@@ -127,14 +127,20 @@ export class Manifest {
     this.prerequisites.push(prerequisite);
   }
 
-  /** Lets the description's `handling.seeded` work on every applier. */
-  seed(describe: () => Pick<Seed, "values"> & { readonly spec: object }): void {
+  /** Lets the description's `handling.seeded` work on every applier. `describe` gives undefined if it no longer has any. */
+  seed(describe: () => (Pick<Seed, "values"> & { readonly spec: object }) | undefined): void {
     const { target, kind } = this.options;
     const seed = this.applier.seed?.(this.scope, target, () => {
       const { name, namespace, dependsOn, enabled = true } = this.describe();
-      const { spec, values } = describe();
+      const seeded = describe();
+      const { spec = {}, values = {} } = seeded ?? {};
       const object = { apiVersion: API_VERSION, kind, metadata: { name, namespace }, spec };
-      return { object, values, enabled, dependsOn: [...dependsOn, Ownership.of(target).step] };
+      return {
+        object,
+        values,
+        enabled: seeded ? enabled : false,
+        dependsOn: [...dependsOn, Ownership.of(target).step],
+      };
     });
     if (seed) this.waitFor(seed);
   }

@@ -22,6 +22,8 @@ export class Ownership {
   readonly adoptions: (() => Adoption | undefined)[] = [];
   /** Asked at synth. */
   readonly features: (() => FeatureNeed | undefined)[] = [];
+  /** Asked at synth. */
+  readonly routes: (() => ClaimsInput["routes"][number] | undefined)[] = [];
   rivalries: () => ClaimsInput["rivalries"] = () => [];
   readonly step: Block;
 
@@ -31,6 +33,7 @@ export class Ownership {
       const rivalries = this.rivalries();
       const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
       const features = this.features.flatMap((need) => need() ?? []);
+      const routes = this.routes.flatMap((route) => route() ?? []);
       const input: DynamicFields<ClaimsInput> = {
         stack: target.stack.node.id,
         state: stateIdOf(target),
@@ -38,11 +41,16 @@ export class Ownership {
         rivalries,
         adoptions,
         features,
+        routes,
       };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
       const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
+      const paths = routes.map(({ host, sent, methods }) => [host, sent, methods]);
       const trigger = digest(
-        [...names, ...[...adoptions, ...features.map(withoutTokens)].map((each) => JSON.stringify(each))].sort(),
+        [
+          ...names,
+          ...[...adoptions, ...features.map(withoutTokens), ...paths].map((each) => JSON.stringify(each)),
+        ].sort(),
         16,
       );
       // Packages come after it, and Terraform allows only this order before them.

@@ -20,6 +20,7 @@ import { SERVICES_VARIABLE } from "../../hosts/protocol";
 import { containerCommand, requireHostRuntime } from "../../hosts/runtimes";
 import type { LocalNode, PodDescription } from "../../node/local-node";
 import { type LogEntry, PodLog } from "../../node/pod-log";
+import { SecretVolumes } from "../../node/secret-volumes";
 import type { Variables } from "../../node/variables";
 import { containersOf } from "../deployments";
 import type { Fetcher } from "../packages/fetcher";
@@ -105,6 +106,7 @@ export class FunctionPods {
   private readonly listeners = new Set<(line: FunctionLogLine) => void>();
   private readonly running = new Set<Host>();
   private readonly inspectPorts = new Map<string, number>();
+  private readonly volumes: SecretVolumes;
 
   constructor(
     private readonly context: Context,
@@ -113,7 +115,9 @@ export class FunctionPods {
     readonly hosts: HostPool,
     private readonly firstInspectPort?: number,
     private readonly state?: KeyedState,
-  ) {}
+  ) {
+    this.volumes = new SecretVolumes(context.store);
+  }
 
   get count(): number {
     return this.running.size;
@@ -198,6 +202,7 @@ export class FunctionPods {
           envVersion,
           variables: { ...given, ...variables },
           services,
+          volumes: this.volumes.mount(environment.spec.runtime.podspec, fn.metadata.namespace, host.root, host.gone),
           isTrial,
           inspectPort,
         };

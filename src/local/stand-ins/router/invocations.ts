@@ -3,7 +3,7 @@ import { TOOLS_MANAGER } from "../../../cluster/api/client";
 import type { Stored } from "../../../cluster/api/objects";
 import type { Invocation } from "../../../cluster/deployed/local-records";
 import { TIMER_HEADER } from "../../../fission/components/services";
-import { PRIVATE_PREFIX } from "../../../fission/events/routes";
+import { PRIVATE_PREFIX } from "../../../fission/events/private-urls";
 import { LABELS } from "../../../fission/labels";
 
 /** For each function, so that a busy one cannot push out the calls of another. */

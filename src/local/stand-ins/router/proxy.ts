@@ -69,6 +69,9 @@ function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Ca
     delete headers["transfer-encoding"];
     headers["content-length"] = body.length;
   }
+  // Go drops what `Connection` lists after the router has added its headers, and before it notes the caller and the host.
+  for (const name of (request.headers.connection ?? "").toLowerCase().split(/\s*,\s*/))
+    if (name.startsWith("x-") && !name.startsWith("x-forwarded-")) delete headers[name];
   return headers;
 }
 

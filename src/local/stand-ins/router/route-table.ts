@@ -1,6 +1,6 @@
 import { messageOf } from "../../../base/user-error";
 import type { Stored } from "../../../cluster/api/objects";
-import { compileTemplate } from "../../../fission/events/routes";
+import { patternOf } from "../../../fission/events/routes";
 import type { Context } from "../../context";
 import { keyOf } from "../../control-plane/objects";
 import { reportConditions } from "../conditions";
@@ -11,6 +11,8 @@ type Trigger = Stored<"HTTPTrigger">;
 
 export interface Route {
   readonly trigger: Trigger;
+  readonly path: string;
+  readonly isPrefix: boolean;
   readonly pattern: RegExp;
   readonly methods: readonly string[];
   readonly targets: readonly { readonly fn: Stored<"Function">; readonly weight: number }[];
@@ -30,26 +32,30 @@ export function pickTarget({ targets }: Route): Stored<"Function"> {
   return (targets.find(({ weight }) => (remaining -= weight) < 0) ?? targets[0]!).fn;
 }
 
-function patternOf({ spec: { prefix, relativeurl = "" } }: Trigger): RegExp {
-  if (!prefix) return compileTemplate(relativeurl);
-  const start = compileTemplate(prefix).source.slice(0, -"$".length);
-  return new RegExp(prefix.endsWith("/") ? start : `${start}(?:/|$)`);
+/** Fission lists a prefix with no slash at its end twice: as an exact path, and as a prefix with the slash. */
+function shapesOf({ spec: { prefix, relativeurl = "" } }: Trigger): Pick<Route, "path" | "isPrefix">[] {
+  if (prefix?.endsWith("/")) return [{ path: prefix, isPrefix: true }];
+  return [
+    { path: prefix || relativeurl, isPrefix: false },
+    ...(prefix ? [{ path: `${prefix}/`, isPrefix: true }] : []),
+  ];
 }
 
 /** A host before none, exact before prefix, the longer prefix, then the older trigger. */
-function byPrecedence({ spec: a, metadata: first }: Trigger, { spec: b, metadata: second }: Trigger): number {
+function byPrecedence(a: Route, b: Route): number {
+  const [first, second] = [a.trigger.metadata, b.trigger.metadata];
   return (
-    Number(!a.host) - Number(!b.host) ||
-    Number(Boolean(a.prefix)) - Number(Boolean(b.prefix)) ||
-    (b.prefix ?? "").length - (a.prefix ?? "").length ||
+    Number(!a.trigger.spec.host) - Number(!b.trigger.spec.host) ||
+    Number(a.isPrefix) - Number(b.isPrefix) ||
+    (a.isPrefix ? b.path.length - a.path.length : 0) ||
     String(first.creationTimestamp).localeCompare(String(second.creationTimestamp)) ||
     keyOf(first).localeCompare(keyOf(second))
   );
 }
 
 /** Before 1.26 the order is undefined. Uids are random, so nothing can rely on this one. */
-function arbitrarily(a: Trigger, b: Trigger): number {
-  return a.metadata.uid.localeCompare(b.metadata.uid);
+function arbitrarily(a: Route, b: Route): number {
+  return a.trigger.metadata.uid.localeCompare(b.trigger.metadata.uid);
 }
 
 /** The HTTPTriggers of all served namespaces, in the order in which the router tries them. */
@@ -94,10 +100,9 @@ export class RouteTable {
     return store
       .list("HTTPTrigger")
       .filter(({ metadata }) => this.tenancy.serves("router", metadata.namespace))
-      .sort(release.has("routePrecedence") ? byPrecedence : arbitrarily)
-      .map((trigger) => this.routeOf(trigger))
-      .filter((route) => "pattern" in route)
-      .map((route) => this.asRemembered(route));
+      .map((trigger) => this.routesOf(trigger))
+      .flatMap((routes) => ("problem" in routes ? [] : routes.map((route) => this.asRemembered(route))))
+      .sort(release.has("routePrecedence") ? byPrecedence : arbitrarily);
   }
 
   private asRemembered(route: Route): Route {
@@ -111,10 +116,10 @@ export class RouteTable {
     };
   }
 
-  private routeOf(trigger: Trigger): Route | { reason: string; problem: string } {
+  private routesOf(trigger: Trigger): Route[] | { reason: string; problem: string } {
     const { functionref, method, methods = [] } = trigger.spec;
     const weights = functionref.type === "name" ? { [functionref.name]: 1 } : (functionref.functionweights ?? {});
-    const targets = [];
+    const targets: Route["targets"][number][] = [];
     for (const [name, weight] of Object.entries(weights)) {
       const fn = this.context.store.get("Function", { namespace: trigger.metadata.namespace, name });
       if (!isActive(fn)) return { reason: "FunctionNotFound", problem: `function ${name} does not exist` };
@@ -122,7 +127,8 @@ export class RouteTable {
     }
     if (targets.length === 0) return { reason: "FunctionNotFound", problem: "functionweights is empty" };
     try {
-      return { trigger, targets, pattern: patternOf(trigger), methods: method ? [...methods, method] : methods };
+      const common = { trigger, targets, methods: method ? [...methods, method] : methods };
+      return shapesOf(trigger).map((shape) => ({ ...common, ...shape, pattern: patternOf(shape) }));
     } catch (error) {
       return { reason: "InvalidRouteTemplate", problem: messageOf(error) };
     }
@@ -130,8 +136,8 @@ export class RouteTable {
 
   private async report(trigger: Trigger): Promise<void> {
     if (!this.tenancy.serves("router", trigger.metadata.namespace)) return;
-    const route = this.routeOf(trigger);
-    const verdict = "pattern" in route ? { reason: "RouteAdmitted" } : route;
+    const routes = this.routesOf(trigger);
+    const verdict = "problem" in routes ? routes : { reason: "RouteAdmitted" };
     await reportConditions(this.context, "HTTPTrigger", trigger, { RouteAdmitted: verdict, Ready: verdict });
   }
 }

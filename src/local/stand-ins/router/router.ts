@@ -82,6 +82,9 @@ export class Router {
     if (!release.has("literalMatching") && posix.normalize(path) !== path) {
       return void response.writeHead(301, { location: posix.normalize(path) + query }).end();
     }
+    // The router tries its own paths last.
+    const match = this.routes.match(request.method!, request.headers.host ?? "", unescape(path));
+    if (typeof match === "object") return this.callRoute(match, request, response);
     if (path === "/router-healthz" || path === "/readyz") return sendText(response, 200);
     if (path === "/_version") {
       const ServerTime = { Timezone: "UTC", CurrentTime: new Date() };
@@ -90,9 +93,6 @@ export class Router {
     if (!release.has("internalRouter") && path.startsWith("/fission-function/")) {
       return this.callByName(request, response);
     }
-
-    const match = this.routes.match(request.method!, request.headers.host ?? "", unescape(path));
-    if (typeof match === "object") return this.callRoute(match, request, response);
     if (path === "/" && request.method === "GET") return sendText(response, 200);
     sendText(response, match, match === 404 ? NOT_FOUND : "");
   }

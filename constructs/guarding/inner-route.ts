@@ -1,0 +1,83 @@
+/** The route from a gate to the function. It is the public one over again, behind a secret. */
+import { sha256Hex } from "../../src/base/bytes";
+import type { GateRoute } from "../../src/contracts/front-door";
+import { PRIVATE_DOMAIN, PRIVATE_PREFIX } from "../../src/fission/events/private-urls";
+import type { Spec } from "../../src/fission/kinds";
+import { INNER_ANNOTATION } from "../../src/fission/labels";
+import type { FunctionReference } from "../../src/fission/triggers";
+import { withoutTokens } from "../../src/terraform/describer";
+import { concat, type DynamicFields, isDynamic, type Text } from "../../src/terraform/expression";
+import type { TerraformResource } from "../../src/terraform/framework";
+import type { Manifest } from "../../src/terraform/objects/manifest";
+import { addRandomSecret } from "../../src/terraform/variables";
+import { strict } from "../checks/check";
+import type { TriggerProps } from "../interfaces/common";
+import { type DeclaredRoute, routedMethodsOf } from "../routing/declared-routes";
+import { exposureSpec } from "../routing/exposure";
+import { pathSpec } from "../routing/paths";
+import { releaseOf } from "../scopes/settings";
+import { Trigger, triggerShape } from "../trigger";
+
+const schema = strict<TriggerProps>(triggerShape);
+
+export interface Destination {
+  readonly functionref: FunctionReference;
+  /** Asked at synth: the fields that a Canary steers. */
+  readonly seeded: () => string[] | undefined;
+}
+
+/**
+ * It follows what the route matches, and not the route's own name. So a rename keeps the secret, which the gate has, and
+ * which a plan prints once it deletes the route.
+ */
+function nameFor(route: DeclaredRoute, gateName: string, isByHost: boolean): string {
+  const { path, isPrefix, methods, trigger } = route;
+  const shape = [path, isPrefix, methods[0], isByHost];
+  const mayRepeat = isDynamic(shape) || trigger.enabled !== true;
+  return `${gateName}-${sha256Hex(JSON.stringify(withoutTokens([shape, mayRepeat && trigger.node.path]))).slice(0, 10)}`;
+}
+
+export class InnerRoute extends Trigger {
+  readonly resource: TerraformResource;
+  readonly manifest: Manifest;
+  readonly address: DynamicFields<NonNullable<GateRoute["inner"]>>;
+
+  constructor(
+    private readonly route: DeclaredRoute,
+    gateName: string,
+    { functionref, seeded }: Destination,
+  ) {
+    const { trigger, functions } = route;
+    // With a secret host the function sees the very same request. That takes a router that prefers a route with a host.
+    const isByHost = releaseOf(trigger).has("routePrecedence");
+    const props = { name: nameFor(route, gateName, isByHost), namespace: trigger.namespace, enabled: trigger.enabled };
+    super(
+      trigger,
+      "Inner",
+      { kind: "HTTPTrigger", schema },
+      { ...props, annotations: { [INNER_ANNOTATION]: gateName } },
+    );
+    const secret: Text = addRandomSecret(this, () => this.name);
+    this.address = isByHost ? { host: concat(secret, PRIVATE_DOMAIN) } : { prefix: concat(PRIVATE_PREFIX, secret) };
+    this.manifest = this.addTrigger(functions, () => ({
+      spec: () => ({ functionref, ...this.matching() }),
+      handling: { hidden: [isByHost ? "spec.host" : "spec.prefix"], seeded: seeded() },
+    }));
+    this.resource = this.manifest.resource;
+  }
+
+  /** Its spec, but for the function. Ask at synth. */
+  matching(): DynamicFields<Omit<Spec<"HTTPTrigger">, "functionref">> {
+    const { route, address } = this;
+    const { keepPrefix, async } = route.options;
+    return {
+      ...exposureSpec({}, ""),
+      ...(address.host
+        ? { ...pathSpec(route, { isAlone: true }), host: address.host, keepPrefix: keepPrefix || undefined }
+        : { relativeurl: "", prefix: address.prefix ?? "" }),
+      ...(async && { invocationMode: "async" }),
+      method: "",
+      methods: routedMethodsOf(route),
+    } as DynamicFields<Omit<Spec<"HTTPTrigger">, "functionref">>;
+  }
+}

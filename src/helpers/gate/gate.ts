@@ -1,0 +1,126 @@
+/** Checks each call by the rules of its route, and passes on those that pass. */
+import http, { type IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import { sha256Hex } from "../../base/bytes";
+import { CLAIMS_HEADER, type GateRoute, type GateTable, HEALTH_PATH } from "../../contracts/front-door";
+import { forward } from "./forward";
+import { Keys } from "./keys";
+import { addressOf, Limiter } from "./limiter";
+import { Routes } from "./matching";
+import { Refusal } from "./refusal";
+import { Tokens } from "./tokens";
+
+type Claims = Readonly<Record<string, unknown>>;
+
+const headerOf = ({ headers }: IncomingMessage, name: string): string | undefined =>
+  headers[name.toLowerCase()]?.toString();
+
+/** CGI, and so WSGI and PHP, read other characters of a name as a hyphen. */
+const isClaims = (name: string): boolean => name.replace(/[^a-z]/g, "-") === CLAIMS_HEADER;
+
+/** It grants only the asking: the call itself needs a credential, and its answer the function's own CORS headers. */
+function preflightHeaders({ method, headers }: IncomingMessage): OutgoingHttpHeaders | undefined {
+  const { origin, "access-control-request-method": wanted, "access-control-request-headers": named = "" } = headers;
+  if (method !== "OPTIONS" || !origin || !wanted) return undefined;
+  return {
+    ...{ "access-control-allow-origin": origin, "access-control-allow-credentials": "true" },
+    ...{ "access-control-allow-methods": wanted, "access-control-allow-headers": named },
+  };
+}
+
+class Gate {
+  private readonly routes: Routes;
+  private readonly tokens = new Tokens();
+  private readonly keys = new Keys();
+  private readonly limiters = new Map<GateRoute, Limiter>();
+  /** For `CDN-Loop`. With no inner route, the router may give a call back to the gate. */
+  private readonly marks: ReadonlyMap<GateRoute, string>;
+
+  constructor(private readonly table: GateTable) {
+    this.routes = new Routes(table.routes);
+    const markOf = ({ inner }: GateRoute): string => `gate-${sha256Hex(JSON.stringify([inner])).slice(0, 12)}`;
+    this.marks = new Map(table.routes.map((route) => [route, markOf(route)]));
+  }
+
+  async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const forwardedFor = headerOf(request, "x-forwarded-for");
+    if (forwardedFor === undefined && request.url === HEALTH_PATH) return this.reportHealth(response);
+    const url = headerOf(request, "x-fission-full-url");
+    // Without a forwarded host, the router would put the inner route's secret one there.
+    const hasHost = headerOf(request, "x-forwarded-host") || headerOf(request, "forwarded");
+    if (!url || !hasHost || !forwardedFor) throw new Refusal(400, "The call lacks a header that the router adds.");
+    const { route, others } = this.routes.match(request.method!, url);
+    const [mark, loop] = [this.marks.get(route)!, headerOf(request, "cdn-loop")];
+    if (loop?.includes(mark)) throw new Refusal(404, "No route takes this call.");
+
+    const all = [...others, route];
+    if (all.some(({ inner }) => !inner)) throw new Refusal(404, "No route takes this call.");
+    const preflight = all.some(({ auth }) => auth) && preflightHeaders(request);
+    if (preflight) return void response.writeHead(204, preflight).end();
+    let claims: Claims | undefined;
+    for (const each of all) claims = (await this.admit(request, each, forwardedFor)) ?? claims;
+
+    const keyHeaders = all.flatMap(({ auth }) => (auth?.type === "apiKey" ? auth.header.toLowerCase() : []));
+    const kept = Object.entries(request.headersDistinct).filter(
+      ([name]) => !isClaims(name) && !keyHeaders.includes(name),
+    );
+    const headers = {
+      ...Object.fromEntries(kept),
+      // Of several, only the first has been checked.
+      ...(claims &&
+        !keyHeaders.includes("authorization") &&
+        request.headers.authorization && { authorization: request.headers.authorization }),
+      ...(claims && { [CLAIMS_HEADER]: Buffer.from(JSON.stringify(claims)).toString("base64url") }),
+      "cdn-loop": loop ? `${loop}, ${mark}` : mark,
+    };
+    await forward(request, response, { router: this.table.router, inner: route.inner!, url, headers });
+  }
+
+  private async admit(request: IncomingMessage, route: GateRoute, forwardedFor: string): Promise<Claims | undefined> {
+    const { auth, rateLimit } = route;
+    let claims: Claims | undefined;
+    if (auth?.type === "jwt") claims = await this.tokens.claimsOf(request.headers.authorization, auth);
+    else if (auth) claims = this.keys.claimsOf(headerOf(request, auth.header), auth);
+    if (rateLimit) {
+      if (!this.limiters.has(route)) this.limiters.set(route, new Limiter(rateLimit.perMinute));
+      const subject = claims?.sub;
+      const caller =
+        subject === undefined ? addressOf(forwardedFor, rateLimit.trustedProxies) : JSON.stringify([subject]);
+      this.limiters.get(route)!.admit(caller);
+    }
+    return claims;
+  }
+
+  private reportHealth(response: ServerResponse): void {
+    for (const { auth } of this.table.routes) {
+      if (auth?.type !== "apiKey" || this.keys.of(auth).length > 0) continue;
+      throw new Refusal(
+        500,
+        `The Secret ${auth.secret} does not exist or holds no key, so nobody could call its routes.`,
+      );
+    }
+    response.writeHead(204).end();
+  }
+}
+
+function refuse(response: ServerResponse, error: unknown): void {
+  // Only the code, since a message may quote a header.
+  if (!(error instanceof Refusal)) console.error(`A call was not passed on: ${(error as { code?: string }).code}`);
+  const { status, message, headers } =
+    error instanceof Refusal ? error : new Refusal(502, "The call was not passed on.");
+  response.writeHead(status, { ...headers, "content-type": "application/json", "cache-control": "no-store" });
+  response.end(JSON.stringify({ error: message }));
+}
+
+export function gateServer(table: GateTable): http.Server {
+  const gate = new Gate(table);
+  const serve = (request: IncomingMessage, response: ServerResponse): void =>
+    void gate.serve(request, response).catch((error: unknown) => refuse(response, error));
+  return http.createServer(serve).on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    socket.on("error", () => socket.destroy()).unshift(head);
+    const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
+    response.assignSocket(socket);
+    response.once("finish", () => socket.end());
+    serve(request, response);
+  });
+}
