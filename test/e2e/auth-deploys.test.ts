@@ -1,0 +1,118 @@
+/** A protected route is shut at every moment of a deploy, and open to its callers. */
+import { expect, test } from "vitest";
+import * as fission from "../../constructs";
+import { eventually, ref } from "../local/fixture";
+import { inventory } from "../support/inventory";
+import { AUDIENCE, bearer, useIssuers } from "../support/issuer";
+import { saying } from "../support/objects";
+import { descendantsOf, signalAll } from "../support/process-tree";
+import type { Definition, Project } from "../support/project";
+import { useFission } from "../support/scenario";
+import { tool } from "../support/tools";
+import { callDuring } from "../support/traffic";
+
+const fixture = useFission();
+const issuerNamed = useIssuers();
+const POST = { method: "POST", body: "x" };
+const FORGED = { ...POST, headers: { "x-auth-claims": btoa('{"sub":"root"}') } };
+const REFUSED = '401 {"error":"This route needs a bearer token."}';
+
+interface Shape {
+  readonly word: string;
+  readonly name?: string;
+  readonly shut?: readonly string[];
+  readonly scopes?: string[];
+  readonly stepSeconds?: number;
+}
+
+function app({ id }: Project, { word, name = "api", shut = [], scopes, stepSeconds }: Shape): Definition {
+  return (stack) => {
+    const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1 });
+    const code =
+      word === "broken"
+        ? fission.Code.fromInline("throw new Error('no')", "main.js")
+        : saying(`"${word}" + (request.headers["x-auth-claims"] ? " trusts" : "")`);
+    const rollout = stepSeconds ? { steps: [50], stepSeconds } : undefined;
+    const api = new fission.Function(stack, name, { environment, code, rollout });
+    const auth = fission.Auth.jwt({ issuer: issuerNamed(id).url, audience: AUDIENCE, scopes });
+    for (const path of ["a", "b"])
+      api.addRoute(`/${id}/${path}`, { methods: ["POST"], auth: shut.includes(path) ? auth : undefined });
+  };
+}
+
+/** The answers during `work`: to a caller with a token at /a, and to one who forges claims at /a and at /b. */
+async function watch({ id }: Project, work: () => Promise<unknown>): Promise<string[][]> {
+  const headers = bearer(await issuerNamed(id).token({ scope: "shop" }));
+  const working = work();
+  const calls = [
+    ["a", { ...POST, headers }],
+    ["a", FORGED],
+    ["b", FORGED],
+  ] as const;
+  const counts = calls.map(([path, request]) =>
+    callDuring(`${fixture.cluster.routerUrl}/${id}/${path}`, () => working, request),
+  );
+  return (await Promise.all(counts)).map((each) => Object.keys(each).sort());
+}
+
+const succeeded = (answers: string[]) => answers.every((answer) => answer.startsWith("200 "));
+
+test("new code never meets a caller without a token, from the deploy that adds auth to the one that removes it", async () => {
+  const project = fixture.project("shut");
+  const { id } = project;
+  await project.deploy(app(project, { word: "one" }));
+
+  const adding = await watch(project, () => project.deploy(app(project, { word: "two", shut: ["a"], stepSeconds: 2 })));
+  expect(adding).toEqual([
+    ["200 one", "200 one trusts", "200 two trusts"],
+    ["200 one trusts", REFUSED],
+    ["200 one", "200 one trusts", "200 two"],
+  ]);
+  await project.expectEmptyPlan();
+
+  const [holder, stranger, sibling] = await watch(project, async () => {
+    await project.failToDeploy(app(project, { word: "broken", shut: ["a", "b"] }));
+    await project.deploy(app(project, { word: "three", shut: ["a", "b"], scopes: ["shop"] }));
+    expect(await tool(fixture, "rollback", `${id}-api`, "--auto-approve")).toContain("serves the code of release");
+    await project.deploy(app(project, { word: "four", shut: ["a", "b"], scopes: ["shop"], name: "orders" }));
+  });
+  expect(holder).toEqual(["200 four trusts", "200 three trusts", "200 two trusts"]);
+  expect([stranger, sibling]).toEqual([[REFUSED], ["200 two", REFUSED]]);
+
+  const [opening] = await watch(project, () => project.deploy(app(project, { word: "four", name: "orders" })));
+  expect(opening).toSatisfy(succeeded);
+  expect(await fixture.text(`/${id}/a`, POST)).toBe("four");
+  await project.expectEmptyPlan();
+  await eventually(async () =>
+    expect((await inventory(fixture.api, id)).filter((name) => name.includes("gate"))).toEqual([]),
+  );
+});
+
+test("a deploy that is killed while it adds auth leaves the route shut, and either next deploy ends clean", async () => {
+  const project = fixture.project("killed", { hasResidentProviders: false });
+  const { id } = project;
+  const copies = async () => (await inventory(fixture.api, id)).filter((name) => /-bridge|-next-/.test(name));
+  const kill = async () => {
+    await project.synth(app(project, { word: "two", shut: ["a"], stepSeconds: 600 }));
+    const { child, done } = project.start("apply", "-auto-approve");
+    await eventually(async () => expect(await fixture.text(`/${id}/b`, POST)).toBe("two"), 180_000);
+    signalAll([child.pid!, ...descendantsOf(child.pid!)], "SIGKILL");
+    await done;
+    expect(await fixture.status(`/${id}/a`, FORGED)).toBe(401);
+  };
+  await project.deploy(app(project, { word: "one" }));
+
+  await kill();
+  const [reverting] = await watch(project, () => project.deploy(app(project, { word: "one" })));
+  expect([reverting, await fixture.text(`/${id}/a`, POST)]).toEqual([expect.toSatisfy(succeeded), "one"]);
+  expect((await fixture.api.get("HTTPTrigger", ref(`${id}-api-route-${id}-a`)))!.spec.functionref.name).toBe(
+    `${id}-api`,
+  );
+  await eventually(async () => expect(await copies()).toEqual([]));
+
+  await kill();
+  const [holder, stranger] = await watch(project, () => project.deploy(app(project, { word: "two", shut: ["a"] })));
+  expect([holder, stranger]).toEqual([expect.toSatisfy(succeeded), [REFUSED]]);
+  await eventually(async () => expect(await copies()).toEqual([]));
+  await project.expectEmptyPlan();
+});
