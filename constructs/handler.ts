@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { AuthClaims } from "../src/contracts/auth-claims";
 import type { State } from "../src/contracts/state";
 
 /** The Express request that Fission's Node runtime passes on. `Body` is what its parser made of the body. */
@@ -9,6 +10,8 @@ export interface HandlerRequest<Body = unknown> extends IncomingMessage {
   readonly rawBody: Buffer;
   /** The route's variables, decoded: `params.id` for `/orders/{id}`. */
   readonly params: Readonly<Record<string, string | undefined>>;
+  /** The caller's verified claims. Undefined unless the call came by a route with `auth`. */
+  readonly auth?: AuthClaims;
   /** The query's parameters. */
   readonly query: Readonly<Record<string, string | string[] | undefined>>;
   /** `/` on a `path` route, and what follows the prefix on a `prefix` route. */
@@ -23,6 +26,8 @@ export interface HandlerContext<Body = unknown> {
   readonly request: HandlerRequest<Body>;
   /** The response. Returning a result writes it. */
   readonly response: ServerResponse;
+  /** `process.env`. `cdktf-fission types` writes a `Handler` that knows its names. */
+  readonly env: Readonly<Record<string, string | undefined>>;
   /** Its keyed state, if the Function has `state`. */
   readonly state: State;
 }

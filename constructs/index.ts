@@ -1,3 +1,4 @@
+export type { AuthClaims } from "../src/contracts/auth-claims";
 export type { State, WriteOptions } from "../src/contracts/state";
 export type { Platform } from "../src/fission/code/platform";
 export { type ApiKeyOptions, Auth, type JwtOptions } from "./auth";

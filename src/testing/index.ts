@@ -3,11 +3,14 @@ import http from "node:http";
 import { buffer } from "node:stream/consumers";
 import { adapt } from "../adapters/node/adapt";
 import { listen } from "../base/loopback";
+import type { AuthClaims } from "../contracts/auth-claims";
+import { CLAIMS_HEADER } from "../contracts/front-door";
 import type { State } from "../contracts/state";
 import { createApp, type Handler } from "../local/hosts/node-runtime";
 import { fakeState } from "./fake-state";
 
 export { fakeState };
+export type { AuthClaims };
 export type { State, WriteOptions } from "../contracts/state";
 
 /** The request of a `call`. */
@@ -38,6 +41,11 @@ export interface CallOptions {
    */
   readonly params?: Readonly<Record<string, string>>;
   /**
+   * The caller's claims, as a route's `auth` would pass them on.
+   * @default - none, as on an open route
+   */
+  readonly claims?: AuthClaims;
+  /**
    * The function's state. Pass the same `fakeState()` to several calls.
    * @default - an empty one, which only a handler gets
    */
@@ -64,7 +72,7 @@ function encode(body: unknown): [Uint8Array | string | undefined, string?] {
 
 function send(
   port: number,
-  { method, path = "/", headers, body, params = {} }: CallOptions,
+  { method, path = "/", headers, body, params = {}, claims }: CallOptions,
 ): Promise<http.IncomingMessage> {
   const [content, type] = encode(body);
   const { pathname, search } = new URL(`http://function${path.replace(/^\/?/, "/")}`);
@@ -79,6 +87,7 @@ function send(
       ...(type && { "content-type": type, "content-length": bytes.length }),
       "x-fission-full-url": pathname + search,
       ...Object.fromEntries(fromRouter),
+      ...(claims && { [CLAIMS_HEADER]: Buffer.from(JSON.stringify(claims)).toString("base64url") }),
       ...headers,
     },
   };

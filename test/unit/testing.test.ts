@@ -93,3 +93,38 @@ test("a handler may still write the response itself", async () => {
   const later = async ({ response }: any) => (setTimeout(() => response.send("later"), 20), {});
   expect(await call(later)).toMatchObject({ status: 200, body: "later" });
 });
+
+const CLAIMS = { sub: "zoë", scope: "orders:read", tenant: { id: "???>>>" } };
+const whoCalls: Handler = ({ request }) => ({ status: 200, body: { auth: request.auth } });
+
+test.each([
+  ["a handler", whoCalls],
+  ["Express", express().get("/", (request: any, response) => void response.json({ auth: request.auth }))],
+  ["Hono", new Hono().get("/", (c) => c.json({ auth: (c.req.raw as any).auth }))],
+])("%s gets the claims as request.auth", async (_, servable) => {
+  expect((await call(servable, { claims: CLAIMS })).body).toEqual({ auth: CLAIMS });
+  expect((await call(servable)).body).toEqual({});
+});
+
+test("a header that holds no JSON object gives no claims", async () => {
+  const encoded = ["{", "null", "[]", '"ada"'].map((json) => Buffer.from(json).toString("base64url"));
+  for (const header of [...encoded, "", "%%%", "e30, e30"]) {
+    const { status, body } = await call(whoCalls, { claims: CLAIMS, headers: { "x-auth-claims": header } });
+    expect([header, status, body]).toEqual([header, 200, {}]);
+  }
+});
+
+test("an application's own middleware can still set request.auth", async () => {
+  const app = express().use((request: any, response) => {
+    const { sub } = request.auth;
+    request.auth = { user: sub };
+    response.json(request.auth);
+  });
+  expect((await call(app, { claims: CLAIMS })).body).toEqual({ user: "zoë" });
+});
+
+test("a handler gets its variables as env", async () => {
+  vi.stubEnv("WORKER_URL", "http://worker");
+  const handler: Handler = ({ env }) => ({ status: 200, body: env.WORKER_URL });
+  expect((await call(handler)).body).toBe("http://worker");
+});

@@ -2,6 +2,7 @@
 import type { RequestListener } from "node:http";
 import type { State } from "../../contracts/state";
 import { applicationListener, isApplication, mounted } from "./applications";
+import { withAuth } from "./auth";
 import { enriched, type RuntimeHandler } from "./handlers";
 import { withRawBody } from "./raw-body";
 
@@ -23,16 +24,23 @@ export function findServable(loaded: object, exportName: string): object | undef
   return candidates.find((each): each is object => typeof each === "function" || isApplication(each));
 }
 
+/** A `fetch` method gets another request than Node's. */
+function withAuthInFetch(application: object): object {
+  const { fetch } = application as { fetch?: (request: Request, ...rest: unknown[]) => unknown };
+  if (typeof application === "function" || typeof fetch !== "function") return application;
+  return { fetch: (request: Request, ...rest: unknown[]) => fetch.call(application, withAuth(request), ...rest) };
+}
+
 /** A handler always gets `state`, whose errors say what is missing. An application may have its own use for the name. */
 export async function adapt(servable: object, state: State, hasState: boolean): Promise<Adapted> {
   if (!isApplication(servable)) return { handler: enriched(servable as RuntimeHandler, state), listener: withRawBody };
-  const application = mounted(await applicationListener(servable));
+  const application = mounted(await applicationListener(withAuthInFetch(servable)));
   return {
     // The runtime calls this only for a WebSocket, which it has accepted itself.
     handler: (socket) => (socket as { close(): void }).close(),
     listener: (runtime) => (request, response) =>
       (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(
-        hasState ? Object.assign(request, { state }) : request,
+        withAuth(hasState ? Object.assign(request, { state }) : request),
         response,
       ),
   };

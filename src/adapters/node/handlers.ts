@@ -1,6 +1,7 @@
-/** Gives a plain handler its route's variables and its state, logs its errors whole, and answers if its result has no status. */
+/** Gives a plain handler its variables, claims and state, logs its errors whole, and answers if its result has no status. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { State } from "../../contracts/state";
+import { withAuth } from "./auth";
 
 /** The runtime passes a context and maybe a callback, or a WebSocket and the set of them all. */
 export type RuntimeHandler = (...parameters: unknown[]) => unknown;
@@ -81,7 +82,10 @@ export function enriched(handler: RuntimeHandler, state: State): RuntimeHandler 
   const call: RuntimeHandler = (...parameters) => {
     const [context, second] = parameters as [Context | undefined, unknown];
     if (context && !context.request) return handler(...parameters);
-    if (context) Object.assign(Object.assign(context, { state }).request, { params: paramsOf(context.request) });
+    if (context) {
+      Object.assign(context, { state, env: process.env });
+      Object.assign(withAuth(context.request), { params: paramsOf(context.request) });
+    }
     return context && typeof second === "function"
       ? callWithCallback(handler, context, second as Reply)
       : callReturning(handler, context).catch(logged);
