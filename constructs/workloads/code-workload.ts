@@ -17,6 +17,7 @@ import type { IPackage } from "../interfaces/package";
 import type { OwnedObject } from "../object";
 import { buildShape, Package, PACKAGE_NAME_LIMIT } from "../package";
 import { bodyLimitMb, withBodyLimit } from "./body-limit";
+import { describeHandler } from "./handler-description";
 import { addPrivateCalls } from "./private-calls";
 import { addPrivateEnvironment } from "./private-environment";
 import { checkRequests, overlaidResources, requestsCpu } from "./resources";
@@ -91,6 +92,7 @@ export function codeWorkload(
   const env = withBodyLimit(owner, options, language);
   const settings = { ...options, env, secretEnv: { ...options.secretEnv, ...calls.urls } };
   const own = addPrivateEnvironment(owner, environment, settings, { isPooled, verification });
+  describeHandler(owner, environment, language, options);
   const shared = own ? undefined : environment.definition;
   if (isPooled && shared?.props.poolSize === 0) {
     fail(

@@ -11,6 +11,7 @@ import type { EnvironmentProps } from "../interfaces/environment";
 import type { OwnedObject } from "../object";
 import { Runtime } from "../runtime";
 import { settingsOf } from "../scopes/settings";
+import { helperEnvironments } from "./handler-description";
 
 const environments = perTarget(() => new Map<string, Environment>());
 
@@ -38,6 +39,7 @@ function environmentFor(owner: OwnedObject): Environment {
     const place = { name: sharedNameFor(owner, "helpers"), namespace: owner.namespace };
     const props = { ...place, ...helperRuntime(owner), poolSize: 0 };
     known.set(owner.namespace, new Environment(owner, "Helpers", props));
+    helperEnvironments.add(known.get(owner.namespace)!);
   }
   return known.get(owner.namespace)!;
 }

@@ -11,6 +11,7 @@ const COMMANDS = new Map<string, () => Promise<{ register: (program: Command) =>
   ["init", () => import("./init.js")],
   ["import", () => import("./import.js")],
   ["dev", () => import("./dev.js")],
+  ["types", () => import("./types.js")],
   ["diff", () => import("./diff.js")],
   ["deploy", () => import("./deploy.js")],
   ["destroy", () => import("./destroy.js")],

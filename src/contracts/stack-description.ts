@@ -6,6 +6,7 @@ import type { Reader } from "../archive/reader";
 import type { CodeSource } from "../archive/source";
 import type { CONVENTIONS } from "../fission/code/languages";
 import type { Protection } from "../fission/events/protection";
+import type { CONVENTIONS, Language } from "../fission/code/languages";
 import type { Kind } from "../fission/kinds";
 import type { StepName } from "./step-inputs";
 
@@ -100,6 +101,22 @@ export interface DescribedRoute extends Declared {
   readonly protection?: Protection;
 }
 
+export interface DescribedVariable {
+  readonly name: string;
+  /** The function's prop that has it, or its Environment. */
+  readonly source: "env" | "secretEnv" | "calls" | "sends" | "environment";
+  /** For a private URL: the construct path of the function that it leads to. */
+  readonly callee?: string;
+}
+
+/** What the code of a Function or a Job can count on. */
+export interface DescribedHandler {
+  readonly construct: string;
+  readonly language?: Language;
+  readonly variables: readonly DescribedVariable[];
+  readonly hasState: boolean;
+}
+
 export interface DescribedFile {
   readonly path: string;
   readonly size: number;
@@ -149,6 +166,7 @@ export interface StackContents {
   readonly owners: readonly DescribedOwner[];
   readonly namespaces: readonly DescribedNamespace[];
   readonly routes: readonly DescribedRoute[];
+  readonly handlers: readonly DescribedHandler[];
   readonly packages: readonly DescribedPackage[];
   readonly installations: readonly DescribedInstallation[];
   readonly warnings: readonly DescribedWarning[];
@@ -170,6 +188,7 @@ export function emptyDescription(stack: string): StackDescription {
     owners: [],
     namespaces: [],
     routes: [],
+    handlers: [],
     packages: [],
     installations: [],
     warnings: [],

@@ -83,6 +83,7 @@ export class StackDescriber {
         isCreated: mentioned.some((each) => each.name === name && each.isCreated),
       })),
       routes: this.entries("routes"),
+      handlers: this.entries("handlers"),
       packages: this.entries("packages"),
       installations: this.entries("installations"),
       warnings: this.entries("warnings"),
