@@ -1,11 +1,17 @@
 import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
 import { createInterface } from "node:readline";
 
 /**
  * Runs the command in a process group of its own, beside a shell that waits on a pipe from this process. However
  * this process dies, the kernel closes the pipe and the shell kills the group.
  */
-const TETHER = '(read _ <&3; kill -KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-';
+const TETHER = '(trap "" TERM; read _ <&3; kill -KILL 0) >/dev/null 2>&1 4>&- & exec "$@" 3<&-';
+
+/** With a trap, a shell that is told to stop waits for the program that it is running, and starts no other. */
+const PATIENT_SHELL = 'trap "exit 143" TERM; eval "shift; $1"';
+const FOREGROUND_GRACE_MS = 5_000;
 
 export interface ProcessOptions {
   readonly cwd?: string;
@@ -74,6 +80,37 @@ export async function runProcess(
   const { child, exited } = startProcess(command, args, { ...options, onLine });
   child.stdin?.end();
   return { code: await exited, output: lines.join("\n") };
+}
+
+/**
+ * Runs a shell command on this process's standard streams, and returns its exit code once its process group is gone.
+ * When `signal` is aborted, the group gets SIGTERM, and a few seconds to end.
+ */
+export async function runInForeground(
+  command: string,
+  { cwd, env, signal }: Omit<ProcessOptions, "onLine">,
+): Promise<number> {
+  const child = spawn("/bin/sh", ["-c", TETHER, "sh", "/bin/sh", "-c", PATIENT_SHELL, "sh", command], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["inherit", "inherit", "inherit", "pipe"],
+  });
+  const tether = (child.stdio[3] as NodeJS.WritableStream).on("error", () => {});
+  let timer: NodeJS.Timeout | undefined;
+  const stop = (): void => {
+    if (child.pid && isRunning(-child.pid)) process.kill(-child.pid, "SIGTERM");
+    timer = setTimeout(() => child.kill("SIGKILL"), FOREGROUND_GRACE_MS);
+  };
+  signal?.addEventListener("abort", stop);
+  child.once("exit", () => tether.end());
+  try {
+    const [code, killedBy] = (await once(child, "close")) as [number | null, NodeJS.Signals];
+    return code ?? 128 + constants.signals[killedBy];
+  } finally {
+    signal?.removeEventListener("abort", stop);
+    clearTimeout(timer);
+  }
 }
 
 export function isRunning(pid: number): boolean {

@@ -1,11 +1,11 @@
 import path from "node:path";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { RunningConsole } from "../console/server";
-import { makePrivateFolder, PROJECT_FOLDER } from "../contracts/project-folder";
+import { DEV_FOLDER, makePrivateFolder } from "../contracts/project-folder";
 import { DEFAULTS } from "../fission/defaults";
 import { routeUrl } from "../fission/events/routes";
 import type { LocalCluster } from "../local/cluster";
-import type { DevLoopOptions } from "../local/dev/dev-loop";
+import type { DeployerOptions } from "../local/dev/deployer";
 import { integerBetween } from "./cluster-options";
 import { EXIT } from "./exit-codes";
 import { Release } from "../fission/releases";
@@ -18,9 +18,15 @@ interface Flags extends LocalFlags, VariableFlags {
   readonly allow?: string[];
   readonly apply?: string[];
   readonly inspect?: boolean | number;
+  readonly run?: string;
 }
 
 const INSPECT_PORT = 9229;
+
+function parseCommand(text: string): string {
+  if (text.trim()) return text;
+  throw new InvalidArgumentError('Give a command, as in --run "npm test".');
+}
 
 export function register(program: Command): void {
   const command = program
@@ -43,6 +49,7 @@ export function register(program: Command): void {
       `let a debugger attach to each Node function, on ports from ${INSPECT_PORT} on`,
       integerBetween(1, 65_000),
     )
+    .option("--run <command>", "deploy once, run this shell command, and exit with its status", parseCommand)
     .action(dev);
 }
 
@@ -52,7 +59,7 @@ async function dev(stackNames: string[], flags: Flags): Promise<void> {
   readProjectSettings(project);
   const { readSeeds } = await import("../local/dev/seeds.js");
   readSeeds(flags.apply ?? []);
-  const directory = path.join(project, PROJECT_FOLDER, "dev");
+  const directory = path.join(project, DEV_FOLDER);
   await makePrivateFolder(directory);
 
   note("Starting the local cluster");
@@ -67,34 +74,49 @@ async function dev(stackNames: string[], flags: Flags): Promise<void> {
   });
 
   // Until now, a signal ends the process at once, which takes every child with it.
-  await stoppingGently("stop", (signal) => serve(cluster, flags, { project, directory, stackNames, signal }));
-}
-
-async function serve(
-  cluster: LocalCluster,
-  flags: Flags,
-  options: Pick<DevLoopOptions, "project" | "directory" | "stackNames" | "signal">,
-): Promise<void> {
-  const consoles = new Map<string, RunningConsole>();
-  try {
-    cluster.onFunctionLog((entry) => print(`${paint("cyan", entry.function)} | ${printable(entry.line)}`));
-    const { DevLoop } = await import("../local/dev/dev-loop.js");
-    const isDeployed = await new DevLoop(cluster, {
-      ...options,
+  await stoppingGently("stop", async (signal) => {
+    const options: DeployerOptions = {
+      ...{ project, directory, stackNames, signal, log: note, warn },
       allowed: flags.allow ?? [],
       seedFiles: flags.apply ?? [],
       isDebugged: Boolean(flags.inspect),
       variables: flags.var ?? [],
       variableFiles: flags.varFile ?? [],
-      log: note,
-      warn,
+    };
+    try {
+      await (flags.run ? run(cluster, flags.run, options) : serve(cluster, options));
+    } finally {
+      await cluster.stop();
+    }
+  });
+}
+
+function showLogs(cluster: LocalCluster, stream: NodeJS.WriteStream): void {
+  cluster.onFunctionLog((entry) =>
+    stream.write(`${paint("cyan", entry.function, stream)} | ${printable(entry.line)}\n`),
+  );
+}
+
+async function run(cluster: LocalCluster, command: string, options: DeployerOptions): Promise<void> {
+  // Standard output is the command's alone.
+  showLogs(cluster, process.stderr);
+  const { runOnce } = await import("../local/dev/run-once.js");
+  process.exitCode = await runOnce(cluster, command, options);
+}
+
+async function serve(cluster: LocalCluster, options: DeployerOptions): Promise<void> {
+  const consoles = new Map<string, RunningConsole>();
+  try {
+    showLogs(cluster, process.stdout);
+    const { DevLoop } = await import("../local/dev/dev-loop.js");
+    const isDeployed = await new DevLoop(cluster, {
+      ...options,
       error: printError,
       onDeployed: (outputs) => printAddresses(cluster, consoles, outputs),
     }).run();
     if (!isDeployed) process.exitCode = EXIT.failed;
   } finally {
     await Promise.all([...consoles.values()].map((running) => running.close()));
-    await cluster.stop();
   }
 }
 

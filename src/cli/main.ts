@@ -12,6 +12,7 @@ const COMMANDS = new Map<string, () => Promise<{ register: (program: Command) =>
   ["import", () => import("./import.js")],
   ["dev", () => import("./dev.js")],
   ["types", () => import("./types.js")],
+  ["token", () => import("./token.js")],
   ["diff", () => import("./diff.js")],
   ["deploy", () => import("./deploy.js")],
   ["destroy", () => import("./destroy.js")],

@@ -4,9 +4,8 @@
  */
 import type { Reader } from "../archive/reader";
 import type { CodeSource } from "../archive/source";
-import type { CONVENTIONS } from "../fission/code/languages";
-import type { Protection } from "../fission/events/protection";
 import type { CONVENTIONS, Language } from "../fission/code/languages";
+import type { Protection } from "../fission/events/protection";
 import type { Kind } from "../fission/kinds";
 import type { StepName } from "./step-inputs";
 

@@ -38,6 +38,8 @@ const NO_CHANGES: PlanOutline = { hasChanges: false, deletes: [], creates: [] };
 export class StackRun {
   scope: Scope = { type: "full" };
   hasChanges = false;
+  /** After the apply: the outputs, the sensitive ones too. */
+  values: State["values"] = {};
   private readonly terraform: Terraform;
   private readonly planFile = new PlanFile();
   private readonly recordFile: string;
@@ -77,7 +79,8 @@ export class StackRun {
         throw error;
       });
     }
-    const { version, outputs, hashes } = await this.noteFrame();
+    const { version, outputs, values, hashes } = await this.noteFrame();
+    this.values = values;
     await writeFile(
       this.recordFile,
       JSON.stringify({ ...this.finder.fingerprint, state: version, hashes } satisfies DeployRecord),

@@ -10,6 +10,8 @@ export interface State {
   readonly version: string;
   /** As text, and a sensitive one hidden. */
   readonly outputs: Record<string, string>;
+  /** The same, with none hidden. */
+  readonly values: Record<string, string>;
   readonly hashes: ItemHashes;
 }
 
@@ -29,12 +31,10 @@ interface StateFile {
 
 export function parseState(text: string): State {
   const { lineage, serial, outputs = {}, resources = [] } = JSON.parse(text.trim() || "{}") as StateFile;
-  const shown = Object.entries(outputs)
+  const values = Object.entries(outputs)
     .filter(([name]) => !name.startsWith("cross-stack-output-"))
-    .map(([name, { sensitive, value }]): [string, string] => [
-      name,
-      sensitive ? "(sensitive)" : typeof value === "string" ? value : JSON.stringify(value),
-    ]);
+    .map(([name, { value }]): [string, string] => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  const shown = values.map(([name, text]): [string, string] => [name, outputs[name]!.sensitive ? "(sensitive)" : text]);
   const hashes = resources
     .filter(({ module, type, name }) => !module && bookkeepingAt(`${type}.${name}`))
     .map(
@@ -45,6 +45,7 @@ export function parseState(text: string): State {
     lineage,
     version: lineage ? sha256Hex(`${lineage}/${serial}`) : "",
     outputs: Object.fromEntries(shown),
+    values: Object.fromEntries(values),
     hashes: Object.fromEntries(hashes),
   };
 }

@@ -4,6 +4,7 @@ import { type Log, silent } from "../base/log";
 import { listen } from "../base/loopback";
 import { UserError } from "../base/user-error";
 import type { Cluster } from "../cluster/api/client";
+import { TEST_KEY_VARIABLE } from "../contracts/front-door";
 import { kindsOf } from "../fission/kinds";
 import { Release } from "../fission/releases";
 import type { Context } from "./context";
@@ -17,6 +18,7 @@ import { SCALED_OBJECT_CRD } from "./stand-ins/events/scaler";
 import type { CodeOverrides } from "./stand-ins/executor/code-overrides";
 import type { FunctionLogLine } from "./stand-ins/executor/function-pods";
 import { type StandInOptions, startStandIns } from "./stand-ins/stand-ins";
+import { TestKey } from "./test-key";
 import { terraformEnv } from "./tools";
 
 /** The stand-ins write under the name of Fission's binary, and must not give up on a busy machine. */
@@ -45,6 +47,8 @@ export interface LocalCluster {
   /** What the stand-ins have seen of the API server so far. */
   readonly store: Store;
   readonly codeOverrides: CodeOverrides;
+  /** Signs the tokens that only this cluster accepts. */
+  readonly testKey: TestKey;
   /** Runs the storage service's pruner once. Returns the ids of the archives that it deleted. */
   pruneArchives(): Promise<string[]>;
   /** Reports each line that a function prints, and why one cannot start. Returns a function that unsubscribes. */
@@ -96,7 +100,19 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     await plane.until("the API server", async () => (await api.server.open(probe)).resume());
 
     const store = new Store(api, kubeconfigPath, log, stopping.signal);
-    const context: Context = { api, store, folder, certificates, release, log, stopping: stopping.signal, onStop };
+    const testKey = await TestKey.keptIn(folder.directory);
+    const podVariables = { [TEST_KEY_VARIABLE]: testKey.publicJwk };
+    const context: Context = {
+      api,
+      store,
+      folder,
+      certificates,
+      release,
+      podVariables,
+      log,
+      stopping: stopping.signal,
+      onStop,
+    };
     const [checkWebhook] = await Promise.all([
       startWebhook(context),
       installChart(context),
@@ -118,6 +134,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       api,
       store,
       codeOverrides: overrides,
+      testKey,
       pruneArchives: () => storage.prune(),
       onFunctionLog: (listener) => pods.onLog(listener),
       stop,

@@ -17,6 +17,8 @@ export interface Context {
   readonly certificates: Certificates;
   /** The Fission release to imitate. */
   readonly release: Release;
+  /** What the pod of every function and Job has. */
+  readonly podVariables: Readonly<Record<string, string>>;
   readonly log: Log;
   /** Aborted when the cluster begins to stop. */
   readonly stopping: AbortSignal;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Log } from "../../base/log";
+import { messageOf } from "../../base/user-error";
 import { ignoring } from "../../cluster/api/errors";
 import { DEV_VARIABLES, emptyDescription } from "../../contracts/stack-description";
 import { type TerraformConfig, writeConfig } from "../../contracts/terraform-config";
@@ -9,10 +10,12 @@ import { Progress } from "../../deploy/progress";
 import { StackRun } from "../../deploy/stack-run";
 import { choose, type Stack, synthesize } from "../../deploy/synth";
 import type { TerraformOptions } from "../../deploy/terraform";
+import { TYPES_FILE, TypesFile } from "../../deploy/types/types-file";
 import type { LocalCluster } from "../cluster";
 import { remove } from "../folder";
 import { assumedNamespaces } from "./namespaces";
 import { redirect, withoutAmbientSettings } from "./redirect";
+import type { DeployedStack } from "./run-variables";
 import { applySeeds, readSeeds } from "./seeds";
 
 export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "variableFiles" | "signal"> {
@@ -29,9 +32,16 @@ export interface DeployerOptions extends Pick<TerraformOptions, "variables" | "v
   readonly warn: Log;
 }
 
+export interface AppliedStack extends DeployedStack {
+  readonly name: string;
+  /** As they may be shown. */
+  readonly outputs: Readonly<Record<string, string>>;
+}
+
 /** Deploys a project's app to the local cluster, with state of its own. */
 export class Deployer {
-  private readonly env: NodeJS.ProcessEnv;
+  /** It leads to the local cluster, and to no other. */
+  readonly env: NodeJS.ProcessEnv;
   /** The stacks that this process has deployed. The first deploy of each is a full one, as the cluster has restarted. */
   private readonly deployed = new Set<string>();
   private readonly states: string;
@@ -65,6 +75,7 @@ export class Deployer {
     // The library warns when KUBE_CONFIG_PATH and the provider disagree, but dev replaces both.
     const all = await synthesize({ ...this.options, outdir, env, mootWarnings: ["split-cluster"] }).finally(report);
     this.declared = all.map(({ name }) => name);
+    await this.updateTypes(all).catch((error: unknown) => this.options.warn(messageOf(error)));
     // The local cluster has its Fission.
     const stacks = choose(all, stackNames).filter(({ name, description }) => {
       if (description.installations.length > 0) this.options.log(`Skipping stack ${name}, which installs Fission`);
@@ -79,8 +90,7 @@ export class Deployer {
     return stacks.map((stack) => ({ ...stack, config: redirect(stack, redirection) }));
   }
 
-  /** Returns the outputs, by `stack.output`. */
-  async apply(stacks: readonly Stack[]): Promise<Record<string, string>> {
+  async apply(stacks: readonly Stack[]): Promise<AppliedStack[]> {
     await mkdir(this.states, { recursive: true });
     for (const name of await readdir(this.states)) {
       if (!this.declared.includes(name)) await this.destroy(name);
@@ -91,18 +101,25 @@ export class Deployer {
     const used = new Set(stacks.flatMap(({ description }) => description.namespaces.map(({ name }) => name)));
     await applySeeds(this.cluster.api, readSeeds(this.options.seedFiles), [...used]);
 
-    const outputs: Record<string, string> = {};
+    const applied: AppliedStack[] = [];
     for (const stack of stacks) {
       const { terraform, provider, variable } = stack.config;
       await mkdir(path.join(this.states, stack.name), { recursive: true });
       await writeFile(this.emptyConfigOf(stack.name), JSON.stringify({ terraform, provider, variable }));
-      for (const [name, value] of Object.entries(await this.applyStack(stack)))
-        outputs[`${stack.name}.${name}`] = value;
+      applied.push(await this.applyStack(stack));
     }
-    return outputs;
+    return applied;
   }
 
-  private async applyStack(stack: Stack): Promise<Record<string, string>> {
+  /** Only in a project that has asked for the file. */
+  private async updateTypes(stacks: readonly Stack[]): Promise<void> {
+    const file = new TypesFile(this.options.project, stacks);
+    if (file.status !== "stale") return;
+    await file.write();
+    this.options.log(`Updated ${TYPES_FILE}`);
+  }
+
+  private async applyStack(stack: Stack): Promise<AppliedStack> {
     const { log } = this.options;
     const run = new StackRun(stack, {
       ...this.options,
@@ -119,7 +136,8 @@ export class Deployer {
     try {
       await writeConfig(stack.directory, stack.config);
       await run.plan();
-      return await run.apply((message) => progress.take(message));
+      const outputs = await run.apply((message) => progress.take(message));
+      return { name: stack.name, description: stack.description, outputs, values: run.values };
     } finally {
       await run.discard();
     }

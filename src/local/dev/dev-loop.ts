@@ -6,6 +6,7 @@ import type { Reading } from "../../archive/reading";
 import type { Log } from "../../base/log";
 import { messageOf, UserError } from "../../base/user-error";
 import { readProjectSettings, type Stack } from "../../deploy/synth";
+import { TYPES_FILE } from "../../deploy/types/types-file";
 import type { LocalCluster } from "../cluster";
 import { AppOutputs } from "./app-outputs";
 import { Deployer, type DeployerOptions } from "./deployer";
@@ -25,7 +26,7 @@ const SECOND_LOOK_MS = 80;
 
 export interface DevLoopOptions extends DeployerOptions {
   readonly error: Log;
-  /** After each deploy. One that failed has no outputs. */
+  /** After each deploy, by `stack.output`. One that failed has no outputs. */
   readonly onDeployed: (outputs?: Record<string, string>) => Promise<void>;
 }
 
@@ -49,7 +50,9 @@ export class DevLoop {
     private readonly options: DevLoopOptions,
   ) {
     this.deployer = new Deployer(cluster, options);
-    const ignored = (file: string): boolean => UNWATCHED_FOLDER.test(path.relative(options.project, file));
+    // A deploy writes the types, which must not start the next.
+    const ignored = (file: string): boolean =>
+      UNWATCHED_FOLDER.test(path.relative(options.project, file)) || file === path.join(options.project, TYPES_FILE);
     this.watcher = watch(options.project, { ignored, ignoreInitial: true, ignorePermissionErrors: true });
     this.watcher.on("all", (_, file) => this.edited.add(file));
     this.watcher.on("error", (error) => options.warn(`Cannot watch for edits: ${messageOf(error)}`));
@@ -117,7 +120,12 @@ export class DevLoop {
       seedFiles.forEach((file) => this.watch(path.resolve(project, file)));
       const stacks = await this.deployer.prepare((file) => this.watch(file)).finally(() => this.passOverAppOutputs());
       this.follow(stacks);
-      outputs = await this.deployer.apply(stacks);
+      const applied = await this.deployer.apply(stacks);
+      outputs = Object.fromEntries(
+        applied.flatMap((stack) =>
+          Object.entries(stack.outputs).map(([name, text]) => [`${stack.name}.${name}`, text]),
+        ),
+      );
       await this.cluster.codeOverrides.clear();
       this.isDeployed = true;
     } catch (error) {

@@ -90,6 +90,7 @@ async function runContainer(
       cwd: root,
       env: {
         ...baseVariables(root),
+        ...context.podVariables,
         HOSTNAME: pod.metadata.name,
         KUBERNETES_SERVICE_HOST: apiServer.hostname,
         KUBERNETES_SERVICE_PORT: apiServer.port,

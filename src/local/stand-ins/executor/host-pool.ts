@@ -99,7 +99,7 @@ export class HostPool {
     stopping.throwIfAborted();
     const root = await mkdtemp(path.join(folder.scratch, "pod-"));
     stopping.throwIfAborted();
-    const host = new Host(command, root, variables);
+    const host = new Host(command, root, { ...this.context.podVariables, ...variables });
     this.hosts.add(host);
     void host.gone.then(() => this.hosts.delete(host));
     return host;
