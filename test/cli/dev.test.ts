@@ -6,6 +6,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { listen, type Listener } from "../../src/base/loopback";
+import { MARK } from "../../src/deploy/types/declarations";
 import { eventually } from "../local/fixture";
 import { descendantsOf, stillAlive } from "../local/processes";
 import { Dev, Project } from "./project";
@@ -70,7 +71,7 @@ beforeAll(async () => {
     http.createServer((_, response) => response.end()).on("connection", () => productionConnections++),
   );
   const url = `http://127.0.0.1:${production.port}`;
-  project.write(CODE);
+  project.write({ ...CODE, "fission-types.d.ts": MARK });
   writeApp();
   const env = { KUBE_HOST: url, FISSION_STORAGESVC_URL: url, TF_CLI_ARGS_init: `-backend-config=address=${url}` };
   dev = new Dev(project.directory, { env });
@@ -80,7 +81,7 @@ beforeAll(async () => {
 afterEach(() => {
   expect(productionConnections, "connections to the cluster or backend that the stacks name").toBe(0);
   const files = [".cdktf-fission", "cdktf.json", "handler.ts", "main.js", "node", "node_modules", "python", "word.ts"];
-  expect(readdirSync(project.directory).sort()).toEqual(files);
+  expect(readdirSync(project.directory).sort()).toEqual([...files, "fission-types.d.ts"].sort());
 });
 
 /** Saves `files` for the rest of this test. Afterwards the first ones are back, and serve. */
@@ -171,10 +172,13 @@ test("shows an error in the app, and refuses by name what could act outside", as
   await answers("/hello", "one");
 });
 
-test("redeploys an edited app, and destroys a stack that it dropped", async () => {
+test("redeploys an edited app, updates its types, and destroys a stack that it dropped", async () => {
   onTestFinished(restoreApp);
+  const types = (): string => readFileSync(path.join(project.directory, "fission-types.d.ts"), "utf8");
+  expect(types()).toContain('"bundled"');
   await editApp({ extra: 'hello.addRoute("/added");', withSite: false });
   await answers("/added", "one");
+  expect(types()).not.toContain('"bundled"');
   expect((await fetch(dev.urlOf("/built"))).status).toBe(404);
 });
 

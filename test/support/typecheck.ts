@@ -16,7 +16,8 @@ export function typeErrors(sources: Record<string, string>): string[] {
     types: ["node"],
   };
   const host = ts.createCompilerHost(options);
-  const { readFile } = host;
+  const { readFile, fileExists } = host;
+  host.fileExists = (file) => files.has(path.resolve(file)) || fileExists(file);
   host.readFile = (file) => files.get(path.resolve(file))?.text ?? readFile(file);
   return ts.getPreEmitDiagnostics(ts.createProgram([...files.keys()], options, host)).map(({ file, messageText }) => {
     return `${files.get(file?.fileName ?? "")?.name ?? file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`;

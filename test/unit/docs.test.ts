@@ -3,6 +3,8 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { DEFAULT_EXCLUDES } from "../../src/archive/directory";
 import { packageFile } from "../../src/base/package-file";
+import { emptyDescription } from "../../src/contracts/stack-description";
+import { declarationsOf } from "../../src/deploy/types/declarations";
 import { EXAMPLE_NAMES } from "../examples/folders";
 import { typeErrors } from "../support/typecheck";
 
@@ -28,15 +30,20 @@ declare const stack: TerraformStack, database: TerraformResource, python: fissio
 declare const hello: fission.Function, stable: fission.Function, candidate: fission.Function;
 `;
 
+/** What `types` writes for the function `api` of doc/handlers.md. */
+const variables = [{ name: "WORKER_URL", source: "calls", callee: "shop/worker" }] as const;
+const handlers = [{ construct: "shop/api", language: "node", variables, hasState: true }] as const;
+const TYPES = declarationsOf([{ ...emptyDescription("shop"), handlers }]);
+
 test("every TypeScript snippet type-checks", () => {
   const snippets = PAGES.flatMap((page) =>
     [...read(page).matchAll(/```(?:ts|typescript)\n(.*?)```/gs)].map(([, code], index) => [
       `${page} snippet ${index + 1}`,
-      /^import /m.test(code) ? code : SURROUNDINGS + code,
+      /^import /m.test(code) ? code.replace("../fission-types", "./TYPES") : SURROUNDINGS + code,
     ]),
   );
   expect(snippets.length).toBeGreaterThan(20);
-  expect(typeErrors(Object.fromEntries(snippets))).toEqual([]);
+  expect(typeErrors({ ...Object.fromEntries(snippets), TYPES })).toEqual([]);
 });
 
 test("every link within the project leads to a file and a heading", () => {

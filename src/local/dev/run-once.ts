@@ -12,7 +12,7 @@ export async function runOnce(cluster: LocalCluster, command: string, options: D
   const deployed = await deployer.apply(await deployer.prepare(() => {}));
   const variables = await runVariables(cluster, deployed, warn);
   signal.throwIfAborted();
-  log(`Running ${command}, with ${["FISSION_ROUTER_URL", ...Object.keys(variables)].join(", ")}`);
+  log(`Running the command with ${["FISSION_ROUTER_URL", ...Object.keys(variables)].join(", ")}`);
   const env = {
     ...deployer.env,
     ...variables,
