@@ -19,6 +19,7 @@ import { OwnedObject } from "../object";
 import { type DeclaredRoute, routedMethodsOf } from "../routing/declared-routes";
 import { addSettings, releaseOf, settingsOf } from "../scopes/settings";
 import { codeWorkload } from "../workloads/code-workload";
+import { helperEnvironments } from "../workloads/handler-description";
 import { helperCode, helperRuntime, sharedNameFor } from "../workloads/helpers";
 import { nameOf } from "../workloads/secret-variables";
 import { servingManifest } from "../workloads/serving";
@@ -72,6 +73,7 @@ export class Gate extends OwnedObject {
     const table = Token.asString(new Expression((context) => this.table().toCode(context)));
     const settings = { ...place, ...helperRuntime(this), poolSize: 0, secretEnv: { [TABLE_VARIABLE]: table } };
     this.environment = new Environment(this.node.scope!, "Environment", settings);
+    helperEnvironments.add(this.environment);
     const { gatePods = 1, verify } = settingsOf(this);
     const options = {
       ...helperCode("gate"),

@@ -4,12 +4,14 @@ import type { ICallable } from "../interfaces/function";
 import { type DeclaredRoute, routesOfApp } from "../routing/declared-routes";
 import { isGuarded } from "./rules";
 
+type Named = Pick<ICallable, "name" | "namespace" | "workload">;
+
 /** Two that the app deploys under one name are on two clusters. */
-function isSame(a: ICallable, b: ICallable): boolean {
+function isSame(a: Named, b: Named): boolean {
   return a === b || (!(a.workload && b.workload) && a.name === b.name && a.namespace === b.namespace);
 }
 
-export function shareFunction(a: Pick<DeclaredRoute, "functions">, b: DeclaredRoute): boolean {
+export function shareFunction(a: { readonly functions: readonly Named[] }, b: DeclaredRoute): boolean {
   return a.functions.some((one) => b.functions.some((other) => isSame(one, other)));
 }
 
@@ -25,6 +27,6 @@ export function gateAsNeeded(route: DeclaredRoute): void {
 }
 
 /** Whether only a gate can send `fn` claims by a route. Ask at synth. */
-export function isBehindGate(fn: ICallable): boolean {
+export function isBehindGate(fn: Construct & Named): boolean {
   return guardedRoutesOf(fn).some((route) => route.options.auth && shareFunction({ functions: [fn] }, route));
 }

@@ -1,6 +1,6 @@
 /** The workload of a function that runs code in an Environment. */
 import * as z from "zod";
-import { isApplication } from "../../src/fission/code/adapted-entrypoints";
+import { isApplication, withGate } from "../../src/fission/code/adapted-entrypoints";
 import { loadSettingsOf } from "../../src/fission/fields";
 import { KINDS, type Spec } from "../../src/fission/kinds";
 import { digest, type Text } from "../../src/terraform/expression";
@@ -11,6 +11,7 @@ import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
 import { Executor } from "../executor";
 import type { HandlerOptions, VerificationOptions } from "../function-options";
+import { isBehindGate } from "../guarding/siblings";
 import { checkReference } from "../identity/references";
 import type { Workload } from "../interfaces/function";
 import type { IPackage } from "../interfaces/package";
@@ -148,7 +149,7 @@ export function codeWorkload(
       environment: { name: own?.name ?? environment.name, namespace },
       package: {
         packageref: { name: fissionPackage.currentName, namespace, resourceversion: restartMarker() },
-        functionName,
+        functionName: isBehindGate(owner) ? withGate(functionName, true) : functionName,
       },
       secrets: references(namespace, options.secrets?.map(nameOf)),
       configmaps: references(namespace, options.configMaps?.map(nameOf)),

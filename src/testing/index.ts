@@ -96,7 +96,11 @@ function send(
 
 /** Sends `handler`, or an application such as Express's or Hono's, one request through the runtime's parsers. */
 export async function call(handler: object, options: CallOptions = {}): Promise<CallResult> {
-  const adapted = await adapt(handler, options.state ?? fakeState(), options.state !== undefined);
+  const adapted = await adapt(handler, {
+    state: options.state ?? fakeState(),
+    hasState: options.state !== undefined,
+    hasGate: options.claims !== undefined,
+  });
   const server = await listen(http.createServer(adapted.listener(createApp(adapted.handler as Handler))));
   try {
     const response = await send(server.port, options);

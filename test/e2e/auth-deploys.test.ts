@@ -31,7 +31,7 @@ function app({ id }: Project, { word, name = "api", shut = [], scopes, stepSecon
     const code =
       word === "broken"
         ? fission.Code.fromInline("throw new Error('no')", "main.js")
-        : saying(`"${word}" + (request.headers["x-auth-claims"] ? " trusts" : "")`);
+        : saying(`"${word}" + (request.auth ? " trusts" : request.headers["x-auth-claims"] ? " ignores" : "")`);
     const rollout = stepSeconds ? { steps: [50], stepSeconds } : undefined;
     const api = new fission.Function(stack, name, { environment, code, rollout });
     const auth = fission.Auth.jwt({ issuer: issuerNamed(id).url, audience: AUDIENCE, scopes });
@@ -64,9 +64,9 @@ test("new code never meets a caller without a token, from the deploy that adds a
 
   const adding = await watch(project, () => project.deploy(app(project, { word: "two", shut: ["a"], stepSeconds: 2 })));
   expect(adding).toEqual([
-    ["200 one", "200 one trusts", "200 two trusts"],
-    ["200 one trusts", REFUSED],
-    ["200 one", "200 one trusts", "200 two"],
+    ["200 one", "200 one ignores", "200 two trusts"],
+    ["200 one ignores", REFUSED],
+    ["200 one", "200 one ignores", "200 two"],
   ]);
   await project.expectEmptyPlan();
 
@@ -74,6 +74,7 @@ test("new code never meets a caller without a token, from the deploy that adds a
     await project.failToDeploy(app(project, { word: "broken", shut: ["a", "b"] }));
     await project.deploy(app(project, { word: "three", shut: ["a", "b"], scopes: ["shop"] }));
     expect(await tool(fixture, "rollback", `${id}-api`, "--auto-approve")).toContain("serves the code of release");
+    await project.expectEmptyPlan();
     await project.deploy(app(project, { word: "four", shut: ["a", "b"], scopes: ["shop"], name: "orders" }));
   });
   expect(holder).toEqual(["200 four trusts", "200 three trusts", "200 two trusts"]);

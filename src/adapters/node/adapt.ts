@@ -13,6 +13,13 @@ export interface Adapted {
   readonly listener: (runtime: RequestListener) => RequestListener;
 }
 
+export interface Equipment {
+  readonly state: State;
+  readonly hasState: boolean;
+  /** Without a gate, claims are only what a caller says of itself. */
+  readonly hasGate: boolean;
+}
+
 const RUNTIME_PATHS = ["/specialize", "/v2/specialize"];
 
 /** What to serve of a module. The exports of a CommonJS one are under its `default`. */
@@ -32,15 +39,18 @@ function withAuthInFetch(application: object): object {
 }
 
 /** A handler always gets `state`, whose errors say what is missing. An application may have its own use for the name. */
-export async function adapt(servable: object, state: State, hasState: boolean): Promise<Adapted> {
-  if (!isApplication(servable)) return { handler: enriched(servable as RuntimeHandler, state), listener: withRawBody };
-  const application = mounted(await applicationListener(withAuthInFetch(servable)));
+export async function adapt(servable: object, { state, hasState, hasGate }: Equipment): Promise<Adapted> {
+  const vouch = (listener: RequestListener): RequestListener =>
+    hasGate ? (request, response) => listener(withAuth(request), response) : listener;
+  if (!isApplication(servable))
+    return { handler: enriched(servable as RuntimeHandler, state), listener: (runtime) => vouch(withRawBody(runtime)) };
+  const application = vouch(mounted(await applicationListener(hasGate ? withAuthInFetch(servable) : servable)));
   return {
     // The runtime calls this only for a WebSocket, which it has accepted itself.
     handler: (socket) => (socket as { close(): void }).close(),
     listener: (runtime) => (request, response) =>
       (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(
-        withAuth(hasState ? Object.assign(request, { state }) : request),
+        hasState ? Object.assign(request, { state }) : request,
         response,
       ),
   };

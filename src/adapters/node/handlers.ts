@@ -1,7 +1,6 @@
 /** Gives a plain handler its variables, claims and state, logs its errors whole, and answers if its result has no status. */
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { State } from "../../contracts/state";
-import { withAuth } from "./auth";
 
 /** The runtime passes a context and maybe a callback, or a WebSocket and the set of them all. */
 export type RuntimeHandler = (...parameters: unknown[]) => unknown;
@@ -84,7 +83,7 @@ export function enriched(handler: RuntimeHandler, state: State): RuntimeHandler 
     if (context && !context.request) return handler(...parameters);
     if (context) {
       Object.assign(context, { state, env: process.env });
-      Object.assign(withAuth(context.request), { params: paramsOf(context.request) });
+      Object.assign(context.request, { params: paramsOf(context.request) });
     }
     return context && typeof second === "function"
       ? callWithCallback(handler, context, second as Reply)

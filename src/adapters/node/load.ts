@@ -49,7 +49,7 @@ function handOverUpgrades(application: Server): void {
 }
 
 /** Gives the runtime a function, or an error, which it answers with a 500. */
-async function load(stem: string, exportName: string): Promise<unknown> {
+async function load(stem: string, exportName: string, hasGate: boolean): Promise<unknown> {
   const file = EXTENSIONS.map((extension) => stem + extension).find(existsSync) ?? `${stem}.js`;
   if (existsSync(`${file}.map`)) process.setSourceMapsEnabled(true);
   process.chdir(path.dirname(__dirname));
@@ -57,7 +57,7 @@ async function load(stem: string, exportName: string): Promise<unknown> {
   try {
     const servable = findServable((await import(pathToFileURL(file).href)) as object, exportName);
     if (!servable) return new Error(`${path.basename(file)} has no function as its ${exportName || "default"} export`);
-    const adapted = await adapt(servable, stateOver(stateService), hasState());
+    const adapted = await adapt(servable, { state: stateOver(stateService), hasState: hasState(), hasGate });
     intercept(adapted);
     if (servable instanceof Server && servable.listenerCount("upgrade") > 0) handOverUpgrades(servable as Server);
     return adapted.handler;
@@ -77,7 +77,9 @@ function loadAsOlderRuntimes(stem: string, exportName: string): unknown {
 function get(_: object, key: string | symbol): unknown {
   const [, file, exportName = ""] = /^(.+):(.*)$/s.exec(String(key)) ?? [];
   if (file === undefined) return undefined;
-  return (module.parent ? loadAsOlderRuntimes : load)(path.join(__dirname, "..", file), exportName);
+  const stem = path.join(__dirname, "..", file);
+  // See `GATED`.
+  return module.parent ? loadAsOlderRuntimes(stem, exportName) : load(stem, exportName, file.startsWith("/"));
 }
 
 module.exports = new Proxy({}, { get });

@@ -2,6 +2,7 @@
 import { UserError } from "../../base/user-error";
 import type { CodeReference, Rollback } from "../../contracts/rollbacks";
 import type { Spec } from "../../fission/kinds";
+import { isGated, withGate } from "../../fission/code/adapted-entrypoints";
 import { LABELS, RECORD_ANNOTATION, RELEASE_KEY_ANNOTATION, ROLLBACK_ANNOTATION } from "../../fission/labels";
 import type { Cluster } from "../api/client";
 import type { Metadata, ObjectRef } from "../api/objects";
@@ -98,11 +99,14 @@ export function shortCommit(commit: string): string {
 export function codeOf(fn: FissionFunction): CodeReference {
   const image = containerImageOf(fn);
   const { packageref, functionName } = fn.spec.package;
-  return image === undefined ? { package: packageref?.name, functionName: functionName || undefined } : { image };
+  return image === undefined
+    ? { package: packageref?.name, functionName: withGate(functionName, false) || undefined }
+    : { image };
 }
 
 export function withCode(spec: Spec<"Function">, code: CodeReference): Spec<"Function"> {
-  const { image, functionName, package: name } = code;
+  const { image, package: name } = code;
+  const functionName = withGate(code.functionName, isGated(spec.package?.functionName));
   if (image === undefined)
     return { ...spec, package: { packageref: { ...spec.package.packageref, name }, functionName } };
   const containers = spec.podspec!.containers.map((each, index) => (index === 0 ? { ...each, image } : each));

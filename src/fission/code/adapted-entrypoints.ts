@@ -22,12 +22,27 @@ export function throughAdapter(adapter: Adapter, entrypoint: string): string {
   return `${NODE_START}${file}:${exported}`;
 }
 
+/**
+ * A slash before the file's name tells the Node adapter that a gate stands before each of the function's routes, so that
+ * claims are no caller's own. An adapter that knows no gates reads it as part of the path. It belongs to no release.
+ */
+export const GATED = { from: NODE_START, to: `${NODE_START}/` } as const;
+
+export function isGated(functionName: string | undefined): boolean {
+  return functionName?.startsWith(GATED.to) === true;
+}
+
+export function withGate(functionName: string | undefined, hasGate: boolean): string | undefined {
+  const bare = functionName?.replace(GATED.to, GATED.from);
+  return hasGate ? bare?.replace(GATED.from, GATED.to) : bare;
+}
+
 /** The entrypoint as the user wrote it. */
 export function entrypointOf(functionName: string): string {
   const python = Object.values(PYTHON_STARTS).find((start) => functionName.startsWith(start));
   if (python) return functionName.slice(python.length).replaceAll("/", ".");
   if (!functionName.startsWith(NODE_START)) return functionName;
-  return functionName
+  return withGate(functionName, false)!
     .slice(NODE_START.length)
     .replace(/:([^:]*)$/, (_, exported: string) => exported && `.${exported}`);
 }

@@ -1,4 +1,5 @@
 import { CODE_PATHS } from "../../contracts/rollbacks";
+import { GATED, isGated } from "../../fission/code/adapted-entrypoints";
 import { rollbacksOf } from "../deploy/references";
 import { hcl, type Text } from "../expression";
 import { updateAt, valueAt } from "../patches";
@@ -11,11 +12,11 @@ export function unlessRolledBack(target: Target, fn: KubernetesObject, key: Text
   const fields = isContainer ? (["image"] as const) : (["package", "functionName"] as const);
   return fields.reduce(
     (object, field) =>
-      updateAt(
-        object,
-        CODE_PATHS[field],
-        (declared) => hcl`try(${rollbacksOf(target)}[${key}].code[${field}], ${declared})`,
-      ),
+      updateAt(object, CODE_PATHS[field], (declared) => {
+        const kept = hcl`${rollbacksOf(target)}[${key}].code[${field}]`;
+        const hasGate = typeof declared === "string" && isGated(declared);
+        return hcl`try(${hasGate ? hcl`replace(${kept}, ${GATED.from}, ${GATED.to})` : kept}, ${declared})`;
+      }),
     fn,
   );
 }
