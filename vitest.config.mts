@@ -20,6 +20,8 @@ const APPLIERS = [
     applier: "kubernetes",
     quick: ["conformance-1.27", "rollout-1.27"],
     extra: [
+      "auth",
+      "auth-deploys",
       "background",
       "configuration",
       "conformance-1.22",
@@ -39,6 +41,7 @@ const APPLIERS = [
       "releases",
       "renames",
       "rollout-1.22",
+      "root",
       "schedules",
       "slow-calls",
       "state",

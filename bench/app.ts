@@ -12,6 +12,8 @@ export interface AppInput {
   readonly verify?: boolean;
   /** With this, the functions are Node's. */
   readonly requestsPerPod?: number;
+  /** With this, the last function is behind a gate. */
+  readonly jwksUrl?: string;
 }
 
 /** What someone would write without the library. It has no safe rollout. */
@@ -57,7 +59,7 @@ async function byHand(stack: TerraformStack, { directory, functions }: AppInput)
 }
 
 async function withLibrary(stack: TerraformStack, input: AppInput): Promise<void> {
-  const { variant, directory, functions, verify, requestsPerPod } = input;
+  const { variant, directory, functions, verify, requestsPerPod, jwksUrl } = input;
   const fission = await import("cdktf-fission");
   fission.configure(stack, { applier: variant === "kubectl" ? "kubectl" : "kubernetes", verify });
   const environment = requestsPerPod
@@ -66,7 +68,12 @@ async function withLibrary(stack: TerraformStack, input: AppInput): Promise<void
   const executor = fission.Executor.pool({ requestsPerPod });
   for (const name of functions) {
     const code = fission.Code.fromDirectory(path.join(directory, name));
-    new fission.Function(stack, name, { environment, code, executor }).addRoute(`/${name}`);
+    const fn = new fission.Function(stack, name, { environment, code, executor });
+    if (jwksUrl && name === functions.at(-1)) {
+      const auth = fission.Auth.jwt({ issuer: "bench", audience: "bench", jwksUrl });
+      fn.addRoute(`/${name}`, { auth, rateLimit: { perMinute: 1_000_000 } });
+      fn.addRoute("/limited", { rateLimit: { perMinute: 1, trustedProxies: 1 } });
+    } else fn.addRoute(`/${name}`);
   }
 }
 

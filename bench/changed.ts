@@ -1,5 +1,5 @@
 /** A first deploy, and `deploy --changed` of one function, against `fission spec apply` or a full deploy. */
-import { deployed, onCluster, onRealCluster, type RealCluster } from "./clusters";
+import { deployed, hasPeer, onCluster, onRealCluster, type RealCluster } from "./clusters";
 import { Fleet } from "./fleet";
 import { Peer } from "./peer";
 import { expectThat, median, row, table } from "./report";
@@ -59,7 +59,8 @@ export function measureChanged(crdsDirectory: () => string): Promise<void> {
 }
 
 export function measureFirstDeploy(): Promise<void> {
-  return onRealCluster("first", async (cluster) => {
+  if (!hasPeer()) throw new Error("The section first needs fission on PATH.");
+  return onRealCluster(async (cluster) => {
     const own = await deployed(new Fleet("kubectl", 50), cluster, (_, seconds) => Promise.resolve(seconds));
     const peer = await withPeer(cluster, (_, seconds) => Promise.resolve(seconds));
     table("A first deploy of 50 functions, s", "fission spec apply", "Verified, with the kubectl applier");

@@ -22,13 +22,8 @@ export async function deployed<T>(
   }
 }
 
-/** Runs `work` on the real cluster if there is one and a peer for it, else on local ones. */
-export async function onCluster(
-  crdsDirectory: () => string,
-  work: (cluster: string | RealCluster) => Promise<void>,
-): Promise<void> {
-  const kubeconfig = which.sync("fission", { nothrow: true }) ? process.env.FISSION_TEST_KUBECONFIG : undefined;
-  if (!kubeconfig) return work(crdsDirectory());
+export async function onRealCluster(work: (cluster: RealCluster) => Promise<void>): Promise<void> {
+  const kubeconfig = process.env.FISSION_TEST_KUBECONFIG!;
   const env = { ...(await terraformEnv()), KUBE_CONFIG_PATH: kubeconfig };
   const router = await forward(connect({ kubeconfig }), {
     namespace: "fission",
@@ -38,9 +33,12 @@ export async function onCluster(
   await work({ kubeconfig, env, routerUrl: router.url, stop: async () => {} }).finally(() => router.close());
 }
 
-export function onRealCluster(section: string, work: (cluster: RealCluster) => Promise<void>): Promise<void> {
-  const refuse = (): never => {
-    throw new Error(`The section ${section} needs fission on PATH, and a real cluster in FISSION_TEST_KUBECONFIG.`);
-  };
-  return onCluster(refuse, (cluster) => work(cluster as RealCluster));
+export const hasPeer = (): boolean => which.sync("fission", { nothrow: true }) !== null;
+
+/** Runs `work` on the real cluster if there is one and a peer for it, else on local ones. */
+export function onCluster(
+  crdsDirectory: () => string,
+  work: (cluster: string | RealCluster) => Promise<void>,
+): Promise<void> {
+  return hasPeer() && process.env.FISSION_TEST_KUBECONFIG ? onRealCluster(work) : work(crdsDirectory());
 }

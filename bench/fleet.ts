@@ -43,7 +43,7 @@ export class Fleet {
   constructor(
     readonly variant: Variant,
     size: number,
-    private readonly settings: Pick<AppInput, "verify" | "requestsPerPod"> = {},
+    private readonly settings: Pick<AppInput, "verify" | "requestsPerPod" | "jwksUrl"> = {},
   ) {
     this.functions = Array.from({ length: size }, (_, index) => `fn${index}`);
     for (const name of this.functions) {

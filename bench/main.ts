@@ -6,6 +6,7 @@ import type { Variant } from "./app";
 import { measureChanged, measureChangedAtScale, measureFirstDeploy } from "./changed";
 import { measureDevLoop } from "./dev-loop";
 import { Fleet, timed } from "./fleet";
+import { measureGate } from "./gate";
 import { expectThat, figure, median, megabytes, printTargets, row, table } from "./report";
 import { measureRollback } from "./rollback";
 import { measureSharing } from "./sharing";
@@ -174,7 +175,7 @@ const SECTIONS: Record<string, () => Promise<void>> = {
   large: largePackage,
   verify: verifying,
   synth,
-  ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy, sharing: measureSharing }),
+  ...(process.env.FISSION_TEST_KUBECONFIG && { first: measureFirstDeploy, sharing: measureSharing, gate: measureGate }),
   changed: () => measureChanged(crdsDirectory),
   rollback: () => measureRollback(crdsDirectory),
   "changed-500": () => measureChangedAtScale(crdsDirectory),

@@ -20,7 +20,7 @@ async function burst({ routerUrl }: { routerUrl: string }): Promise<number> {
 }
 
 export function measureSharing(): Promise<void> {
-  return onRealCluster("sharing", async (cluster) => {
+  return onRealCluster(async (cluster) => {
     table(
       `${CALLERS} callers of a Node handler that waits 200 ms`,
       "requestsPerPod",

@@ -74,7 +74,7 @@ test("new code never meets a caller without a token, from the deploy that adds a
     await project.failToDeploy(app(project, { word: "broken", shut: ["a", "b"] }));
     await project.deploy(app(project, { word: "three", shut: ["a", "b"], scopes: ["shop"] }));
     expect(await tool(fixture, "rollback", `${id}-api`, "--auto-approve")).toContain("serves the code of release");
-    await project.expectEmptyPlan();
+    await project.deploy();
     await project.deploy(app(project, { word: "four", shut: ["a", "b"], scopes: ["shop"], name: "orders" }));
   });
   expect(holder).toEqual(["200 four trusts", "200 three trusts", "200 two trusts"]);

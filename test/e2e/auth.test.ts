@@ -26,7 +26,7 @@ def main():
 
 /** It answers with all that it sees. */
 const MIRROR = `http.createServer(async (request, response) => {
-  if (request.url === "/stream") return request.on("end", () => response.end()).on("data", (part) => response.write(part));
+  if (request.url === "/early") return response.writeHead(413).end("too large");
   let body = "";
   for await (const part of request) body += part;
   response.setHeader("set-cookie", ["a=1", "b=2"]).end(JSON.stringify({ url: request.url, headers: request.headers, body }));
@@ -122,7 +122,14 @@ test("a Python function and a container answer only callers with a good token or
   expect([note.body.includes("private"), note.headers["set-cookie"]]).toEqual([false, ["a=1", "b=2"]]);
   const open = await call(`/${id}/api/x`, { ...refused.claims, x_auth_claims: "forged" });
   expect([JSON.parse(open.body).url, /auth.claims/i.test(open.body)]).toEqual(["/x", false]);
-  expect((await call(`/${id}/api/stream`, {}, { method: "POST", body: "x".repeat(3e6) })).body.length).toBe(3e6);
+  const large = { method: "POST", body: "x".repeat(3e6) };
+  expect(JSON.parse((await call(`/${id}/api/x`, { "transfer-encoding": "chunked" }, large)).body).body.length).toBe(
+    3e6,
+  );
+  expect(await call(`/${id}/api/early`, {}, { ...large, body: "x".repeat(1e5) })).toMatchObject({
+    status: 413,
+    body: "too large",
+  });
 
   // Keys
   const admin = (key: string) => call(`/${id}/api/admin/x`, { "x-api-key": key });

@@ -32,14 +32,14 @@ export function authInWords(auth: Protection["auth"]): string | undefined {
     audience && `for ${audience}`,
     scopes.length > 0 && `with ${scopes.join(" ")}`,
   ];
-  return ["token", ...parts].filter(Boolean).join(" ");
+  return ["JWT", ...parts].filter(Boolean).join(" ");
 }
 
 export function limitInWords(limit: Protection["rateLimit"]): string | undefined {
   return limit && `${limit.perMinute ?? "limited"} a minute`;
 }
 
-/** As in `token of https://id.example.com for shop, 60 a minute`. Undefined for an open route. */
+/** As in `JWT of https://id.example.com for shop, 60 a minute`. Undefined for an open route. */
 export function protectionInWords({ auth, rateLimit }: Partial<Protection> = {}): string | undefined {
   return [authInWords(auth), limitInWords(rateLimit)].filter(Boolean).join(", ") || undefined;
 }
