@@ -78,6 +78,6 @@ export class InnerRoute extends Trigger {
       ...(async && { invocationMode: "async" }),
       method: "",
       methods: routedMethodsOf(route),
-    } as DynamicFields<Omit<Spec<"HTTPTrigger">, "functionref">>;
+    };
   }
 }

@@ -21,9 +21,9 @@ export function guardedRoutesOf(construct: Construct): DeclaredRoute[] {
 
 /** Call it once `route` is among the app's routes. */
 export function gateAsNeeded(route: DeclaredRoute): void {
-  if (isGuarded(route.options))
-    for (const other of routesOfApp(route.trigger)) shareFunction(route, other) && other.leadThroughGate();
-  else if (guardedRoutesOf(route.trigger).some((other) => shareFunction(route, other))) route.leadThroughGate();
+  const sharing = (routes: DeclaredRoute[]): DeclaredRoute[] => routes.filter((other) => shareFunction(route, other));
+  if (isGuarded(route.options)) for (const each of sharing(routesOfApp(route.trigger))) each.leadThroughGate();
+  else if (sharing(guardedRoutesOf(route.trigger)).length > 0) route.leadThroughGate();
 }
 
 /** Whether only a gate can send `fn` claims by a route. Ask at synth. */

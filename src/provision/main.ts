@@ -10,7 +10,7 @@ import { bridge } from "./bridge/build";
 import { awaitBridge, bridgeAhead, giveNotice } from "./bridge/relay";
 import { awaitLull, handOverSchedules } from "./bridge/schedules";
 import { check } from "./check/checks";
-import { checkClaims } from "./claims";
+import { checkClaims } from "./claims/claims";
 import { clear } from "./clear";
 import { type Connection, kubeConfigOf } from "./connection";
 import { finish } from "./finish";

@@ -2,12 +2,12 @@
  * Server-side apply removes a field only when its last manager stops sending it. So for an adopted object Terraform
  * must be the only manager of what it sends, and no manager of what is to stay.
  */
-import type { Cluster } from "../cluster/api/client";
-import type { Stored } from "../cluster/api/objects";
-import { type Adoption, TERRAFORM_MANAGER } from "../contracts/step-inputs";
-import { executorOf } from "../fission/components/workloads";
-import { API_VERSION } from "../fission/kinds";
-import { STACK_ANNOTATION } from "../fission/labels";
+import type { Cluster } from "../../cluster/api/client";
+import type { Stored } from "../../cluster/api/objects";
+import { type Adoption, TERRAFORM_MANAGER } from "../../contracts/step-inputs";
+import { executorOf } from "../../fission/components/workloads";
+import { API_VERSION } from "../../fission/kinds";
+import { STACK_ANNOTATION } from "../../fission/labels";
 
 /** A manager's fields, as a tree of keys such as `f:spec`. */
 interface Fields {

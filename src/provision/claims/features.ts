@@ -1,11 +1,11 @@
 /** Refuses a deploy of what the cluster would admit and never act on. */
-import type { Cluster } from "../cluster/api/client";
-import { componentPod, connectorRefusal, fixFor, gateRefusal, stateRefusal } from "../cluster/components/features";
-import type { FeatureNeed } from "../contracts/step-inputs";
-import { CHART_FEATURES } from "../fission/components/chart";
-import { PRIVATE_PREFIX } from "../fission/events/private-urls";
-import { LiveObjects } from "../shipping/live-objects";
-import { ifAble } from "./run";
+import type { Cluster } from "../../cluster/api/client";
+import { componentPod, connectorRefusal, fixFor, gateRefusal, stateRefusal } from "../../cluster/components/features";
+import type { FeatureNeed } from "../../contracts/step-inputs";
+import { CHART_FEATURES } from "../../fission/components/chart";
+import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
+import { LiveObjects } from "../../shipping/live-objects";
+import { ifAble } from "../run";
 
 async function problemOf(
   cluster: Cluster,

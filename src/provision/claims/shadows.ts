@@ -1,10 +1,10 @@
 /** The prefix "/" leaves alone the routes that its own app declares. Any other on its host would lose its calls. */
-import type { Cluster } from "../cluster/api/client";
-import { ignoring } from "../cluster/api/errors";
-import type { Stored } from "../cluster/api/objects";
-import type { ClaimsInput } from "../contracts/step-inputs";
-import { isRootPrefix, patternOf, type Route, routeOf, takenBy } from "../fission/events/routes";
-import { STATE_ANNOTATION } from "../fission/labels";
+import type { Cluster } from "../../cluster/api/client";
+import { ignoring } from "../../cluster/api/errors";
+import type { Stored } from "../../cluster/api/objects";
+import type { ClaimsInput } from "../../contracts/step-inputs";
+import { isRootPrefix, patternOf, type Route, routeOf, takenBy } from "../../fission/events/routes";
+import { STATE_ANNOTATION } from "../../fission/labels";
 
 function shadows(root: Route & { readonly sent: string }, other: Route): boolean {
   if (!isRootPrefix(root) || root.host !== other.host) return false;

@@ -1,12 +1,12 @@
-import { UserError } from "../base/user-error";
-import type { Cluster } from "../cluster/api/client";
-import type { Claim, ClaimsInput } from "../contracts/step-inputs";
-import { STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
+import { UserError } from "../../base/user-error";
+import type { Cluster } from "../../cluster/api/client";
+import type { Claim, ClaimsInput } from "../../contracts/step-inputs";
+import { STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
 import { prepareAdoption } from "./adoption";
-import { settleSchedules } from "./bridge/schedules";
+import { settleSchedules } from "../bridge/schedules";
 import { missingFeatures } from "./features";
 import { shadowedRoutes } from "./shadows";
-import { LiveObjects } from "../shipping/live-objects";
+import { LiveObjects } from "../../shipping/live-objects";
 
 /** Fails if the stack would take over another stack's object, add a route for requests that another's serves, or lacks a feature. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
