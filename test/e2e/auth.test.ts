@@ -79,6 +79,7 @@ test("a Python function and a container answer only callers with a good token or
     expect([name, status, answer["www-authenticate"]]).toEqual([name, 401, expect.stringMatching(/^Bearer/)]);
   }
   expect(await statusOf(`/${id}/token`, { connection: "x-fission-full-url" })).toBe(400);
+  expect(await statusOf(`/${id}/token`, { "x-fission-invoke-mode": "async" })).toBeOneOf([401, 202]);
   const asking = { origin: "https://app.example.com", "access-control-request-method": "GET" };
   const preflight = await call(`/${id}/token`, asking, { method: "OPTIONS" });
   expect([preflight.status, preflight.headers["access-control-allow-headers"]]).toEqual([204, "Authorization"]);
@@ -122,6 +123,8 @@ test("a Python function and a container answer only callers with a good token or
   expect([note.body.includes("private"), note.headers["set-cookie"]]).toEqual([false, ["a=1", "b=2"]]);
   const open = await call(`/${id}/api/x`, { ...refused.claims, x_auth_claims: "forged" });
   expect([JSON.parse(open.body).url, /auth.claims/i.test(open.body)]).toEqual(["/x", false]);
+  const offer = { connection: "Upgrade", upgrade: "h2c" };
+  expect(JSON.parse((await call(`/${id}/api/x`, offer, { method: "POST", body: "all" })).body).body).toBe("all");
   const large = { method: "POST", body: "x".repeat(3e6) };
   expect(JSON.parse((await call(`/${id}/api/x`, { "transfer-encoding": "chunked" }, large)).body).body.length).toBe(
     3e6,
@@ -150,6 +153,7 @@ test("a Python function and a container answer only callers with a good token or
   expect(Number(limited.find(({ status }) => status === 429)!.headers["retry-after"])).toBeGreaterThan(0);
 
   // The tools
+  await project.expectEmptyPlan();
   const listed = await tool(fixture, "list");
   expect(listed).toMatch(
     new RegExp(
@@ -162,7 +166,6 @@ test("a Python function and a container answer only callers with a good token or
   expect(await statusOf(`/${id}/api/admin/x`)).toBeOneOf([401, 404]);
   await tool(fixture, "resume", `${id}-admin`);
   await eventually(async () => expect((await admin(OTHER_KEY)).status).toBe(200));
-  await project.expectEmptyPlan();
 
   // Rotation
   await eventually(async () => expect(await statusOf(`/${id}/token`, bearer(await issuer.token()))).toBe(200));

@@ -1,13 +1,18 @@
 /** The parts of a gate, with no cluster. */
+import http from "node:http";
+import { text } from "node:stream/consumers";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type GateRoute, TEST_ALGORITHM, TEST_ISSUER, TEST_KEY_VARIABLE } from "../../src/contracts/front-door";
+import { gateServer } from "../../src/helpers/gate/gate";
 import { Keys } from "../../src/helpers/gate/keys";
 import { addressOf, CALLERS, Limiter } from "../../src/helpers/gate/limiter";
 import { Routes } from "../../src/helpers/gate/matching";
 import { Tokens } from "../../src/helpers/gate/tokens";
+import { listenForFunctions } from "../support/counter";
 import { folder } from "../support/files";
 import { AUDIENCE, useIssuers } from "../support/issuer";
+import { rawCall } from "../support/raw-call";
 
 describe("a call must pass the rules of each route that it may be meant for", () => {
   const route = (path: string, isPrefix = true, more = {}): GateRoute => ({
@@ -137,5 +142,46 @@ describe("tokens", () => {
     await expect(ask()).rejects.toMatchObject({ status: 503 });
     expect(log.mock.calls.join()).toContain(`names the issuer "${issuer.url}"`);
     expect(await ask({ jwksUrl })).toMatchObject({ sub: "ada" });
+  });
+});
+
+describe("a gate, between a test that plays the router on both sides", () => {
+  const fromRouter = { "x-fission-full-url": "/a", "x-forwarded-host": "shop.test", "x-forwarded-for": "10.0.0.1" };
+
+  async function gateBefore(behind: http.RequestListener): Promise<string> {
+    const router = http.createServer(behind);
+    const { port } = new URL(await listenForFunctions(router));
+    const routes = [{ host: "", path: "/a", isPrefix: false, methods: ["POST"], inner: { host: "secret" } }];
+    const gate = gateServer({ router: `127.0.0.1:${port}`, routes });
+    onTestFinished(() => [router, gate].forEach((server) => server.close().closeAllConnections()));
+    return listenForFunctions(gate);
+  }
+
+  test("declines an offer of h2c, and passes its body on", async () => {
+    const url = await gateBefore(async (request, response) =>
+      response.end(`${request.headers.upgrade} ${await text(request)}`),
+    );
+    const headers = { ...fromRouter, connection: "Upgrade", upgrade: "h2c" };
+    const signal = AbortSignal.timeout(20_000);
+    expect((await rawCall(url, "/", { method: "POST", headers, body: "whole", signal })).body).toBe("undefined whole");
+  });
+
+  test("answers 502 if no answer begins, and breaks off one that is broken off", async () => {
+    vi.spyOn(console, "error").mockImplementation(() => {});
+    const url = await gateBefore(({ socket, headers }, response) =>
+      headers.half ? response.write("half", () => socket.destroy()) : socket.destroy(),
+    );
+    expect((await rawCall(url, "/", { method: "POST", headers: fromRouter })).status).toBe(502);
+    await expect(rawCall(url, "/", { method: "POST", headers: { ...fromRouter, half: "1" } })).rejects.toThrow(
+      "aborted",
+    );
+  });
+
+  test("hangs up on the function when its caller leaves", async () => {
+    const leaving = new AbortController();
+    const closed: string[] = [];
+    const url = await gateBefore((_, response) => (response.on("close", () => closed.push("closed")), leaving.abort()));
+    await expect(rawCall(url, "/", { method: "POST", headers: fromRouter, signal: leaving.signal })).rejects.toThrow();
+    await vi.waitFor(() => expect(closed).toEqual(["closed"]), 20_000);
   });
 });

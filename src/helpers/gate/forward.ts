@@ -34,7 +34,7 @@ function optionsFor(request: IncomingMessage, { router, inner, url, headers }: O
   // The router would show the function the secret prefix in this header. It drops one that `Connection` lists.
   if (inner.prefix) connection.push("X-Fission-Full-Url");
   return {
-    ...{ agent, host: router, method: request.method },
+    ...{ agent, method: request.method },
     path: inner.prefix ? inner.prefix + request.url : url,
     headers: { ...sent, ...(inner.prefix && { "x-forwarded-uri": url }), connection: connection.join(", ") },
   };
@@ -50,7 +50,7 @@ function splice(caller: Socket, answer: IncomingMessage, tunnel: Socket, head: B
 /** Rejects if no answer begins. */
 export function forward(request: IncomingMessage, response: ServerResponse, onward: Onward): Promise<void> {
   return new Promise((resolve, reject) => {
-    const outgoing = http.request(optionsFor(request, onward));
+    const outgoing = http.request(`http://${onward.router}`, optionsFor(request, onward));
     const leave = (): void => void (response.writableFinished || (resolve(), outgoing.destroy()));
     if (response.destroyed) return leave();
     response.once("close", leave);

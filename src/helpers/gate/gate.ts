@@ -1,6 +1,5 @@
 /** Checks each call by the rules of its route, and passes on those that pass. */
-import http, { type IncomingMessage, type OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Socket } from "node:net";
+import type { IncomingMessage, OutgoingHttpHeaders, Server, ServerResponse } from "node:http";
 import { sha256Hex } from "../../base/bytes";
 import { CLAIMS_HEADER, type GateRoute, type GateTable, HEALTH_PATH } from "../../contracts/front-door";
 import { forward } from "./forward";
@@ -8,6 +7,7 @@ import { Keys } from "./keys";
 import { addressOf, Limiter } from "./limiter";
 import { Routes } from "./matching";
 import { Refusal } from "./refusal";
+import { serverFor } from "./server";
 import { Tokens } from "./tokens";
 
 type Claims = Readonly<Record<string, unknown>>;
@@ -112,15 +112,9 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.end(JSON.stringify({ error: message }));
 }
 
-export function gateServer(table: GateTable): http.Server {
+export function gateServer(table: GateTable): Server {
   const gate = new Gate(table);
-  const serve = (request: IncomingMessage, response: ServerResponse): void =>
-    void gate.serve(request, response).catch((error: unknown) => refuse(response, error));
-  return http.createServer(serve).on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
-    socket.on("error", () => socket.destroy()).unshift(head);
-    const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
-    response.assignSocket(socket);
-    response.once("finish", () => socket.end());
-    serve(request, response);
-  });
+  return serverFor(
+    (request, response) => void gate.serve(request, response).catch((error: unknown) => refuse(response, error)),
+  );
 }
