@@ -77,10 +77,13 @@ test("the host of an inner route is masked", () => {
 });
 
 test("a diff names what protects a route, and stresses a change that opens it", () => {
-  const diffTo = (options: fission.RouteOptions) => {
+  const diffTo = (
+    options: fission.RouteOptions,
+    before: object = { auth: { type: "jwt", ...JWT, scopes: ["read"] } },
+  ) => {
     const { description } = synthesized({}, (stack) => void functionIn(stack).addRoute("/a", options));
     const { address, content } = description.objects.find(({ construct }) => construct === "app/fn/route-a")!;
-    const protection = JSON.stringify({ inner: "x", auth: { type: "jwt", ...JWT, scopes: ["read"] } });
+    const protection = JSON.stringify({ inner: "x", ...before });
     const { spec, metadata } = content as any;
     const object = {
       ...{ apiVersion: "fission.io/v1", kind: "HTTPTrigger" },
@@ -99,6 +102,7 @@ test("a diff names what protects a route, and stresses a change that opens it", 
   const was = "auth JWT of https://id.example.com for shop with read";
   const alarm = expect.stringContaining("1 route opens to callers that are refused now.");
   expect(diffTo({})).toEqual([expect.stringContaining(`! GET /a: ${was} → none`), alarm]);
+  expect(diffTo({}, {})).toEqual([expect.stringContaining("~ GET /a: is no longer behind a gate")]);
   expect(diffTo({ auth })).toContainEqual(alarm);
   expect(
     diffTo({ auth: fission.Auth.jwt({ ...JWT, scopes: ["read", "write"] }), rateLimit: { perMinute: 9 } }),

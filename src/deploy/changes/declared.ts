@@ -1,13 +1,16 @@
 /** What a plan does to one construct that the stack declares. */
 import type { DescribedObject, DescribedOwner, Role, StackDescription } from "../../contracts/stack-description";
+import { isGated } from "../../fission/code/adapted-entrypoints";
+import { isRootTemplate } from "../../fission/events/root";
 import { type Protection, protectionInWords, protectionOf } from "../../fission/events/protection";
 import { KINDS } from "../../fission/kinds";
+import { GATE_ANNOTATION } from "../../fission/labels";
 import { blockOf, type Owners } from "../owners";
 import { does, type ResourceChange } from "../plan";
 import type { Change } from "./change";
 import { type Difference, inWords } from "../../fission/differences";
 import { fileLines } from "./files";
-import { differencesOf, objectBefore, routeName } from "./objects";
+import { differencesOf, objectBefore, type PlannedObject, routeName } from "./objects";
 import { protectionLines } from "./protection";
 
 export interface Context {
@@ -26,6 +29,11 @@ export const carriesCalls = (kind: string): boolean => kind === "Function" || ki
 
 /** For an object that is written though none of its settings differs. */
 export const UNEXPLAINED = "written again, after a change on the cluster or in what it uses";
+
+const GATE_WORDS: Partial<Record<string, string>> = {
+  "new function": "new gate",
+  [UNEXPLAINED]: "restarts with its routes' rules",
+};
 
 export const NAMESPACE_DELETED = {
   action: "remove",
@@ -85,6 +93,7 @@ export class OwnerChanges {
         : [];
     if (owner.kind === "Package") return this.codeLines(isPart);
     if (isPart) return this.innerRouteLines();
+    if (this.isOfGate) return this.gateLines();
     const runs = this.withRole("run").some((each) => does(each, "create"));
     const lines = [...this.objectLines(), ...this.namespaceLines()];
     return runs ? [...lines, { action: "run", detail: "will run" }] : lines;
@@ -131,11 +140,36 @@ export class OwnerChanges {
     if (next.change.importing) return [{ action: "adopt", detail: "adopted" }, ...lines];
     if (does(next, "delete") && kind !== "Job")
       return [{ action: "change", detail: "deleted and created again", endsService: carriesCalls(kind) }, ...lines];
-    return lines.length > 0 || isUntouched || kind === "Job" ? lines : changed([UNEXPLAINED]);
+    return lines.length > 0 || isUntouched || kind === "Job" ? lines : changed([this.hiddenCause(old)]);
+  }
+
+  /** What the library has changed because of other routes. */
+  private hiddenCause(old: ResourceChange): string {
+    const [before, after] = [objectBefore(old), this.main?.content as PlannedObject | undefined];
+    const specOf = (object?: PlannedObject): { prefix?: unknown; package?: { functionName?: unknown } } =>
+      object?.spec ?? {};
+    const hasGate = (object: PlannedObject | undefined, protection: unknown): boolean =>
+      protection !== undefined || isGated(String(specOf(object).package?.functionName));
+    const isBehind = hasGate(after, this.protection);
+    if (isBehind !== hasGate(before, protectionOf(before?.metadata)))
+      return isBehind ? "comes behind a gate" : "is no longer behind a gate";
+    const { prefix } = specOf(after);
+    const isRoot = typeof prefix === "string" && isRootTemplate(prefix);
+    return isRoot && prefix !== specOf(before).prefix ? "makes way for the other routes as they now are" : UNEXPLAINED;
   }
 
   private get protection(): Protection | undefined {
     return this.context.description.routes.find(({ construct }) => construct === this.owner.construct)?.protection;
+  }
+
+  private get isOfGate(): boolean {
+    return Boolean((this.main?.content as PlannedObject | undefined)?.metadata.annotations?.[GATE_ANNOTATION]);
+  }
+
+  /** Its routes say what its rules are. */
+  private gateLines(): Line[] {
+    if (this.owner.kind !== "Function") return [];
+    return this.objectLines().map((line) => ({ ...line, detail: GATE_WORDS[line.detail] ?? line.detail }));
   }
 
   /** All else about it follows from the route that it is part of. */
