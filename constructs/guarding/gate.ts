@@ -24,7 +24,7 @@ import { helperCode, helperRuntime, sharedNameFor } from "../workloads/helpers";
 import { nameOf } from "../workloads/secret-variables";
 import { servingManifest } from "../workloads/serving";
 import { type Destination, InnerRoute } from "./inner-route";
-import { DEFAULT_KEY_HEADER, limitOf } from "./rules";
+import { DEFAULT_KEY_HEADER, isGuarded, limitOf } from "./rules";
 import { guardedRoutesOf, shareFunction } from "./siblings";
 
 /** The inner route has the function's own limit. */
@@ -144,16 +144,31 @@ export class Gate extends OwnedObject {
       const { host, path, isPrefix } = route;
       return { host, path, isPrefix, methods: routedMethodsOf(route) };
     };
+    const closed = this.closed();
+    const all = [...this.served.map(([route]) => route), ...closed];
+    const aliasesOf = (route: DeclaredRoute): number[] => {
+      const isAlias = (other: DeclaredRoute): boolean =>
+        Boolean(other.options.keepPrefix) && isGuarded(other.options) && shareFunction(route, other);
+      return route.isPrefix && !route.options.keepPrefix
+        ? all.flatMap((other, index) => (isAlias(other) ? index : []))
+        : [];
+    };
     const routes = this.served.map(([route, inner]) => {
       if (isLetGo(route.trigger))
         fail(
           route.trigger,
           "it cannot be let go, since its calls pass this stack's gate. Remove auth and rateLimit from its function's routes first.",
         );
-      return { ...shapeOf(route), inner: inner.address, auth: this.authOf(route), rateLimit: limitOf(route.options) };
+      return {
+        ...shapeOf(route),
+        inner: inner.address,
+        aliases: aliasesOf(route),
+        auth: this.authOf(route),
+        rateLimit: limitOf(route.options),
+      };
     });
     const router = `router.${settingsOf(this).fissionNamespace}`;
-    return hcl`jsonencode(${{ router, routes: [...routes, ...this.closed().map(shapeOf)] }})`;
+    return hcl`jsonencode(${{ router, routes: [...routes, ...closed.map(shapeOf)] }})`;
   }
 
   private plan(): DynamicFields<GatePlan> {

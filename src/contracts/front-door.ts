@@ -45,6 +45,8 @@ export interface LimitRule {
 export interface GateRoute extends Route {
   /** Its inner route, which has a secret for its host or its prefix. Absent for a route that is not this gate's. */
   readonly inner?: { readonly host?: string | null; readonly prefix?: string | null } | null;
+  /** For one that cuts off its prefix: the indexes of its function's guarded routes that keep theirs. */
+  readonly aliases?: readonly number[] | null;
   readonly auth?: TokenRule | KeyRule | null;
   readonly rateLimit?: LimitRule | null;
 }

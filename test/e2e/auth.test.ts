@@ -52,6 +52,7 @@ test("a Python function and a container answer only callers with a good token or
       const mirror = new ContainerFunction(stack, "mirror", { image: Runtime.NODE.image, command });
       mirror.addRoute({ prefix: `/${id}/api`, methods: ["GET", "POST"] });
       mirror.addRoute({ prefix: `/${id}/api/admin`, name: `${id}-admin`, auth: Auth.apiKey({ secret: keys.name }) });
+      mirror.addRoute({ prefix: `/${id}/whole`, keepPrefix: true, auth: jwt() });
       mirror.addRoute(`/${id}/notes/{noteId}`, { methods: ["POST", "OPTIONS"], auth: jwt(issuer, ["notes"]) });
     });
 
@@ -142,6 +143,7 @@ test("a Python function and a container answer only callers with a good token or
     " ",
   ))
     expect([spelling, await statusOf(`/${id}/api/${spelling}`)]).toEqual([spelling, expect.toBeOneOf([301, 400, 401])]);
+  expect(await statusOf(`/${id}/api/${id}/whole/x`)).toBe(401);
   await fixture.api.patch("Secret", keys, { data: { ops: null } });
   issuer.rotate();
 

@@ -114,7 +114,6 @@ describe("routes", () => {
 
   test.each([
     "hello",
-    "/",
     "/a?b=1",
     "/a/../b",
     "/a//b",
@@ -125,11 +124,14 @@ describe("routes", () => {
     "/{a}/{a}",
     "/{a:[}",
     "/{a:(x|y)}",
-  ])("the path %s is refused", (path) => expect(pathProblem(path, Release.of("1.27"))).toBeDefined());
+  ])("the path %s is refused", (path) => expect(pathProblem(path)).toBeDefined());
 
-  test.each(["/a/", "/café menu", "/{id:[0-9]?}", "/{a:(?:x|y)}", "/{rest:.*}"])("the path %s is accepted", (path) => {
-    expect(pathProblem(path, Release.of("1.27"))).toBeUndefined();
-  });
+  test.each(["/", "/a/", "/café menu", "/{id:[0-9]?}", "/{a:(?:x|y)}", "/{rest:.*}"])(
+    "the path %s is accepted",
+    (path) => {
+      expect(pathProblem(path)).toBeUndefined();
+    },
+  );
 
   // `GET host/path`, where a trailing * makes a prefix.
   const route = (text: string): Route => {

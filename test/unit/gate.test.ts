@@ -51,6 +51,11 @@ describe("a call must pass the rules of each route that it may be meant for", ()
     ["/api/off", "/api /api/off"],
   ])("%s", (url, paths) => expect(pathsFor(url)).toBe(paths));
 
+  test("a route that cuts off its prefix does not lead around one whose path the function sees whole", () => {
+    const routes = new Routes([route("/api", true, { aliases: [1] }), route("/admin")]);
+    expect(["/api/Admin/x", "/api/x/admin"].map((url) => routes.match("GET", url).others.length)).toEqual([1, 0]);
+  });
+
   test("a HEAD is a GET, and a POST is not", () => {
     expect(["HEAD", "POST"].map((method) => pathsFor("/api/admin", method))).toEqual(["/api /api/admin", "/api"]);
   });

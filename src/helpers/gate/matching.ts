@@ -40,7 +40,7 @@ export interface Match {
 export class Routes {
   private readonly entries: readonly Entry[];
 
-  constructor(routes: readonly GateRoute[]) {
+  constructor(private readonly routes: readonly GateRoute[]) {
     const entries = routes.map((route) => {
       const trimmed = { ...route, path: route.path.replace(/(?<=.)\/$/, "") };
       return { route, rank: rankOf(route), strict: patternOf(route), loose: new RegExp(patternOf(trimmed), "is") };
@@ -67,7 +67,13 @@ export class Routes {
     );
     // For the router an encoded slash ends a segment, and for most frameworks it does not.
     const undivided = winnerFor(unescape(sent.replace(/%2f/gi, "%252f"))) ?? winner;
-    const others = new Set([...narrower, undivided].filter((entry) => entry !== winner));
+    // For a function, `/api/admin` less its prefix is the `/admin` of a route with `keepPrefix`.
+    const seen = loosely(unescape(sent).slice(winner.route.path.length));
+    const aliases = (winner.route.aliases ?? []).map((index) => this.routes[index]);
+    const aliased = this.entries.filter(
+      ({ route, loose }) => aliases.includes(route) && takes(route) && loose.test(seen),
+    );
+    const others = new Set([...aliased, ...narrower, undivided].filter((entry) => entry !== winner));
     return { route: winner.route, others: [...others].map(({ route }) => route) };
   }
 }
