@@ -40,6 +40,7 @@ const APPLIERS = [
       "renames",
       "rollout-1.22",
       "schedules",
+      "site",
       "slow-calls",
       "state",
       "tenant",

@@ -1,5 +1,6 @@
 import type { BundleLoader, BundleOptions } from "../src/archive/bundle/options";
 import type { AddOptions, DirectoryOptions } from "../src/archive/directory";
+import type { SiteOptions } from "../src/archive/site/content";
 
 export type { AddOptions, BundleLoader, BundleOptions, DirectoryOptions };
 
@@ -28,7 +29,12 @@ export interface OciOptions {
 
 /** @internal The arguments as given. The Package checks them, since it has a path to name in an error. */
 export type CodeOrigin =
-  | { readonly kind: "directory"; readonly path: string; readonly options: DirectoryOptions }
+  | {
+      readonly kind: "directory";
+      readonly path: string;
+      readonly options: DirectoryOptions;
+      readonly site?: SiteOptions;
+    }
   | { readonly kind: "file"; readonly path: string }
   | { readonly kind: "bundle"; readonly path: string; readonly options: BundleOptions }
   | { readonly kind: "inline"; readonly text: string; readonly fileName: string }
@@ -65,6 +71,11 @@ export class Code {
   /** An OCI image whose file system is the code, ready to run. Needs Fission 1.26. */
   static fromOci(image: string, options: OciOptions = {}): Code {
     return new Code({ kind: "oci", image, options });
+  }
+
+  /** @internal */
+  static ofSite(directory: string, site: SiteOptions): Code {
+    return new Code({ kind: "directory", path: directory, options: {}, site });
   }
 
   /** @internal */

@@ -33,6 +33,7 @@ export { MessageQueueTrigger, type MessageQueueTriggerProps, type MessageQueueTy
 export { FissionObject, OwnedObject } from "./object";
 export { Package, type PackageAttributes, type PackageProps } from "./package";
 export { type CustomRuntimeOptions, Runtime } from "./runtime";
+export { StaticSite, type StaticSiteProps } from "./static-site";
 export {
   type CallStepOptions,
   type CatchOptions,

@@ -25,6 +25,7 @@ await Promise.all([
       "src/cluster/api/client-library": "src/cluster/api/client-library.ts",
       "node-adapter": "src/adapters/node/load.ts",
       "helper-relay": "src/helpers/relay.ts",
+      "helper-site": "src/helpers/site/main.ts",
       "helper-starter": "src/helpers/starter.ts",
       "node-host": "src/local/hosts/node-host.ts",
       "pod-preload": "src/local/hosts/pod-preload.ts",

@@ -57,6 +57,8 @@ export function toSource(origin: LocalOrigin): CodeSource {
   if (origin.kind === "inline") return origin;
   const relative = (file: string): string => pathFrom(process.cwd(), file);
   if (origin.kind === "file") return { kind: "file", path: relative(origin.path) };
+  if (origin.kind === "directory" && origin.site)
+    return { kind: "directory", path: relative(origin.path), site: origin.site };
   const { kind, path, options } = origin;
   const add =
     options.add && Object.fromEntries(Object.entries(options.add).map(([key, file]) => [key, relative(file)]));

@@ -17,7 +17,7 @@ export function sharedNameFor({ target }: OwnedObject, word: string): string {
   return `${shorten(kebabCase(target.stack.node.id) || "stack", 24)}-${word}`;
 }
 
-function environmentFor(owner: OwnedObject): Environment {
+export function environmentFor(owner: OwnedObject): Environment {
   const known = environments(owner.target);
   if (!known.has(owner.namespace)) {
     const { helperImage: image, helperImagePullSecret: imagePullSecret } = settingsOf(owner);

@@ -7,6 +7,7 @@ import { planNode } from "./npm/plan";
 import { planProject } from "./python/plan";
 import { planRequirements } from "./python/requirements";
 import type { Reading } from "./reading";
+import { serverFiles } from "./site/server";
 
 function checkCanInstall({ source, conventions: { language } }: Subject): void {
   if (language !== "python" && language !== "node") {
@@ -18,7 +19,8 @@ function checkCanInstall({ source, conventions: { language } }: Subject): void {
 }
 
 export function planDependencies(subject: Subject, reading: Reading): Plan {
-  const { conventions, paths, content, reader } = subject;
+  const { source, conventions, paths, content, reader } = subject;
+  if (source.kind === "directory" && source.site) return { generated: serverFiles(content.files, source.site) };
   if (reader.destination) checkCanInstall(subject);
   if (conventions.language === "node") return planNode(subject, reading);
   const hasBuildFile = rootFiles(paths).some((file) => conventions.buildsOn?.test(file));

@@ -10,9 +10,10 @@ import type { BundleOptions } from "./bundle/options";
 import { checkEntryName, type DirectoryOptions, isExecutable, listDirectory } from "./directory";
 import { type ArchiveFile, textFile } from "./files";
 import type { Reading } from "./reading";
+import { listSite, type SiteOptions } from "./site/content";
 
 export type CodeSource =
-  | ({ readonly kind: "directory"; readonly path: string } & DirectoryOptions)
+  | ({ readonly kind: "directory"; readonly path: string; readonly site?: SiteOptions } & DirectoryOptions)
   | { readonly kind: "file"; readonly path: string }
   | { readonly kind: "inline"; readonly text: string; readonly fileName: string }
   | ({ readonly kind: "bundle"; readonly path: string } & BundleOptions);
@@ -62,6 +63,7 @@ export function readSource(source: CodeSource, reading: Reading): SourceFiles {
   const location = path.resolve(reading.base, source.path);
   reading.watch(location);
   if (source.kind === "file") return readFile(location);
+  if (source.kind === "directory" && source.site) return { files: listSite(location, source.site) };
   if (source.kind === "directory") return { files: withAdditions(listDirectory(location, source), source, reading) };
   statFile(location);
   const bundled = bundle(location, source, reading);

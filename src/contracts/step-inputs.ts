@@ -182,6 +182,14 @@ export interface BuilderInput extends Subject {
   readonly timeoutSeconds: number;
 }
 
+/** Its subject is a site's Function. */
+export interface KeepInput extends Subject {
+  /** The name of the Package that it is about to get. */
+  readonly package: string;
+  /** Whether to wait for the keepers' pods. */
+  readonly waits: boolean;
+}
+
 /** Its subject is the Job's function. */
 export interface JobLogInput extends Omit<Subject, "path"> {
   readonly record: Named;
@@ -265,6 +273,7 @@ export interface StepInputs {
   handover: SchedulesInput;
   builder: BuilderInput;
   check: CheckInput;
+  keep: KeepInput;
   pool: Batch<Written>;
   serve: Batch<Written>;
   finish: FinishInput;

@@ -20,6 +20,8 @@ export const LABELS = {
   workflow: "cdktf-fission/workflow",
   /** On a copy of a Package that is kept for rollbacks. */
   keptCode: "cdktf-fission/kept-code",
+  /** On a Function that keeps one version of a site's files, and on its route: the name of the site. */
+  keeperOf: "cdktf-fission/keeper-of",
 } as const;
 
 /** Selects the Packages that are no part of a release's record. */
@@ -51,6 +53,12 @@ export const ROLLBACK_ANNOTATION = "cdktf-fission/rollback";
 
 /** The annotation on a private route: the name of the function or Job that it is for. */
 export const CALLER_ANNOTATION = "cdktf-fission/caller";
+
+/** The annotation on a keeper's route: the name of the copy of a Package that it leads to. */
+export const KEPT_CODE_ANNOTATION = "cdktf-fission/keeps";
+
+/** The annotation on a keeper's route, once its version has served: a number that is higher for a later one. */
+export const SERVED_ANNOTATION = "cdktf-fission/served";
 
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";

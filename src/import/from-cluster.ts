@@ -19,7 +19,7 @@ export async function readNamespace(session: Session, notes: Notes): Promise<Inv
   // A function that is rolled back runs a kept copy, and needs it.
   const functions = await cluster.list("Function", { namespace });
   const used = functions.map(({ spec }) => spec.package.packageref?.name);
-  const labelSelector = `!${LABELS.releaseOf},!${LABELS.rollout}`;
+  const labelSelector = `!${LABELS.releaseOf},!${LABELS.rollout},!${LABELS.keeperOf}`;
   for (const kind of kindsWhere(({ isClusterScoped, writtenBy }) => !isClusterScoped && writtenBy !== "Fission")) {
     const listing = cluster.list(kind, { namespace, labelSelector });
     for (const stored of (await (factsOf(kind).since ? listing.catch(ignoring("no-fission")) : listing)) ?? []) {

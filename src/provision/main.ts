@@ -19,6 +19,7 @@ import { keepJobLog } from "./job-log";
 import { ensureNamespace } from "./namespace";
 import { ensureBuilder } from "./builder";
 import { awaitNewPool } from "./pool";
+import { keepFiles } from "./serve/keep";
 import { serve } from "./serve/serve";
 import { unlessRefused } from "./run";
 import { uploadArchive } from "./upload";
@@ -39,6 +40,7 @@ const STEPS: {
   handover: handOverSchedules,
   builder: ensureBuilder,
   check,
+  keep: keepFiles,
   pool: awaitNewPool,
   serve,
   finish,

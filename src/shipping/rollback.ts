@@ -15,6 +15,7 @@ import { recordReleases } from "./releases/recorder";
 import type { Move, RollbackPlan } from "./releases/rollback-plan";
 import { editRollbacks } from "./releases/stack-rollbacks";
 import { awaitServing } from "./serving/function";
+import { prepareKeepers, startKeepers } from "./sites/keepers";
 
 type Fn = Stored<"Function">;
 type Moving = Move & { readonly fn: Fn };
@@ -81,6 +82,9 @@ export async function rollBack(
     deployerOf(cluster),
     checking.then((checked) => operation.check(checked, NONE_HAS_MOVED)),
   ]);
+  const keepers = (await Promise.all(moves.map(({ fn, code }) => prepareKeepers(cluster, fn, code.package)))).flat();
+  if (keepers.length > 0)
+    (await ifAble("omit", async () => startKeepers(await live.fission(session), keepers)))?.forEach(options.warn);
   const written = await writeTogether(cluster, moves);
   const serve = (fn: Fn): Promise<unknown> => {
     const waits = verified.some((move) => move.fn.metadata.uid === fn.metadata.uid);

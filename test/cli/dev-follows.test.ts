@@ -37,6 +37,7 @@ function writeApp(extra = ""): void {
     for (const name of ["first", "renamed", "secret"]) add(name, python, Code.fromDirectory(name));
     add("added", python, Code.fromDirectory("added", { add: { shared: ${JSON.stringify(path.join(elsewhere, "shared"))} } }));
     for (const name of ["export", "import", "debug"]) add(name, node, Code.bundle(name + ".ts"));
+    new fission.StaticSite(shop, "site", { directory: "dist", prefix: "/site" });
     ${extra}`);
   project.write({ "cdktf.json": `\uFEFF${JSON.stringify({ app: "node main.js" })}` });
 }
@@ -49,6 +50,7 @@ beforeAll(async () => {
     "secret/main.py": python('os.environ["DB"]'),
     "added/main.py": `from shared.word import WORD\n${python("WORD")}`,
     ...{ "export.ts": handler, "import.ts": handler, "debug.ts": handler },
+    "dist/index.html": "one",
     "secrets.yml": secret("seeded"),
   });
   writeApp();
@@ -89,6 +91,18 @@ test("another export, or another name of the only script, gets its entrypoint", 
 test("an added folder outside the project is watched", async () => {
   writeTree(elsewhere, { "shared/word.py": 'WORD = "two"' });
   await answers("/added", "two");
+});
+
+test("a site's new build is served with no deploy", async () => {
+  const url = `${dev.urlOf("/site")}/`;
+  const page = async (path = "") => (await fetch(url + path)).text();
+  expect(await page()).toBe("one");
+  const printed = dev.output.length;
+  fs.rmSync(path.join(project.directory, "dist"), { recursive: true });
+  await dev.until(/error: shop\/site\/Package: .*Build the site first/);
+  project.write({ "dist/index.html": "two", "dist/app.js": "new" });
+  await eventually(async () => expect([await page(), await page("app.js")]).toEqual(["two", "new"]));
+  expect(dev.output.slice(printed)).not.toContain("Deploying");
 });
 
 test("a missing import is served once it is created", async () => {

@@ -65,7 +65,7 @@ export interface OverviewOptions {
 export async function readOverview(session: Session, options: OverviewOptions = {}): Promise<Overview> {
   const { cluster, namespace } = session;
   // First and alone, so that a cluster that fails everything gives the same error every time.
-  const selection = { namespace, labelSelector: `!${LABELS.rollout}` };
+  const selection = { namespace, labelSelector: `!${LABELS.rollout},!${LABELS.keeperOf}` };
   const functions = options.only ? [options.only] : await cluster.list("Function", selection);
   const keptCode = functions.map(packageNameOf).filter((name) => name.startsWith(KEPT_PREFIX));
   const pods = readFunctionPods(session);
@@ -129,10 +129,11 @@ export async function readOverview(session: Session, options: OverviewOptions = 
 /** Every trigger of a namespace, live or paused, with the URLs of its routes. */
 export async function readTriggers(session: Session): Promise<Pick<Overview, "triggers" | "warnings">> {
   const { cluster, namespace } = session;
+  const selection = { namespace, labelSelector: `!${LABELS.keeperOf}` };
   const [routerUrl, records, lists] = await Promise.all([
     session.routerUrl ?? loadBalancerUrl(session),
     cluster.list("ConfigMap", { namespace, labelSelector: PAUSED_LABEL }).catch(ignoring("forbidden")),
-    readEachKind(TRIGGER_KINDS, async (kind) => ({ kind, live: await cluster.list(kind, { namespace }) })),
+    readEachKind(TRIGGER_KINDS, async (kind) => ({ kind, live: await cluster.list(kind, selection) })),
   ]);
   const refusals = await readRefusals(
     session,

@@ -143,7 +143,7 @@ export class Trials {
       Object.hasOwn(functions, user) ? functions[user] : undefined;
     return (await this.live.list("Function", namespace))
       .filter(({ metadata, spec }) => spec.environment.name === name && !metadata.labels?.[LABELS.job])
-      .filter(({ metadata }) => !metadata.labels?.[LABELS.rollout])
+      .filter(({ metadata }) => !metadata.labels?.[LABELS.rollout] && !metadata.labels?.[LABELS.keeperOf])
       .filter(({ metadata }) => checkOf(metadata.name) !== false)
       .map((fn) => ({ path, fn, healthCheck: checkOf(fn.metadata.name) || undefined }));
   }

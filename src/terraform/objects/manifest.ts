@@ -191,6 +191,11 @@ export class Manifest {
     };
   }
 
+  /** For a Function. Ask at synth. */
+  get releaseKey(): Text | undefined {
+    return this.verifiedFunction()?.releaseKey;
+  }
+
   private verifiedAs(object: KubernetesObject): Verified | undefined {
     const verification = this.options.verification?.();
     if (!verification) return undefined;
@@ -252,7 +257,7 @@ export class Manifest {
       enabled: known(enabled as boolean),
       address: this.resource.address,
       content: object && contentOf(object),
-      releaseKey: known(this.verifiedFunction()?.releaseKey) as string | undefined,
+      releaseKey: known(this.releaseKey) as string | undefined,
     };
   }
 
