@@ -1,6 +1,6 @@
 /** What a site's package, its server in src/helpers/site/ and the steps that keep its earlier files agree on. */
 import { ADAPTER_FOLDER } from "../fission/code/adapted-entrypoints";
-import { PRIVATE_PREFIX } from "../fission/events/routes";
+import { PRIVATE_PREFIX } from "../fission/events/private-urls";
 
 /** The server is among the library's files, and the site's own are at the package's root. */
 export const SITE_SERVER = `${ADAPTER_FOLDER}/site`;

@@ -60,6 +60,15 @@ export const KEPT_CODE_ANNOTATION = "cdktf-fission/keeps";
 /** The annotation on a keeper's route, once its version has served: a number that is higher for a later one. */
 export const SERVED_ANNOTATION = "cdktf-fission/served";
 
+/** The annotation on a route that leads to a gate: its `Protection`, as JSON. */
+export const PROTECTION_ANNOTATION = "cdktf-fission/protection";
+
+/** The annotation on the Function and the Environment of a gate. */
+export const GATE_ANNOTATION = "cdktf-fission/gate";
+
+/** The annotation on an inner route: the name of the gate that calls it. */
+export const INNER_ANNOTATION = "cdktf-fission/inner-route-of";
+
 /** The annotation on a FissionTenant that Fission itself has made. */
 export const MANAGED_BY_ANNOTATION = "fission.io/managed-by";
 
