@@ -9,6 +9,7 @@ import { warningIds } from "./checks/warnings";
 import { Code } from "./code";
 import { Executor } from "./executor";
 import { FunctionBase } from "./function-base";
+import { rulesShape } from "./guarding/rules";
 import type { RouteOptions } from "./http-options";
 import { HttpTrigger } from "./http-trigger";
 import type { CommonProps } from "./interfaces/common";
@@ -23,7 +24,9 @@ import { keepReleases } from "./workloads/release";
 
 /** The props of a `StaticSite`. */
 export interface StaticSiteProps
-  extends CommonProps, Pick<RouteOptions, "host" | "ingress" | "gateway" | "cors" | "enabled" | "silenceWarnings"> {
+  extends
+    CommonProps,
+    Pick<RouteOptions, "host" | "ingress" | "gateway" | "cors" | "rateLimit" | "enabled" | "silenceWarnings"> {
   /** The folder that the site's build has written. A relative path starts at the folder of `cdktf.json`. */
   readonly directory: string;
   /**
@@ -63,6 +66,7 @@ const { host, ingress, gateway, cors } = exposureShape;
 const schema = strict<StaticSiteProps>({
   ...triggerShape,
   ...{ host, ingress, gateway, cors },
+  rateLimit: rulesShape.rateLimit,
   silenceWarnings: warningIds.optional(),
   directory: is.literal(is.text),
   prefix: is.text.optional(),
@@ -106,10 +110,10 @@ export class StaticSite extends FunctionBase {
     this.workload = { ...workload, dependsOn: () => [...workload.dependsOn(), ...keeping] };
     this.resource = this.addResource(handler);
 
-    const { host, ingress, gateway, cors, enabled, labels, annotations } = props;
+    const { host, ingress, gateway, cors, rateLimit, enabled, labels, annotations } = props;
     this.route = new HttpTrigger(this, "Route", {
       ...{ function: this, name: this.name, namespace: this.namespace, labels, annotations },
-      ...{ prefix, methods: ["GET", "HEAD"], host, ingress, gateway, cors, enabled, silenceWarnings },
+      ...{ prefix, methods: ["GET", "HEAD"], host, ingress, gateway, cors, rateLimit, enabled, silenceWarnings },
     });
     this.url = this.route.url;
   }

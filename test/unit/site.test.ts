@@ -9,6 +9,7 @@ import { Code, StaticSite, type StaticSiteProps } from "../../constructs";
 import type { SiteOptions } from "../../src/archive/site/content";
 import { listen, LOOPBACK } from "../../src/base/loopback";
 import { KEEPER_HOST, keeperPrefix, SITE_LISTING } from "../../src/contracts/sites";
+import { PROTECTION_ANNOTATION } from "../../src/fission/labels";
 import { guessHashed } from "../../src/helpers/site/hashed";
 import { siteServer } from "../../src/helpers/site/server";
 import { NODE, read, treeOf } from "../support/code";
@@ -16,7 +17,7 @@ import { folder, type Tree } from "../support/files";
 import { manifests, newStack } from "../support/synth";
 
 const UID = "0b6ea3b1-6d8c-4e0f-a2de-d263eaed4c76";
-const FOREVER = "public, max-age=31536000, immutable";
+const FOREVER = "max-age=31536000, immutable";
 const SCRIPT = "console.log(1);\n".repeat(200);
 
 const packaged = (directory: string, options: SiteOptions = {}) =>
@@ -135,6 +136,7 @@ describe("the server", () => {
     ]);
     expect(pages.map(({ text }) => text)).toEqual(["home", "home", "docs", "about", "Not Found"]);
     expect(await at("/", "/app?a=/b")).toMatchObject({ status: 302, location: "./app/?a=/b" });
+    expect(await get("/", { "x-forwarded-uri": "/app" }), "behind a gate").toMatchObject({ location: "./app/" });
     expect(await at("/docs", "/app/docs")).toMatchObject({ status: 302, location: "./docs/" });
   });
 
@@ -244,6 +246,13 @@ describe("the construct", () => {
     expect(manifests(stack, "Function")).toMatchObject([
       { spec: { functionTimeout: 300, InvokeStrategy: { ExecutionStrategy: { MinScale: 2 } } } },
     ]);
+  });
+
+  test("is at the root by default, and can have a limit", () => {
+    const stack = newStack();
+    const { url } = site({ prefix: undefined, host: "shop.example.com", rateLimit: { perMinute: 600 } }, stack);
+    expect(url).toBe("http://shop.example.com/");
+    expect(JSON.stringify(manifests(stack, "HTTPTrigger"))).toContain(PROTECTION_ANNOTATION);
   });
 
   function linking(target: string): string {

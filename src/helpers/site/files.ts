@@ -28,7 +28,7 @@ export function sendFile(
   isImmutable: boolean,
 ): void {
   response.setHeader("content-type", contentType(extname(path)) || "application/octet-stream");
-  response.setHeader("cache-control", isImmutable ? "public, max-age=31536000, immutable" : "no-cache");
+  response.setHeader("cache-control", isImmutable ? "max-age=31536000, immutable" : "no-cache");
   const varies = isCompressible(request, response);
   if (varies) response.setHeader("vary", "Accept-Encoding");
   // A range counts the file's own bytes, and only those may have a strong tag.

@@ -40,7 +40,7 @@ function isDeepLink({ headers }: IncomingMessage, path: string): boolean {
 /** Where to go if the caller's own URL lacks its last slash, which a page's relative links need. */
 function folderUrl({ url = "", headers }: IncomingMessage): string | undefined {
   const [, name, query] = /([^/?]*)(\?.*)?$/.exec(
-    String(headers["x-fission-full-url"] ?? url).replace(/^[^?]*\//, ""),
+    String(headers["x-fission-full-url"] ?? headers["x-forwarded-uri"] ?? url).replace(/^[^?]*\//, ""),
   )!;
   return name ? `./${name}/${query ?? ""}` : undefined;
 }
