@@ -43,6 +43,7 @@ const APPLIERS = [
       "rollout-1.22",
       "root",
       "schedules",
+      "site",
       "slow-calls",
       "state",
       "tenant",

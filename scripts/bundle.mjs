@@ -26,6 +26,7 @@ await Promise.all([
       "node-adapter": "src/adapters/node/load.ts",
       "helper-gate": "src/helpers/gate/main.ts",
       "helper-relay": "src/helpers/relay.ts",
+      "helper-site": "src/helpers/site/main.ts",
       "helper-starter": "src/helpers/starter.ts",
       "node-host": "src/local/hosts/node-host.ts",
       "pod-preload": "src/local/hosts/pod-preload.ts",

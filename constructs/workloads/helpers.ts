@@ -33,7 +33,7 @@ export function helperCode(helper: Helper): HandlerOptions & ReleaseOptions {
   return { code, entrypoint: "main.handler", keepReleases: 0 };
 }
 
-function environmentFor(owner: OwnedObject): Environment {
+export function environmentFor(owner: OwnedObject): Environment {
   const known = environments(owner.target);
   if (!known.has(owner.namespace)) {
     const place = { name: sharedNameFor(owner, "helpers"), namespace: owner.namespace };
