@@ -1,13 +1,13 @@
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { App, TerraformOutput, TerraformStack } from "cdktf";
+import { App, TerraformOutput, TerraformStack, TerraformVariable } from "cdktf";
 import * as fission from "cdktf-fission";
 import type { Construct } from "constructs";
 
 export class ShopStack extends TerraformStack {
-  constructor(scope: Construct, stage: string, poolSize: number) {
+  constructor(scope: Construct, stage: string, poolSize: number, host?: string) {
     super(scope, `shop-${stage}`);
     new KubernetesProvider(this, "k8s", { configPath: process.env.KUBE_CONFIG_PATH ?? "~/.kube/config" });
-    fission.configure(this, { applier: "kubectl", routerUrl: process.env.FISSION_ROUTER_URL });
+    fission.configure(this, { applier: "kubectl", host, routerUrl: process.env.FISSION_ROUTER_URL });
     // Someone else keeps this Secret, and Terraform never reads it.
     const secret = `shop-${stage}`;
 
@@ -41,10 +41,19 @@ export class ShopStack extends TerraformStack {
       secretEnv: { WEBHOOK_KEY: { secret, key: "webhook-key" } },
       calls: { WORKER_URL: worker },
     });
+    const admin = new fission.Function(this, "admin", {
+      environment: node,
+      code: fission.Code.bundle("services/admin/order.ts"),
+      calls: { WORKER_URL: worker },
+    });
 
-    const apiRoute = api.addRoute({ prefix: `/${stage}/api`, methods: ["GET", "POST"] });
-    const webhookRoute = payments.addRoute(`/${stage}/payments`, { methods: ["POST"] });
-    new TerraformOutput(this, "url", { value: apiRoute.url });
+    const issuer = new TerraformVariable(this, "issuer", { default: "https://id.example.com/" });
+    const customers = fission.Auth.jwt({ issuer: issuer.stringValue, audience: "shop", scopes: ["orders"] });
+    const site = new fission.StaticSite(this, "web", { directory: "web" });
+    api.addRoute({ prefix: "/api", methods: ["POST"], auth: customers, rateLimit: { perMinute: 10 } });
+    admin.addRoute("/admin/orders/{id:[0-9]+}", { auth: fission.Auth.apiKey({ secret: `${secret}-admins` }) });
+    const webhookRoute = payments.addRoute("/payments", { methods: ["POST"] });
+    new TerraformOutput(this, "url", { value: site.url });
     new TerraformOutput(this, "webhook", { value: webhookRoute.url });
   }
 }
@@ -52,6 +61,6 @@ export class ShopStack extends TerraformStack {
 if (require.main === module) {
   const app = new App();
   new ShopStack(app, "staging", 1);
-  new ShopStack(app, "production", 3);
+  new ShopStack(app, "production", 3, "shop.example.com");
   app.synth();
 }

@@ -213,6 +213,7 @@ test.each([
   const { body } = await call(`/${id}/app/a%20b?c`, headers);
   expect(JSON.parse(body)).toMatchObject({ originalUrl: `/${id}/app/a%20b?c`, url: "/a%20b?c" });
   expect(body).not.toContain("private");
+  expect(JSON.parse((await call(`/${id}/app/specialize`, headers)).body).url).toBe("/specialize");
   const reader = (await fixture.fetch(`/${id}/app/first`, { headers })).body!.getReader();
   expect(Buffer.from((await reader.read()).value!).toString()).toBe("first");
   await reader.cancel();

@@ -15,6 +15,8 @@ const THROUGH_CDKTF = "hello";
 export interface Scenario {
   /** The stack to deploy, if it does not have the example's name. */
   readonly stack?: string;
+  /** It takes the root of every host, and so needs a cluster to itself. */
+  readonly ownsRoot?: boolean;
   /** Runs before the first deploy. */
   prepare?(example: Example): Promise<void>;
   call(example: Example): Promise<void>;

@@ -49,7 +49,7 @@ export async function adapt(servable: object, { state, hasState, hasGate }: Equi
     // The runtime calls this only for a WebSocket, which it has accepted itself.
     handler: (socket) => (socket as { close(): void }).close(),
     listener: (runtime) => (request, response) =>
-      (RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(
+      (request.method === "POST" && RUNTIME_PATHS.includes(request.url ?? "") ? runtime : application)(
         hasState ? Object.assign(request, { state }) : request,
         response,
       ),

@@ -11,6 +11,4 @@ app.post("/orders", async (context) => {
   return askWorker("POST", "/orders", { item, quantity });
 });
 
-app.get("/orders/:id{[0-9]+}", (context) => askWorker("GET", `/orders/${context.req.param("id")}`));
-
 export default app;
