@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import type { DescribedRoute } from "../src/contracts/stack-description";
 import { unroutedMethods } from "../src/fission/code/languages";
+import type { Protection } from "../src/fission/events/protection";
 import { pathProblem, type RouteFields, routeOf, routeUrl, urlPath } from "../src/fission/events/routes";
 import type { Spec } from "../src/fission/kinds";
 import { PROTECTION_ANNOTATION } from "../src/fission/labels";
@@ -20,7 +21,7 @@ import * as is from "./checks/schemas";
 import { atSynth, warn, warningIds } from "./checks/warnings";
 import { Gate } from "./guarding/gate";
 import type { InnerRoute } from "./guarding/inner-route";
-import { checkRules, corsOf, protectionFor, rulesShape } from "./guarding/rules";
+import { checkRules, corsOf, jsonOf, knownOf, protectionFor, rulesShape } from "./guarding/rules";
 import { gateAsNeeded } from "./guarding/siblings";
 import type { CorsOptions, RouteOptions } from "./http-options";
 import { leftOut } from "./identity/adoption";
@@ -117,9 +118,7 @@ export class HttpTrigger extends Trigger {
       spec,
       handling: { seeded: this.guard ? undefined : this.seeded() },
       uses: this.guard && [...this.guard.gate.readiness, ...this.guard.inner.readiness],
-      marks: this.guard && {
-        [PROTECTION_ANNOTATION]: JSON.stringify({ inner: this.guard.inner.name, ...protectionFor(props) }),
-      },
+      marks: this.guard && { [PROTECTION_ANNOTATION]: jsonOf(this.protection()) },
     }));
     this.resource = this.manifest.resource;
     StackDescriber.of(this.target.stack).add("routes", () => (isLetGo(this) ? undefined : this.summary()));
@@ -161,6 +160,10 @@ export class HttpTrigger extends Trigger {
     this.seedWeights();
   }
 
+  private protection(): Protection {
+    return { inner: this.guard!.inner.name, ...protectionFor(this.props) };
+  }
+
   private seeded(): string[] | undefined {
     return this.canary && [WEIGHTS_FIELD];
   }
@@ -196,7 +199,6 @@ export class HttpTrigger extends Trigger {
   private summary(): DescribedRoute {
     const spec = this.manifest.object.spec as RouteFields;
     const path = known(spec.prefix || spec.relativeurl) && routeOf({ ...spec, methods: [] }).path;
-    const { rule } = this.props.auth ?? {};
     const exposure = known([spec.host, spec.ingressconfig?.host, spec.routeConfig?.hostnames]);
     return {
       construct: this.node.path,
@@ -207,8 +209,7 @@ export class HttpTrigger extends Trigger {
       isPrefix: Boolean(spec.prefix),
       url: path && exposure && known(this.urlOf(path, spec)),
       functions: this.functions.map(({ node }) => node.path),
-      scopes: rule?.type === "jwt" ? known(rule.options.scopes) : undefined,
-      protection: this.guard && { inner: this.guard.inner.name, ...protectionFor(this.props) },
+      protection: this.guard && knownOf(this.protection()),
     };
   }
 

@@ -84,6 +84,8 @@ export class Gate extends OwnedObject {
     };
     const serving = { workload: codeWorkload(this, options, options), options, gate: () => this.plan() };
     this.resource = this.addManifest(servingManifest(this, serving, (...uses) => this.describe(...uses))).resource;
+    // Its pods take up new rules only with the Function, whose own check tries them.
+    this.environment.definition.checkWith(this, false);
   }
 
   add(route: DeclaredRoute, destination: Destination): InnerRoute {

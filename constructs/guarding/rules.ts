@@ -1,9 +1,8 @@
 /** A route's `auth` and `rateLimit`: checked, and in the words of the gate and of the tools. */
 import type { Construct } from "constructs";
-import type { LimitRule } from "../../src/contracts/front-door";
+import { isSafeKeySource, type LimitRule } from "../../src/contracts/front-door";
 import type { Protection } from "../../src/fission/events/protection";
-import { known } from "../../src/terraform/describer";
-import { isToken } from "../../src/terraform/expression";
+import { hcl, isDynamic, isToken, type Text } from "../../src/terraform/expression";
 import { type ApiKeyOptions, Auth, type JwtOptions } from "../auth";
 import { check, type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
@@ -20,10 +19,6 @@ export const DEFAULT_KEY_HEADER = "X-Api-Key";
 /** The router or the gate writes these, or drops them. */
 const TAKEN_HEADERS =
   /^(x-fission-.*|x-forwarded-.*|x-auth-claims|forwarded|host|connection|upgrade|te|content-.*|transfer-encoding|cdn-loop)$/i;
-
-/** Those that only the cluster or its own network resolves. */
-const INTERNAL_HOST =
-  /^(localhost|[^.]+|.*\.(svc|local|internal)|(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))(\.\d+){2,3})$/;
 
 export const rulesShape: Shape<Rules> = {
   auth: is.must("Auth.jwt() or Auth.apiKey()", (value) => value instanceof Auth).optional(),
@@ -65,8 +60,7 @@ function checkKeySource(route: Construct, { issuer, jwksUrl }: JwtOptions): void
   if (isToken(url)) return;
   if (!is.httpUrl.safeParse(url).success)
     fail(route, `auth.issuer "${url}" is no URL, so its keys cannot be found. Start it with https://, or set jwksUrl.`);
-  const { protocol, hostname } = new URL(url);
-  if (protocol === "http:" && !INTERNAL_HOST.test(hostname))
+  if (!isSafeKeySource(url))
     fail(
       route,
       `auth.${prop} "${url}" is plain HTTP, so anyone on the way could swap the keys. Use https, or for a Service a jwksUrl whose host ends in .svc.`,
@@ -106,13 +100,23 @@ export function corsOf({ cors, auth, rateLimit }: RouteOptions): CorsOptions | u
   };
 }
 
+/** It may hold tokens. */
 export function protectionFor({ auth, rateLimit }: Rules): Omit<Protection, "inner"> {
-  const limit = rateLimit && { perMinute: known(rateLimit.perMinute) };
+  const limit = rateLimit && { perMinute: rateLimit.perMinute };
   if (!auth) return { rateLimit: limit };
   const { type, options } = auth.rule;
   const described =
     type === "jwt"
-      ? { type, issuer: known(options.issuer), audience: known(options.audience), scopes: known(options.scopes) }
-      : { type, secret: known(nameOf(options.secret)), header: known(options.header ?? DEFAULT_KEY_HEADER) };
+      ? { type, issuer: options.issuer, audience: options.audience, scopes: options.scopes }
+      : { type, secret: nameOf(options.secret), header: options.header ?? DEFAULT_KEY_HEADER };
   return { auth: described, rateLimit: limit };
+}
+
+export const jsonOf = (value: object): Text => (isDynamic(value) ? hcl`jsonencode(${value})` : JSON.stringify(value));
+
+/** Less each value that only Terraform will know. */
+export function knownOf({ inner, auth, rateLimit }: Protection): Protection {
+  const part = <T extends object>(fields?: T): T | undefined =>
+    fields && (Object.fromEntries(Object.entries(fields).filter(([, value]) => !isDynamic(value))) as T);
+  return { inner, auth: part(auth), rateLimit: part(rateLimit) };
 }

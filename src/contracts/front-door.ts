@@ -56,3 +56,13 @@ export interface GateTable {
   readonly router: string;
   readonly routes: readonly GateRoute[];
 }
+
+/** Those that only the cluster or its own network resolves. */
+const INTERNAL_HOST =
+  /^(localhost|[^.:]+|\[::1\]|.*\.(svc|local|internal)|(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))(\.\d+){2,3})$/;
+
+/** Whether nobody outside could swap the keys on their way from `url`. */
+export function isSafeKeySource(url: string): boolean {
+  const { protocol, hostname = "" } = URL.parse(url) ?? {};
+  return protocol === "https:" || (protocol === "http:" && INTERNAL_HOST.test(hostname));
+}

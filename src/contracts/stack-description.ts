@@ -94,8 +94,6 @@ export interface DescribedRoute extends Declared {
   readonly url?: string;
   /** The construct paths of its functions. */
   readonly functions: readonly string[];
-  /** Those that its `auth` asks of a token. */
-  readonly scopes?: readonly string[];
   /** Set if its calls pass a gate. */
   readonly protection?: Protection;
 }

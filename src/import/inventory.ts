@@ -1,6 +1,6 @@
 /** Everything that one import has to carry. */
 import { factsOf, type Kind } from "../fission/kinds";
-import { LABELS, STACK_ANNOTATION } from "../fission/labels";
+import { LABELS, STACK_ANNOTATION, STATE_ANNOTATION } from "../fission/labels";
 import type { ArchiveSpec } from "../fission/specs";
 import { type Found, keyOf, type Named, type Notes } from "./found";
 import { meaningOf } from "./meaning";
@@ -35,7 +35,8 @@ export class Inventory {
   add(object: Found): void {
     const notify = this.notes.about(object);
     const stack = object.annotations?.[STACK_ANNOTATION];
-    const isOurs = Object.values(LABELS).some((label) => object.labels?.[label]);
+    const isOurs =
+      object.annotations?.[STATE_ANNOTATION] || Object.values(LABELS).some((label) => object.labels?.[label]);
     const { imported } = factsOf(object.kind);
     const reason = stack
       ? `It belongs to the stack "${stack}"`

@@ -1,7 +1,9 @@
 /** A protected route is shut at every moment of a deploy, and open to its callers. */
+import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { eventually, ref } from "../local/fixture";
+import { CliProject } from "../support/cli-project";
 import { inventory } from "../support/inventory";
 import { AUDIENCE, bearer, useIssuers } from "../support/issuer";
 import { saying } from "../support/objects";
@@ -116,4 +118,32 @@ test("a deploy that is killed while it adds auth leaves the route shut, and eith
   expect([holder, stranger]).toEqual([expect.toSatisfy(succeeded), [REFUSED]]);
   await eventually(async () => expect(await copies()).toEqual([]));
   await project.expectEmptyPlan();
+});
+
+test("rules from Terraform's values show in list and diff, and a bad one stops the deploy", async () => {
+  const project = new CliProject(fixture, `values-${randomBytes(2).toString("hex")}`);
+  const { id } = project;
+  const write = (rules: string) =>
+    project.writeStack(`const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1 });
+      const code = fission.Code.fromInline("module.exports = async () => ({ status: 200 });", "main.js");
+      const variable = (name, type, value) => new cdktf.TerraformVariable(stack, name, { type, default: value });
+      const [scopes, perMinute] = [variable("scopes", "list(string)", ["a"]).listValue, variable("limit", "number", 9).numberValue];
+      const late = (input) => new cdktf.DataResource(stack, "late", { input: { input } }).getStringAttribute("output.input");
+      const jwt = (audience) => fission.Auth.jwt({ issuer: "${issuerNamed(id).url}", audience, scopes });
+      new fission.Function(stack, "api", { environment, code }).addRoute("/${id}", ${rules});`);
+  write("{}");
+  await project.output("deploy", "--auto-approve");
+  write('{ auth: jwt(late("shop")), rateLimit: { perMinute } }');
+  await project.output("deploy", "--auto-approve");
+
+  const shown = `JWT of ${issuerNamed(id).url} for shop`;
+  expect(await project.output("list")).toContain(`[${shown} with a, 9 a minute]`);
+  expect(await project.output("diff", "--var", "scopes=[]")).toContain(
+    `! GET /${id}: auth ${shown} with a → ${shown}\n`,
+  );
+  write('{ auth: jwt(late("")), rateLimit: { perMinute } }');
+  const failed = await project.run(["deploy", "--auto-approve", "--var", "limit=0"]);
+  expect(failed.text).toMatch(new RegExp(`! GET /${id}: auth .*auth.audience is empty. rateLimit.perMinute is 0`));
+  expect([failed.code, failed.text.includes("second Environment")]).toEqual([1, false]);
+  expect(await fixture.status(`/${id}`, { headers: bearer(await issuerNamed(id).token({ scope: "a" })) })).toBe(200);
 });

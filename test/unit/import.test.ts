@@ -354,3 +354,10 @@ test.each([
   const { flat } = await imported([upload({ include: [file] }), code(), bare], { [file]: "x" });
   expect(flat).toContain(`entrypoint: "${entrypoint}"`);
 });
+
+test("a function's private Environment, which names only its state, is left to its stack", async () => {
+  const own = object("Environment", "shop-web-4e5cb680", environment().spec, {
+    annotations: { "cdktf-fission/state": "1a2b" },
+  });
+  expect((await imported([...PLAIN, own])).report).toMatch(/It belongs to a stack of this library.*shop-web-4e5cb680/s);
+});

@@ -2,6 +2,7 @@
 import { decodeJwt } from "jose";
 import { expect, test, vi } from "vitest";
 import { type DescribedRoute, emptyDescription } from "../../src/contracts/stack-description";
+import { PROTECTION_ANNOTATION } from "../../src/fission/labels";
 import { runVariables } from "../../src/local/dev/run-variables";
 import { TestKey } from "../../src/local/test-key";
 import { folder, writeTree } from "../support/files";
@@ -13,7 +14,11 @@ function deployed(name: string, values: Record<string, string>, routes: Partial<
 
 async function variablesOf(...stacks: ReturnType<typeof deployed>[]) {
   const warn = vi.fn();
-  const cluster = { routerUrl: "http://127.0.0.1:1", testKey: await TestKey.keptIn(folder()) };
+  const routes = [["read"], undefined, ["read", "write"], ["admin"]].map((scopes) => ({
+    annotations: { [PROTECTION_ANNOTATION]: JSON.stringify({ auth: { type: "jwt", scopes } }) },
+  }));
+  const api: any = { listMetadata: async () => [{}, ...routes] };
+  const cluster = { routerUrl: "http://127.0.0.1:1", testKey: await TestKey.keptIn(folder()), api };
   const { FISSION_TEST_TOKEN, ...rest } = await runVariables(cluster, stacks, warn);
   return { claims: decodeJwt(FISSION_TEST_TOKEN), rest, warnings: warn.mock.calls.flat() };
 }
@@ -21,11 +26,11 @@ async function variablesOf(...stacks: ReturnType<typeof deployed>[]) {
 test("the token has every scope, and a name that stacks share gets the stack's", async () => {
   const { claims, rest, warnings } = await variablesOf(
     deployed("shop", { url: "1", dbHost: "2" }, [
-      { scopes: ["read"] },
-      { path: "/a b/{id:[0-9]+}", host: "shop.example", scopes: ["read", "write"] },
+      {},
+      { path: "/a b/{id:[0-9]+}", host: "shop.example" },
       { path: "/later" },
     ]),
-    deployed("admin", { url: "3" }, [{ path: "/admin", functions: ["admin/tools/panel"], scopes: ["admin"] }]),
+    deployed("admin", { url: "3" }, [{ path: "/admin", functions: ["admin/tools/panel"] }]),
   );
   expect([claims.scope, warnings]).toEqual(["read write admin", []]);
   expect(rest).toEqual({

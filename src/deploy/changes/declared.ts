@@ -10,7 +10,7 @@ import { does, type ResourceChange } from "../plan";
 import type { Change } from "./change";
 import { type Difference, inWords } from "../../fission/differences";
 import { fileLines } from "./files";
-import { differencesOf, objectBefore, type PlannedObject, routeName } from "./objects";
+import { differencesOf, objectAfter, objectBefore, type PlannedObject, routeName } from "./objects";
 import { protectionLines } from "./protection";
 
 export interface Context {
@@ -158,8 +158,13 @@ export class OwnerChanges {
     return isRoot && prefix !== specOf(before).prefix ? "makes way for the other routes as they now are" : UNEXPLAINED;
   }
 
+  /** What the plan does not know is absent, and so differs from what is there. */
   private get protection(): Protection | undefined {
-    return this.context.description.routes.find(({ construct }) => construct === this.owner.construct)?.protection;
+    const described = this.context.description.routes.find(
+      ({ construct }) => construct === this.owner.construct,
+    )?.protection;
+    const next = described && this.instancesOf(this.main).find(({ change }) => change.after);
+    return (next && protectionOf(objectAfter(next)?.metadata)) ?? described;
   }
 
   private get isOfGate(): boolean {

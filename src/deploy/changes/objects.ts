@@ -29,6 +29,11 @@ export function objectBefore({ type, change: { before } }: ResourceChange): Plan
   return object?.apiVersion === API_VERSION ? object : undefined;
 }
 
+/** As Terraform plans it, with gaps for what it cannot know. Under kubectl one gap hides all. */
+export function objectAfter({ change }: ResourceChange): PlannedObject | undefined {
+  return declaredIn(change.after);
+}
+
 /** `old` is the resource that holds the object now, and `next` the one that will. */
 export function differencesOf(old: ResourceChange, next: ResourceChange, wanted: unknown): Difference[] {
   const declared = old.change.importing ? undefined : declaredIn(old.change.before);

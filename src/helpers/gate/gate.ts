@@ -6,6 +6,7 @@ import { forward } from "./forward";
 import { Keys } from "./keys";
 import { addressOf, Limiter } from "./limiter";
 import { Routes } from "./matching";
+import { mistakesOf } from "./mistakes";
 import { Refusal } from "./refusal";
 import { serverFor } from "./server";
 import { Tokens } from "./tokens";
@@ -35,9 +36,11 @@ class Gate {
   private readonly limiters = new Map<GateRoute, Limiter>();
   /** For `CDN-Loop`. With no inner route, the router may give a call back to the gate. */
   private readonly marks: ReadonlyMap<GateRoute, string>;
+  private readonly mistaken: readonly GateRoute[];
 
   constructor(private readonly table: GateTable) {
     this.routes = new Routes(table.routes);
+    this.mistaken = table.routes.filter(mistakesOf);
     const markOf = ({ inner }: GateRoute): string => `gate-${sha256Hex(JSON.stringify([inner])).slice(0, 12)}`;
     this.marks = new Map(table.routes.map((route) => [route, markOf(route)]));
   }
@@ -55,6 +58,7 @@ class Gate {
 
     const all = [...others, route];
     if (all.some(({ inner }) => !inner)) throw new Refusal(404, "No route takes this call.");
+    if (all.some((each) => this.mistaken.includes(each))) throw new Refusal(500, "This route's rules are wrong.");
     const preflight = all.some(({ auth }) => auth) && preflightHeaders(request);
     if (preflight) return void response.writeHead(204, preflight).end();
     let claims: Claims | undefined;
@@ -92,6 +96,8 @@ class Gate {
   }
 
   private reportHealth(response: ServerResponse): void {
+    const [wrong] = this.mistaken;
+    if (wrong) throw new Refusal(500, `The route ${wrong.path}: ${mistakesOf(wrong)}`);
     for (const { auth } of this.table.routes) {
       if (auth?.type !== "apiKey" || this.keys.of(auth).length > 0) continue;
       throw new Refusal(

@@ -2,6 +2,7 @@
 import type { Log } from "../../base/log";
 import type { StackDescription } from "../../contracts/stack-description";
 import { Owners } from "../../deploy/owners";
+import { protectionOf } from "../../fission/events/protection";
 import { routeUrl } from "../../fission/events/routes";
 import { kebabCase } from "../../fission/names";
 import type { LocalCluster } from "../cluster";
@@ -67,11 +68,13 @@ function asVariables(entries: readonly Entry[], warn: Log): Record<string, strin
 }
 
 export async function runVariables(
-  { routerUrl, testKey }: Pick<LocalCluster, "routerUrl" | "testKey">,
+  { routerUrl, testKey, api }: Pick<LocalCluster, "routerUrl" | "testKey" | "api">,
   stacks: readonly DeployedStack[],
   warn: Log,
 ): Promise<Record<string, string>> {
   const entries = stacks.flatMap((stack) => entriesOf(stack, routerUrl));
-  const scopes = stacks.flatMap(({ description }) => description.routes).flatMap((route) => route.scopes ?? []);
+  // From the cluster, since they may come from Terraform's values.
+  const rules = (await api.listMetadata("HTTPTrigger")).map((metadata) => protectionOf(metadata)?.auth);
+  const scopes = rules.flatMap((auth) => (auth?.type === "jwt" && auth.scopes) || []);
   return { ...asVariables(entries, warn), FISSION_TEST_TOKEN: await testKey.sign({ scopes: [...new Set(scopes)] }) };
 }

@@ -10,7 +10,7 @@ export interface Description extends Omit<KubernetesObject["metadata"], "name"> 
   readonly dependsOn: readonly ITerraformDependable[];
   readonly handling?: Handling;
   /** Annotations for the tools. They make no other object, so they must follow from its name. */
-  readonly marks?: Readonly<Record<string, string>>;
+  readonly marks?: Readonly<Record<string, Text>>;
   /** False, or a token, if the object may be left off the cluster. */
   readonly enabled?: unknown;
   /** The object exists already, and Terraform imports it. An expression says so at plan time. */
