@@ -42,10 +42,10 @@ export function register(program: Command): void {
 async function read(flags: Flags): Promise<{ inventory: Inventory; version?: string }> {
   const { Notes } = await import("../import/found.js");
   if (flags.specs !== undefined) {
-    const { readSpecs } = await import("../import/from-specs.js");
+    const { readSpecs } = await import("../import/sources/from-specs.js");
     return { inventory: readSpecs(flags.specs, flags.namespace ?? DEFAULTS.namespace, new Notes()) };
   }
-  const { readNamespace } = await import("../import/from-cluster.js");
+  const { readNamespace } = await import("../import/sources/from-cluster.js");
   const { readInstallation } = await import("../cluster/components/installation.js");
   const { ignoring } = await import("../cluster/api/errors.js");
   // It reads what no project has yet.

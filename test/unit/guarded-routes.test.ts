@@ -1,4 +1,5 @@
 /** What the synth makes of `auth`, `rateLimit` and the root of a host. */
+import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { TerraformVariable, Testing } from "cdktf";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -64,6 +65,14 @@ test.each<[string, Partial<fission.RouteOptions>, fission.ConfigureOptions?]>([
   ["rateLimit.perMinute is 0", { rateLimit: { perMinute: 0 } }],
 ])("%s", (message, options, settings) => {
   expect(() => functionIn(newStack(settings)).addRoute("/a", options)).toThrow(message);
+});
+
+test("a Secret that is given as a resource is read where it is mounted", () => {
+  const stack = newStack();
+  const secret = new SecretV1(stack, "keys", { metadata: { generateName: "keys-" } });
+  for (const path of ["/a", "/b"])
+    functionIn(stack, path.slice(1)).addRoute(path, { auth: fission.Auth.apiKey({ secret }) });
+  expect(new Set(JSON.stringify(synth(stack)).match(/gate-keys\/[\d-]+/g))).toEqual(new Set(["gate-keys/0"]));
 });
 
 test("a route behind a gate cannot be let go", () => {

@@ -6,7 +6,7 @@ import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { packageFile } from "../../src/base/package-file";
 import { Notes } from "../../src/import/found";
-import { readSpecs } from "../../src/import/from-specs";
+import { readSpecs } from "../../src/import/sources/from-specs";
 import { importProject } from "../../src/import/importer";
 import { writeProject } from "../../src/import/starter";
 import { literal } from "../local/fixture";

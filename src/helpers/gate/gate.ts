@@ -29,6 +29,15 @@ function preflightHeaders({ method, headers }: IncomingMessage): OutgoingHttpHea
   };
 }
 
+function onwardHeaders(request: IncomingMessage, passed: readonly GateRoute[], claims?: Claims): OutgoingHttpHeaders {
+  const keyHeaders = passed.flatMap(({ auth }) => (auth?.type === "apiKey" ? auth.header.toLowerCase() : []));
+  // Of several, only the first has been checked.
+  const given = { ...request.headersDistinct, authorization: request.headers.authorization };
+  const kept = Object.entries(given).filter(([name, value]) => value && !isClaims(name) && !keyHeaders.includes(name));
+  const encoded = claims && Buffer.from(JSON.stringify(claims)).toString("base64url");
+  return { ...Object.fromEntries(kept), ...(encoded && { [CLAIMS_HEADER]: encoded }) };
+}
+
 class Gate {
   private readonly routes: Routes;
   private readonly tokens = new Tokens();
@@ -64,19 +73,7 @@ class Gate {
     let claims: Claims | undefined;
     for (const each of all) claims = (await this.admit(request, each, forwardedFor)) ?? claims;
 
-    const keyHeaders = all.flatMap(({ auth }) => (auth?.type === "apiKey" ? auth.header.toLowerCase() : []));
-    const kept = Object.entries(request.headersDistinct).filter(
-      ([name]) => !isClaims(name) && !keyHeaders.includes(name),
-    );
-    const headers = {
-      ...Object.fromEntries(kept),
-      // Of several, only the first has been checked.
-      ...(claims &&
-        !keyHeaders.includes("authorization") &&
-        request.headers.authorization && { authorization: request.headers.authorization }),
-      ...(claims && { [CLAIMS_HEADER]: Buffer.from(JSON.stringify(claims)).toString("base64url") }),
-      "cdn-loop": loop ? `${loop}, ${mark}` : mark,
-    };
+    const headers = { ...onwardHeaders(request, all, claims), "cdn-loop": loop ? `${loop}, ${mark}` : mark };
     await forward(request, response, { router: this.table.router, inner: route.inner!, url, headers });
   }
 

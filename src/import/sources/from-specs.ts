@@ -2,13 +2,13 @@
 import path from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
-import { asText } from "../base/kubernetes-yaml";
-import { messageOf, UserError } from "../base/user-error";
-import { type Kind, KINDS } from "../fission/kinds";
-import type { Notes } from "./found";
-import { Inventory, type LocalArchive } from "./inventory";
+import { asText } from "../../base/kubernetes-yaml";
+import { messageOf, UserError } from "../../base/user-error";
+import { type Kind, KINDS } from "../../fission/kinds";
+import type { Notes } from "../found";
+import { Inventory, type LocalArchive } from "../inventory";
 import { type Document, readDocuments } from "./spec-files";
-import { isTree, tidy } from "./tidy";
+import { isTree, tidy } from "../tidy";
 
 const ARCHIVE_SCHEME = "archive://";
 

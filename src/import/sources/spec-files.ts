@@ -3,10 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import ignore from "ignore";
 import { YAMLException } from "js-yaml";
-import { readOptionalText } from "../archive/text";
-import { loadDocuments } from "../base/kubernetes-yaml";
-import { UserError } from "../base/user-error";
-import { isTree, type Tree } from "./tidy";
+import { readOptionalText } from "../../archive/text";
+import { loadDocuments } from "../../base/kubernetes-yaml";
+import { UserError } from "../../base/user-error";
+import { isTree, type Tree } from "../tidy";
 
 const FILE_LIMIT_MIB = 16;
 const DEPTH_LIMIT = 32;

@@ -1,13 +1,13 @@
-import { ignoring } from "../cluster/api/errors";
-import { download } from "../cluster/components/storage";
-import type { Session } from "../cluster/session";
-import { storageId } from "../fission/components/services";
-import { isPrivateRoute } from "../fission/events/private-urls";
-import { factsOf, kindsWhere } from "../fission/kinds";
-import { LABELS } from "../fission/labels";
-import type { Notes } from "./found";
-import { Inventory } from "./inventory";
-import { tidy } from "./tidy";
+import { ignoring } from "../../cluster/api/errors";
+import { download } from "../../cluster/components/storage";
+import type { Session } from "../../cluster/session";
+import { storageId } from "../../fission/components/services";
+import { isPrivateRoute } from "../../fission/events/private-urls";
+import { factsOf, kindsWhere } from "../../fission/kinds";
+import { LABELS } from "../../fission/labels";
+import type { Notes } from "../found";
+import { Inventory } from "../inventory";
+import { tidy } from "../tidy";
 
 /** It only reads, and reads no Secret but the one that signs a download. */
 export async function readNamespace(session: Session, notes: Notes): Promise<Inventory> {
