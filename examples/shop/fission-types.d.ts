@@ -1,5 +1,5 @@
 // Written by `cdktf-fission types`. Do not edit it.
-import type { HandlerContext, HandlerResult, State } from "cdktf-fission";
+import type { HandlerContext, HandlerResult } from "cdktf-fission";
 
 /** A function's handler. `Body` is what the parser makes of the request's body. */
 // prettier-ignore

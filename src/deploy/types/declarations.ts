@@ -6,7 +6,7 @@ import { Owners } from "../owners";
 export const MARK = "// Written by `cdktf-fission types`.";
 
 const HEAD = `${MARK} Do not edit it.
-import type { HandlerContext, HandlerResult, State } from "cdktf-fission";
+import type { HandlerContext, HandlerResult } from "cdktf-fission";
 
 /** A function's handler. \`Body\` is what the parser makes of the request's body. */
 // prettier-ignore
@@ -58,7 +58,7 @@ function entryOf(name: string, members: readonly Member[]): string[] {
   return [
     `  ${quoted(name)}: {`,
     ...["    readonly env: {", ...variables, "    };"],
-    ...(state ? [`    readonly state${markOf(isStateful)}: State;`] : []),
+    ...(state ? [`    readonly state${markOf(isStateful)}: import("cdktf-fission").State;`] : []),
     "  };",
   ];
 }
