@@ -64,7 +64,9 @@ class Lock {
     const routes = this.routes.filter(({ spec }) => !isPrivateRoute(spec) && !others.includes(spec.host ?? ""));
     const asks = ({ metadata }: Live): boolean => protectionOf(metadata)?.auth !== undefined;
     const settled = routes.filter(asks).map((route) => this.plannedFor(route));
-    const tightened = gate.routes.filter((each) => each.hasAuth && !settled.includes(each)).flatMap((each) => each.functions);
+    const tightened = gate.routes
+      .filter((each) => each.hasAuth && !settled.includes(each))
+      .flatMap((each) => each.functions);
     return routes.filter((route) => {
       if (functionsOf(route.spec.functionref).some((name) => gate.functions.includes(name))) return true;
       const planned = this.plannedFor(route);
@@ -98,9 +100,13 @@ class Lock {
     // A copy from a deploy that failed may have other rules.
     const name = `${shorten(item.name, 26)}-bridge-${sha256Hex(JSON.stringify([item.spec, environment])).slice(0, 8)}`;
     const metadata = this.copyOf(item.name, name);
-    if (environment) await ensureCopy(live, journal, "Environment", { ...environmentCopy(environment, name, {}), metadata });
+    if (environment)
+      await ensureCopy(live, journal, "Environment", { ...environmentCopy(environment, name, {}), metadata });
     const spec = environment ? { ...item.spec, environment: { name, namespace } } : item.spec;
-    const copy = await ensureCopy(live, journal, "Function", { ...functionCopy({ metadata, spec }, name, {}), metadata });
+    const copy = await ensureCopy(live, journal, "Function", {
+      ...functionCopy({ metadata, spec }, name, {}),
+      metadata,
+    });
     await rollOutDeployment(await live.fission(item), copy, { path, waits: true });
     return name;
   }
@@ -113,10 +119,15 @@ export async function lockRoutes(live: LiveObjects, input: CheckInput): Promise<
     const lock = async (): Promise<void> => {
       const journal = await live.once(["journal"], () => Journal.read(live.cluster, input));
       const routes = (await live.list("HTTPTrigger", namespace)).filter(({ metadata }) => journal.isOwn(metadata));
-      const others = gates.filter((other) => other !== item && other.namespace === namespace).map(({ gate }) => gate.host);
+      const others = gates
+        .filter((other) => other !== item && other.namespace === namespace)
+        .map(({ gate }) => gate.host);
       await new Lock(live, input, item, routes, journal).close(others);
     };
-    return ifAble(item.whenUnable, lock).then((): Finding[] => [], (error: unknown) => [findingFor(path)(error)]);
+    return ifAble(item.whenUnable, lock).then(
+      (): Finding[] => [],
+      (error: unknown) => [findingFor(path)(error)],
+    );
   });
   return (await Promise.all(locks)).flat();
 }
