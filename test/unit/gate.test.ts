@@ -182,6 +182,13 @@ describe("a gate, between a test that plays the router on both sides", () => {
     );
   });
 
+  test("keeps an idle connection for longer than the router does, whose POST would else meet its closing", async () => {
+    const url = await gateBefore((_, response) => response.end());
+    const call = () => rawCall(url, "/", { method: "POST", headers: { ...fromRouter, connection: "keep-alive" } });
+    const { headers } = await call().then(call);
+    expect(Number(/timeout=(\d+)/.exec(String(headers["keep-alive"]))![1])).toBeGreaterThan(30);
+  });
+
   test("hangs up on the function when its caller leaves", async () => {
     const leaving = new AbortController();
     const closed: string[] = [];

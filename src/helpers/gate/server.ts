@@ -2,6 +2,9 @@
 import http, { type IncomingMessage, type RequestListener, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 
+/** The router keeps an idle connection for 30 s, and fails a POST that it sends while the other end closes. */
+const KEEP_ALIVE_MS = 40_000;
+
 function isHandshake({ headers }: IncomingMessage): boolean {
   return headers.upgrade?.toLowerCase() === "websocket" && !headers["content-length"] && !headers["transfer-encoding"];
 }
@@ -13,7 +16,11 @@ function withoutOffer({ method, url, headersDistinct }: IncomingMessage): Buffer
 }
 
 export function serverFor(serve: RequestListener): http.Server {
-  const server = http.createServer(serve);
+  const server = http.createServer((request, response) => {
+    // In a pod, the connection belongs to the runtime's server.
+    (request.socket as Socket & { server: http.Server }).server.keepAliveTimeout = KEEP_ALIVE_MS;
+    serve(request, response);
+  });
   return server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => socket.destroy()).unshift(head);
     // Java's client offers h2c, in whose tunnel further calls would pass unchecked. Node has left its body unparsed.
