@@ -130,7 +130,7 @@ test("a Python function and a container answer only callers with a good token or
   expect(JSON.parse((await call(`/${id}/api/x`, { "transfer-encoding": "chunked" }, large)).body).body.length).toBe(
     3e6,
   );
-  expect(await call(`/${id}/api/early`, {}, { ...large, body: "x".repeat(1e5) })).toMatchObject({
+  expect(await call(`/${id}/api/early`, {}, { method: "POST", body: "x" })).toMatchObject({
     status: 413,
     body: "too large",
   });
