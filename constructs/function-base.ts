@@ -82,6 +82,11 @@ export abstract class FunctionBase extends OwnedObject implements IFunction {
   chainLength: number = 0;
   private options: ServingOptions & Pick<HandlerOptions, "executor"> = {};
 
+  /** @internal */
+  get timeoutSeconds(): number | undefined {
+    return this.options.timeoutSeconds;
+  }
+
   addRoute(path: string | RouteOptions, options?: RouteOptions): HttpTrigger {
     return addRoute(this, path, options);
   }

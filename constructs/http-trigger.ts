@@ -1,5 +1,6 @@
 import type { Construct } from "constructs";
 import type { DescribedRoute } from "../src/contracts/stack-description";
+import type { ClaimsInput } from "../src/contracts/step-inputs";
 import { unroutedMethods } from "../src/fission/code/languages";
 import type { Protection } from "../src/fission/events/protection";
 import { pathProblem, type RouteFields, routeOf, routeUrl, urlPath } from "../src/fission/events/routes";
@@ -102,6 +103,7 @@ export class HttpTrigger extends Trigger {
     this.route = {
       ...{ host: props.host ?? "", path, isPrefix: props.prefix !== undefined, methods },
       ...{ trigger: this, options: props, functions: this.functions, leadThroughGate: () => this.leadThroughGate() },
+      gateFor: (route) => Gate.addPrivate(route),
     };
     const claimed = this.claimRequests(cors);
     this.warnOfUnroutedMethods(methods);
@@ -138,6 +140,7 @@ export class HttpTrigger extends Trigger {
       };
       return this.enabled === true && !isLetGo(this) ? known(route) : undefined;
     });
+    Ownership.of(this.target).accesses.push(() => this.accesses());
     routesOfApp(this).push(this.route);
     gateAsNeeded(this.route);
   }
@@ -160,6 +163,14 @@ export class HttpTrigger extends Trigger {
     this.seedWeights();
   }
 
+  private accesses(): ClaimsInput["accesses"] {
+    const isProtected = this.props.auth !== undefined;
+    if (this.enabled !== true || isLetGo(this) || (this.guard && !isProtected)) return [];
+    return this.functions.flatMap(
+      ({ name, namespace }) => known({ construct: this.node.path, name, namespace, isProtected }) ?? [],
+    );
+  }
+
   private protection(): Protection {
     return { inner: this.guard!.inner.name, ...protectionFor(this.props) };
   }
@@ -176,7 +187,7 @@ export class HttpTrigger extends Trigger {
 
   private leadThroughGate(): void {
     if (this.guard) return;
-    const gate = Gate.of(this.route);
+    const gate = Gate.at({ user: this, namespace: this.namespace, host: this.route.host });
     const destination = { functionref: this.functionReference(), seeded: () => this.seeded() };
     this.guard = { gate, inner: gate.add(this.route, destination) };
     if (this.canary) this.seedWeights();

@@ -1,7 +1,7 @@
 import type { Construct } from "constructs";
 import { SITE_ENTRYPOINT, type SiteSettings } from "../src/contracts/sites";
 import { isToken } from "../src/terraform/expression";
-import type { TerraformResource } from "../src/terraform/framework";
+import type { ITerraformDependable, TerraformResource } from "../src/terraform/framework";
 import { strict } from "./checks/check";
 import { fail } from "./checks/errors";
 import * as is from "./checks/schemas";
@@ -19,7 +19,7 @@ import { settingsOf } from "./scopes/settings";
 import { triggerShape } from "./trigger";
 import { codeWorkload } from "./workloads/code-workload";
 import { environmentFor } from "./workloads/helpers";
-import { keepFilesOf } from "./workloads/kept-files";
+import { inheritFiles, keepFilesOf } from "./workloads/kept-files";
 import { keepReleases } from "./workloads/release";
 
 /** The props of a `StaticSite`. */
@@ -86,6 +86,7 @@ export class StaticSite extends FunctionBase {
   readonly resource: TerraformResource;
   /** @internal */
   readonly workload: Workload;
+  private readonly inheriting: readonly ITerraformDependable[];
 
   constructor(scope: Construct, id: string, props: StaticSiteProps) {
     super(scope, id, { kind: "Function", schema }, props);
@@ -111,10 +112,16 @@ export class StaticSite extends FunctionBase {
     this.resource = this.addResource(handler);
 
     const { host, ingress, gateway, cors, rateLimit, enabled, labels, annotations } = props;
+    this.inheriting = inheritFiles(this, workload.package, { host: host ?? "", path: prefix });
     this.route = new HttpTrigger(this, "Route", {
       ...{ function: this, name: this.name, namespace: this.namespace, labels, annotations },
       ...{ prefix, methods: ["GET", "HEAD"], host, ingress, gateway, cors, rateLimit, enabled, silenceWarnings },
     });
     this.url = this.route.url;
+  }
+
+  /** @internal */
+  override get readiness(): readonly ITerraformDependable[] {
+    return [...super.readiness, ...this.inheriting];
   }
 }

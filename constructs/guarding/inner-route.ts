@@ -1,22 +1,20 @@
 /** The route from a gate to the function. It is the public one over again, behind a secret. */
 import { sha256Hex } from "../../src/base/bytes";
-import type { GateRoute } from "../../src/contracts/front-door";
-import { PRIVATE_DOMAIN, PRIVATE_PREFIX } from "../../src/fission/events/private-urls";
+import type { Hiding } from "../../src/contracts/front-door";
 import type { Spec } from "../../src/fission/kinds";
 import { INNER_ANNOTATION } from "../../src/fission/labels";
 import type { FunctionReference } from "../../src/fission/triggers";
 import { withoutTokens } from "../../src/terraform/describer";
-import { concat, type DynamicFields, isDynamic, type Text } from "../../src/terraform/expression";
+import { type DynamicFields, isDynamic } from "../../src/terraform/expression";
 import type { TerraformResource } from "../../src/terraform/framework";
 import type { Manifest } from "../../src/terraform/objects/manifest";
-import { addRandomSecret } from "../../src/terraform/variables";
 import { strict } from "../checks/check";
 import type { TriggerProps } from "../interfaces/common";
 import { type DeclaredRoute, routedMethodsOf } from "../routing/declared-routes";
 import { exposureSpec } from "../routing/exposure";
 import { pathSpec } from "../routing/paths";
-import { releaseOf } from "../scopes/settings";
 import { Trigger, triggerShape } from "../trigger";
+import { addHiding, hidesByHost } from "./hiding";
 
 const schema = strict<TriggerProps>(triggerShape);
 
@@ -40,7 +38,7 @@ function nameFor(route: DeclaredRoute, gateName: string, isByHost: boolean): str
 export class InnerRoute extends Trigger {
   readonly resource: TerraformResource;
   readonly manifest: Manifest;
-  readonly address: DynamicFields<NonNullable<GateRoute["inner"]>>;
+  readonly address: DynamicFields<Hiding>;
 
   constructor(
     private readonly route: DeclaredRoute,
@@ -48,8 +46,7 @@ export class InnerRoute extends Trigger {
     { functionref, seeded }: Destination,
   ) {
     const { trigger, functions } = route;
-    // With a secret host the function sees the very same request. That takes a router that prefers a route with a host.
-    const isByHost = releaseOf(trigger).has("routePrecedence");
+    const isByHost = hidesByHost(trigger);
     const props = { name: nameFor(route, gateName, isByHost), namespace: trigger.namespace, enabled: trigger.enabled };
     super(
       trigger,
@@ -57,8 +54,7 @@ export class InnerRoute extends Trigger {
       { kind: "HTTPTrigger", schema },
       { ...props, annotations: { [INNER_ANNOTATION]: gateName } },
     );
-    const secret: Text = addRandomSecret(this, () => this.name);
-    this.address = isByHost ? { host: concat(secret, PRIVATE_DOMAIN) } : { prefix: concat(PRIVATE_PREFIX, secret) };
+    this.address = addHiding(this, () => this.name);
     this.manifest = this.addTrigger(functions, () => ({
       spec: () => ({ functionref, ...this.matching() }),
       handling: { hidden: [isByHost ? "spec.host" : "spec.prefix"], seeded: seeded() },

@@ -8,6 +8,7 @@ import { check, type Shape, strict } from "../checks/check";
 import { fail } from "../checks/errors";
 import * as is from "../checks/schemas";
 import type { CorsOptions, RateLimitOptions, RouteOptions } from "../http-options";
+import { needChartFeature } from "../installing/needs";
 import type { ConfigSource } from "../interfaces/resources";
 import { requireFeature } from "../scopes/settings";
 import { nameOf } from "../workloads/secret-variables";
@@ -67,13 +68,16 @@ function checkKeySource(route: Construct, { issuer, jwksUrl }: JwtOptions): void
     );
 }
 
-export function checkRules(route: Construct, rules: Rules): void {
+export function checkRules(route: Construct, rules: RouteOptions): void {
   if (!isGuarded(rules)) return;
   const { rule } = rules.auth ?? {};
   // Before that, every function is public under its name.
   requireFeature(route, "internalRouter", rule ? "auth" : "rateLimit");
   if (rule) check(route, SCHEMAS[rule.type], rule.options, "auth");
   if (rule?.type === "jwt") checkKeySource(route, rule.options);
+  const { rateLimit, ingress, gateway } = rules;
+  if (!rule && !ingress && !gateway && rateLimit?.trustedProxies === undefined)
+    needChartFeature(route, "callerAddress");
 }
 
 export function limitOf({ rateLimit, ingress, gateway }: RouteOptions): LimitRule | undefined {

@@ -1,7 +1,12 @@
 /** If one route of a function is guarded, all of its routes pass a gate, so that none lets a forged claim through. */
 import type { Construct } from "constructs";
 import type { ICallable } from "../interfaces/function";
-import { type DeclaredRoute, routesOfApp } from "../routing/declared-routes";
+import {
+  type DeclaredRoute,
+  type DeclaredPrivateRoute,
+  privateRoutesOfApp,
+  routesOfApp,
+} from "../routing/declared-routes";
 import { isGuarded } from "./rules";
 
 type Named = Pick<ICallable, "name" | "namespace" | "workload">;
@@ -24,9 +29,20 @@ export function gateAsNeeded(route: DeclaredRoute): void {
   const sharing = (routes: DeclaredRoute[]): DeclaredRoute[] => routes.filter((other) => shareFunction(route, other));
   if (isGuarded(route.options)) for (const each of sharing(routesOfApp(route.trigger))) each.leadThroughGate();
   else if (sharing(guardedRoutesOf(route.trigger)).length > 0) route.leadThroughGate();
+  if (route.options.auth) privateRoutesOfApp(route.trigger).forEach(gatePrivateAsNeeded);
+}
+
+/** Its caller may pass on the headers of its own callers, and a queue's connector those of a message. */
+export function gatePrivateAsNeeded(route: DeclaredPrivateRoute): void {
+  const beside = protectedRouteOf(route.callee);
+  if (beside) route.leadThroughGate(beside.gateFor);
+}
+
+function protectedRouteOf(fn: Construct & Named): DeclaredRoute | undefined {
+  return guardedRoutesOf(fn).find((route) => route.options.auth && shareFunction({ functions: [fn] }, route));
 }
 
 /** Whether only a gate can send `fn` claims by a route. Ask at synth. */
 export function isBehindGate(fn: Construct & Named): boolean {
-  return guardedRoutesOf(fn).some((route) => route.options.auth && shareFunction({ functions: [fn] }, route));
+  return protectedRouteOf(fn) !== undefined;
 }

@@ -1,10 +1,11 @@
 /** What a gate is told of its routes, and what the deploy's check is. Ask at synth. */
 import type { Construct } from "constructs";
-import type { GateRoute } from "../../src/contracts/front-door";
+import type { GateRoute, Hiding } from "../../src/contracts/front-door";
 import type { GatePlan } from "../../src/contracts/step-inputs";
 import { type DynamicFields, type Expression, hcl, isDynamic } from "../../src/terraform/expression";
 import { isLetGo } from "../../src/terraform/letting-go";
 import { fail } from "../checks/errors";
+import type { ICallable } from "../interfaces/function";
 import type { ConfigSource } from "../interfaces/resources";
 import { type DeclaredRoute, routedMethodsOf } from "../routing/declared-routes";
 import { settingsOf } from "../scopes/settings";
@@ -18,6 +19,9 @@ export interface Guarded {
   readonly host: string;
   /** Its routes, but for those that are off. */
   readonly served: readonly (readonly [DeclaredRoute, InnerRoute])[];
+  /** Those of its private routes. */
+  readonly callees: readonly ICallable[];
+  readonly privateHiding?: DynamicFields<Hiding>;
   /** Where a Secret of keys is mounted. */
   readonly folderOf: (secret: ConfigSource) => string;
 }
@@ -68,13 +72,14 @@ export function tableOf(guarded: Guarded): Expression {
     rateLimit: limitOf(route.options),
   }));
   const router = `router.${settingsOf(guarded.gate).fissionNamespace}`;
-  return hcl`jsonencode(${{ router, routes: [...routes, ...closed.map(shapeOf)] }})`;
+  return hcl`jsonencode(${{ router, routes: [...routes, ...closed.map(shapeOf)], private: guarded.privateHiding }})`;
 }
 
-export function planOf({ host, served }: Guarded): DynamicFields<GatePlan> {
-  const sealed = served.flatMap(([{ functions }]) => functions).filter(isBehindGate);
+export function planOf({ host, served, callees, privateHiding }: Guarded): DynamicFields<GatePlan> {
+  const sealed = [...served.flatMap(([{ functions }]) => functions), ...callees].filter(isBehindGate);
   return {
     host,
+    private: privateHiding,
     functions: [...new Set(sealed.map(({ name }) => name))],
     routes: served.map(([{ path, isPrefix, methods, options, functions }, inner]) => ({
       ...{ path, isPrefix, methods: [...methods], hasAuth: options.auth !== undefined },

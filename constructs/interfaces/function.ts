@@ -20,6 +20,8 @@ export interface ICallable extends FissionObject {
   readonly workload?: Workload;
   /** @internal How many background calls in a row one of its results can start. */
   readonly chainLength?: number;
+  /** @internal Undefined unless it has been declared with one. */
+  readonly timeoutSeconds?: number;
 }
 
 /** A `Topic`. */

@@ -17,7 +17,7 @@ import type { MessageQueueTriggerProps } from "../interfaces/queue";
 import type { OwnedObject } from "../object";
 import { releaseOf } from "../scopes/settings";
 import { helperProps } from "../workloads/helpers";
-import { addPrivateRoute } from "../workloads/private-calls";
+import { PrivateRoute } from "../workloads/private-route";
 import { nameOf } from "../workloads/secret-variables";
 
 export interface Delivery {
@@ -78,9 +78,9 @@ export function addDelivery(trigger: OwnedObject, props: MessageQueueTriggerProp
     return { overrides: { ...failures }, dependencies: () => [] };
   }
   needChartFeature(trigger, "privateRoute");
-  const { url, route } = addPrivateRoute(trigger, "queue", relay ?? props.function, { renewedOn: outline });
+  const route = new PrivateRoute(trigger, "queue", relay ?? props.function, { renewedOn: outline });
   return {
-    overrides: { ...failures, httpEndpoint: url },
-    dependencies: () => [route.resource, ...(relay?.readiness ?? [])],
+    overrides: { ...failures, httpEndpoint: route.url },
+    dependencies: () => [...route.readiness, ...(relay?.readiness ?? [])],
   };
 }

@@ -83,8 +83,11 @@ function verificationOf(
   let declaration: unknown;
   return () => {
     declaration ??= declarationOf(workload, options, spec(owner.name));
+    const plan = gate?.();
+    // The check is what shuts a route before new code counts on that.
+    const isNeeded = plan && (plan.functions as unknown[]).length > 0 ? true : undefined;
     return {
-      ...{ fissionNamespace: settings.fissionNamespace, verify, healthCheck, gate: gate?.() },
+      ...{ fissionNamespace: settings.fissionNamespace, verify: verify ?? isNeeded, healthCheck, gate: plan },
       ...{
         callees: [...callees(), ...onlyCalled(owner, destinations)],
         plainPackage: plainPackage?.(),

@@ -41,10 +41,16 @@ export interface LimitRule {
   readonly trustedProxies: number;
 }
 
+/** The secret by which only a gate reaches an inner route: its host, or how its path starts. */
+export interface Hiding {
+  readonly host?: string | null;
+  readonly prefix?: string | null;
+}
+
 /** Terraform writes null for what is absent. */
 export interface GateRoute extends Route {
-  /** Its inner route, which has a secret for its host or its prefix. Absent for a route that is not this gate's. */
-  readonly inner?: { readonly host?: string | null; readonly prefix?: string | null } | null;
+  /** Absent for a route that is not this gate's. */
+  readonly inner?: Hiding | null;
   /** For one that cuts off its prefix: the indexes of its function's guarded routes that keep theirs. */
   readonly aliases?: readonly number[] | null;
   readonly auth?: TokenRule | KeyRule | null;
@@ -55,6 +61,8 @@ export interface GateTable {
   /** The host name of the router's Service. */
   readonly router: string;
   readonly routes: readonly GateRoute[];
+  /** For a gate with no host. The inner route of each private one is that over again, behind this. */
+  readonly private?: Hiding | null;
 }
 
 /** Those that only the cluster or its own network resolves. */

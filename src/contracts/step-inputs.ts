@@ -2,6 +2,7 @@
 import type { ChartFeatureName } from "../fission/components/chart";
 import type { Route } from "../fission/events/routes";
 import type { Kind, Spec } from "../fission/kinds";
+import type { Hiding } from "./front-door";
 import type { Rollbacks } from "./rollbacks";
 
 /** Both appliers write as one manager, so that a switch between them leaves no field behind. */
@@ -63,6 +64,8 @@ export interface GatePlan {
   readonly host: string;
   /** The names of the functions that no route may lead to directly. */
   readonly functions: readonly string[];
+  /** As in its `GateTable`. */
+  readonly private?: Hiding | null;
   readonly routes: readonly (Omit<Route, "host"> & {
     readonly hasAuth: boolean;
     readonly functions: readonly string[];
@@ -202,6 +205,8 @@ export interface KeepInput extends Subject {
   readonly package: string;
   /** Whether to wait for the keepers' pods. */
   readonly waits: boolean;
+  /** Set once the Function is there, and before its route is: it takes over from the site that answers here. */
+  readonly address?: Pick<Route, "host" | "path">;
 }
 
 /** Its subject is the Job's function. */
@@ -229,8 +234,11 @@ export interface Adoption extends Named {
 export interface FeatureNeed {
   readonly path: string;
   readonly fissionNamespace: string;
-  /** `privateRoute` is that of a queue trigger. `gateByHost` is a gate whose inner routes have secret hosts. */
-  readonly feature: ChartFeatureName | "privateRoute" | "gate" | "gateByHost";
+  /**
+   * `privateRoute` is that of a queue trigger. `gateByHost` is a gate whose inner routes have secret hosts.
+   * `callerAddress` is a limit that goes by the address which the router sees.
+   */
+  readonly feature: ChartFeatureName | "privateRoute" | "gate" | "gateByHost" | "callerAddress";
   /** How many warm pods. */
   readonly amount?: number;
   /** Where state is needed. */
@@ -244,6 +252,8 @@ export interface ClaimsInput {
   readonly adoptions: readonly Adoption[];
   /** Those that the synth knows, with the prefix that is sent for the root. */
   readonly routes: readonly (Route & Named & { readonly construct: string; readonly sent: string })[];
+  /** The functions that its routes lead to, each either with `auth` or past no gate. */
+  readonly accesses: readonly (Named & { readonly construct: string; readonly isProtected: boolean })[];
   /** Objects that the stack would take over if they exist. */
   readonly objects: readonly Claim[];
   /** Objects of this stack, each with one of another stack that it cannot stand beside. */

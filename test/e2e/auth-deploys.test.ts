@@ -91,6 +91,52 @@ test("new code never meets a caller without a token, from the deploy that adds a
   );
 });
 
+test("no other route brings a function forged claims, and one that loses its route keeps request.auth to the end", async () => {
+  const project = fixture.project("around");
+  const { id } = project;
+  const stack =
+    (owner: "api" | "next", isShut = true): Definition =>
+    (stack) => {
+      const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 2 });
+      const named = (word: string) =>
+        new fission.Function(stack, word, { environment, code: saying(`"${word}" + (request.auth ? " trusts" : "")`) });
+      const functions = { api: named("api"), next: named("next") };
+      const code = fission.Code.fromInline(
+        `module.exports = async ({ request }) => {
+          const answer = await fetch(process.env.API, { method: "POST", headers: { "x-auth-claims": request.headers["x-auth-claims"] } });
+          return { status: answer.status, body: await answer.text() };
+        };`,
+        "main.js",
+      );
+      const front = new fission.Function(stack, "front", { environment, code, calls: { API: functions.api } });
+      front.addRoute(`/${id}/b`, { methods: ["POST"] });
+      const auth = isShut ? fission.Auth.jwt({ issuer: issuerNamed(id).url, audience: AUDIENCE }) : undefined;
+      new fission.HttpTrigger(stack, "a", { function: functions[owner], path: `/${id}/a`, methods: ["POST"], auth });
+    };
+  await project.deploy(stack("api", false));
+
+  const stranger = ref(`${id}-stranger`);
+  const spec = { functionref: { type: "name", name: `${id}-api` }, relativeurl: `/${id}/c`, methods: ["GET"] };
+  await fixture.api.create("HTTPTrigger", { metadata: stranger, spec } as any);
+  expect((await project.tryDeploy(stack("api"))).text).toContain(`the route default/${stranger.name} leads to`);
+  await fixture.api.delete("HTTPTrigger", stranger);
+
+  const [, , passedOn] = await watch(project, () => project.deploy(stack("api")));
+  expect(passedOn).toEqual(["200 api"]);
+  expect(await tool(fixture, "list")).toMatch(new RegExp(`${id}-api .*(\n .*)*calls from ${id}-front`));
+  await project.expectEmptyPlan();
+
+  const late = await fixture.project("late").tryDeploy((stack) => {
+    fission.Function.fromName(stack, "api", `${id}-api`).addRoute(`/${id}/c`);
+  });
+  expect(late.text).toContain(`has the protected route default/${id}-a,`);
+
+  const moving = await watch(project, () => project.deploy(stack("next")));
+  expect(moving).toEqual([["200 api trusts", "200 next trusts"], [REFUSED], ["200 api"]]);
+  await project.expectEmptyPlan();
+  expect((await inventory(fixture.api, id)).filter((name) => name.includes("-bridge"))).toEqual([]);
+});
+
 test("a deploy that is killed while it adds auth leaves the route shut, and either next deploy ends clean", async () => {
   const project = fixture.project("killed", { hasResidentProviders: false });
   const { id } = project;

@@ -130,10 +130,14 @@ test("a Python function and a container answer only callers with a good token or
   expect(JSON.parse((await call(`/${id}/api/x`, { "transfer-encoding": "chunked" }, large)).body).body.length).toBe(
     3e6,
   );
-  expect(await call(`/${id}/api/early`, {}, { method: "POST", body: "x" })).toMatchObject({
-    status: 413,
-    body: "too large",
-  });
+  for (let turn = 0; turn < 20; turn++) {
+    const early = await call(
+      `/${id}/api/early`,
+      { connection: "keep-alive" },
+      { method: "POST", body: "x".repeat(1e5) },
+    );
+    expect(early).toMatchObject({ status: 413, body: "too large" });
+  }
 
   // Keys
   const admin = (key: string) => call(`/${id}/api/admin/x`, { "x-api-key": key });
@@ -199,20 +203,29 @@ test.each([
       `/${id}/socket`,
       { auth },
     );
-    from(
+    const app = from(
       "app",
       `module.exports = require("http").createServer((request, response) => {
         const { originalUrl, url, headers } = request;
         if (url === "/first") response.write("first");
         else response.end(JSON.stringify({ originalUrl, url, headers }));
       });`,
-    ).addRoute({ prefix: `/${id}/app`, auth });
+    );
+    const passing = `module.exports = async () => ({
+      status: 200, body: await (await fetch(process.env.APP + "/a%20b?c", { headers: { "x-auth-claims": "e30" } })).text(),
+    });`;
+    app.addRoute({ prefix: `/${id}/app`, auth });
+    const code = Code.fromInline(passing, "main.js");
+    new Function(stack, "front", { environment, code, calls: { APP: app } }).addRoute(`/${id}/front`);
   });
   const headers = bearer(await issuer.token());
 
   const { body } = await call(`/${id}/app/a%20b?c`, headers);
   expect(JSON.parse(body)).toMatchObject({ originalUrl: `/${id}/app/a%20b?c`, url: "/a%20b?c" });
   expect(body).not.toContain("private");
+  const passed = (await call(`/${id}/front`)).body;
+  const secrets = new Set(passed.match(/(?<=_private\/)[\w-]+|[\w-]+\.private/g));
+  expect([JSON.parse(passed).url, passed.includes("x-auth-claims"), secrets.size]).toEqual(["/a%20b?c", false, 1]);
   expect(JSON.parse((await call(`/${id}/app/specialize`, headers)).body).url).toBe("/specialize");
   const reader = (await fixture.fetch(`/${id}/app/first`, { headers })).body!.getReader();
   expect(Buffer.from((await reader.read()).value!).toString()).toBe("first");

@@ -19,6 +19,7 @@ const APPLICATIONS = `import express from "express";
 
   export default express()
     .patch("/orders/:id", express.raw({ type: "*/*", limit: "3mb" }), (request, response) => response.json([request.params.id, request.body.length]))
+    .get("/idle", (request, response) => response.json(request.socket.server.keepAliveTimeout))
     .get("/where", (request, response) => response.send(request.get("host") + request.originalUrl));
 
   let finish = () => {};
@@ -58,6 +59,8 @@ test("Express and Hono answer under a prefix, and a handler gets its exact body 
     expect(await fixture.text(`/${id}/${name}/where`)).toBe(`${host}/${id}/${name}/where`);
     expect(await fixture.status(`/${id}/${name}/nothing`)).toBe(404);
   }
+  // The router keeps a connection for 30 s, and a POST that meets its closing fails.
+  expect(Number(await fixture.text(`/${id}/express/idle`))).toBeGreaterThan(30_000);
 
   const stream = (await fixture.fetch(`/${id}/hono/stream`)).body!.pipeThrough(new TextDecoderStream()).getReader();
   expect((await stream.read()).value).toBe("first");

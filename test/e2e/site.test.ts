@@ -23,7 +23,7 @@ const textOf = (version: number) => `console.log(${version});\n`.repeat(200);
 
 /** The first is large enough to be uploaded. It keeps no release, so only its keeper holds its archive. */
 const site =
-  (version: number, { fails = false, keepReleases = 0 } = {}): Definition =>
+  (version: number, { fails = false, keepReleases = 0, name = "web" } = {}): Definition =>
   (stack) => {
     const directory = folder({
       "index.html": String(version),
@@ -34,7 +34,7 @@ const site =
     const failing = fails ? [new DataResource(stack, "failing", {})] : [];
     failing[0]?.addOverride("provisioner", [{ "local-exec": { command: "exit 1" } }]);
     const props = { directory, prefix: `/${stack.node.id}`, spa: true, keepReleases, dependsOn: failing };
-    return { url: new StaticSite(stack, "web", props).url };
+    return { url: new StaticSite(stack, name, props).url };
   };
 
 /** The client of a process that is killed before its write of this number. */
@@ -117,6 +117,10 @@ test("a page gets its hashed files through deploys, red ones, restarts and a rol
   expect(await browse(() => tool(fixture, "rollback", `${id}-web`, "--auto-approve"))).toEqual(["4 whole", "5 whole"]);
 
   const keepers = await fixture.api.list("Function", selection);
+  expect(await browse(() => project.deploy(site(6, { name: "front" })))).toEqual(["4 whole", "6 whole"]);
+  keepers.push(
+    ...(await fixture.api.list("Function", { ...selection, labelSelector: `${LABELS.keeperOf}=${id}-front` })),
+  );
   const code = keepers.map(({ spec }) => spec.package.packageref!.name!);
   await project.destroy();
   await eventually(async () => {

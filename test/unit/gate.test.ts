@@ -60,9 +60,8 @@ describe("a call must pass the rules of each route that it may be meant for", ()
     expect(["HEAD", "POST"].map((method) => pathsFor("/api/admin", method))).toEqual(["/api /api/admin", "/api"]);
   });
 
-  test.each(["/api/x/../admin", "/api/%2e%2E/x", "/api/..;/x", "/api/x%5c..%5cadmin", "/fission-function/shop-gate"])(
-    "%s is refused",
-    (url) => expect(() => pathsFor(url)).toThrow(/segment|No route/),
+  test.each(["/api/x/../admin", "/api/%2e%2E/x", "/api/..;/x", "/api/x%5c..%5cadmin"])("%s is refused", (url) =>
+    expect(() => pathsFor(url)).toThrow("segment"),
   );
 });
 
@@ -153,10 +152,10 @@ describe("tokens", () => {
 describe("a gate, between a test that plays the router on both sides", () => {
   const fromRouter = { "x-fission-full-url": "/a", "x-forwarded-host": "shop.test", "x-forwarded-for": "10.0.0.1" };
 
-  async function gateBefore(behind: http.RequestListener): Promise<string> {
+  async function gateBefore(behind: http.RequestListener, auth?: GateRoute["auth"]): Promise<string> {
     const router = http.createServer(behind);
     const { port } = new URL(await listenForFunctions(router));
-    const routes = [{ host: "", path: "/a", isPrefix: false, methods: ["POST"], inner: { host: "secret" } }];
+    const routes = [{ host: "", path: "/a", isPrefix: false, methods: ["POST"], inner: { host: "secret" }, auth }];
     const gate = gateServer({ router: `127.0.0.1:${port}`, routes });
     onTestFinished(() => [router, gate].forEach((server) => server.close().closeAllConnections()));
     return listenForFunctions(gate);
@@ -182,11 +181,23 @@ describe("a gate, between a test that plays the router on both sides", () => {
     );
   });
 
-  test("keeps an idle connection for longer than the router does, whose POST would else meet its closing", async () => {
-    const url = await gateBefore((_, response) => response.end());
-    const call = () => rawCall(url, "/", { method: "POST", headers: { ...fromRouter, connection: "keep-alive" } });
-    const { headers } = await call().then(call);
-    expect(Number(/timeout=(\d+)/.exec(String(headers["keep-alive"]))![1])).toBeGreaterThan(30);
+  test("passes on no call that Fission has stored, and lets none with a key become a dead letter", async () => {
+    const [log, behind] = [vi.spyOn(console, "error").mockImplementation(() => {}), vi.fn()];
+    const url = await gateBefore(behind, {
+      type: "apiKey",
+      secret: "keys",
+      header: "X-Key",
+      folder: folder({ a: "k3y" }),
+    });
+    const stored = {
+      ...fromRouter,
+      "x-fission-full-url": "/fission-function/shop-gate",
+      "x-fission-invocation-id": "7",
+    };
+    const statusOf = async (more: object) =>
+      (await rawCall(url, "/", { method: "POST", headers: { ...stored, ...more } })).status;
+    expect([await statusOf({}), await statusOf({ "x-key": "k3y" }), behind.mock.calls]).toEqual([404, 204, []]);
+    expect(log.mock.calls).toEqual([[expect.stringMatching(/^The background call 7 was dropped(?!.*k3y)/)]]);
   });
 
   test("hangs up on the function when its caller leaves", async () => {

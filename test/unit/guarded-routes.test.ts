@@ -10,7 +10,9 @@ import { maskPrivateUrls } from "../../src/fission/events/private-urls";
 import { rootPrefix } from "../../src/fission/events/root";
 import { patternOf } from "../../src/fission/events/routes";
 import { PROTECTION_ANNOTATION } from "../../src/fission/labels";
+import { missingFeatures } from "../../src/provision/claims/features";
 import { functionIn, manifests, newStack, synth, synthesized } from "../support/synth";
+import { clusterAt, serve } from "./mock-cluster";
 
 const JWT = { issuer: "https://id.example.com", audience: "shop" };
 const auth = fission.Auth.jwt(JWT);
@@ -73,6 +75,47 @@ test("a Secret that is given as a resource is read where it is mounted", () => {
   for (const path of ["/a", "/b"])
     functionIn(stack, path.slice(1)).addRoute(path, { auth: fission.Auth.apiKey({ secret }) });
   expect(new Set(JSON.stringify(synth(stack)).match(/gate-keys\/[\d-]+/g))).toEqual(new Set(["gate-keys/0"]));
+});
+
+test("a gate's old pods outlast the longest call of its functions", () => {
+  const stack = newStack();
+  functionIn(stack, "slow", { timeoutSeconds: 900 }).addRoute("/a", { auth });
+  const { spec } = manifests(stack, "Environment").find(({ metadata }) => metadata.name === "app-gate");
+  expect(spec.terminationGracePeriod).toBe(900);
+});
+
+test.each<[string[], fission.RouteOptions, fission.ConfigureOptions]>([
+  [["fail"], { auth }, {}],
+  [[], { auth }, { verify: false }],
+  [["say"], { rateLimit: { perMinute: 5 } }, {}],
+])("a deployer who cannot shut routes early: %j", (outcomes, options, settings) => {
+  const stack = newStack(settings);
+  functionIn(stack, "api").addRoute("/a", options);
+  const steps = Object.values<any>(synth(stack).resource.terraform_data).flatMap(({ provisioner = [] }) => provisioner);
+  const checks = steps.map((step) => step["local-exec"]).filter(({ command }) => command === "check");
+  expect(checks.map(({ environment }) => environment.FISSION_WHEN_UNABLE)).toEqual(outcomes);
+});
+
+test("a limit by address is refused where the router's Service hides its callers", async () => {
+  const needs = (options: fission.RouteOptions) => {
+    const stack = newStack();
+    functionIn(stack).addRoute("/a", options);
+    return JSON.stringify(synth(stack)).includes("callerAddress");
+  };
+  const rateLimit = { perMinute: 5 };
+  const others = [{ auth }, { ingress: true, host: "a.test" }, { rateLimit: { ...rateLimit, trustedProxies: 0 } }];
+  expect([{}, ...others].map((more) => needs({ rateLimit, ...more }))).toEqual([true, false, false, false]);
+
+  const need = { path: "app/a", fissionNamespace: "fission", feature: "callerAddress" } as const;
+  const problemsWith = async (spec: object) => {
+    const { url } = await serve((_, response) => response.end(JSON.stringify({ metadata: {}, spec })));
+    return missingFeatures(clusterAt(url), [need]);
+  };
+  expect(await problemsWith({ type: "LoadBalancer", externalTrafficPolicy: "Cluster" })).toEqual([
+    expect.stringMatching(/^app\/a: all outside callers would share one rateLimit.*-n fission patch service router/),
+  ]);
+  expect(await problemsWith({ type: "LoadBalancer", externalTrafficPolicy: "Local" })).toEqual([]);
+  expect(await problemsWith({ type: "ClusterIP" })).toEqual([]);
 });
 
 test("a route behind a gate cannot be let go", () => {

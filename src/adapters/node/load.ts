@@ -16,6 +16,8 @@ import { startTracing, traced } from "./tracing";
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const RUNTIME_PORT = 8888;
+/** The router keeps an idle connection for 30 s, and fails a POST that it sends while the other end closes. */
+const KEEP_ALIVE_MS = 40_000;
 const CHANNEL = "http.server.request.start";
 const SOCKETS = "net.server.socket";
 
@@ -25,6 +27,7 @@ function intercept({ listener }: Adapted): void {
     const { server, request } = message as { server: Server; request: IncomingMessage };
     // The user's code may run servers too. The local cluster's runtime has no port.
     if ((request.socket.localPort ?? RUNTIME_PORT) !== RUNTIME_PORT) return;
+    server.keepAliveTimeout = KEEP_ALIVE_MS;
     const [runtime] = server.listeners("request") as RequestListener[];
     const adapted = traced(listener(runtime!));
     server.removeAllListeners("request").on("request", (request, response) => {

@@ -72,6 +72,17 @@ export async function gateRefusal(place: Place, isByHost: boolean): Promise<stri
   return undefined;
 }
 
+/** Why the router would not see its callers' addresses, if it would not. Fission's chart has no value for the policy. */
+export async function addressRefusal({ cluster, fissionNamespace: namespace }: Place): Promise<string | undefined> {
+  const { spec } = (await cluster.get("Service", { namespace, name: "router" })) ?? {};
+  if (spec?.externalTrafficPolicy !== "Cluster") return undefined;
+  return (
+    "all outside callers would share one rateLimit, since the router's Service hides them behind a node's address. Run " +
+    `kubectl -n ${namespace} patch service router -p '{"spec":{"externalTrafficPolicy":"Local"}}'. ` +
+    "If their addresses do arrive, set rateLimit.trustedProxies to the number of proxies before the router, which may be 0."
+  );
+}
+
 /** Why the router would answer 401 to a KEDA connector, if it would. `endpoint` is where that has been aimed. */
 export function connectorRefusal(router: Pod["spec"], endpoint: string | undefined): string | undefined {
   if (!endpoint)

@@ -40,28 +40,25 @@ interface Copies {
 
 /** A wider route to the same gate would go on serving a route whose inner one is live, so that is switched with it. */
 async function switchInner(
-  session: Session,
-  ref: TriggerRef,
-  change: (inner: TriggerRef) => Promise<unknown>,
-): Promise<void> {
-  const { live, record } = await find(session, ref);
+  { live, record }: Copies,
+  change: (inner: TriggerRef) => Promise<Switched>,
+): Promise<Switched | undefined> {
   const name = protectionOf((live ?? (record && fromRecord(record).trigger))?.metadata)?.inner;
-  if (name) await change({ kind: "HTTPTrigger", name }).catch(ignoring("not-found"));
+  return name ? change({ kind: "HTTPTrigger", name }).catch(ignoring("not-found")) : undefined;
 }
 
 export async function pauseTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
   const switched = await pauseOne(session, ref);
-  await switchInner(session, ref, (inner) => pauseOne(session, inner));
+  await switchInner(await find(session, ref), (inner) => pauseOne(session, inner));
   return switched;
 }
 
 export async function resumeTrigger(session: Session, ref: TriggerRef, { force = false } = {}): Promise<Switched> {
-  let isInnerChanged = false;
-  const { live, record } = await find(session, ref);
-  if (!live && record) await checkResumable(session, fromRecord(record), force);
-  await switchInner(session, ref, async (inner) => (isInnerChanged = (await resumeOne(session, inner)).changed));
+  const copies = await find(session, ref);
+  if (!copies.live && copies.record) await checkResumable(session, fromRecord(copies.record), force);
+  const inner = await switchInner(copies, (each) => resumeOne(session, each));
   const { kind, changed } = await resumeOne(session, ref);
-  return { kind, changed: changed || isInnerChanged };
+  return { kind, changed: changed || Boolean(inner?.changed) };
 }
 
 async function checkResumable({ cluster, namespace }: Session, paused: Paused, force: boolean): Promise<void> {
@@ -117,9 +114,10 @@ function resumeOne(session: Session, ref: TriggerRef): Promise<Switched> {
 
 /** Deletes a paused trigger for good. */
 export async function discardPausedTrigger(session: Session, ref: TriggerRef): Promise<Switched> {
-  const { kind, record } = await find(session, ref);
+  const copies = await find(session, ref);
+  const { kind, record } = copies;
   // An unreadable record must still go.
-  if (record) await switchInner(session, ref, (inner) => discardPausedTrigger(session, inner)).catch(unlessUnreadable);
+  if (record) await switchInner(copies, (inner) => discardPausedTrigger(session, inner)).catch(unlessUnreadable);
   return { kind, changed: record !== undefined && (await session.cluster.delete("ConfigMap", record.metadata)) };
 }
 

@@ -15,6 +15,11 @@ export function isPrivateRoute({ prefix, host }: { readonly prefix?: string; rea
   return Boolean(prefix?.startsWith(PRIVATE_PREFIX) || host?.endsWith(PRIVATE_DOMAIN));
 }
 
+/** The prefix of the private route that `url` would go by. */
+export function privatePrefixOf(url: string): string | undefined {
+  return new RegExp(`^${PRIVATE_PREFIX}[\\da-f-]{36}`).exec(url)?.[0];
+}
+
 /** Call it before cutting off the start of a text, which could take the mark away and leave the secret. */
 export function maskPrivateUrls(text: string): string {
   return text.replace(SECRET, "$1(secret)").replace(SECRET_HOST, "(secret)");

@@ -1,24 +1,18 @@
 /** Passes a call on to its inner route, and the answer back, byte by byte. */
 import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
-import type { Socket } from "node:net";
-import { pipeline } from "node:stream";
-import type { GateRoute } from "../../contracts/front-door";
-
-const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "upgrade", "expect"];
+import { endToEnd, splice } from "../../base/proxying";
+import type { Hiding } from "../../contracts/front-door";
 
 /** An idle connection is dropped before the router would drop it. */
 const agent = new http.Agent({ keepAlive: true, timeout: 20_000 });
 
 export interface Onward {
   readonly router: string;
-  readonly inner: NonNullable<GateRoute["inner"]>;
+  readonly inner: Hiding;
   /** The path and the query that the caller sent. */
   readonly url: string;
   readonly headers: OutgoingHttpHeaders;
 }
-
-const endToEnd = (headers: OutgoingHttpHeaders): OutgoingHttpHeaders =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
 
 /** The router adds these to each answer, and this one passes it twice. */
 function answerHeaders({ headersDistinct }: IncomingMessage): OutgoingHttpHeaders {
@@ -40,13 +34,6 @@ function optionsFor(request: IncomingMessage, { router, inner, url, headers }: O
   };
 }
 
-function splice(caller: Socket, answer: IncomingMessage, tunnel: Socket, head: Buffer): void {
-  const lines = Object.entries(answer.headers).map(([name, value]) => `${name}: ${String(value)}\r\n`);
-  caller.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`, "latin1");
-  caller.write(head);
-  pipeline(caller, tunnel, caller, () => [caller, tunnel].forEach((socket) => socket.destroy()));
-}
-
 /** Rejects if no answer begins. */
 export function forward(request: IncomingMessage, response: ServerResponse, onward: Onward): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -55,7 +42,7 @@ export function forward(request: IncomingMessage, response: ServerResponse, onwa
     if (response.destroyed) return leave();
     response.once("close", leave);
     outgoing.on("error", reject);
-    outgoing.once("upgrade", (answer, tunnel, head) => (resolve(), splice(request.socket, answer, tunnel, head)));
+    outgoing.once("upgrade", (answer, tunnel, head) => (resolve(), void splice(request.socket, answer, tunnel, head)));
     outgoing.once("response", (answer) => {
       resolve();
       response.writeHead(answer.statusCode!, answerHeaders(answer));

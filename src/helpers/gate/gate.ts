@@ -1,7 +1,8 @@
 /** Checks each call by the rules of its route, and passes on those that pass. */
 import type { IncomingMessage, OutgoingHttpHeaders, Server, ServerResponse } from "node:http";
 import { sha256Hex } from "../../base/bytes";
-import { CLAIMS_HEADER, type GateRoute, type GateTable, HEALTH_PATH } from "../../contracts/front-door";
+import { CLAIMS_HEADER, type GateRoute, type GateTable, HEALTH_PATH, type Hiding } from "../../contracts/front-door";
+import { privatePrefixOf } from "../../fission/events/private-urls";
 import { forward } from "./forward";
 import { Keys } from "./keys";
 import { addressOf, Limiter } from "./limiter";
@@ -29,8 +30,11 @@ function preflightHeaders({ method, headers }: IncomingMessage): OutgoingHttpHea
   };
 }
 
+const keyHeadersOf = (routes: readonly GateRoute[]): string[] =>
+  routes.flatMap(({ auth }) => (auth?.type === "apiKey" ? auth.header.toLowerCase() : []));
+
 function onwardHeaders(request: IncomingMessage, passed: readonly GateRoute[], claims?: Claims): OutgoingHttpHeaders {
-  const keyHeaders = passed.flatMap(({ auth }) => (auth?.type === "apiKey" ? auth.header.toLowerCase() : []));
+  const keyHeaders = keyHeadersOf(passed);
   // Of several, only the first has been checked.
   const given = { ...request.headersDistinct, authorization: request.headers.authorization };
   const kept = Object.entries(given).filter(([name, value]) => value && !isClaims(name) && !keyHeaders.includes(name));
@@ -38,35 +42,32 @@ function onwardHeaders(request: IncomingMessage, passed: readonly GateRoute[], c
   return { ...Object.fromEntries(kept), ...(encoded && { [CLAIMS_HEADER]: encoded }) };
 }
 
+/** For `CDN-Loop`. With no inner route, the router may give a call back to the gate. */
+const markOf = (inner: Hiding): string => `gate-${sha256Hex(JSON.stringify(inner)).slice(0, 12)}`;
+
 class Gate {
   private readonly routes: Routes;
   private readonly tokens = new Tokens();
   private readonly keys = new Keys();
   private readonly limiters = new Map<GateRoute, Limiter>();
-  /** For `CDN-Loop`. With no inner route, the router may give a call back to the gate. */
-  private readonly marks: ReadonlyMap<GateRoute, string>;
   private readonly mistaken: readonly GateRoute[];
 
   constructor(private readonly table: GateTable) {
     this.routes = new Routes(table.routes);
     this.mistaken = table.routes.filter(mistakesOf);
-    const markOf = ({ inner }: GateRoute): string => `gate-${sha256Hex(JSON.stringify([inner])).slice(0, 12)}`;
-    this.marks = new Map(table.routes.map((route) => [route, markOf(route)]));
   }
 
   async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const forwardedFor = headerOf(request, "x-forwarded-for");
     if (forwardedFor === undefined && request.url === HEALTH_PATH) return this.reportHealth(response);
     const url = headerOf(request, "x-fission-full-url");
+    if (url?.startsWith("/fission-function/")) return this.turnDown(request, response);
     // Without a forwarded host, the router would put the inner route's secret one there.
     const hasHost = headerOf(request, "x-forwarded-host") || headerOf(request, "forwarded");
     if (!url || !hasHost || !forwardedFor) throw new Refusal(400, "The call lacks a header that the router adds.");
-    const { route, others } = this.routes.match(request.method!, url);
-    const [mark, loop] = [this.marks.get(route)!, headerOf(request, "cdn-loop")];
-    if (loop?.includes(mark)) throw new Refusal(404, "No route takes this call.");
-
-    const all = [...others, route];
-    if (all.some(({ inner }) => !inner)) throw new Refusal(404, "No route takes this call.");
+    const { inner, all } = this.destinationOf(request.method!, url);
+    const [mark, loop] = [markOf(inner), headerOf(request, "cdn-loop")];
+    if (loop?.includes(mark) || all.some((each) => !each.inner)) throw new Refusal(404, "No route takes this call.");
     if (all.some((each) => this.mistaken.includes(each))) throw new Refusal(500, "This route's rules are wrong.");
     const preflight = all.some(({ auth }) => auth) && preflightHeaders(request);
     if (preflight) return void response.writeHead(204, preflight).end();
@@ -74,7 +75,27 @@ class Gate {
     for (const each of all) claims = (await this.admit(request, each, forwardedFor)) ?? claims;
 
     const headers = { ...onwardHeaders(request, all, claims), "cdn-loop": loop ? `${loop}, ${mark}` : mark };
-    await forward(request, response, { router: this.table.router, inner: route.inner!, url, headers });
+    await forward(request, response, { router: this.table.router, inner, url, headers });
+  }
+
+  /** `all` are the routes whose rules apply. A private route has none, since its URL is the credential. */
+  private destinationOf(method: string, url: string): { inner: Hiding; all: readonly GateRoute[] } {
+    const [hiding, prefix] = [this.table.private, privatePrefixOf(url)];
+    if (hiding && prefix) return { inner: hiding.host ? hiding : { prefix: hiding.prefix + prefix }, all: [] };
+    const { route, others } = this.routes.match(method, url);
+    return { inner: route.inner!, all: [...others, route] };
+  }
+
+  /**
+   * A call that names the gate itself, or that the router has stored at its caller's wish, comes with no route. A refusal
+   * makes a stored one a dead letter, which keeps its headers, so one with a key is dropped instead.
+   */
+  private turnDown(request: IncomingMessage, response: ServerResponse): void {
+    const id = headerOf(request, "x-fission-invocation-id");
+    const hasKey = keyHeadersOf(this.table.routes).some((name) => headerOf(request, name));
+    if (!id || !hasKey) throw new Refusal(404, "No route takes this call.");
+    console.error(`The background call ${id} was dropped. Behind a gate, only a route with async: true makes one.`);
+    response.writeHead(204).end();
   }
 
   private async admit(request: IncomingMessage, route: GateRoute, forwardedFor: string): Promise<Claims | undefined> {

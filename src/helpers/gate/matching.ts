@@ -55,8 +55,7 @@ export class Routes {
     if (/\/\.\.?(\/|$)/.test(loose)) throw new Refusal(400, 'The path has a "." or ".." segment.');
     const winnerFor = (path: string): Entry | undefined =>
       this.entries.find(({ route, strict }) => route.inner && route.methods.includes(method) && strict.test(path));
-    // A call that Fission has stored, or that names the gate itself, came by no route.
-    const winner = sent.startsWith("/fission-function/") ? undefined : winnerFor(unescape(sent));
+    const winner = winnerFor(unescape(sent));
     if (!winner) throw new Refusal(404, "No route takes this call.");
 
     // Frameworks answer a HEAD with the handler of the GET.

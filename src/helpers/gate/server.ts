@@ -1,12 +1,10 @@
 /** A server that treats a WebSocket's handshake as any other request, until the function accepts it. */
-import http, { type IncomingMessage, type RequestListener, ServerResponse } from "node:http";
+import http, { type IncomingMessage, type RequestListener } from "node:http";
 import type { Socket } from "node:net";
+import { isWebSocket, serveHandshake } from "../../base/proxying";
 
-/** The router keeps an idle connection for 30 s, and fails a POST that it sends while the other end closes. */
-const KEEP_ALIVE_MS = 40_000;
-
-function isHandshake({ headers }: IncomingMessage): boolean {
-  return headers.upgrade?.toLowerCase() === "websocket" && !headers["content-length"] && !headers["transfer-encoding"];
+function isHandshake(request: IncomingMessage): boolean {
+  return isWebSocket(request) && !request.headers["content-length"] && !request.headers["transfer-encoding"];
 }
 
 function withoutOffer({ method, url, headersDistinct }: IncomingMessage): Buffer {
@@ -16,18 +14,11 @@ function withoutOffer({ method, url, headersDistinct }: IncomingMessage): Buffer
 }
 
 export function serverFor(serve: RequestListener): http.Server {
-  const server = http.createServer((request, response) => {
-    // In a pod, the connection belongs to the runtime's server.
-    (request.socket as Socket & { server: http.Server }).server.keepAliveTimeout = KEEP_ALIVE_MS;
-    serve(request, response);
-  });
+  const server = http.createServer(serve);
   return server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
-    socket.on("error", () => socket.destroy()).unshift(head);
+    if (isHandshake(request)) return serveHandshake(serve, request, socket, head);
     // Java's client offers h2c, in whose tunnel further calls would pass unchecked. Node has left its body unparsed.
-    if (!isHandshake(request)) return void (socket.unshift(withoutOffer(request)), server.emit("connection", socket));
-    const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
-    response.assignSocket(socket);
-    response.once("finish", () => socket.end());
-    serve(request, response);
+    socket.unshift(Buffer.concat([withoutOffer(request), head]));
+    server.emit("connection", socket);
   });
 }

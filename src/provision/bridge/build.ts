@@ -1,33 +1,29 @@
 /** The step before any deletion. Copies answer for the Functions and triggers that are about to go. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256Hex } from "../../base/bytes";
 import { UserError } from "../../base/user-error";
 import type { Cluster } from "../../cluster/api/client";
 import { ignoring } from "../../cluster/api/errors";
 import type { Metadata, ObjectOf, Stored } from "../../cluster/api/objects";
 import type { LiveFission } from "../../cluster/components/live-fission";
-import { rollbackOf } from "../../cluster/deployed/releases";
 import { type BridgeInput, SPARES } from "../../contracts/step-inputs";
 import { executorOf, poolSizeOf } from "../../fission/components/workloads";
 import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
 import type { Kind } from "../../fission/kinds";
 import { LABELS, OUTLINE_ANNOTATION, STACK_ANNOTATION } from "../../fission/labels";
-import { shorten, withoutSuffix } from "../../fission/names";
+import { withoutSuffix } from "../../fission/names";
 import { functionsOf } from "../../fission/triggers";
 import { tasksOf } from "../../fission/workflows/graph";
-import { environmentCopy, functionCopy, metadataCopy, triggerCopy } from "../../shipping/copies";
+import { environmentCopy, metadataCopy, triggerCopy } from "../../shipping/copies";
 import { Journal } from "../journal";
 import { ifAble } from "../run";
-import { keepCode, ownerReference } from "../../shipping/releases/kept-code";
 import { LiveObjects } from "../../shipping/live-objects";
 import { awaitColdStarts } from "../../shipping/serving/cold-starts";
-import { rollOutDeployment } from "../../shipping/serving/deployment";
 import { awaitPool } from "../../shipping/serving/environments";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
 import { awaitStoredCalls } from "../../shipping/serving/stored-calls";
 import { endOwnRollouts } from "../check/rollouts";
 import { deleteWithConsumers } from "./consumers";
-import { ensureCopy } from "./ensure";
+import { copyNameOf, ensureCopy, ensureStandIn } from "./ensure";
 import { isCopy } from "./events";
 import { refuseStrandedState } from "./keyspaces";
 import { ownTriggers, repoint, type Trigger } from "./repoint";
@@ -35,9 +31,6 @@ import { lullOf, pausing } from "./schedules";
 import { handOverSubscriptions } from "./subscriptions";
 import { awaitRuns, ownWorkflows, repointWorkflows } from "./workflows";
 
-/** The same each time, so that a second try finds the first one's copy. */
-const copyNameOf = ({ name, uid = "" }: Metadata): string =>
-  `${shorten(name, 26)}-bridge-${sha256Hex(uid).slice(0, 8)}`;
 const labelsOf = ({ name }: Metadata): Record<string, string> => ({ [LABELS.bridge]: name });
 
 /** Time to create the copies of schedules and delete the originals. */
@@ -168,32 +161,15 @@ class Bridge {
     const environment = await live.find("Environment", { name: fn.spec.environment.name, namespace });
     const leaving = environment && this.isEnvironmentLeaving(environment) ? environment : undefined;
     if (!leaving && !this.isLeaving("Function", fn.metadata)) return undefined;
-    const path = fn.metadata.name;
     if (executorOf(fn) !== "poolmgr" && (await this.watching((fission) => this.isDown(fission, fn)))) return undefined;
     try {
-      const copy = functionCopy(fn, copyNameOf(fn.metadata), { ...labelsOf(fn.metadata), ...this.originOf(fn) }, true);
-      const name = leaving
-        ? await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(leaving))
-        : undefined;
-      const spec = name ? { ...copy.spec, environment: { name, namespace } } : copy.spec;
-      const made = await this.ensure("Function", { ...copy, spec });
-      // The code of one that is rolled back would go with its releases.
-      const kept = rollbackOf(fn)?.code.package;
-      const code = kept && (await live.find("Package", { name: kept, namespace }));
-      if (code) await keepCode(this.cluster, code, [ownerReference("Function", made.metadata)]);
-      if (executorOf(made) !== "poolmgr")
-        await this.watching((fission) => rollOutDeployment(fission, made, { path, waits: true }));
-      return made.metadata.name;
+      const name = leaving && (await live.once(["copy", leaving.metadata.uid], () => this.copyEnvironment(leaving)));
+      return await ensureStandIn(live, this.journal, fn, this.input, name);
     } catch (error) {
       // One that cannot start must not keep itself from being removed.
       if (error?.constructor !== UserError) throw error;
       return undefined;
     }
-  }
-
-  /** A copy of a copy stands for the same function. */
-  private originOf({ metadata: { labels = {} } }: Stored<"Function">): Record<string, string> {
-    return labels[LABELS.bridge] ? { [LABELS.bridge]: labels[LABELS.bridge]! } : {};
   }
 
   private async isDown(fission: LiveFission, { metadata }: Stored<"Function">): Promise<boolean> {

@@ -5,10 +5,11 @@ import { ignoring } from "../../cluster/api/errors";
 import type { Stored } from "../../cluster/api/objects";
 import { LiveFission } from "../../cluster/components/live-fission";
 import type { Written } from "../../contracts/step-inputs";
+import { isGated } from "../../fission/code/adapted-entrypoints";
 import { isPrivateRoute } from "../../fission/events/private-urls";
 import { protectionOf } from "../../fission/events/protection";
 import { routeOf, routesConflict } from "../../fission/events/routes";
-import { type Kind, TRIGGER_KINDS } from "../../fission/kinds";
+import { type Kind, type Spec, TRIGGER_KINDS } from "../../fission/kinds";
 import { LABELS } from "../../fission/labels";
 import { Release } from "../../fission/releases";
 import type { Journal } from "../journal";
@@ -31,11 +32,16 @@ async function copiesOf<K extends Kind>(
   return copies.filter(({ metadata }) => journal.isOwn(metadata));
 }
 
-/** Points triggers back at those of `names` that have copies. */
-async function restore(cluster: Cluster, journal: Journal, namespace: string, names: readonly string[]): Promise<void> {
-  const copies = await copiesOf(cluster, journal, "Function", namespace);
-  const pairs = copies.map(({ metadata }) => [metadata.name, metadata.labels![LABELS.bridge]!] as const);
-  const originals = new Map(pairs.filter(([, original]) => names.includes(original)));
+const originalOf = ({ metadata }: Stored<"Function">): string => metadata.labels![LABELS.bridge]!;
+
+/** Points the triggers of `copies` back at the originals. */
+async function restore(
+  cluster: Cluster,
+  journal: Journal,
+  namespace: string,
+  copies: readonly Stored<"Function">[],
+): Promise<void> {
+  const originals = new Map(copies.map((copy) => [copy.metadata.name, originalOf(copy)]));
   if (originals.size === 0) return;
   for (const trigger of await ownTriggers(cluster, journal, namespace))
     await repoint(cluster, trigger, originals).catch(ignoring("not-found"));
@@ -65,17 +71,20 @@ export async function takeOverEvents(
   await Promise.all(lists);
 }
 
+/** One that has lost its `GATED` mark does not, since a later wave may still have to move a protected route off it. */
+function relieves({ metadata, spec }: Sent, copy: Stored<"Function">): boolean {
+  const { functionName } = (spec as Spec<"Function">).package;
+  return metadata.name === originalOf(copy) && (isGated(functionName) || !isGated(copy.spec.package.functionName));
+}
+
 /** `objects` answer now, so no copy may take their calls. */
 export async function takeOverFromCopies(cluster: Cluster, journal: Journal, objects: readonly Sent[]): Promise<void> {
   for (const namespace of new Set(objects.map(({ metadata }) => metadata.namespace))) {
     const here = (wanted: Kind): typeof objects =>
       objects.filter(({ kind, metadata }) => kind === wanted && metadata.namespace === namespace);
-    await restore(
-      cluster,
-      journal,
-      namespace,
-      here("Function").map(({ metadata }) => metadata.name),
-    );
+    const copies = await copiesOf(cluster, journal, "Function", namespace);
+    const relieved = copies.filter((copy) => here("Function").some((fn) => relieves(fn, copy)));
+    await restore(cluster, journal, namespace, relieved);
     const routes = here("HTTPTrigger");
     if (routes.length === 0) continue;
     for (const { metadata, spec } of await copiesOf(cluster, journal, "HTTPTrigger", namespace)) {
@@ -105,7 +114,12 @@ export async function removeCopies(
   for (const { kind, object } of triggers) await cluster.delete(kind, object.metadata);
   if (functions.length > 0) {
     const names = (await cluster.listMetadata("Function", { namespace })).map(({ name }) => name);
-    await restore(cluster, journal, namespace, names);
+    await restore(
+      cluster,
+      journal,
+      namespace,
+      functions.filter((copy) => names.includes(originalOf(copy))),
+    );
     await sleep(ROUTER_LAG_MS);
     const idle = await ifAble("omit", async () => {
       await awaitRuns(

@@ -12,6 +12,7 @@ import { lockRoutes } from "./lock";
 import { withPackages } from "./packages";
 import { asItWillRun, refuseOutdatedPlan } from "./rollbacks";
 import { endInterruptedRollouts, rollOutGradually } from "./rollouts";
+import { keepClaims } from "./unmarking";
 import { Trials } from "../../shipping/check/trials";
 
 /** The Function on the cluster is the evidence, since it is written only after its check. */
@@ -57,6 +58,7 @@ export async function check(cluster: Cluster, input: CheckInput): Promise<void> 
   );
   if (findings.length === 0) findings.push(...(await lockRoutes(live, input)));
   if (findings.length === 0) findings.push(...(await rollOutGradually(live, input, functions)));
+  if (findings.length === 0) findings.push(...(await keepClaims(live, input, functions)));
   if (findings.length > 0) failWith(findings, await whoHasMoved(live, input, [...passed, ...paths]));
   notePasses(paths);
 }

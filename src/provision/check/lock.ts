@@ -20,7 +20,7 @@ import { type Finding, findingFor } from "../../shipping/findings";
 import type { LiveObjects } from "../../shipping/live-objects";
 import { rollOutDeployment } from "../../shipping/serving/deployment";
 import { ROUTER_LAG_MS } from "../../shipping/serving/routes";
-import { ensureCopy } from "../bridge/ensure";
+import { copyNameOf, ensureCopy } from "../bridge/ensure";
 import { Journal } from "../journal";
 import { ifAble } from "../run";
 import { withPackages } from "./packages";
@@ -42,10 +42,15 @@ class Lock {
   /** `others` are the hosts of the stack's other gates. */
   async close(others: readonly string[]): Promise<void> {
     const exposed = this.exposed(others);
-    if (exposed.length === 0) return;
-    const [name] = await Promise.all([this.startGate(), ...exposed.map((route) => this.copyInnerRoute(route))]);
+    const called = this.called();
+    if (exposed.length + called.length === 0) return;
+    const [name] = await Promise.all([
+      this.startGate(),
+      ...exposed.map((route) => this.copyInnerRoute(route)),
+      ...called.map((route) => this.hidePrivateRoute(route)),
+    ]);
     const spec = { functionref: { type: "name", name, functionweights: null }, invocationMode: null };
-    for (const { metadata } of exposed)
+    for (const { metadata } of [...exposed, ...called])
       await this.live.cluster.patch("HTTPTrigger", metadata, { spec }).catch(ignoring("not-found"));
     await sleep(ROUTER_LAG_MS);
   }
@@ -72,6 +77,26 @@ class Lock {
       const planned = this.plannedFor(route);
       // One that is to be opened stays shut until the deploy has got that far.
       return planned?.functions.some((name) => tightened.includes(name)) && (planned.hasAuth || !asks(route));
+    });
+  }
+
+  /** The private routes that lead straight to a function which is to be behind the gate. */
+  private called(): Live[] {
+    const { gate } = this.item;
+    return this.routes.filter(
+      ({ metadata, spec }) =>
+        gate.private &&
+        isPrivateRoute(spec) &&
+        !metadata.annotations?.[INNER_ANNOTATION] &&
+        functionsOf(spec.functionref).some((name) => gate.functions.includes(name)),
+    );
+  }
+
+  private async hidePrivateRoute({ metadata, spec }: Live): Promise<void> {
+    const { host, prefix } = this.item.gate.private!;
+    await ensureCopy(this.live, this.journal, "HTTPTrigger", {
+      metadata: this.copyOf(metadata.name, `${copyNameOf(metadata)}-inner`, { [INNER_ANNOTATION]: this.item.name }),
+      spec: { ...spec, ...(host ? { host } : { prefix: prefix! + spec.prefix }) },
     });
   }
 

@@ -1,6 +1,7 @@
 /** The gradual rollouts of one wave. They run side by side once its checks have passed, and one failure ends them all. */
 import { rollbackOf } from "../../cluster/deployed/releases";
 import type { CheckInput, Deployer, FunctionCheck } from "../../contracts/step-inputs";
+import { isGated, withGate } from "../../fission/code/adapted-entrypoints";
 import { LABELS, STATE_ANNOTATION } from "../../fission/labels";
 import { plannedEnvironmentOf } from "../../shipping/check/planned";
 import { type Finding, findingFor } from "../../shipping/findings";
@@ -31,7 +32,17 @@ async function rolloutOf(live: LiveObjects, input: CheckInput, item: FunctionChe
   // A new function has no old code to share with, and one that stays rolled back has no new code.
   if (!fn || rollbackOf(fn)?.key === releaseKey) return undefined;
   const environment = await plannedEnvironmentOf(live, input, item);
-  return new Rollout(await live.fission(item), { item, settings, fn, environment, state: input.state });
+  // The routes that it shares are still as they were.
+  const marked = isGated(fn.spec.package.functionName)
+    ? {
+        ...item,
+        spec: {
+          ...item.spec,
+          package: { ...item.spec.package, functionName: withGate(item.spec.package.functionName, true) },
+        },
+      }
+    : item;
+  return new Rollout(await live.fission(item), { item: marked, settings, fn, environment, state: input.state });
 }
 
 /** Afterwards the old code has all calls again, so that whatever fails next leaves it serving. */

@@ -4,11 +4,13 @@ import type { Claim, ClaimsInput } from "../../contracts/step-inputs";
 import { STACK_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
 import { prepareAdoption } from "./adoption";
 import { settleSchedules } from "../bridge/schedules";
+import { bypasses } from "./bypasses";
 import { missingFeatures } from "./features";
 import { shadowedRoutes } from "./shadows";
+import { strangersOf } from "./strangers";
 import { LiveObjects } from "../../shipping/live-objects";
 
-/** Fails if the stack would take over another stack's object, add a route for requests that another's serves, or lacks a feature. */
+/** Fails if the stack would take over another stack's object, clash with another's route, or lacks a feature. */
 export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise<void> {
   const { stack, state, objects, rivalries, adoptions } = input;
   // This step comes first, and a deploy that was killed may have left the copy of a schedule paused.
@@ -37,7 +39,7 @@ export async function checkClaims(cluster: Cluster, input: ClaimsInput): Promise
       ...takeovers,
       ...clashes,
       missingFeatures(cluster, input.features),
-      shadowedRoutes(cluster, input),
+      strangersOf(cluster, input).then((routes) => [...shadowedRoutes(input, routes), ...bypasses(input, routes)]),
     ])
   ).flat();
   if (problems.length > 0) throw new UserError(problems.join("\n"));

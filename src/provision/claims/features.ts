@@ -1,6 +1,13 @@
 /** Refuses a deploy of what the cluster would admit and never act on. */
 import type { Cluster } from "../../cluster/api/client";
-import { componentPod, connectorRefusal, fixFor, gateRefusal, stateRefusal } from "../../cluster/components/features";
+import {
+  addressRefusal,
+  componentPod,
+  connectorRefusal,
+  fixFor,
+  gateRefusal,
+  stateRefusal,
+} from "../../cluster/components/features";
 import type { FeatureNeed } from "../../contracts/step-inputs";
 import { CHART_FEATURES } from "../../fission/components/chart";
 import { PRIVATE_PREFIX } from "../../fission/events/private-urls";
@@ -17,6 +24,7 @@ async function problemOf(
     return refusal && `${refusal}.`;
   }
   if (feature === "gate" || feature === "gateByHost") return gateRefusal(place, feature === "gateByHost");
+  if (feature === "callerAddress") return addressRefusal(place);
   const fix = await fixFor(place, feature, amount);
   if (!fix && namespace) return stateRefusal(place, namespace);
   return fix && `${CHART_FEATURES[feature].title} would not work on this cluster, so nothing was written. ${fix}`;

@@ -1,10 +1,7 @@
 /** The prefix "/" leaves alone the routes that its own app declares. Any other on its host would lose its calls. */
-import type { Cluster } from "../../cluster/api/client";
-import { ignoring } from "../../cluster/api/errors";
 import type { Stored } from "../../cluster/api/objects";
 import type { ClaimsInput } from "../../contracts/step-inputs";
 import { isRootPrefix, patternOf, type Route, routeOf, takenBy } from "../../fission/events/routes";
-import { STATE_ANNOTATION } from "../../fission/labels";
 
 function shadows(root: Route & { readonly sent: string }, other: Route): boolean {
   if (!isRootPrefix(root) || root.host !== other.host) return false;
@@ -15,13 +12,7 @@ function shadows(root: Route & { readonly sent: string }, other: Route): boolean
   );
 }
 
-export async function shadowedRoutes(cluster: Cluster, { routes, state }: ClaimsInput): Promise<string[]> {
-  if (routes.length === 0) return [];
-  const list = (namespace?: string): Promise<Stored<"HTTPTrigger">[] | undefined> =>
-    cluster.list("HTTPTrigger", { namespace }).catch(ignoring("forbidden"));
-  const namespaces = [...new Set(routes.map(({ namespace }) => namespace))];
-  const all = (await list()) ?? (await Promise.all(namespaces.map(list))).flatMap((found) => found ?? []);
-  const strangers = all.filter(({ metadata }) => metadata.annotations?.[STATE_ANNOTATION] !== state);
+export function shadowedRoutes({ routes }: ClaimsInput, strangers: readonly Stored<"HTTPTrigger">[]): string[] {
   return strangers.flatMap(({ metadata: { namespace, name }, spec }) => {
     const [other, id] = [{ ...routeOf(spec), sent: spec.prefix ?? "" }, `${namespace}/${name}`];
     // It may be one that the stack is about to adopt.

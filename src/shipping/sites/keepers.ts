@@ -108,10 +108,22 @@ class Keepers {
   }
 }
 
-/** Call it before `fn` gets the Package `nextName`. Returns the keepers that the move needs: none, unless it is a site. */
-export async function prepareKeepers(cluster: Cluster, fn: Fn, nextName: string | undefined): Promise<Fn[]> {
-  const { packageref, functionName = "" } = fn.spec.package;
-  if (entrypointOf(functionName) !== SITE_ENTRYPOINT) return [];
+export function isSite({ spec }: Fn): boolean {
+  return entrypointOf(spec.package.functionName ?? "") === SITE_ENTRYPOINT;
+}
+
+/**
+ * Call it before `fn` serves the Package `nextName`, in place of the code that `former` has. Returns the keepers that
+ * the move needs: none, unless it is a site.
+ */
+export async function prepareKeepers(
+  cluster: Cluster,
+  fn: Fn,
+  nextName: string | undefined,
+  former: Fn = fn,
+): Promise<Fn[]> {
+  if (!isSite(fn)) return [];
+  const { packageref } = former.spec.package;
   const read = async (name?: string): Promise<FissionPackage | undefined> =>
     name ? cluster.get("Package", { name, namespace: fn.metadata.namespace }) : undefined;
   const [serving, next] = await Promise.all([read(packageref?.name), read(nextName)]);

@@ -24,6 +24,8 @@ export class Ownership {
   readonly features: (() => FeatureNeed | undefined)[] = [];
   /** Asked at synth. */
   readonly routes: (() => ClaimsInput["routes"][number] | undefined)[] = [];
+  /** Asked at synth. */
+  readonly accesses: (() => ClaimsInput["accesses"])[] = [];
   rivalries: () => ClaimsInput["rivalries"] = () => [];
   readonly step: Block;
 
@@ -34,6 +36,7 @@ export class Ownership {
       const adoptions = this.adoptions.flatMap((adoption) => adoption() ?? []);
       const features = this.features.flatMap((need) => need() ?? []);
       const routes = this.routes.flatMap((route) => route() ?? []);
+      const accesses = this.accesses.flatMap((each) => each());
       const input: DynamicFields<ClaimsInput> = {
         stack: target.stack.node.id,
         state: stateIdOf(target),
@@ -42,14 +45,16 @@ export class Ownership {
         adoptions,
         features,
         routes,
+        accesses,
       };
       const claimed = [...objects, ...rivalries.flatMap(({ own, rival }) => [own, rival])];
       const names = claimed.map(({ kind, namespace, name }) => [kind, namespace, name].join());
       const paths = routes.map(({ host, sent, methods }) => [host, sent, methods]);
+      const reached = accesses.map(({ namespace, name, isProtected }) => [namespace, name, isProtected]);
       const trigger = digest(
         [
           ...names,
-          ...[...adoptions, ...features.map(withoutTokens), ...paths].map((each) => JSON.stringify(each)),
+          ...[...adoptions, ...features.map(withoutTokens), ...paths, ...reached].map((each) => JSON.stringify(each)),
         ].sort(),
         16,
       );

@@ -6,6 +6,7 @@ import type { Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import pRetry from "p-retry";
 import { LOOPBACK } from "../../../base/loopback";
+import { endToEnd, isWebSocket, splice } from "../../../base/proxying";
 import type { Stored } from "../../../cluster/api/objects";
 import { RUNTIME_PORT } from "../../../fission/components/workloads";
 import { DEFAULTS } from "../../../fission/defaults";
@@ -13,12 +14,10 @@ import type { Release } from "../../../fission/releases";
 import { sendJson, sendText } from "../../servers";
 import type { ExecutorStandIn } from "../executor/executor";
 import { CapacityError, type Lease } from "../executor/replicas";
-import { isWebSocket, splice } from "./websockets";
 
 const CLIENT_LEFT = 499;
 /** After 1, 2, 4 and 8 s. */
 const CAPACITY_RETRIES = 4;
-const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "upgrade", "expect"];
 
 const FAILURES = {
   capacity: { status: 429, component: "executor", reason: "capacity_exceeded" },
@@ -41,10 +40,6 @@ export interface Call {
   /** The body, if it has already been read from the request. */
   readonly body?: Buffer;
   readonly editHeaders?: (headers: OutgoingHttpHeaders) => OutgoingHttpHeaders;
-}
-
-function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
 }
 
 function requestHeaders({ fn: { metadata }, request, parameters = {}, body }: Call): OutgoingHttpHeaders {
@@ -162,7 +157,9 @@ export async function proxy(
   try {
     abort.signal.throwIfAborted();
     const clocks = startClocks(fn, abort);
-    const headers = { ...requestHeaders(call), ...idHeader };
+    // Told to close, a function that answers early would hang up on the rest of the body, and its answer be lost.
+    const connection = release.has("keptConnections") ? "keep-alive" : "close";
+    const headers = { connection, ...requestHeaders(call), ...idHeader };
     const { socketPath } = lease;
     const outgoing = http.request({
       socketPath,
