@@ -15,6 +15,7 @@ import { HttpTrigger } from "./http-trigger";
 import type { CommonProps } from "./interfaces/common";
 import type { Workload } from "./interfaces/function";
 import { exposureShape } from "./routing/exposure";
+import { staged } from "./routing/staging";
 import { settingsOf } from "./scopes/settings";
 import { triggerShape } from "./trigger";
 import { codeWorkload } from "./workloads/code-workload";
@@ -112,7 +113,8 @@ export class StaticSite extends FunctionBase {
     this.resource = this.addResource(handler);
 
     const { host, ingress, gateway, cors, rateLimit, enabled, labels, annotations } = props;
-    this.inheriting = inheritFiles(this, workload.package, { host: host ?? "", path: prefix });
+    const address = staged(this, { host, prefix });
+    this.inheriting = inheritFiles(this, workload.package, { host: address.host ?? "", path: address.prefix! });
     this.route = new HttpTrigger(this, "Route", {
       ...{ function: this, name: this.name, namespace: this.namespace, labels, annotations },
       ...{ prefix, methods: ["GET", "HEAD"], host, ingress, gateway, cors, rateLimit, enabled, silenceWarnings },

@@ -46,10 +46,13 @@ export async function readProject(maySynthesize: boolean): Promise<ProjectObject
   }
 }
 
-/** Undefined if the project has none by that name, label or path. */
+/** Undefined if the project has none by that name, label or path. A site's names its route too. */
 export function findIn(objects: readonly ProjectObject[], given: string): ProjectObject | undefined {
   const keys = ["name", "construct", "label"] as const;
-  const found = keys.map((key) => objects.filter((each) => each[key] === given)).find(({ length }) => length > 0) ?? [];
+  const spellings = [given, `${given}/Route`];
+  const found =
+    keys.map((key) => objects.filter((each) => spellings.includes(each[key] ?? ""))).find(({ length }) => length > 0) ??
+    [];
   if (new Set(found.map(({ namespace, name }) => `${namespace}/${name}`)).size <= 1) return found[0];
   throw new UserError(
     `"${given}" could be ${found.map(({ construct }) => construct).join(" or ")}. Name one of those.`,

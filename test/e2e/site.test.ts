@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DataResource } from "cdktf";
 import { expect, test } from "vitest";
-import { StaticSite } from "../../constructs";
+import { configure, StaticSite } from "../../constructs";
 import type { Cluster } from "../../src/cluster/api/client";
 import { releasesOf } from "../../src/cluster/deployed/releases";
 import { LABELS } from "../../src/fission/labels";
@@ -33,7 +33,8 @@ const site =
     });
     const failing = fails ? [new DataResource(stack, "failing", {})] : [];
     failing[0]?.addOverride("provisioner", [{ "local-exec": { command: "exit 1" } }]);
-    const props = { directory, prefix: `/${stack.node.id}`, spa: true, keepReleases, dependsOn: failing };
+    configure(stack, { routePrefix: `/${stack.node.id}` });
+    const props = { directory, spa: true, keepReleases, dependsOn: failing };
     return { url: new StaticSite(stack, name, props).url };
   };
 

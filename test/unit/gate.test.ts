@@ -156,7 +156,7 @@ describe("a gate, between a test that plays the router on both sides", () => {
     const router = http.createServer(behind);
     const { port } = new URL(await listenForFunctions(router));
     const routes = [{ host: "", path: "/a", isPrefix: false, methods: ["POST"], inner: { host: "secret" }, auth }];
-    const gate = gateServer({ router: `127.0.0.1:${port}`, routes });
+    const gate = gateServer({ router: `127.0.0.1:${port}`, routes, private: { host: "hidden" } });
     onTestFinished(() => [router, gate].forEach((server) => server.close().closeAllConnections()));
     return listenForFunctions(gate);
   }
@@ -198,6 +198,17 @@ describe("a gate, between a test that plays the router on both sides", () => {
       (await rawCall(url, "/", { method: "POST", headers: { ...stored, ...more } })).status;
     expect([await statusOf({}), await statusOf({ "x-key": "k3y" }), behind.mock.calls]).toEqual([404, 204, []]);
     expect(log.mock.calls).toEqual([[expect.stringMatching(/^The background call 7 was dropped(?!.*k3y)/)]]);
+  });
+
+  test("passes a private call on with no claims, also after another, and refuses one that comes back", async () => {
+    const url = await gateBefore(({ headers }, response) => response.end(JSON.stringify(headers)));
+    const call = (path: string, more: object) =>
+      rawCall(url, "/", { headers: { ...fromRouter, "x-fission-full-url": path, ...more } });
+    const [first, second] = [1, 2].map(() => `/_private/${crypto.randomUUID()}/a`);
+    const seen = JSON.parse((await call(first, { "x-auth-claims": "e30" })).body);
+    expect([seen.host, seen["x-auth-claims"]]).toEqual(["hidden", undefined]);
+    const again = [second, first].map(async (path) => (await call(path, { "cdn-loop": seen["cdn-loop"] })).status);
+    expect(await Promise.all(again)).toEqual([200, 404]);
   });
 
   test("hangs up on the function when its caller leaves", async () => {

@@ -8,13 +8,14 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Code, StaticSite, type StaticSiteProps } from "../../constructs";
 import type { SiteOptions } from "../../src/archive/site/content";
 import { listen, LOOPBACK } from "../../src/base/loopback";
+import { findIn } from "../../src/cli/project";
 import { KEEPER_HOST, keeperPrefix, SITE_LISTING } from "../../src/contracts/sites";
 import { PROTECTION_ANNOTATION } from "../../src/fission/labels";
 import { guessHashed } from "../../src/helpers/site/hashed";
 import { siteServer } from "../../src/helpers/site/server";
 import { NODE, read, treeOf } from "../support/code";
 import { folder, type Tree } from "../support/files";
-import { manifests, newStack } from "../support/synth";
+import { manifests, newStack, synthesized } from "../support/synth";
 
 const UID = "0b6ea3b1-6d8c-4e0f-a2de-d263eaed4c76";
 const FOREVER = "max-age=31536000, immutable";
@@ -225,6 +226,17 @@ describe("the construct", () => {
     const stack = newStack();
     site({ directory }, stack);
     expect(Object.keys(manifests(stack, "Package")[0].spec).sort()).toEqual(["deployment", "environment"]);
+  });
+
+  test("its name names its route too, for pause and resume", () => {
+    const { description } = synthesized({}, (stack) => void site({}, stack));
+    const routes = description.owners.filter(({ kind }) => kind === "HTTPTrigger");
+    expect(
+      findIn(
+        routes.map((route) => ({ ...route, label: "" })),
+        "app/web",
+      )?.name,
+    ).toBe("app-web");
   });
 
   test("passes its options on", () => {

@@ -43,7 +43,9 @@ function onwardHeaders(request: IncomingMessage, passed: readonly GateRoute[], c
 }
 
 /** For `CDN-Loop`. With no inner route, the router may give a call back to the gate. */
-const markOf = (inner: Hiding): string => `gate-${sha256Hex(JSON.stringify(inner)).slice(0, 12)}`;
+function markOf(inner: Hiding, url: string): string {
+  return `gate-${sha256Hex(JSON.stringify([inner, privatePrefixOf(url)])).slice(0, 12)}`;
+}
 
 class Gate {
   private readonly routes: Routes;
@@ -66,7 +68,7 @@ class Gate {
     const hasHost = headerOf(request, "x-forwarded-host") || headerOf(request, "forwarded");
     if (!url || !hasHost || !forwardedFor) throw new Refusal(400, "The call lacks a header that the router adds.");
     const { inner, all } = this.destinationOf(request.method!, url);
-    const [mark, loop] = [markOf(inner), headerOf(request, "cdn-loop")];
+    const [mark, loop] = [markOf(inner, url), headerOf(request, "cdn-loop")];
     if (loop?.includes(mark) || all.some((each) => !each.inner)) throw new Refusal(404, "No route takes this call.");
     if (all.some((each) => this.mistaken.includes(each))) throw new Refusal(500, "This route's rules are wrong.");
     const preflight = all.some(({ auth }) => auth) && preflightHeaders(request);
