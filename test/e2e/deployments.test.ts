@@ -83,7 +83,7 @@ test("a changed variable reaches a Deployment whose deployer can run no step", a
     await project.deploy(app({ env: { COLOUR } }));
     await eventually(async () => {
       // An idle router lets go of its connection to the old pod.
-      await fixture.idle();
+      if (COLOUR !== "red") await fixture.idle();
       expect(await fixture.text(`/${project.id}`, POST)).toBe(`one ${COLOUR}`);
     });
   }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { eventually, ref } from "../local/fixture";
@@ -182,7 +183,8 @@ shutil.copytree(os.environ["SRC_PKG"], os.environ["DEPLOY_PKG"])\n`,
         await eventually(async () => expect(await fixture.status(`/${project.id}`)).toBe(200));
         const before = await fixture.text(`/${project.id}`);
         expect(await project.failToDeploy(loading("throw new Error();"))).toContain("does not load");
-        await fixture.idle();
+        // Time for the executor to end the pod, if it were to.
+        await sleep(7000);
         expect(await fixture.text(`/${project.id}`), "the same pod answers").toBe(before);
       });
 

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, inject } from "vitest";
 import { connect } from "../../src/cluster/api/client";
 import { type Forward, forward } from "../../src/cluster/api/port-forward";
+import { ROUTER_IDLE_MS } from "../../src/fission/components/services";
 import { Release } from "../../src/fission/releases";
 import type { LocalCluster, LocalClusterOptions } from "../../src/local/cluster";
 import { AT_ONCE } from "../../src/local/control-plane/objects";
@@ -46,9 +47,9 @@ export class Scenario extends Fixture {
     await this.settle();
   }
 
-  /** Makes no call for longer than Node's runtime keeps a connection open. */
+  /** Makes no call for longer than the router keeps a connection open. */
   idle(): Promise<void> {
-    return sleep(7000);
+    return sleep(ROUTER_IDLE_MS + 2000);
   }
 }
 

@@ -10,14 +10,13 @@ import type { Socket } from "node:net";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { adapt, type Adapted, findServable } from "./adapt";
+import { endConnectionsSafely } from "./connections";
 import { stateOver } from "./state";
 import { hasState, stateService } from "./state-service";
 import { startTracing, traced } from "./tracing";
 
 const EXTENSIONS = [".js", ".mjs", ".cjs"];
 const RUNTIME_PORT = 8888;
-/** The router keeps an idle connection for 30 s, and fails a POST that it sends while the other end closes. */
-const KEEP_ALIVE_MS = 40_000;
 const CHANNEL = "http.server.request.start";
 const SOCKETS = "net.server.socket";
 
@@ -27,7 +26,6 @@ function intercept({ listener }: Adapted): void {
     const { server, request } = message as { server: Server; request: IncomingMessage };
     // The user's code may run servers too. The local cluster's runtime has no port.
     if ((request.socket.localPort ?? RUNTIME_PORT) !== RUNTIME_PORT) return;
-    server.keepAliveTimeout = KEEP_ALIVE_MS;
     const [runtime] = server.listeners("request") as RequestListener[];
     const adapted = traced(listener(runtime!));
     server.removeAllListeners("request").on("request", (request, response) => {
@@ -35,6 +33,7 @@ function intercept({ listener }: Adapted): void {
       if (request.url === "/v2/specialize" && request.headers["x-fission-timer-name"]) response.writeHead(204).end();
       else adapted(request, response);
     });
+    endConnectionsSafely(server);
     queueMicrotask(() => diagnostics.unsubscribe(CHANNEL, onRequest));
   };
   diagnostics.subscribe(CHANNEL, onRequest);

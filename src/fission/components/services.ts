@@ -65,3 +65,6 @@ export function storageId(url: string): string | undefined {
   const stored = hostname.split(".")[0] === "storagesvc" && pathname === ARCHIVE_PATH;
   return (stored && searchParams.get("id")) || undefined;
 }
+
+/** How long the router keeps an idle connection to a pod. */
+export const ROUTER_IDLE_MS = 30_000;

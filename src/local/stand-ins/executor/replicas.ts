@@ -1,10 +1,8 @@
+import { ROUTER_IDLE_MS } from "../../../fission/components/services";
 import { type FunctionPod, MissingPackageError } from "./function-pods";
 
 /** Fission would start a pod for every concurrent call. A small machine queues the calls instead. */
 const PROCESSES_PER_FUNCTION = 6;
-
-/** How long Node's runtime, the quickest to hang up, keeps an idle connection. */
-const KEEP_ALIVE_MS = 5000;
 
 export class CapacityError extends Error {}
 
@@ -131,7 +129,7 @@ export class Replicas {
   }
 
   private rest(instance: Instance): void {
-    const idleMs = instance.isLingering ? KEEP_ALIVE_MS : this.limits().idleMs;
+    const idleMs = instance.isLingering ? ROUTER_IDLE_MS : this.limits().idleMs;
     clearTimeout(instance.timer);
     instance.idleSince = Date.now();
     if (Number.isFinite(idleMs)) instance.timer = setTimeout(() => this.retire(instance), idleMs).unref();
@@ -153,7 +151,7 @@ export class Replicas {
     if (instance.isLingering) return;
     const { keepsConnections, drainMs } = this.limits();
     const isConnected =
-      instance.requests > 0 || (instance.connections > 0 && Date.now() - instance.idleSince < KEEP_ALIVE_MS);
+      instance.requests > 0 || (instance.connections > 0 && Date.now() - instance.idleSince < ROUTER_IDLE_MS);
     if (!keepsConnections || !isConnected) return this.retire(instance);
     instance.isLingering = true;
     if (instance.requests === 0) this.rest(instance);
