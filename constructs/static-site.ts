@@ -114,7 +114,7 @@ export class StaticSite extends FunctionBase {
 
     const { host, ingress, gateway, cors, rateLimit, enabled, labels, annotations } = props;
     const address = staged(this, { host, prefix });
-    this.inheriting = inheritFiles(this, workload.package, { host: address.host ?? "", path: address.prefix! });
+    this.inheriting = inheritFiles(this, workload.package, { host: address.host ?? "", path: address.prefix });
     this.route = new HttpTrigger(this, "Route", {
       ...{ function: this, name: this.name, namespace: this.namespace, labels, annotations },
       ...{ prefix, methods: ["GET", "HEAD"], host, ingress, gateway, cors, rateLimit, enabled, silenceWarnings },

@@ -17,6 +17,10 @@ const worker = test.extend<{ $worker: { clusters: Map<string, Fixture> } }>({
   ],
 });
 
+/** An idle cluster takes a fiftieth of a core, and a start as much as four idle minutes. */
+const SPARES = 1;
+const borrowed = new Set<string>();
+
 /** Gives `borrower` the worker's cluster with these options, which is emptied after the file. */
 export function borrowCluster(
   borrower: Fixture,
@@ -24,10 +28,19 @@ export function borrowCluster(
 ): void {
   const key = JSON.stringify(Object.entries(options).sort());
   worker.beforeAll(async ({ clusters }) => {
-    if (!clusters.has(key)) clusters.set(key, await new Fixture().start(options));
-    borrower.cluster = clusters.get(key)!.cluster;
+    const owner = clusters.get(key) ?? (await new Fixture().start(options));
+    // The last to be used comes last.
+    clusters.delete(key);
+    clusters.set(key, owner);
+    borrowed.add(key);
+    borrower.cluster = owner.cluster;
+    for (const idle of [...clusters.keys()].filter((each) => !borrowed.has(each)).slice(0, -SPARES)) {
+      await clusters.get(idle)!.stop();
+      clusters.delete(idle);
+    }
   });
   afterAll(async () => {
+    borrowed.delete(key);
     const { api } = borrower;
     for (const kind of kindsOf(Release.of(options.fissionVersion)).reverse()) {
       for (const { metadata } of await api.list(kind)) await api.delete(kind, metadata);
