@@ -1,5 +1,6 @@
 /** A protected route is shut at every moment of a deploy, and open to its callers. */
 import { randomBytes } from "node:crypto";
+import type { Construct } from "constructs";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { eventually, ref } from "../local/fixture";
@@ -25,9 +26,24 @@ interface Shape {
   readonly shut?: readonly string[];
   readonly scopes?: string[];
   readonly stepSeconds?: number;
+  readonly hasFront?: boolean;
 }
 
-function app({ id }: Project, { word, name = "api", shut = [], scopes, stepSeconds }: Shape): Definition {
+/** An open route whose function passes its caller's claims on to `api`, by a private route. */
+function addFront(scope: Construct, environment: fission.Environment, api: fission.Function, path: string): void {
+  const code = fission.Code.fromInline(
+    `module.exports = async ({ request }) => {
+      const answer = await fetch(process.env.API, { method: "POST", headers: { "x-auth-claims": request.headers["x-auth-claims"] } });
+      return { status: answer.status, body: await answer.text() };
+    };`,
+    "main.js",
+  );
+  new fission.Function(scope, "front", { environment, code, calls: { API: api } }).addRoute(path, {
+    methods: ["POST"],
+  });
+}
+
+function app({ id }: Project, { word, name = "api", shut = [], scopes, stepSeconds, hasFront }: Shape): Definition {
   return (stack) => {
     const environment = new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE, poolSize: 1 });
     const code =
@@ -37,6 +53,7 @@ function app({ id }: Project, { word, name = "api", shut = [], scopes, stepSecon
     const rollout = stepSeconds ? { steps: [50], stepSeconds } : undefined;
     const api = new fission.Function(stack, name, { environment, code, rollout });
     const auth = fission.Auth.jwt({ issuer: issuerNamed(id).url, audience: AUDIENCE, scopes });
+    if (hasFront) addFront(stack, environment, api, `/${id}/front`);
     for (const path of ["a", "b"])
       api.addRoute(`/${id}/${path}`, { methods: ["POST"], auth: shut.includes(path) ? auth : undefined });
   };
@@ -101,15 +118,7 @@ test("no other route brings a function forged claims, and one that loses its rou
       const named = (word: string) =>
         new fission.Function(stack, word, { environment, code: saying(`"${word}" + (request.auth ? " trusts" : "")`) });
       const functions = { api: named("api"), next: named("next") };
-      const code = fission.Code.fromInline(
-        `module.exports = async ({ request }) => {
-          const answer = await fetch(process.env.API, { method: "POST", headers: { "x-auth-claims": request.headers["x-auth-claims"] } });
-          return { status: answer.status, body: await answer.text() };
-        };`,
-        "main.js",
-      );
-      const front = new fission.Function(stack, "front", { environment, code, calls: { API: functions.api } });
-      front.addRoute(`/${id}/b`, { methods: ["POST"] });
+      addFront(stack, environment, functions.api, `/${id}/b`);
       const auth = isShut ? fission.Auth.jwt({ issuer: issuerNamed(id).url, audience: AUDIENCE }) : undefined;
       new fission.HttpTrigger(stack, "a", { function: functions[owner], path: `/${id}/a`, methods: ["POST"], auth });
     };
@@ -140,27 +149,30 @@ test("no other route brings a function forged claims, and one that loses its rou
 test("a deploy that is killed while it adds auth leaves the route shut, and either next deploy ends clean", async () => {
   const project = fixture.project("killed", { hasResidentProviders: false });
   const { id } = project;
+  const shaped = (shape: Shape) => app(project, { ...shape, hasFront: true });
   const copies = async () => (await inventory(fixture.api, id)).filter((name) => /-bridge|-next-/.test(name));
   const kill = async () => {
-    await project.synth(app(project, { word: "two", shut: ["a"], stepSeconds: 600 }));
+    await project.synth(shaped({ word: "two", shut: ["a"], stepSeconds: 600 }));
     const { child, done } = project.start("apply", "-auto-approve");
     await eventually(async () => expect(await fixture.text(`/${id}/b`, POST)).toBe("two"), 180_000);
     signalAll([child.pid!, ...descendantsOf(child.pid!)], "SIGKILL");
     await done;
     expect(await fixture.status(`/${id}/a`, FORGED)).toBe(401);
+    expect(await fixture.text(`/${id}/front`, FORGED)).toBeOneOf(["one", "two"]);
   };
-  await project.deploy(app(project, { word: "one" }));
+  await project.deploy(shaped({ word: "one" }));
 
   await kill();
-  const [reverting] = await watch(project, () => project.deploy(app(project, { word: "one" })));
+  const [reverting] = await watch(project, () => project.deploy(shaped({ word: "one" })));
   expect([reverting, await fixture.text(`/${id}/a`, POST)]).toEqual([expect.toSatisfy(succeeded), "one"]);
+  expect(await fixture.text(`/${id}/front`, FORGED)).toBe("one ignores");
   expect((await fixture.api.get("HTTPTrigger", ref(`${id}-api-route-${id}-a`)))!.spec.functionref.name).toBe(
     `${id}-api`,
   );
   await eventually(async () => expect(await copies()).toEqual([]));
 
   await kill();
-  const [holder, stranger] = await watch(project, () => project.deploy(app(project, { word: "two", shut: ["a"] })));
+  const [holder, stranger] = await watch(project, () => project.deploy(shaped({ word: "two", shut: ["a"] })));
   expect([holder, stranger]).toEqual([expect.toSatisfy(succeeded), [REFUSED]]);
   await eventually(async () => expect(await copies()).toEqual([]));
   await project.expectEmptyPlan();
