@@ -58,13 +58,16 @@ const APPLIERS = [
     name: "kubectl",
     applier: "kubectl",
     quick: ["adoption", "patch", "values"],
-    extra: ["job", "names", "review", "rollout-1.27", "upload", "verify"],
+    extra: ["conformance-1.27", "job", "names", "review", "rollout-1.27", "upload", "verify"],
   },
 ];
 const QUICK_TOOLS = files("local/fission-*", "cli/init");
 
 /** Fission's own CRDs triple the default applier's time, and the scenarios have judged the manifests by them. */
 const GENERATED_CRDS = { FISSION_CRDS_DIR: "" };
+
+/** See test/support/extra.ts. */
+const EXTRA_CASES = { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" };
 
 /** These need no Fission, or name images and queues that only have to be stored. */
 const LOCAL_ONLY = ["driver", "conformance-*"];
@@ -107,10 +110,8 @@ export default defineConfig({
       ...["compat", "dependencies", "examples", "packaging"].map((name) =>
         project(`slow:${name}`, { include: files(`${name}/*`), env: GENERATED_CRDS }),
       ),
-      project("extra:compat", {
-        include: files("compat/tools"),
-        env: { ...GENERATED_CRDS, TEST_IS_EXTRA: "1" },
-      }),
+      project("extra:compat", { include: files("compat/tools", "compat/interrupt"), env: EXTRA_CASES }),
+      project("extra:packaging", { include: files("packaging/install"), env: EXTRA_CASES }),
       ...APPLIERS.flatMap(({ name, applier, quick, extra }) => {
         const everyScenario = { include: scenarios(["*"]), env: { TEST_APPLIER: applier } };
         return [

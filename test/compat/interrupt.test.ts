@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { useCluster } from "../local/fixture";
+import { casesOf } from "../support/extra";
 import { inventory } from "../support/inventory";
 import { saying } from "../support/objects";
 import { Project } from "../support/project";
 
 const fixture = useCluster();
 
-test.for([
-  ["kubernetes", 20],
-  ["kubectl", 50],
-] as const)(
+test.for(casesOf<[fission.Applier, number]>({ slow: [["kubernetes", 20]], extra: [["kubectl", 50]] }))(
   "with the %s applier an apply of %i functions that is stopped halfway ends whole",
   { timeout: 900_000 },
   async ([applier, count]) => {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import * as fission from "../../constructs";
 import { terraformEnv } from "../../src/local/tools";
 import { eventually, useCluster } from "../local/fixture";
+import { casesOf } from "../support/extra";
 import { folder } from "../support/files";
 import { inventory } from "../support/inventory";
 import { type Definition, Project } from "../support/project";
@@ -23,7 +24,7 @@ const COMBINATIONS = {
   ],
 } as const;
 
-test.each([...COMBINATIONS[process.env.TEST_IS_EXTRA ? "extra" : "slow"]])(
+test.each(casesOf<readonly ["terraform" | "tofu", string, fission.Applier]>(COMBINATIONS))(
   "%s with provider %s and the %s applier builds, uploads, runs a Job and fails clearly",
   async (binary, providerVersion, applier) => {
     const id = `${binary}-${applier}`;

@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../src/base/package-file";
 import { useCluster } from "../local/fixture";
+import { casesOf } from "../support/extra";
 import { folder, type Tree, writeTree } from "../support/files";
 import { cleanEnv, start, succeed } from "../support/terraform";
 
@@ -89,45 +90,50 @@ const COMMONJS = ["commonjs", "npx ts-node main.ts"] as const;
 const MODULE = ["module", "npx tsx main.ts"] as const;
 
 // Git's copy is built by npm and then packed like the tarball, so one kind of app shows that the build has run.
-describe.each([
-  ["tarball", [COMMONJS, MODULE]],
-  ["git", [MODULE]],
-])("installed from a %s", (origin, apps) => {
-  let directory: string;
-  beforeAll(async () => {
-    const library = origin === "git" ? `git+${pathToFileURL(ROOT).href}` : tarball;
-    directory = await outsideApp(
-      library,
-      "cdktf@0.21",
-      "@cdktf/provider-kubernetes@12",
-      "typescript@5.9",
-      "@types/node@20",
-      "ts-node@10",
-      "tsx@4",
-    );
-  });
-
-  test.each(apps)("a %s app type-checks and deploys with %s", async (type, command) => {
-    const id = `${origin}-${type}`;
-    const project = writeTree(path.join(directory, type), {
-      "package.json": JSON.stringify({ type }),
-      "tsconfig.json": JSON.stringify({
-        compilerOptions: { strict: true, noEmit: true, target: "es2022", module: "node16", types: ["node"] },
-      }),
-      "cdktf.json": JSON.stringify({ language: "typescript", app: command, projectId: id, sendCrashReports: "false" }),
-      "main.ts": stack(
-        id,
-        "cdktf",
-        'import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider/index.js";',
-      ),
-      "handler.ts": HANDLER,
+describe.each(casesOf({ slow: [["tarball", [COMMONJS, MODULE]]], extra: [["git", [MODULE]]] }))(
+  "installed from a %s",
+  (origin, apps) => {
+    let directory: string;
+    beforeAll(async () => {
+      const library = origin === "git" ? `git+${pathToFileURL(ROOT).href}` : tarball;
+      directory = await outsideApp(
+        library,
+        "cdktf@0.21",
+        "@cdktf/provider-kubernetes@12",
+        "typescript@5.9",
+        "@types/node@20",
+        "ts-node@10",
+        "tsx@4",
+      );
     });
-    // Without skipLibCheck, so the library's declarations are checked too.
-    await run(project, path.join(directory, "node_modules/.bin/tsc"));
-    await run(project, tool("cdktf"), "deploy", "--auto-approve", "--skip-provider-lock");
-    expect(await fixture.text(`/${id}`)).toBe(id);
-  });
-});
+
+    test.each(apps)("a %s app type-checks and deploys with %s", async (type, command) => {
+      const id = `${origin}-${type}`;
+      const project = writeTree(path.join(directory, type), {
+        "package.json": JSON.stringify({ type }),
+        "tsconfig.json": JSON.stringify({
+          compilerOptions: { strict: true, noEmit: true, target: "es2022", module: "node16", types: ["node"] },
+        }),
+        "cdktf.json": JSON.stringify({
+          language: "typescript",
+          app: command,
+          projectId: id,
+          sendCrashReports: "false",
+        }),
+        "main.ts": stack(
+          id,
+          "cdktf",
+          'import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider/index.js";',
+        ),
+        "handler.ts": HANDLER,
+      });
+      // Without skipLibCheck, so the library's declarations are checked too.
+      await run(project, path.join(directory, "node_modules/.bin/tsc"));
+      await run(project, tool("cdktf"), "deploy", "--auto-approve", "--skip-provider-lock");
+      expect(await fixture.text(`/${id}`)).toBe(id);
+    });
+  },
+);
 
 /** Not every registry mirror has the fork's prebuilt provider. It is generated as CDKTF's is, which stands in for it. */
 function forkProvider(): Tree {
