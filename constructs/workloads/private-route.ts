@@ -6,11 +6,13 @@ import type { Spec } from "../../src/fission/kinds";
 import { CALLER_ANNOTATION, INNER_ANNOTATION, PROTECTION_ANNOTATION } from "../../src/fission/labels";
 import { NAME_LIMIT } from "../../src/fission/limits";
 import { kebabCase } from "../../src/fission/names";
+import { known } from "../../src/terraform/describer";
 import { concat, type DynamicFields, type Text } from "../../src/terraform/expression";
 import type { ITerraformDependable } from "../../src/terraform/framework";
 import type { Description } from "../../src/terraform/objects/description";
 import { REVISION_SUFFIX_LENGTH } from "../../src/terraform/objects/identity";
 import { Manifest } from "../../src/terraform/objects/manifest";
+import { Ownership } from "../../src/terraform/objects/ownership";
 import { addRandomSecret } from "../../src/terraform/variables";
 import { jsonOf } from "../guarding/rules";
 import { gatePrivateAsNeeded } from "../guarding/siblings";
@@ -58,6 +60,11 @@ export class PrivateRoute implements DeclaredPrivateRoute {
         marks: inner && { [PROTECTION_ANNOTATION]: jsonOf({ inner: inner.name }) },
         dependsOn: inner ? [inner.resource] : [],
       };
+    });
+    Ownership.of(caller.target).accesses.push(() => {
+      const { name, namespace } = callee;
+      const access = known({ construct: this.scope.node.path, name, namespace, isProtected: false });
+      return access && !this.guard ? [access] : [];
     });
     privateRoutesOfApp(caller).push(this);
     gatePrivateAsNeeded(this);

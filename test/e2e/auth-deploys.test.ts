@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { Construct } from "constructs";
 import { expect, test } from "vitest";
 import * as fission from "../../constructs";
+import { STATE_ANNOTATION } from "../../src/fission/labels";
 import { eventually, ref } from "../local/fixture";
 import { CliProject } from "../support/cli-project";
 import { inventory } from "../support/inventory";
@@ -30,7 +31,7 @@ interface Shape {
 }
 
 /** An open route whose function passes its caller's claims on to `api`, by a private route. */
-function addFront(scope: Construct, environment: fission.Environment, api: fission.Function, path: string): void {
+function addFront(scope: Construct, environment: fission.Environment, api: fission.IFunction, path: string): void {
   const code = fission.Code.fromInline(
     `module.exports = async ({ request }) => {
       const answer = await fetch(process.env.API, { method: "POST", headers: { "x-auth-claims": request.headers["x-auth-claims"] } });
@@ -127,8 +128,14 @@ test("no other route brings a function forged claims, and one that loses its rou
   const stranger = ref(`${id}-stranger`);
   const spec = { functionref: { type: "name", name: `${id}-api` }, relativeurl: `/${id}/c`, methods: ["GET"] };
   await fixture.api.create("HTTPTrigger", { metadata: stranger, spec } as any);
-  expect((await project.tryDeploy(stack("api"))).text).toContain(`the route default/${stranger.name} leads to`);
-  await fixture.api.delete("HTTPTrigger", stranger);
+  const called = { ...ref(`${id}-called`), annotations: { [STATE_ANNOTATION]: "another" } };
+  const prefix = `/_private/${crypto.randomUUID()}`;
+  await fixture.api.create("HTTPTrigger", { metadata: called, spec: { ...spec, relativeurl: "", prefix } } as any);
+  const refused = await project.failToDeploy(stack("api"));
+  for (const route of [stranger, called]) {
+    expect(refused).toContain(`the route default/${route.name} leads to`);
+    await fixture.api.delete("HTTPTrigger", route);
+  }
 
   const [, , passedOn] = await watch(project, () => project.deploy(stack("api")));
   expect(passedOn).toEqual(["200 api"]);
@@ -136,9 +143,12 @@ test("no other route brings a function forged claims, and one that loses its rou
   await project.expectEmptyPlan();
 
   const late = await fixture.project("late").tryDeploy((stack) => {
-    fission.Function.fromName(stack, "api", `${id}-api`).addRoute(`/${id}/c`);
+    const api = fission.Function.fromName(stack, "api", `${id}-api`);
+    api.addRoute(`/${id}/c`, { name: `${id}-c` });
+    addFront(stack, new fission.Environment(stack, "node", { runtime: fission.Runtime.NODE }), api, `/${id}/d`);
   });
-  expect(late.text).toContain(`has the protected route default/${id}-a,`);
+  for (const culprit of ["api/route-\\S+", "front/Calls-API"])
+    expect(late.text).toMatch(new RegExp(`${culprit}: "${id}-api" has the protected route default/${id}-a,`));
 
   const moving = await watch(project, () => project.deploy(stack("next")));
   expect(moving).toEqual([["200 api trusts", "200 next trusts"], [REFUSED], ["200 api"]]);

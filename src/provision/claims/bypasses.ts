@@ -3,11 +3,17 @@ import type { Stored } from "../../cluster/api/objects";
 import type { ClaimsInput } from "../../contracts/step-inputs";
 import { isPrivateRoute } from "../../fission/events/private-urls";
 import { protectionOf } from "../../fission/events/protection";
+import { INNER_ANNOTATION, STATE_ANNOTATION } from "../../fission/labels";
 import { functionsOf } from "../../fission/triggers";
 
 type Live = Stored<"HTTPTrigger">;
 
 const idOf = ({ metadata }: Live): string => `${metadata.namespace}/${metadata.name}`;
+
+/** A private route that names no state may be this stack's own, from an earlier format. It is about to be replaced. */
+function isDirect({ metadata: { annotations = {} }, spec }: Live): boolean {
+  return !isPrivateRoute(spec) || (STATE_ANNOTATION in annotations && !(INNER_ANNOTATION in annotations));
+}
 
 /** `strangers` are the routes on the cluster that this state has not made. */
 export function bypasses({ accesses }: ClaimsInput, strangers: readonly Live[]): string[] {
@@ -16,7 +22,7 @@ export function bypasses({ accesses }: ClaimsInput, strangers: readonly Live[]):
     const leading = here.filter(({ spec }) => functionsOf(spec.functionref).includes(name));
     if (isProtected)
       return leading
-        .filter(({ spec }) => !isPrivateRoute(spec))
+        .filter(isDirect)
         .map(
           (route) =>
             `${construct}: the route ${idOf(route)} leads to "${name}" around the gate. Delete it, or have this app declare it. ` +
@@ -28,7 +34,7 @@ export function bypasses({ accesses }: ClaimsInput, strangers: readonly Live[]):
       .map(
         (route) =>
           `${construct}: "${name}" has the protected route ${idOf(route)}, and this one would lead around the gate. ` +
-          "Give it auth or rateLimit, or declare both in one app. If that route is to lose its auth, deploy its stack first.",
+          "Declare both in one app, or use a public route with auth or rateLimit. If that route is to lose its auth, deploy its stack first.",
       );
   });
 }
