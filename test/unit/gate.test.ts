@@ -63,6 +63,10 @@ describe("a call must pass the rules of each route that it may be meant for", ()
   test.each(["/api/x/../admin", "/api/%2e%2E/x", "/api/..;/x", "/api/x%5c..%5cadmin"])("%s is refused", (url) =>
     expect(() => pathsFor(url)).toThrow("segment"),
   );
+
+  test.each(["/fission-function/shop-gate", "http://shop.test/fission-function/shop-gate"])("%s has no route", (url) =>
+    expect(() => pathsFor(url)).toThrow("No route"),
+  );
 });
 
 describe("the limiter", () => {

@@ -10,6 +10,8 @@ export const PRIVATE_DOMAIN = ".private.invalid";
 const SECRET = /(_private(?:\\*\/|%(?:25)*2f|\\+u002f|&#(?:x2f|47);))[\da-f]{8}[\da-f-]{0,28}/gi;
 const SECRET_HOST = /[\da-f-]{36}(?=\.private\.invalid)/gi;
 
+const WHOLE_PREFIX = new RegExp(`^${PRIVATE_PREFIX}[\\da-f-]{36}`);
+
 /** Whether only those who know a secret can call the route. */
 export function isPrivateRoute({ prefix, host }: { readonly prefix?: string; readonly host?: string }): boolean {
   return Boolean(prefix?.startsWith(PRIVATE_PREFIX) || host?.endsWith(PRIVATE_DOMAIN));
@@ -17,7 +19,7 @@ export function isPrivateRoute({ prefix, host }: { readonly prefix?: string; rea
 
 /** The prefix of the private route that `url` would go by. */
 export function privatePrefixOf(url: string): string | undefined {
-  return new RegExp(`^${PRIVATE_PREFIX}[\\da-f-]{36}`).exec(url)?.[0];
+  return WHOLE_PREFIX.exec(url)?.[0];
 }
 
 /** Call it before cutting off the start of a text, which could take the mark away and leave the secret. */

@@ -55,7 +55,8 @@ export class Routes {
     if (/\/\.\.?(\/|$)/.test(loose)) throw new Refusal(400, 'The path has a "." or ".." segment.');
     const winnerFor = (path: string): Entry | undefined =>
       this.entries.find(({ route, strict }) => route.inner && route.methods.includes(method) && strict.test(path));
-    const winner = winnerFor(unescape(sent));
+    // A call that names the gate itself came by no route, even if its URL starts with a host.
+    const winner = sent.startsWith("/fission-function/") ? undefined : winnerFor(unescape(sent));
     if (!winner) throw new Refusal(404, "No route takes this call.");
 
     // Frameworks answer a HEAD with the handler of the GET.
